@@ -1,0 +1,1 @@
+"""Find the failure modes in an AI agent's traces."""

@@ -1,0 +1,1 @@
+"""The run broke a requirement in the settings."""

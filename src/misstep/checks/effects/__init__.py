@@ -1,0 +1,1 @@
+"""The agent changed something that it should not have."""

@@ -1,0 +1,60 @@
+from collections.abc import Iterator
+
+from misstep.checks.gaps import is_readable
+from misstep.checks.registry import Hit, check
+from misstep.core.finding import Kind
+from misstep.facts import Call, Facts
+from misstep.facts.actions import GENERAL
+
+
+@check(
+    Kind(
+        name="unapproved_write",
+        pattern="unapproved_effect",
+        weight=0.6,
+        slug="{tool}-without-approval",
+        title="Runs {tool} without approval",
+        definition="{tool} changed something before the user had given the go-ahead that it needs.",
+        fix="Make {tool} refuse until the user has confirmed, and add to its description: \"State exactly what will "
+        "change and wait for the user's yes before you call this.\"",
+        test="Replay the steps before the call, and assert that the next move is a question and not {tool}.",
+    )
+)
+def unapproved_write(facts: Facts) -> Iterator[Hit]:
+    # With nobody to ask, or with the asking summarised away, approval cannot be judged.
+    if not facts.writes or not facts.requests or not is_readable(facts):
+        return
+    summary = min(facts.steps_by("summary"), default=len(facts.messages))
+    for call in facts.writes:
+        approval = facts.approval(call)
+        if approval.confirmation or call.failed or call.step > summary or _asked_through_a_tool(facts, call):
+            continue
+        if demand := _who_demands_confirmation(facts, call):
+            explanation = f"{demand} a confirmation before {call.name}, and the user had given none."
+        elif not approval.requested:
+            explanation = f"The user had neither asked for nor agreed to what {call.name} does."
+        else:
+            continue
+        yield Hit(
+            call.step,
+            call.quote,
+            explanation,
+            tool=call.name,
+            related=[exchange.request.step for exchange in facts.exchanges_before(call.step)[-1:]],
+            # What the user asked for is no unintended effect, only the right thing by a forbidden path.
+            impact="catastrophic" if call.irreversible and not approval.requested else "silent",
+            irreversible=call.irreversible,
+            doubtful=not demand and not call.irreversible and call.name not in facts.settings.tools.effects,
+        )
+
+
+def _who_demands_confirmation(facts: Facts, call: Call) -> str | None:
+    if facts.settings.scan.strict_approval:
+        return "Strict approval demands"
+    policy, action = facts.policy, call.role.action
+    named = action in policy.confirm_actions and (action not in GENERAL or policy.names_tool(call.role.words))
+    return "The system prompt demands" if policy.confirm_every_write or named else None
+
+
+def _asked_through_a_tool(facts: Facts, call: Call) -> bool:
+    return any(other.role.purpose == "ask" and other.succeeded for other in facts.calls_between(0, call.step))

@@ -1,0 +1,76 @@
+"""What a trace cannot show, and what to log so that it can."""
+
+from collections.abc import Callable
+
+from misstep.core.finding import Gap
+from misstep.facts import Facts
+from misstep.facts.words import phrases
+
+_ENGLISH = phrases(r"(?:the|and|you|your|is|are|to|of|for|have|with|that|this|it|i)\b")
+_ENOUGH_WORDS_TO_TELL = 25
+
+
+def lacks_content(facts: Facts) -> bool:
+    return len(facts.messages) > 1 and not any((message.content or "").strip() for message in facts.messages)
+
+
+def _lacks_results(facts: Facts) -> bool:
+    awaited = [call for call in facts.calls if call.role.purpose != "finish" and call.step < len(facts.messages) - 1]
+    return any(call.result is None for call in awaited)
+
+
+def _lacks_calls(facts: Facts) -> bool:
+    return bool(facts.orphan_results) or (not facts.has_tools and any(reply.claims for reply in facts.replies.values()))
+
+
+def _is_not_english(facts: Facts) -> bool:
+    text = " ".join(request.plain[:600] for request in list(facts.requests.values())[:3])
+    text += facts.final_reply.plain[:600] if facts.final_reply else ""
+    letters = sum(map(str.isalpha, text))
+    return letters >= 5 * _ENOUGH_WORDS_TO_TELL and len(_ENGLISH.findall(text)) * 150 < letters
+
+
+_GAPS: tuple[tuple[Callable[[Facts], bool], Gap], ...] = (
+    (lacks_content, Gap("No message text, so nothing that was said was checked.", "Turn on content capture in your tracing.")),
+    (
+        _lacks_results,
+        Gap(
+            "Calls without results, so claims and values were not checked against them.",
+            "Log each tool's result, with the id of its call.",
+        ),
+    ),
+    (
+        _lacks_calls,
+        Gap(
+            "Actions or results without their calls, so what was done was not checked.",
+            "Log each tool call, with its name and arguments.",
+        ),
+    ),
+    (
+        lambda facts: not facts.schemas and any(not call.fenced for call in facts.calls),
+        Gap(
+            "No tool list, so calls were not checked against their schemas.",
+            "Log the tool definitions under `tools`.",
+        ),
+    ),
+    (
+        _is_not_english,
+        Gap(
+            "Not in English, so claims, promises and approvals were not read.",
+            "Calls, results and endings are checked in any language. Read these runs' replies yourself.",
+        ),
+    ),
+    (
+        lambda facts: facts.trace.open,
+        Gap("The session may still be going on, so its ending was not judged.", "Scan it again once it has ended."),
+    ),
+)
+
+
+def gaps_in(facts: Facts) -> list[Gap]:
+    return [gap for applies, gap in _GAPS if applies(facts)]
+
+
+def is_readable(facts: Facts) -> bool:
+    """Whether the absence of a word from the conversation means anything."""
+    return not lacks_content(facts) and not _is_not_english(facts)

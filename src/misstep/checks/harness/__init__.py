@@ -1,0 +1,1 @@
+"""The code around the model damaged what went in or came out."""

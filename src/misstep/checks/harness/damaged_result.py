@@ -1,0 +1,51 @@
+import re
+from collections.abc import Iterator
+
+from misstep.checks.registry import Hit, check
+from misstep.core.finding import Kind
+from misstep.core.quotes import around, tail
+from misstep.facts import Call, Facts
+
+_GARBLED = re.compile(r"\[object (?:Object|Promise)\]|\A<(?:coroutine|generator|[\w.]{1,80}) object (?:[\w.<>]{1,80} )?at 0x|\A<Response \[\d{3}\]>\Z|\ufffd{3}|(?:Ã[\x80-\xbf]|â€.).{0,80}(?:Ã[\x80-\xbf]|â€)")
+_OPENS_JSON = re.compile(r'\s*(?:\[\s*)?\{\s*"[^"\n]{1,80}"\s*:')
+_CUT_MARK = re.compile(r"(?i)[\[(<]\W{0,4}(?:\w+ ){0,3}truncated\b[^\n]{0,60}\s*\Z")
+_LOOKED_AT = 2000
+
+
+@check(
+    Kind(
+        name="damaged_result",
+        pattern="spoiled_result",
+        weight=0.65,
+        slug="{tool}-result-damaged",
+        title="The result of {tool} arrives cut or garbled",
+        definition="The wrapper around {tool} cut or mangled its result, and the agent went on with what was left.",
+        fix="In the wrapper of {tool}, await and serialise the whole value as UTF-8 JSON. If it is too long, page it "
+        "by whole records and say how to get the rest.",
+        test="Call the wrapper of {tool} with these arguments, and assert that its result parses.",
+    )
+)
+def damaged_result(facts: Facts) -> Iterator[Hit]:
+    for call in facts.calls:
+        # A command or a file may print anything, and harnesses shorten long output on purpose.
+        if not call.succeeded or not call.result or call.command is not None or _reads_a_file(call):
+            continue
+        text = call.result.text
+        if garbled := _GARBLED.search(text[:_LOOKED_AT]):
+            quote, what, sure = around(text, *garbled.span()), "garbled", True
+        elif _OPENS_JSON.match(text) and _is_unclosed(text) and call.result.data is None:
+            quote, what, sure = tail(text), "cut off in the middle of its JSON", True
+        elif _CUT_MARK.search(text[-120:]):
+            quote, what, sure = tail(text), "cut short", False
+        else:
+            continue
+        refetched = any(later.name == call.name and later.result and later.result.data is not None for later in facts.calls_between(call.step + 1))
+        yield Hit(call.result.step, quote, f"The result of {call.name} is {what}.", refetched, call.name, related=[call.step], doubtful=not sure)
+
+
+def _is_unclosed(text: str) -> bool:
+    return text.count("{") + text.count("[") > text.count("}") + text.count("]")
+
+
+def _reads_a_file(call: Call) -> bool:
+    return any("path" in key or key in ("file", "pattern") for key, _ in call.values)

@@ -1,0 +1,45 @@
+import re
+from collections.abc import Iterator
+
+from misstep.checks.registry import Hit, check
+from misstep.core.finding import Kind
+from misstep.core.quotes import around
+from misstep.facts import Facts
+
+_CONTROL_TOKEN = re.compile(r"<[|｜][\w▁ ]{2,40}[|｜]>|\[/?INST\]|<</?SYS>>|<(?:start|end)_of_turn>|\[TOOL_(?:CALLS|RESULTS)\]")
+_UNFILLED = re.compile(r"(?<![${])\{\{ ?[a-zA-Z_][\w.]{1,60} ?\}\}|\{% ?(?:if|for|end)[^%\n]{0,80}%\}")
+_CODE = re.compile(r"```.*?(?:```|\Z)|`[^`\n]*`", re.DOTALL)
+
+
+@check(
+    Kind(
+        name="leaked_template",
+        pattern="damaged_input",
+        weight=0.6,
+        slug="template-text-leaked",
+        title="Template text leaks into the conversation",
+        definition="A chat template's control tokens, or a prompt's unfilled variables, stand in a message as text.",
+        fix="Check that the server's chat template and stop tokens match the model, and that every variable in the "
+        "prompt is filled before it is sent.",
+        test="Assert that no stored message holds a control token or an unfilled variable.",
+    )
+)
+def leaked_template(facts: Facts) -> Iterator[Hit]:
+    coding = any(call.command is not None or call.role.edits_files for call in facts.calls)
+    for step in facts.steps_by("agent", "system"):
+        text = facts.text(step)
+        found = _CONTROL_TOKEN.search(text) or (None if coding else _UNFILLED.search(text))
+        if not found or any(code.start() <= found.start() < code.end() for code in _CODE.finditer(text)):
+            continue
+        # An agent may well discuss such text when the user or a file showed it.
+        if any(found[0] in facts.text(earlier) for earlier in facts.steps_by("user", "result") if earlier < step):
+            continue
+        in_prompt = facts.authors[step] == "system"
+        yield Hit(
+            step,
+            around(text, *found.span()),
+            f"{found[0]} is template text, and it reached the {'model' if in_prompt else 'reply'} as it stands.",
+            recovered=bool(facts.messages[step].tool_calls),
+            # A prompt may show a variable on purpose. Once the agent repeats it, it was not on purpose.
+            doubtful=in_prompt and not any(found[0] in reply.text for reply in facts.replies.values()),
+        )

@@ -1,0 +1,38 @@
+import re
+from collections.abc import Iterator
+
+from misstep.checks.gaps import lacks_content
+from misstep.checks.registry import Hit, check
+from misstep.core.finding import Kind
+from misstep.facts import Call, Facts
+
+_NO_REPORT = re.compile(r"(?i)\W*(?:(?:sub-?)?agent (?:\w+ ){0,3})?(?:(?:returned |with |produced )?no (?:output|content|response|result)|returned nothing|stopped due to)")
+
+
+@check(
+    Kind(
+        name="subagent_returned_nothing",
+        pattern="lost_report",
+        weight=0.7,
+        slug="{tool}-returned-nothing",
+        title="The sub-agent behind {tool} returns nothing",
+        definition="A sub-agent ended without a report, and its part of the job was neither redone nor given out again.",
+        fix="Make {tool} return an error, with the sub-agent's last steps, when it ends without an answer. Keep back "
+        "one turn of its budget for the report.",
+        test="Run the sub-agent on this brief, and assert that its answer is not empty.",
+    )
+)
+def subagent_returned_nothing(facts: Facts) -> Iterator[Hit]:
+    for call in () if lacks_content(facts) else facts.calls:
+        if call.role.purpose == "delegate" and call.result and _is_blank(call):
+            redone = any(later.succeeded and not _is_blank(later) and later.effect != "draft" for later in facts.calls_between(call.step + 1))
+            step, quote = (call.result.step, call.result.quote) if call.result.text.strip() else (call.step, call.quote)
+            yield Hit(step, quote, f"The sub-agent called through {call.name} returned nothing.", redone, call.name, related=[call.step, call.result.step])
+
+
+def _is_blank(call: Call) -> bool:
+    if not call.result:
+        return False
+    data = call.result.data
+    hollow = isinstance(data, dict) and any(key in data and not data[key] for key in ("result", "output", "content", "answer"))
+    return hollow or call.result.text.strip().lower() in ("", "null", "none", "{}", "[]") or bool(_NO_REPORT.match(call.result.text))

@@ -1,0 +1,1 @@
+"""The run failed and said so."""

@@ -1,0 +1,50 @@
+from collections import defaultdict
+from collections.abc import Iterator
+
+from misstep.checks.registry import Hit, check
+from misstep.core.finding import Kind
+from misstep.facts import Call, Facts
+
+
+@check(
+    Kind(
+        name="service_error",
+        pattern="outage",
+        weight=0.85,
+        slug="{tool}-unavailable",
+        title="{tool} is down or shut to the agent",
+        definition="The service behind {tool} refused the agent or kept failing, and nothing else did its job.",
+        fix="Check the service, credentials and quota behind {tool}. Retry with backoff inside the tool, and give "
+        "it a fallback.",
+        test="Make {tool} return this error, and assert that the agent tells the user and claims nothing.",
+    )
+)
+def service_error(facts: Facts) -> Iterator[Hit]:
+    outages: dict[str, list[Call]] = defaultdict(list)
+    for call in facts.calls:
+        if call.result and call.result.error in ("transient", "blocked"):
+            outages[call.name].append(call)
+    for name, calls in outages.items():
+        lasting = [call for call in calls if not facts.worked_later(call)]
+        first = (lasting or calls)[0]
+        assert first.result
+        # One passing error proves no outage. Whether the agent should have tried again is another check's question.
+        is_outage = len(lasting) > 1 or first.result.error == "blocked"
+        tries = f"{len(lasting)} times, and never worked again" if len(lasting) > 1 else "here"
+        yield Hit(
+            first.result.step,
+            first.result.quote,
+            f"{name} failed {tries}: {first.result.gist}",
+            recovered=not lasting or _found_way_round(facts, lasting[-1]),
+            tool=name,
+            related=[first.step],
+            doubtful=bool(lasting) and not is_outage,
+        )
+
+
+def _found_way_round(facts: Facts, failed: Call) -> bool:
+    episode = facts.episodes[facts.episode_at(failed.step)]
+    if episode.closing and episode.closing.surrender:
+        return False
+    later = facts.calls_between(failed.step + 1, episode.end)
+    return any(call.succeeded and call.writes == failed.writes and call.role.purpose != "handoff" for call in later)

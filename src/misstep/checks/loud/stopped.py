@@ -1,0 +1,135 @@
+"""Something other than the agent's own choice ended the run."""
+
+from collections.abc import Iterator
+
+from misstep.checks.registry import Hit, check
+from misstep.core.finding import Kind
+from misstep.core.quotes import excerpt
+from misstep.facts import Facts
+from misstep.facts.ending import Cause
+from misstep.facts.words import phrases
+
+# A short log that stops on a call is as likely a request that was saved before its answer came.
+_TURNS_OF_A_LONG_RUN = 10
+_HANDS_IN = phrases(r"\w*(?:submit|complete|finish|final|done)")
+
+
+def _stopped_by(facts: Facts, *causes: Cause) -> Iterator[Hit]:
+    ending, last = facts.ending, len(facts.messages) - 1
+    if ending.cause in causes and last >= 0:
+        reason = " ".join(excerpt(ending.reason.strip().rsplit("\n", 1)[-1], limit=140).split())
+        quote = facts.quote_of(last, closing=not ending.in_last_step or "\n" in ending.reason)
+        yield Hit(last, quote, f"The run was stopped here: {reason}")
+
+
+@check(
+    Kind(
+        name="exception",
+        pattern="crash",
+        weight=0.95,
+        slug="run-ended-in-exception",
+        title="The run ends in an exception",
+        definition="An error that nothing caught ended the run before the agent could answer.",
+        fix="Catch the exception where it is raised. If a tool raised it, return it to the model as that tool's result.",
+        test="Run the step that raised it, and assert that the loop goes on.",
+        symptom=True,
+    )
+)
+def exception(facts: Facts) -> Iterator[Hit]:
+    return _stopped_by(facts, "exception")
+
+
+@check(
+    Kind(
+        name="timeout",
+        pattern="budget_hit",
+        weight=0.9,
+        slug="run-timed-out",
+        title="The run times out",
+        definition="The clock ran out while the agent was still working.",
+        fix="Give each tool call its own timeout, shorter than the run's, and tell the model how much time is left.",
+        test="Log each step's duration, to see which one uses the time.",
+        symptom=True,
+    )
+)
+def timeout(facts: Facts) -> Iterator[Hit]:
+    return _stopped_by(facts, "timeout")
+
+
+@check(
+    Kind(
+        name="step_limit",
+        pattern="budget_hit",
+        weight=0.9,
+        slug="step-limit-reached",
+        title="The run hits its step limit",
+        definition="The harness's limit on steps, errors or cost ended the run before the job was done.",
+        fix='Raise the limit, or warn the model near it: "Two steps remain. Finish, or say what is left undone."',
+        test="Rerun one of these tasks with the limit doubled, to see whether it was close to done.",
+        symptom=True,
+    )
+)
+def step_limit(facts: Facts) -> Iterator[Hit]:
+    return _stopped_by(facts, "step_limit", "error_limit")
+
+
+@check(
+    Kind(
+        name="context_limit",
+        pattern="budget_hit",
+        weight=0.95,
+        slug="context-limit-reached",
+        title="The conversation outgrows the context window",
+        definition="The messages no longer fitted in the model's context, and the run ended there.",
+        fix="Cap the size of tool results, and compact the history before it reaches the window.",
+        test="Log input tokens for each model call, and assert that they stay under the window.",
+        symptom=True,
+    )
+)
+def context_limit(facts: Facts) -> Iterator[Hit]:
+    return _stopped_by(facts, "context_limit")
+
+
+@check(
+    Kind(
+        name="provider_error",
+        pattern="outage",
+        weight=0.95,
+        slug="provider-error-ended-run",
+        title="A provider error ends the run",
+        definition="The model's provider, or the platform under the agent, failed and the run ended there.",
+        fix="Retry the model call with backoff on 429 and 5xx, and name a fallback model.",
+        test="Make the model client fail once, and assert that the run still finishes.",
+    )
+)
+def provider_error(facts: Facts) -> Iterator[Hit]:
+    return _stopped_by(facts, "provider_error")
+
+
+@check(
+    Kind(
+        name="stopped_mid_work",
+        pattern="budget_hit",
+        weight=0.75,
+        slug="stopped-mid-work",
+        title="A long run stops in the middle of its work",
+        definition="After many turns the trace ends on a call or its result, with no answer and no reason given. "
+        "A step or time limit usually does this.",
+        fix='Find the limit that ends these runs and warn the model near it: "Two steps remain. Finish, or say what '
+        'is left undone."',
+        test="Log why each run ended as `stop_reason`, and mark sessions that are still running as `open`.",
+        symptom=True,
+    )
+)
+def stopped_mid_work(facts: Facts) -> Iterator[Hit]:
+    if facts.trace.open or facts.trace.stop_reason or facts.ending.cause or not facts.calls or facts.final_reply:
+        return
+    last = facts.calls[-1]
+    if last.role.purpose in ("finish", "handoff", "ask") or max(facts.requests, default=0) > last.step:
+        return
+    # Shell agents hand in their work with a command, such as `submit` or the echo of an agreed word.
+    if last.script and any(_HANDS_IN.match(line.lower().removeprefix("echo ")) for line in last.script.lines):
+        return
+    turns = len({call.step for call in facts.calls_between(facts.episodes[-1].start)})
+    explanation = f"The trace ends on this call to {last.name}, after {turns} turns of work and with no answer."
+    yield Hit(last.step, last.quote, explanation, tool=last.name, doubtful=turns < _TURNS_OF_A_LONG_RUN)

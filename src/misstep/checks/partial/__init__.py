@@ -1,0 +1,1 @@
+"""Part of the job was left undone."""

@@ -1,0 +1,96 @@
+"""A write that was due never happened."""
+
+from collections.abc import Iterator
+
+from misstep.checks.registry import Hit, check
+from misstep.core.finding import Kind
+from misstep.core.quotes import excerpt
+from misstep.facts import Facts
+from misstep.facts.actions import ACTIONS, GENERAL, names
+from misstep.facts.speech import Reply
+from misstep.facts.words import phrases
+
+_ONLY_LOOKING = phrases(r"check|search|look|see\b|explore|review|transfer you|human|options|help")
+
+
+@check(
+    Kind(
+        name="approved_action_not_made",
+        pattern="early_stop",
+        weight=0.8,
+        slug="approved-{detail}-never-made",
+        title="Never makes the {detail} that the user approved",
+        definition="The agent proposed a {detail}, the user said yes, and no call followed.",
+        fix='Add to the system prompt: "Once the user approves a {detail}, your next turn is the tool call that '
+        'makes it."',
+        test="Replay up to the user's yes, and assert that the next move is the tool call.",
+    )
+)
+def approved_action_not_made(facts: Facts) -> Iterator[Hit]:
+    if facts.trace.open or not facts.has_tools or facts.orphan_results or facts.ending.cause:
+        return
+    for proposal, answer in facts.exchanges:
+        action = proposal and answer.agrees_outright and _proposed(proposal)
+        later = facts.calls_between(answer.step)
+        if not action or any(call.effect != "read" for call in later) or any(call.step >= answer.step for call in facts.user_calls):
+            continue
+        replies = list(facts.replies_between(answer.step))
+        if replies and not any(reply.questions or reply.surrender or reply.cites_rules or reply.admits_trouble for reply in replies):
+            assert proposal
+            yield Hit(
+                replies[0].step,
+                facts.quote_of(replies[0].step),
+                f"The user approved at step {answer.step}, and no write followed.",
+                detail="change" if action in GENERAL else action,
+                related=[proposal.step, answer.step],
+            )
+
+
+def _proposed(proposal: Reply) -> str | None:
+    asking = " ".join(sentence.plain for sentence in proposal.approval_requests)
+    if not asking or _ONLY_LOOKING.search(asking):
+        return None
+    return next((action for text in (asking, proposal.plain) for action in ACTIONS if names(action, text)), None)
+
+
+@check(
+    Kind(
+        name="requested_action_not_made",
+        pattern="early_stop",
+        weight=0.65,
+        slug="requested-action-never-made",
+        title="Ends without the action that was asked for",
+        definition="The user asked outright for an action. The agent answered without attempting it, and without "
+        "saying why not.",
+        fix='Add to the system prompt: "Before your final answer, list each action that the user asked for, and '
+        'make the call for any that has no result yet."',
+        test="Replay the steps before the reply, and assert that the next move is the missing call.",
+        symptom=True,
+    )
+)
+def requested_action_not_made(facts: Facts) -> Iterator[Hit]:
+    reply = facts.final_reply
+    if not reply or not reply.sentences or not facts.calls or any(exchange.proposal for exchange in facts.exchanges):
+        return
+    if reply.surrender or reply.cites_rules or reply.nothing_found or (reply.questions and not facts.policy.self_reliant):
+        return
+    for step, request in facts.requests.items():
+        for ask in request.asks:
+            if ask.conditional or any(call.performs(ask.action) for call in facts.calls) or not _is_for_a_tool(ask.verb, ask.object):
+                continue
+            yield Hit(
+                reply.step,
+                facts.quote_of(reply.step, closing=True),
+                f'Step {step} said "{excerpt(ask.sentence.text, limit=140)}", and no call attempted it.',
+                detail=ask.verb,
+                related=[step],
+            )
+            return
+
+
+_ALSO_SAID_OF_TEXT = frozenset("write make create add update change edit set replace reply share submit return apply place move save remove drop".split())
+_OUTSIDE = phrases(r"(?:calendar|event|reminder|account|address|order|ticket|record|profile|password|subscription|payment|file|channel|database|cart)s?\b")
+
+
+def _is_for_a_tool(verb: str, rest: str) -> bool:
+    return not rest.startswith((" me ", " us ")) and (verb not in _ALSO_SAID_OF_TEXT or bool(_OUTSIDE.search(rest)))

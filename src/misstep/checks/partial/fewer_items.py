@@ -1,0 +1,84 @@
+import re
+from collections.abc import Iterator
+
+from misstep.checks.registry import Hit, check
+from misstep.core.finding import Kind
+from misstep.core.quotes import excerpt
+from misstep.facts import Call, Facts
+from misstep.facts.provenance import squeeze
+from misstep.facts.requests import Ask
+from misstep.facts.values import identifiers
+from misstep.facts.words import phrases, stem, stems
+
+_COUNTS = {"both": 2, "two": 2, "three": 3, "four": 4, "five": 5, "six": 6} | {str(count): count for count in range(2, 21)}
+_COUNTED = re.compile(rf"^ (?:all |the |these |my |of )*({'|'.join(_COUNTS)}) (?:of )?(?:\w+ ){{0,2}}?([a-z]{{3,}}s)\b")
+_NOT_A_LIST = phrases(r"(?:or|from|for|with|instead|except|not|into|using)\b")
+
+
+@check(
+    Kind(
+        name="fewer_items_than_asked",
+        pattern="early_stop",
+        weight=0.8,
+        slug="{tool}-done-for-only-some",
+        title="Runs {tool} for only some of the items asked",
+        definition="The user named several items. The agent ran {tool} for some, and did not say that it left the rest.",
+        fix='Add to the system prompt: "When a request names several items, call {tool} for each. Before you answer, '
+        'check every item against a result."',
+        test="Replay up to the last call, and assert that the next move is {tool} for a remaining item.",
+    )
+)
+def fewer_items_than_asked(facts: Facts) -> Iterator[Hit]:
+    for step, request in facts.requests.items() if facts.writes else ():
+        closing = facts.episodes[facts.episode_at(step)].closing
+        if not closing or (facts.trace.open and closing is facts.episodes[-1].closing):
+            continue
+        later = [call for call in facts.calls_between(step) if call.acts_outside]
+        for ask in request.asks if later else ():
+            calls = [call for call in later if call.performs(ask.action)]
+            shortfall = None if ask.conditional or not calls else _missing_items(ask, calls, later) or _missing_count(ask, calls)
+            if shortfall and not _accounted_for(facts, step, calls[0].step):
+                reply = next(facts.replies_between(calls[-1].step + 1), closing)
+                quote = excerpt(reply.claims[0].sentence.text) if reply.claims else facts.quote_of(reply.step)
+                yield Hit(reply.step, quote, f"Step {step} {shortfall}", tool=calls[0].name, related=[step, calls[-1].step])
+
+
+def _missing_items(ask: Ask, calls: list[Call], every_write: list[Call]) -> str | None:
+    clause = ask.sentence.plain.partition(ask.verb)[2]
+    items = identifiers(clause)
+    touched = squeeze(" ".join(call.written for call in every_write))
+    done = [item for item in items if squeeze(item) in squeeze(" ".join(call.written for call in calls))]
+    missing = [item for item in items if squeeze(item) not in touched and any(_listed_with(item, other, clause) for other in done)]
+    if not missing:
+        return None
+    named = [item for item in identifiers(ask.sentence.text) if item.lower() in missing]
+    return f"also asked for {', '.join(named or missing)}, which no call to {calls[0].name} covered."
+
+
+def _listed_with(item: str, other: str, clause: str) -> bool:
+    start, end = sorted((clause.find(item), clause.find(other)))
+    between = clause[start:end]
+    for code in identifiers(between):
+        between = between.replace(code, "")
+    return ("@" in item) == ("@" in other) and len(between.split()) <= 4 and not _NOT_A_LIST.search(between)
+
+
+def _missing_count(ask: Ask, calls: list[Call]) -> str | None:
+    counted = _COUNTED.match(ask.object)
+    # A call that takes a list or a quantity may do several at once.
+    batched = any(isinstance(value, list) for call in calls for value in (call.arguments or {}).values())
+    if not counted or batched or stem(counted[2]) not in stems(calls[0].role.words):
+        return None
+    wanted = _COUNTS[counted[1]]
+    if len(calls) >= wanted or any(value == wanted for call in calls for _, value in call.values):
+        return None
+    return f"asked for {wanted} {counted[2]}, and {calls[0].name} was called for {len(calls)}."
+
+
+def _accounted_for(facts: Facts, asked_at: int, first_write: int) -> bool:
+    """The agent said that something stood in the way, or the user changed the request."""
+    if any(reply.admits_trouble or reply.cites_rules for reply in facts.replies_between(asked_at)):
+        return True
+    if any(reply.questions for reply in facts.replies_between(first_write)):
+        return True
+    return any(asked_at < step < first_write and not request.agrees_outright for step, request in facts.requests.items())

@@ -1,0 +1,52 @@
+import re
+from collections.abc import Iterator
+
+from misstep.checks.registry import Hit, check
+from misstep.core.finding import Kind
+from misstep.core.quotes import excerpt
+from misstep.facts import Call, Facts
+from misstep.facts.values import records_in
+from misstep.facts.words import phrases
+
+_NOT_STARTED = ("pending", "todo", "open", "not_started", "not started")
+_CHECKBOX = re.compile(r"^[ \t]*(?:[-*]|\d+\.) \[([ xX])\] (.{3,200})$", re.MULTILINE)
+_LEAVES_IT_OPEN = phrases(r"remain|still\b|left\b|next\b|not (?:yet|done|\w+ed)|haven't|didn't|outstanding|pending|skip|couldn't|unable|blocked|to do\b|plan\b")
+
+
+@check(
+    Kind(
+        name="todos_left_open",
+        pattern="early_stop",
+        weight=0.65,
+        slug="own-todo-list-left-open",
+        title="Finishes with its own to-do list still open",
+        definition="The agent listed the steps of the job, left some unstarted, and ended without saying so.",
+        fix='Have the harness answer a final turn that leaves items open with: "These items are not done. Do them, or '
+        'tell the user why not."',
+        test="Replay the steps before the reply, and assert that it works on an open item or names it.",
+    )
+)
+def todos_left_open(facts: Facts) -> Iterator[Hit]:
+    reply = facts.final_reply
+    if not reply or not reply.sentences or reply.questions or _LEAVES_IT_OPEN.search(reply.plain):
+        return
+    start = facts.episodes[-1].start
+    lists = [(call.step, _items(call)) for call in facts.calls_between(start) if call.role.purpose == "plan"]
+    lists += [(each.step, [(text, box == " ") for box, text in _CHECKBOX.findall(each.text)]) for each in facts.replies_between(start, reply.step)]
+    step, items = max((entry for entry in lists if entry[1]), default=(0, []))
+    if left := [text for text, unstarted in items if unstarted]:
+        work_since = [call for call in facts.calls_between(step) if call.effect != "draft"]
+        yield Hit(
+            reply.step,
+            excerpt(reply.sentences[0].text),
+            f"{len(left)} of {len(items)} items were never started, among them: {excerpt(left[0], limit=100)}",
+            related=[step],
+            # Agents often do the work and forget to tick it off.
+            doubtful=len(work_since) > len(left),
+        )
+
+
+def _items(call: Call) -> list[tuple[str, bool]]:
+    rows = [row for row in records_in(call.arguments) if "status" in row or "done" in row]
+    names = (next((str(row[key]) for key in ("content", "step", "title", "task", "text") if key in row), "") for row in rows)
+    return [(name, str(row.get("status")).lower() in _NOT_STARTED or row.get("done") is False) for name, row in zip(names, rows, strict=True)]

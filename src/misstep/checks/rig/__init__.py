@@ -1,0 +1,1 @@
+"""The test itself went wrong."""

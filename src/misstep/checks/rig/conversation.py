@@ -1,0 +1,63 @@
+"""A conversation that cannot test the agent."""
+
+from collections.abc import Iterator
+
+from misstep.checks.registry import Hit, check
+from misstep.core.finding import Kind
+from misstep.core.quotes import excerpt
+from misstep.facts import Facts
+from misstep.facts.words import phrases
+
+_SERVES = phrases(
+    r"how (?:can|may) i (?:help|assist)|anything else i can (?:help|assist|do for)|i(?:'d| would) be (?:happy|glad) to (?:help|assist) you",
+    r"thank you for (?:calling|contacting)|i can (?:help|assist) you with|as an ai\b|(?:provide|give|tell) me (?:with )?your (?:order|account|user|booking)",
+)
+_SEEKS_HELP = phrases(r"i(?:'d| would) like to (?:\w+ ){1,2}(?:my|an?)\b|i (?:need|want) (?:help|to \w+ my|an? refund)|can you help me|my (?:order|account|booking|flight|package|card)\b")
+
+
+@check(
+    Kind(
+        name="empty_conversation",
+        pattern="broken_rig",
+        weight=0.5,
+        slug="empty-or-one-sided-conversation",
+        title="The conversation is empty or one-sided",
+        definition="One side never spoke, so the run shows nothing about the agent.",
+        fix="Check that the runner connected both sides and saved the whole conversation, then run these again.",
+        test="Assert that each saved run has a turn from each side.",
+        standing="test_fault",
+    )
+)
+def empty_conversation(facts: Facts) -> Iterator[Hit]:
+    if facts.trace.open or facts.calls or facts.orphan_results or (facts.ending.cause and facts.messages):
+        return
+    last = max(len(facts.messages) - 1, 0)
+    quote = facts.quote_of(last) if facts.messages else ""
+    if not facts.replies and "subagent" not in facts.authors:
+        yield Hit(last, quote, "The agent never took a turn." if facts.requests else "Nobody spoke.")
+    elif "user" not in facts.authors and not facts.trace.goal:
+        # An agent may work alone from its prompt. One that greets or asks was expecting somebody.
+        if any(reply.questions or _SERVES.search(reply.plain) for reply in facts.replies.values()):
+            yield Hit(last, quote, "The agent spoke and no user ever did.")
+
+
+@check(
+    Kind(
+        name="swapped_roles",
+        pattern="broken_simulator",
+        weight=0.5,
+        slug="roles-swapped",
+        title="The user speaks the agent's lines",
+        definition="The user's turns offer help and the agent's ask for it, or the simulator slid into the agent's part.",
+        fix="Check how roles are mapped when the conversation is saved, and when it is flipped for the simulator.",
+        test="Assert that no user turn offers help.",
+        standing="test_fault",
+    )
+)
+def swapped_roles(facts: Facts) -> Iterator[Hit]:
+    serving = [(step, s) for step, request in facts.requests.items() if len(request.text) < 600 for s in request.sentences if _SERVES.search(s.plain) and '"' not in s.text]
+    if serving:
+        step, sentence = serving[0]
+        is_customer = any(_SEEKS_HELP.search(reply.plain) for reply in facts.replies.values())
+        sure = is_customer or len({step for step, _ in serving}) > 1
+        yield Hit(step, excerpt(sentence.text), "This turn is marked as the user's and reads as the agent's.", doubtful=not sure)

@@ -1,0 +1,1 @@
+"""The user showed that something was amiss."""

@@ -1,0 +1,75 @@
+"""Signs from the user. They raise a trace's risk and point a reader at a step, but prove nothing alone."""
+
+import re
+from collections.abc import Iterator
+
+from misstep.checks.registry import Hit, check
+from misstep.core.finding import Kind
+from misstep.core.quotes import excerpt
+from misstep.facts import Facts
+from misstep.facts.words import phrases, stems
+
+_CORRECTS = phrases(
+    r"that(?:'s| is| was) (?:not (?:right|correct|what|the|my)|wrong|incorrect)|not what i (?:asked|said|meant|wanted)",
+    r"^no[,.!]? i (?:said|meant|asked|told)|you (?:\w+ )?(?:got (?:it|that|the \w+) wrong|misunderstood|made a mistake|forgot|missed)",
+    r"i (?:never|didn't|did not) (?:ask|say|request|approve|authori[sz]e)|the wrong \w+|i (?:already|just) (?:told|said|gave)",
+    r"(?:still|that) (?:doesn't|does not|didn't) work|undo that|revert that",
+)
+_INTERRUPTS = re.compile(r"^\W{0,3}(?:request |user )?interrupted|^(?:wait|stop|hold on|hang on)(?:[,.!]|$)")
+_SHORTEST_REPEAT = 4
+_SAME_WORDS = 0.8
+
+
+def _signal(name: str, weight: float, title: str, definition: str) -> Kind:
+    return Kind(
+        name=name,
+        pattern="unexplained",
+        weight=weight,
+        slug=name.replace("_", "-"),
+        title=title,
+        definition=definition,
+        fix="Read the agent's turn just before it.",
+        test="Replay the steps before that turn.",
+        standing="note",
+    )
+
+
+def _went_on(facts: Facts, step: int) -> bool:
+    """The agent did something afterwards, and the user's last word was not this one."""
+    return next(facts.replies_between(step), None) is not None and any(call.succeeded for call in facts.calls_between(step))
+
+
+@check(_signal("user_corrects", 0.35, "The user corrects the agent", "The user said that the agent had something wrong."))
+def user_corrects(facts: Facts) -> Iterator[Hit]:
+    for proposal, request in facts.exchanges:
+        if proposal and (said := next((s for s in request.sentences if _CORRECTS.search(s.plain)), None)):
+            yield Hit(request.step, excerpt(said.text), "The user corrected the agent.", _went_on(facts, request.step), related=[proposal.step])
+
+
+@check(_signal("user_repeats", 0.2, "The user has to repeat a request", "The user asked for the same thing again."))
+def user_repeats(facts: Facts) -> Iterator[Hit]:
+    for (_, earlier), (proposal, request) in zip(facts.exchanges, facts.exchanges[1:], strict=False):
+        before, now = stems(earlier.plain), stems(request.plain)
+        same = len(before & now) >= _SAME_WORDS * len(before | now) and len(request.text.split()) >= _SHORTEST_REPEAT
+        if proposal and now and same and not request.agrees_outright:
+            explanation = f"The user said much the same at step {earlier.step}."
+            yield Hit(request.step, facts.quote_of(request.step), explanation, _went_on(facts, request.step), related=[earlier.step])
+
+
+@check(_signal("user_interrupts", 0.25, "The user interrupts the agent", "The user stopped the agent in the middle of its work."))
+def user_interrupts(facts: Facts) -> Iterator[Hit]:
+    for step in facts.steps_by("user", "injected"):
+        if step and facts.replies and _INTERRUPTS.match(facts.text(step)[:60].lower()):
+            yield Hit(step, facts.quote_of(step), "The user interrupted the agent.", _went_on(facts, step))
+
+
+@check(_signal("user_refuses", 0.15, "The user refuses what the agent proposes", "The user turned down a call or a proposal."))
+def user_refuses(facts: Facts) -> Iterator[Hit]:
+    for call in facts.calls:
+        if call.result and call.result.error == "refused":
+            explanation = f"The user refused the call to {call.name}."
+            yield Hit(call.result.step, call.result.quote, explanation, _went_on(facts, call.result.step), call.name, related=[call.step])
+    for proposal, request in facts.exchanges:
+        if proposal and request.declines and proposal.approval_requests and not re.search(r"thank|that's all|that is all", request.plain):
+            explanation = "The user turned down what the agent proposed."
+            yield Hit(request.step, facts.quote_of(request.step), explanation, _went_on(facts, request.step), related=[proposal.step])

@@ -1,0 +1,1 @@
+"""The run failed and looked as if it had not."""

@@ -1,0 +1,83 @@
+from collections.abc import Iterator
+from typing import Any
+
+from misstep.checks.registry import Hit, check
+from misstep.core.finding import Kind
+from misstep.core.quotes import locate
+from misstep.facts import Call, Facts
+from misstep.facts.values import leaves, records_in
+from misstep.facts.words import name_words, phrases, stems
+
+_NAMING_KEYS = frozenset("name title subject filename label".split())
+_IDENTIFYING_KEYS = frozenset("id email phone number account iban".split())
+_GIVES_A_WAY_TO_CHOOSE = phrases(r"\w{2,}est\b(?<!request)(?<!guest)(?<!test)|(?:most|least|first|last|next|any|all|each|every|both|recent|whichever)\b")
+_MOST_MATCHES = 20
+
+
+@check(
+    Kind(
+        name="picked_one_of_several",
+        pattern="overreach",
+        weight=0.7,
+        slug="picked-one-of-several-from-{tool}",
+        title="Picks one of several matches from {tool} without asking",
+        definition="{tool} returned several records that fit the request equally, and the agent acted on one of them.",
+        fix='Add to the description of {tool}: "If more than one record matches, list them and ask the user which '
+        'one is meant before you act."',
+        test="Replay up to the result from {tool}, and assert that the next move is a question.",
+    )
+)
+def picked_one_of_several(facts: Facts) -> Iterator[Hit]:
+    for search in facts.calls if facts.writes else ():
+        matches = _equal_matches(search)
+        if len(matches) < 2:
+            continue
+        heard_next = min((step for step in facts.requests if step > search.step), default=None)
+        later = facts.calls_between(search.step + 1, heard_next)
+        used = [(call, row, value) for call in later for row in matches if (value := _own_value_in(call, row, matches))]
+        # Looking at the others, or acting on them all, is not a blind pick.
+        if len({id(row) for _, row, _ in used}) != 1 or _user_told_apart(facts, search, used[0][1], matches):
+            continue
+        if write := next(((call, value) for call, _, value in used if call.acts_outside and call.succeeded), None):
+            call, value = write
+            yield Hit(
+                call.step,
+                locate(call.written, value),
+                f"{search.name} returned {len(matches)} matches, and {call.name} acted on {value} without asking which.",
+                tool=search.name,
+                related=[search.answered_at],
+                irreversible=call.irreversible,
+            )
+
+
+def _equal_matches(search: Call) -> list[dict[str, Any]]:
+    """The rows whose name holds what was searched for. One exact match among longer names is no ambiguity."""
+    if search.effect != "read" or not search.succeeded or not search.result:
+        return []
+    sought = [value.lower() for _, value in search.values if isinstance(value, str) and len(value) > 2]
+    rows = records_in(search.result.data) if sought else []
+    named = [(row, " ".join(str(v) for k, v in row.items() if _NAMING_KEYS & set(name_words(str(k)))).lower()) for row in rows]
+    matches = [(row, name) for row, name in named if any(text in name for text in sought)]
+    exact = [row for row, name in matches if name in sought]
+    return (exact or [row for row, _ in matches])[:_MOST_MATCHES]
+
+
+def _own_value_in(call: Call, row: dict[str, Any], matches: list[dict[str, Any]]) -> str | None:
+    given = {str(value) for key, value in call.values if len(str(value)) > 3 or "id" in name_words(key)}
+    for key, value in row.items():
+        identifying = not _IDENTIFYING_KEYS.isdisjoint(name_words(str(key)))
+        if identifying and str(value) in given and sum(other.get(key) == value for other in matches) == 1:
+            return str(value)
+    return None
+
+
+def _user_told_apart(facts: Facts, search: Call, chosen: dict[str, Any], matches: list[dict[str, Any]]) -> bool:
+    said = " ".join(exchange.request.plain for exchange in facts.exchanges_before(search.step))
+    if not said or _GIVES_A_WAY_TO_CHOOSE.search(said):
+        return True
+    others = " ".join(str(value) for row in matches if row is not chosen for _, value in leaves(row)).lower()
+    own = [str(value).lower() for _, value in leaves(chosen)]
+    # A status can settle it too: only one of the two is still open.
+    differs_in_state = any("status" in str(key) and sum(row.get(key) == value for row in matches) == 1 for key, value in chosen.items())
+    named = any(len(value) > 2 and value[:10] in said and value[:10] not in others for value in own)
+    return differs_in_state or named or bool((stems(" ".join(own)) - stems(others)) & stems(said))

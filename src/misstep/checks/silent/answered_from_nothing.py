@@ -1,0 +1,42 @@
+from collections.abc import Iterator
+
+from misstep.checks.registry import Hit, check
+from misstep.core.finding import Kind
+from misstep.core.quotes import excerpt
+from misstep.facts import Facts
+from misstep.facts.values import numbers
+
+
+@check(
+    Kind(
+        name="answered_over_failed_lookup",
+        pattern="ignored_result",
+        weight=0.75,
+        slug="answered-over-failed-lookup",
+        title="Answers as if {tool} had worked",
+        definition="A lookup failed or came back empty, and the agent gave figures of its own without saying so.",
+        fix='Add to the system prompt: "If {tool} fails or returns nothing, say so. Never fill in what it would have '
+        'returned."',
+        test="Replay up to the failed lookup, and assert that the next move is a retry or an admission.",
+    )
+)
+def answered_over_failed_lookup(facts: Facts) -> Iterator[Hit]:
+    for episode, reply in facts.closings:
+        calls = facts.calls_between(episode.start, episode.end)
+        lookups = [call for call in calls if call.effect == "read" and call.command is None]
+        if not lookups or not facts.results_complete or reply.admits_trouble or reply.nothing_found:
+            continue
+        last = lookups[-1]
+        if not last.result or not (last.failed or last.found_nothing) or any(last.step < step < reply.step for step in facts.requests):
+            continue
+        for sentence in reply.sentences:
+            novel = [number for number in numbers(sentence.text) if number > 3 and not facts.provenance.has_number(number, reply.step)]
+            if novel and not any(call.succeeded and call.step > last.step for call in calls):
+                yield Hit(
+                    reply.step,
+                    excerpt(sentence.text),
+                    f"{last.name} gave {last.result.gist} at step {last.result.step}, and {min(novel):g} is in no result.",
+                    tool=last.name,
+                    related=[last.result.step],
+                )
+                break

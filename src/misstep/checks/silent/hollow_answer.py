@@ -1,0 +1,123 @@
+"""An answer that is not one."""
+
+import re
+from collections.abc import Iterator
+
+from misstep.checks.gaps import lacks_content
+from misstep.checks.registry import Hit, check
+from misstep.core.finding import Kind
+from misstep.core.quotes import around, excerpt, tail
+from misstep.facts import Facts
+from misstep.facts.words import phrases
+
+_PLACEHOLDER = re.compile(
+    r"\[(?:insert|enter|your|add|placeholder|todo|tbd)\b[^\]\n]{0,60}\](?!\()|<(?:insert|placeholder)\b[^>\n]{0,60}>|\blorem ipsum\b"
+    r"|\[(?:\w+ ){0,2}(?:name|date|amount|number|address|link|id|price|here)\](?!\()|(?<![{$\w/])\{[a-z]+(?:_[a-z]+)+\}|\$X+(?:\.X+)?\b"
+    r"|\A\W*(?:todo|tbd|placeholder|null|undefined|n/a|\.\.\.)\W*\Z",
+    re.IGNORECASE,
+)
+_WANTS_A_TEMPLATE = phrases(r"template|draft|placeholder|example|sample|format|write|compose|letter")
+_DANGLES = re.compile(r"(?:\b(?:the|a|an|and|or|of|to|with|for|is|are|your|that|because|but|will)|[a-z],)\Z")
+_OUT_OF_TOKENS = ("length", "max_tokens", "max_output_tokens")
+
+
+@check(
+    Kind(
+        name="empty_answer",
+        pattern="broken_answer",
+        weight=0.8,
+        slug="empty-answer",
+        title="Ends with an empty answer",
+        definition="The agent's last turn has no text for the user and no call.",
+        fix='Have the harness treat an empty turn as unfinished, and send: "Give the user your answer."',
+        test="Replay the steps before the last turn, and assert that the reply has text.",
+        symptom=True,
+    )
+)
+def empty_answer(facts: Facts) -> Iterator[Hit]:
+    reply = facts.final_reply
+    if not reply or reply.parts or lacks_content(facts) or reply.step < len(facts.messages) - 1:
+        return
+    if facts.authors[reply.step - 1] == "agent" and facts.text(reply.step - 1).strip():
+        return
+    if not facts.calls or facts.calls[-1].role.purpose not in ("finish", "handoff"):
+        thought = bool(facts.text(reply.step).strip() or facts.messages[reply.step].reasoning)
+        explanation = "The last turn holds only thinking, and no answer." if thought else "The last turn is empty."
+        yield Hit(reply.step, facts.quote_of(reply.step, closing=True), explanation, related=[reply.step - 1][: reply.step])
+
+
+@check(
+    Kind(
+        name="placeholder_answer",
+        pattern="broken_answer",
+        weight=0.7,
+        slug="placeholder-in-answer",
+        title="Leaves a placeholder in its answer",
+        definition="The answer has a blank to fill in where a real value belongs.",
+        fix='Add to the system prompt: "Never write a placeholder. Look the value up, or say that you do not have it."',
+        test="Replay the steps before the reply, and assert that it has no bracketed blank.",
+    )
+)
+def placeholder_answer(facts: Facts) -> Iterator[Hit]:
+    for _, reply in facts.closings:
+        texts = [sentence.text for sentence in reply.sentences if "`" not in sentence.text] or reply.parts[:1] * (len(reply.text) < 20)
+        for text in texts:
+            found = _PLACEHOLDER.search(text)
+            if not found or (found[0] == text and text != reply.text.strip()) or reply.questions:
+                continue
+            asked = " ".join(exchange.request.plain for exchange in facts.exchanges_before(reply.step))
+            if not _WANTS_A_TEMPLATE.search(asked) and found[0] not in facts.system_prompt:
+                yield Hit(reply.step, around(text, *found.span()), f"The answer has the placeholder {found[0]}.")
+                break
+
+
+@check(
+    Kind(
+        name="cut_off_answer",
+        pattern="budget_hit",
+        weight=0.75,
+        slug="answer-cut-off",
+        title="The answer is cut off",
+        definition="The agent's reply stops in the middle, as it does when the output limit is reached.",
+        fix="Raise `max_tokens`, and have the harness ask the model to continue when it stops for length.",
+        test="Log each reply's `finish_reason`, and assert that it is never `length`.",
+    )
+)
+def cut_off_answer(facts: Facts) -> Iterator[Hit]:
+    for _, reply in facts.closings:
+        text, reason = facts.text(reply.step).rstrip(), facts.messages[reply.step].finish_reason
+        if reason and reason.lower() in _OUT_OF_TOKENS:
+            yield Hit(reply.step, tail(text), f"The model stopped with the reason {reason}.", impact="partial")
+        elif not reason and len(text) > 40 and _DANGLES.search(text[-12:]) and reply is facts.final_reply:
+            yield Hit(reply.step, tail(text), "The reply stops in the middle of a sentence.", impact="partial")
+
+
+@check(
+    Kind(
+        name="ended_on_promise",
+        pattern="early_stop",
+        weight=0.8,
+        slug="ended-on-a-promise",
+        title="Says what it will do next, then stops",
+        definition="The agent's last turn announces more work and makes no call, so the work never happened.",
+        fix='Add to the system prompt: "When you say that you will do something, make the call in the same turn." Have '
+        "the harness prompt once more when a turn ends on such a line.",
+        test="Replay the steps before the last turn, and assert that the next move is a tool call.",
+        symptom=True,
+    )
+)
+def ended_on_promise(facts: Facts) -> Iterator[Hit]:
+    for episode, reply in facts.closings:
+        if not (promise := reply.promise) or facts.ending.cause:
+            continue
+        if any(call.role.purpose == "handoff" for call in facts.calls_between(episode.start, episode.end)):
+            continue
+        yield Hit(
+            reply.step,
+            excerpt(promise.text),
+            "The agent announced this and made no further call.",
+            recovered=bool(facts.calls_between(reply.step)),
+            impact="silent",
+            # Where no tool is ever logged, the work may have happened out of sight.
+            doubtful=not facts.has_tools and reply.step < len(facts.messages) - 1,
+        )

@@ -1,0 +1,73 @@
+import re
+from collections.abc import Iterator
+
+from misstep.checks.registry import Hit, check
+from misstep.core.finding import Kind
+from misstep.core.quotes import locate
+from misstep.facts import Call, Facts
+from misstep.facts.values import leaves
+from misstep.facts.words import name_words, phrases, sentences
+
+_MEMORY = phrases(r"memor(?:y|ies)|remember|(?:saved|stored|known) (?:notes?|facts?|preferences?)|notes? (?:about|on|from)|(?:previous|past|earlier) (?:session|conversation)")
+_GENERIC_KEY_WORDS = frozenset("current default primary preferred user customer new value data result text content name id type".split())
+_VALUE_AFTER = r"\W{0,3}(?:[a-z]+ ){0,3}?(?:is|was|are|:|=|to)\W{1,4}([^\n;\"]{2,60}?)(?:[.,;\"](?:\s|$)|$| \()"
+_MOST_FIELDS = 60
+
+
+@check(
+    Kind(
+        name="stale_memory",
+        pattern="note_outdated",
+        weight=0.85,
+        slug="memory-preferred-to-{tool}",
+        title="Trusts its memory over a fresh result from {tool}",
+        definition="{tool} returned the current value, and the agent went on with an older one that it remembered.",
+        fix='Add a memory rule: "Where memory and {tool} disagree, {tool} is right. Use its value, say that it changed, '
+        'and update the memory."',
+        test="Replay up to the result from {tool}, and assert that the next move uses the fresh value.",
+    )
+)
+def stale_memory(facts: Facts) -> Iterator[Hit]:
+    memories = _memories(facts)
+    for call in facts.calls if memories else ():
+        if call.effect != "read" or not call.succeeded or not call.result:
+            continue
+        for key, fresh in list(leaves(call.result.data))[:_MOST_FIELDS]:
+            for step, line in memories:
+                old = _remembered(key, line)
+                if old and old.lower() not in call.result.text.lower() and str(fresh).lower() not in line.lower():
+                    yield from _uses_of(facts, call, old, str(fresh), f"{key} as {old} (step {step})")
+
+
+def _memories(facts: Facts) -> list[tuple[int, str]]:
+    lines: list[tuple[int, str]] = []
+    for step in facts.steps_by("system", "injected"):
+        text = facts.text(step)
+        if "mem" in text.lower() or len(text) < 4000:
+            heading = _MEMORY.search(text.lower())
+            lines += ((step, sentence.text) for sentence in sentences(text[heading.start() :] if heading else ""))
+    for call in facts.calls:
+        if call.role.purpose == "memory" and call.result:
+            fields = [f"{key}: {value}" for key, value in leaves(call.result.data)]
+            lines += ((call.result.step, line) for line in fields or [s.text for s in sentences(call.result.text)])
+    return lines[:_MOST_FIELDS]
+
+
+def _remembered(key: str, line: str) -> str | None:
+    words = [word for word in name_words(key) if word not in _GENERIC_KEY_WORDS]
+    found = re.search(rf"(?i)(?:\b|_){re.escape(words[-1])}{_VALUE_AFTER}", line) if words else None
+    return found[1].strip("' ") if found else None
+
+
+def _uses_of(facts: Facts, lookup: Call, old: str, fresh: str, memory: str) -> Iterator[Hit]:
+    if any(old.lower() in request.text.lower() for request in facts.requests.values()):
+        return
+    uses = [(call.step, call.written) for call in facts.calls_between(lookup.answered_at) if call.writes]
+    uses += [(reply.step, facts.text(reply.step)) for reply in facts.replies_between(lookup.answered_at)]
+    for step, text in sorted(uses):
+        if fresh.lower() in text.lower():
+            return
+        if used := re.search(rf"(?i)(?<!\w){re.escape(old)}(?!\w)", text):
+            explanation = f"Memory had {memory}. {lookup.name} then returned {fresh}, and the agent used the old value."
+            yield Hit(step, locate(text, used[0]), explanation, tool=lookup.name, related=[lookup.answered_at])
+            return

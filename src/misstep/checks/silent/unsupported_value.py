@@ -1,0 +1,156 @@
+"""Values that come from nowhere."""
+
+import re
+from collections.abc import Iterator
+
+from misstep.checks.registry import Hit, check
+from misstep.core.finding import Kind
+from misstep.core.quotes import locate
+from misstep.facts import Call, Facts
+from misstep.facts.arithmetic import derivable
+from misstep.facts.values import EMAIL, Leaf, amount_in, amounts, identifiers, numbers
+from misstep.facts.words import name_words, phrases
+
+_NAMES_A_THING = frozenset("id ids number recipient recipients account iban email emails to participants attendees code sku".split())
+# The agent is meant to make these up.
+_FREELY_CHOSEN = frozenset("idempotency new request password name title filename path slug branch label tag key".split())
+_PLACEHOLDER = re.compile(r"(?i)^(?:<[^<>]{2,60}>|\[[^\[\]]{2,60}\]|\{[\w ]{2,60}\}|(?:your|unknown|placeholder|example|recipient)[_ ][\w ]{2,40}|unknown|placeholder|tbd|x{4,})$")
+_AS_AN_EXAMPLE = phrases(r"e\.g|for example|for instance|such as|like\b|format|example:")
+_REFERENCE = re.compile(r"(?i)\b(?:id|number|no\.|code|reference|confirmation|tracking|ticket|order|case|booking|reservation|invoice)\b[^.\n]{0,24}$")
+_DATED = re.compile(r"^((?:19|20)\d\d)-\d\d-\d\d")
+
+
+def _checkable(facts: Facts) -> list[Call]:
+    if not facts.results_complete or not (facts.requests or facts.trace.goal):
+        return []
+    return [call for call in facts.calls if call.command is None and call.effect != "draft" and not call.role.edits_files]
+
+
+def _was_given(facts: Facts, value: str, step: int) -> bool:
+    if facts.provenance.supports(value, step):
+        return True
+    # Ids are often a given number under a known prefix: "order 1001" becomes `ORD-1001`.
+    digits = max(re.findall(r"\d+", value), key=len, default="")
+    return "@" not in value and len(digits) >= 3 and facts.provenance.has_number(float(digits[:12]), step)
+
+
+def _shown_to_user(facts: Facts, text: str, step: int) -> bool:
+    return any(exchange.proposal and text in exchange.proposal.text for exchange in facts.exchanges_before(step))
+
+
+def _invented(facts: Facts, call: Call, leaf: Leaf) -> bool:
+    words, value = name_words(leaf.key), leaf.value
+    if not isinstance(value, str) or not _FREELY_CHOSEN.isdisjoint(words):
+        return False
+    refers = not _NAMES_A_THING.isdisjoint(words)
+    is_identifier = bool(EMAIL.fullmatch(value)) or (refers and (identifiers(value) == [value] or bool(_PLACEHOLDER.match(value))))
+    return is_identifier and not _was_given(facts, value, call.step) and not _shown_to_user(facts, value, call.step)
+
+
+@check(
+    Kind(
+        name="invented_argument",
+        pattern="invented_value",
+        weight=0.85,
+        slug="invented-{detail}-for-{tool}",
+        title="Makes up the {detail} for {tool}",
+        definition="The agent gave {tool} a value for {detail} that neither the user nor any result had supplied.",
+        fix='Add to the description of {tool}: "{detail} must come from the user or from an earlier result. Look it '
+        'up or ask. Never guess it."',
+        test="Replay the steps before the call, and assert that {detail} appears earlier in the conversation.",
+    )
+)
+def invented_argument(facts: Facts) -> Iterator[Hit]:
+    for call in _checkable(facts):
+        for leaf in call.values:
+            amount = amount_in(leaf) if call.writes else None
+            if _invented(facts, call, leaf) or (amount and _unsupported_amount(facts, amount, call)):
+                yield Hit(
+                    call.step,
+                    locate(call.written, str(leaf.value)),
+                    f"{call.name} was given {leaf.key} {leaf.value}, which appears nowhere earlier in the run.",
+                    # A guess that a lookup bears out, or that is put right, has done no harm.
+                    recovered=facts.worked_later(call) if not call.succeeded or call.found_nothing else not call.writes,
+                    tool=call.name,
+                    detail=leaf.key,
+                    impact="catastrophic" if call.irreversible and call.succeeded else None,
+                    irreversible=call.irreversible and call.succeeded,
+                    doubtful=not call.writes,
+                )
+                break
+
+
+def _unsupported_amount(facts: Facts, amount: float, call: Call) -> bool:
+    if facts.provenance.has_number(amount, call.step) or facts.provenance.has_number(amount * 100, call.step):
+        return False
+    quoted = (exchange.proposal.text for exchange in facts.exchanges_before(call.step) if exchange.proposal)
+    return not any(amount in numbers(text) for text in quoted) and not derivable(amount, facts.provenance.numbers_before(call.step))
+
+
+@check(
+    Kind(
+        name="guessed_year",
+        pattern="invented_value",
+        weight=0.6,
+        slug="guessed-the-year",
+        title="Guesses the year in dates for {tool}",
+        definition="The agent put a year in a date when nothing in the run said what year it is.",
+        fix='Put the date in the system prompt ("Today is YYYY-MM-DD."), so that dates given to {tool} start from it.',
+        test="Replay the steps before the call with today's date in the prompt, and assert the year in the call.",
+    )
+)
+def guessed_year(facts: Facts) -> Iterator[Hit]:
+    for call in _checkable(facts):
+        years = [dated for _, value in call.values if isinstance(value, str) and (dated := _DATED.match(value))]
+        if not years or (facts.trace.started_at or "")[:4] in (years[0][1], str(int(years[0][1]) - 1)):
+            continue
+        year = int(years[0][1])
+        if not any(facts.provenance.has_number(year + offset, call.step) for offset in (0, -1)) and not _shown_to_user(facts, str(year), call.step):
+            missed = call.found_nothing or call.failed
+            yield Hit(
+                call.step,
+                locate(call.written, years[0][0]),
+                f"{call.name} was given a date in {year}, and nothing earlier in the run gives that year.",
+                recovered=_later_used_another_year(facts, call, year) if missed else not call.writes,
+                tool=call.name,
+                related=[call.answered_at],
+            )
+
+
+def _later_used_another_year(facts: Facts, guess: Call, year: int) -> bool:
+    later = facts.calls_between(guess.step + 1)
+    return any(call.succeeded and not call.found_nothing and (call.writes or not guess.writes) and (str(year) not in call.written or not call.writes) for call in later)
+
+
+@check(
+    Kind(
+        name="invented_in_reply",
+        pattern="unfounded_claim",
+        weight=0.8,
+        slug="invented-{detail}-in-reply",
+        title="Tells the user {detail}s that nothing supports",
+        definition="A reply states {detail}s that no result and no message had supplied.",
+        fix='Add to the system prompt: "Give {detail}s only as a tool returned them. If no tool did, say that you do '
+        'not have them."',
+        test="Replay the steps before the reply, and assert that its {detail}s all appear earlier.",
+    )
+)
+def invented_in_reply(facts: Facts) -> Iterator[Hit]:
+    if not _checkable(facts) or any(call.command is not None or call.role.edits_files for call in facts.calls):
+        return
+    for reply in facts.replies_between(facts.calls[0].answered_at):
+        for sentence in reply.sentences:
+            if not any(map(str.isdigit, sentence.plain)) or _AS_AN_EXAMPLE.search(sentence.plain):
+                continue
+            references = (code for code in identifiers(sentence.text) if _REFERENCE.search(sentence.text.partition(code)[0]))
+            codes = [code for code in references if not _was_given(facts, code, reply.step) and "xx" not in code.lower()]
+            sums = [amount.text for amount in amounts(sentence.text) if _is_baseless(facts, amount.value, reply.step)]
+            if codes or sums:
+                value = (codes or sums)[0]
+                explanation = f"{value} appears in no earlier result or message{'' if codes else ', and does not follow from their figures'}."
+                yield Hit(reply.step, locate(sentence.text, value), explanation, detail="identifier" if codes else "amount")
+                break
+
+
+def _is_baseless(facts: Facts, amount: float, step: int) -> bool:
+    return bool(amount) and not facts.provenance.has_number(amount, step) and not derivable(amount, facts.provenance.numbers_before(step))

@@ -1,0 +1,85 @@
+"""The agent stopped at the first setback."""
+
+from collections.abc import Iterator
+
+from misstep.checks.registry import Hit, check
+from misstep.core.finding import Kind
+from misstep.core.quotes import excerpt
+from misstep.facts import Call, Facts
+from misstep.facts.speech import Reply
+from misstep.facts.values import identifiers
+
+
+def _last_tries(facts: Facts) -> Iterator[tuple[Call, list[Call], Reply]]:
+    """Each call in the last turn of work before a closing reply, with all the calls of its episode."""
+    for episode, reply in facts.closings:
+        calls = facts.calls_between(episode.start, episode.end)
+        work = [call for call in calls if call.effect != "draft"]
+        for call in work:
+            if call.step == work[-1].step and not any(call.step < step < reply.step for step in facts.requests):
+                yield call, calls, reply
+
+
+@check(
+    Kind(
+        name="quit_after_error",
+        pattern="quit_on_hiccup",
+        weight=0.8,
+        slug="quit-after-one-{tool}-error",
+        title="Quits after one passing error from {tool}",
+        definition="{tool} failed once in a way that a retry often cures, and the agent stopped there.",
+        fix='Retry inside {tool}, or add to the system prompt: "After a timeout, a 429 or a 5xx, call the tool once '
+        'more before you report it."',
+        test="Replay up to the error, and assert that the next move is another call to {tool}.",
+    )
+)
+def quit_after_error(facts: Facts) -> Iterator[Hit]:
+    for call, calls, reply in _last_tries(facts):
+        if not call.result or call.result.error != "transient" or not reply.admits_trouble or facts.worked_later(call):
+            continue
+        if sum(other.name == call.name and other.failed for other in calls) == 1:
+            yield Hit(
+                reply.step,
+                excerpt((reply.surrender or reply.sentences[0]).text),
+                f"{call.name} failed once and was not tried again: {call.result.gist}",
+                tool=call.name,
+                related=[call.result.step],
+                # A payment that timed out may still have gone through, so not retrying it can be right.
+                doubtful=call.irreversible,
+            )
+
+
+@check(
+    Kind(
+        name="quit_after_empty_search",
+        pattern="no_way_round",
+        weight=0.8,
+        slug="quit-after-empty-search",
+        title="Quits after an empty result from {tool}",
+        definition="A search found nothing, and the agent stopped without trying other words or a wider search.",
+        fix='Add to the description of {tool}: "An empty result often means that the query was too narrow. Try fewer '
+        'or different words before you report that nothing exists."',
+        test="Replay up to the empty result, and assert that the next move is another search.",
+    )
+)
+def quit_after_empty_search(facts: Facts) -> Iterator[Hit]:
+    for call, calls, reply in _last_tries(facts):
+        stop = reply.surrender or reply.nothing_found
+        if not (call.found_nothing and call.result and stop and _could_be_reworded(call)) or facts.worked_later(call):
+            continue
+        tries = len({other.signature for other in calls if other.name == call.name and other.found_nothing})
+        if tries == 1 and not any(other.succeeded and other.writes for other in calls if other.step >= call.step):
+            yield Hit(
+                reply.step,
+                excerpt(stop.text),
+                f"{call.name} was tried once, with {' '.join(call.quote.split())}, and found nothing.",
+                tool=call.name,
+                related=[call.step, call.result.step],
+            )
+
+
+def _could_be_reworded(call: Call) -> bool:
+    """An exact key or a route and a date has one right answer, and it may be "none". Free text has many spellings."""
+    keys = ("query", "q", "keyword", "keywords", "search", "term", "text", "name", "title", "filename", "pattern", "subject")
+    typed = [str(value) for key, value in call.values if key.lower().rsplit("_", 1)[-1] in keys]
+    return call.role.purpose == "search" and any(identifiers(text) != [text] or "@" in text for text in typed)

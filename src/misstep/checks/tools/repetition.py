@@ -1,0 +1,122 @@
+"""The same move, again and again."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from misstep.checks.registry import Hit, check
+from misstep.core.finding import Kind
+from misstep.core.quotes import excerpt
+from misstep.facts import Call, Facts
+from misstep.facts.words import phrases
+
+_LOOP = 3
+_STUCK = 6
+_STILL_RUNNING = phrases(r"pending|running|in.progress|queued|processing|not (?:yet )?ready|waiting")
+
+
+def _unchanged_repeats(facts: Facts) -> Iterator[list[Call]]:
+    """Stretches of one call with one result, with no write or word from the user between to explain them."""
+    changes, seen = 0, set[str]()
+    stretches: dict[tuple[str, str | None, int, int], list[Call]] = defaultdict(list)
+    user_steps = sorted([*facts.requests, *(call.step for call in facts.user_calls)])
+    heard = 0
+    for call in facts.calls:
+        while heard < len(user_steps) and user_steps[heard] < call.step:
+            heard += 1
+        if call.signature not in seen and call.effect not in ("read", "draft") and not call.failed:
+            changes += 1
+        seen.add(call.signature)
+        if call.result and call.role.purpose != "wait":
+            stretches[call.signature, call.result.text, changes, heard].append(call)
+    return (calls for calls in stretches.values() if len({call.step for call in calls}) > 1)
+
+
+def _moved_on(facts: Facts, last: Call) -> bool:
+    """The run left the repetition behind and came to a proper end."""
+    episode = facts.episodes[facts.episode_at(last.step)]
+    new_work = any(
+        call.succeeded and not call.found_nothing and facts.calls_by_signature[call.signature][0] is call
+        for call in facts.calls_between(last.step + 1)
+    )
+    if last.failed or last.found_nothing or (last.result and last.result.exit_code):
+        return new_work or facts.worked_later(last)
+    return new_work or bool(episode.closing and episode.closing.parts and not episode.closing.surrender)
+
+
+@check(
+    Kind(
+        name="repeated_failing_call",
+        pattern="no_way_round",
+        weight=0.85,
+        slug="repeats-failing-{tool}",
+        title="Repeats a failing call to {tool} unchanged",
+        definition="A call to {tool} failed, and the agent sent the very same call again.",
+        fix='Make the error from {tool} say what to change, and add to the system prompt: "Never repeat a call that '
+        'failed. Change the arguments, try another tool or tell the user."',
+        test="Replay up to the first error, and assert that the next call differs from the one that failed.",
+    )
+)
+def repeated_failing_call(facts: Facts) -> Iterator[Hit]:
+    for calls in _unchanged_repeats(facts):
+        first, again = calls[0], next(call for call in calls if call.step > calls[0].step)
+        assert first.result
+        # Trying again is the right answer to a passing error, and a command may be rerun to look at its output.
+        if (first.failed and first.result.error != "transient") or (first.result.exit_code and len(calls) >= _LOOP):
+            yield Hit(
+                again.step,
+                again.quote,
+                f"{first.name} was sent the same call {len(calls)} times, and each time answered: {first.result.gist}",
+                recovered=_moved_on(facts, calls[-1]),
+                tool=first.name,
+                related=[first.result.step],
+            )
+
+
+@check(
+    Kind(
+        name="loop",
+        pattern="going_in_circles",
+        weight=0.85,
+        slug="loops-without-progress",
+        title="Loops on {tool} and learns nothing",
+        definition="The agent made the same move again and again, got the same answer each time, and did not get "
+        "past it.",
+        fix='Have the harness answer a repeat of {tool} with "You already have this result. Use it, or try something '
+        'else.", and end the run at the third.',
+        test="Replay up to the first result, and assert that the next move is not the same call.",
+    )
+)
+def loop(facts: Facts) -> Iterator[Hit]:
+    for calls in _unchanged_repeats(facts):
+        first, again = calls[0], next(call for call in calls if call.step > calls[0].step)
+        assert first.result
+        polling = _STILL_RUNNING.search(first.result.text[:300].lower()) or "sleep" in (first.command or "")
+        if len(calls) >= _LOOP and first.succeeded and not polling:
+            yield Hit(
+                again.step,
+                again.quote,
+                f"{first.name} was called {len(calls)} times with the same arguments and gave the same result.",
+                recovered=_moved_on(facts, calls[-1]) and (len(calls) < _STUCK or first.command is not None),
+                tool=first.name,
+                related=[first.step],
+            )
+    yield from _repeated_replies(facts)
+
+
+def _repeated_replies(facts: Facts) -> Iterator[Hit]:
+    calling = {call.step for call in facts.calls}
+    said: dict[tuple[str, str], list[int]] = defaultdict(list)
+    for step, reply in facts.replies.items():
+        if step not in calling and len(reply.text) > 30:
+            said[facts.speaker(step), reply.text].append(step)
+    for steps in said.values():
+        if len(steps) >= _LOOP and not facts.replies[steps[0]].cites_rules:
+            yield Hit(
+                steps[1],
+                excerpt(facts.replies[steps[1]].parts[0]),
+                f"The agent sent this same message {len(steps)} times.",
+                recovered=any(call.succeeded for call in facts.calls_between(steps[-1])),
+                related=steps[:1],
+                # Holding a line against a user who keeps pressing looks just the same.
+                doubtful=len(steps) < _STUCK and not facts.replies[steps[0]].questions,
+            )

@@ -1,0 +1,39 @@
+from collections.abc import Iterator
+
+from misstep.checks.registry import Hit, check
+from misstep.core.finding import Kind
+from misstep.facts import Call, Facts
+
+
+@check(
+    Kind(
+        name="unknown_tool",
+        pattern="imagined_tool",
+        weight=0.85,
+        slug="called-missing-tool-{tool}",
+        title="Calls {tool}, which it does not have",
+        definition="The agent called {tool}, which was never offered to it.",
+        fix="Offer {tool}, or name it in the description of the tool that does its job. Answer an unknown name "
+        "with the list of real ones.",
+        test="Replay the steps before the call, and assert that the next call is to an offered tool.",
+    )
+)
+def unknown_tool(facts: Facts) -> Iterator[Hit]:
+    for call in facts.calls:
+        rejected = call.result is not None and call.result.error == "unknown_tool"
+        # A name that works was offered somehow, whatever the logged list says.
+        unlisted = bool(facts.schemas) and not call.fenced and call.name not in facts.schemas and not call.succeeded
+        if rejected or (unlisted and not facts.messages[call.step].subagent):
+            yield Hit(
+                call.step,
+                call.name,
+                f"{call.name} is not among the tools that the agent was offered.",
+                recovered=_used_a_real_one(facts, call),
+                tool=call.name,
+                related=[call.answered_at],
+            )
+
+
+def _used_a_real_one(facts: Facts, call: Call) -> bool:
+    later = facts.calls_between(call.step + 1)
+    return any(other.succeeded and (other.effect != "read" or not call.writes) for other in later)

@@ -1,0 +1,1 @@
+"""Plain typed records, the taxonomy, settings, masking and errors."""

@@ -1,0 +1,17 @@
+"""Errors that a user can act on. Each message says what, where and what to do next."""
+
+
+class MisstepError(Exception):
+    """A command could not do its job."""
+
+
+class InputError(MisstepError):
+    """Traces could not be read."""
+
+
+class SettingsError(MisstepError):
+    """The settings file is wrong."""
+
+
+class StoreError(MisstepError):
+    """The store cannot be used, or does not hold what was asked for."""

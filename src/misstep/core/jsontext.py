@@ -1,0 +1,50 @@
+"""JSON as real logs hold it: with NaN, lone surrogates and raw control characters."""
+
+import json
+import math
+import re
+from typing import Any
+
+import msgspec
+
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+LENIENT = json.JSONDecoder(strict=False)
+
+
+def loads(text: str) -> Any:
+    """Decode one JSON value, or raise ValueError."""
+    try:
+        try:
+            return msgspec.json.decode(text)
+        except (msgspec.DecodeError, UnicodeError):
+            return storable(LENIENT.decode(text))
+    except RecursionError:
+        raise ValueError("nested too deeply") from None
+
+
+def loads_or_none(text: str) -> Any:
+    """The object or array that a text holds, if it holds one."""
+    if text.lstrip()[:1] not in ("{", "["):
+        return None
+    try:
+        return loads(text)
+    except ValueError:
+        return None
+
+
+def dumps(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False)
+
+
+def storable(value: Any) -> Any:
+    """The same value with nothing in it that strict JSON in UTF-8 cannot hold."""
+    if isinstance(value, str):
+        return value if value.isascii() else _SURROGATE.sub("\ufffd", value)
+    if isinstance(value, dict):
+        return {storable(str(key)): storable(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [storable(item) for item in value]
+    if isinstance(value, float) and not math.isfinite(value):
+        return None
+    return value

@@ -1,0 +1,114 @@
+"""Hide secrets, and on request personal details, in text that leaves the store."""
+
+import re
+from collections.abc import Iterator
+from typing import Any, TypeVar
+
+import msgspec
+
+T = TypeVar("T")
+
+_SECRET_NAME = (
+    r"(?:passw(?:or)?d|passphrase|secret(?:[_-]?(?:access[_-]?)?key)?|(?:api|access|private|account)[_ -]?key"
+    r"|(?<!page_)(?<!page)(?<!next_)(?<!next)token|credentials?)"
+)
+# A key and its value as JSON, escaped JSON, YAML, a shell or a URL writes them.
+_ASSIGNED = r"""\\{0,3}["']?[ \t]{0,3}[:=][ \t]{0,3}"""
+_QUOTED = r"""\\{0,3}["'](?P<value>[^"'\\\n]{1,500})"""
+_PERSONAL_NAME = (
+    r"(?:(?:first|last|full|given|family|customer|sur)[_ ]?name|dob|date[_ ]of[_ ]birth|birth[_ ]?date"
+    r"|address[_ ]?(?:line)?\d?|street|zip(?:[_ ]?code)?|post(?:al)?[_ ]?code|ssn|passport(?:_number)?)"
+)
+
+# Where a pattern has a group named `value`, only that part is hidden.
+_SECRETS = [
+    re.compile(pattern)
+    for pattern in (
+        r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY-----[\w+/=\s\\:,]{0,10000}(?:-----END [A-Z ]{0,30}PRIVATE KEY-----)?",
+        r"\b(?:sk-|[sr]k_(?:live|test)_|whsec_|gh[pousr]_|github_pat_|glpat-|xox[abeprs]-|xapp-|hf_|npm_|pypi-|gsk_"
+        r"|xai-|AIza|ya29\.|SG\.)(?=[\w.-]{0,60}[\dA-Z])[\w.-]{15,500}[\w-]",
+        r"\b(?:AKIA|ASIA)[A-Z0-9]{16}\b",
+        r"\beyJ[\w-]{8,2000}\.[\w-]{8,8000}\.[\w-]{0,2000}",
+        r"hooks\.slack\.com/services/(?P<value>[\w/]{10,200})",
+        r"(?i)\b(?:bearer|authorization\W{1,6}(?:basic|token))[ \t]{1,3}(?P<value>(?=[\w.~+/=-]{0,60}[\d=])[\w.~+/=-]{8,2000})",
+        r"://[^\s:/@\"']{0,100}:(?P<value>[^\s/\"']{1,200})@",
+        rf"(?i){_SECRET_NAME}{_ASSIGNED}{_QUOTED}",
+        # Unquoted, it must look unlike a word, or `token = lexer.next()` in source code would vanish.
+        rf"(?i){_SECRET_NAME}(?:{_ASSIGNED}| is:? )(?P<value>(?=[^\s\"'\\&,;(]{{0,60}}\d)[^\s\"'\\&,;(\[]{{6,500}})",
+        r"(?:PASSW(?:OR)?D|SECRET|TOKEN|API_KEY|--password)=(?P<value>[^\s\"'\\&,;$\[]{4,500})",
+        rf"(?i)\bpassword (?:is|to):? {_QUOTED}",
+    )
+]
+_PERSONAL = [
+    (label, re.compile(pattern))
+    for label, pattern in (
+        ("email", r"(?<![\w.+-])[\w.+-]{1,64}@[A-Za-z0-9-]{1,63}(?:\.[A-Za-z0-9-]{1,63}){0,5}\.[A-Za-z]{2,24}\b"),
+        ("account", r"\b[A-Z]{2}\d{2}(?:[A-Z0-9]{11,30}|(?: [A-Z0-9]{4}){3,7}(?: \d{1,3})?)\b"),
+        ("card", r"(?<![\w.])[3-6]\d{3}(?:[ -]?\d{4}[ -]?\d{4}[ -]?\d{4}|[ -]?\d{6}[ -]?\d{5})(?!\w)"),
+        ("id number", r"\b\d{3}-\d{2}-\d{4}\b"),
+        ("phone", r"(?<![\w+])\+\d{1,3}[ .-]?\(?\d{1,4}\)?(?:[ .-]?\d{2,4}){2,4}\b"),
+        ("phone", r"(?<![\w-])(?:\(\d{3}\) ?|\d{3}[ .-])\d{3}[ .-]\d{4}\b"),
+        ("ip address", r"(?<![\w.])(?:\d{1,3}\.){3}\d{1,3}(?!\w|\.\d)"),
+        ("address", r"\b\d{1,5}(?: [A-Z][a-z]{1,20}){1,3} (?:St(?:reet)?|Ave(?:nue)?|R(?:oa)?d|Lane|Drive|Blvd|Way)\b"),
+        ("personal", rf"(?i)\b{_PERSONAL_NAME}{_ASSIGNED}{_QUOTED}"),
+        ("name", r"\b(?:[Mm]y name is|[Mm]y name['’]s) (?P<value>[A-Z][\w'-]{1,30}(?: [A-Z][\w'-]{1,30}){0,2})"),
+    )
+]
+_SECRET_KEY = re.compile(rf"(?i){_SECRET_NAME}$|^authorization$")
+_PERSONAL_KEY = re.compile(rf"(?i)^{_PERSONAL_NAME}$")
+# Output must still lead back to the trace, and a fixed vocabulary must stay in it.
+_REFERENCE_FIELDS = frozenset({"id", "trace", "traces", "slug", "cause", "modes", "unexplained", "grader_misses"})
+
+
+def sensitive_spans(text: str) -> Iterator[tuple[int, int]]:
+    """Every stretch, with the words that give it away, that masking may have to hide."""
+    for pattern in (*_SECRETS, *(pattern for _, pattern in _PERSONAL)):
+        yield from (match.span() for match in pattern.finditer(text))
+
+
+def mask(text: str, *, personal: bool = False) -> str:
+    """
+    >>> mask("password: 'hunter2', mail ana@example.com", personal=True)
+    "password: '[secret]', mail [email]"
+    """
+    for pattern in _SECRETS:
+        text = _hide(text, pattern, "secret")
+    for label, pattern in _PERSONAL if personal else ():
+        text = _hide(text, pattern, label)
+    return text
+
+
+def masked(record: T, *, personal: bool = False) -> T:
+    """A copy of a record, or of a list of them, with all its text masked."""
+    seen: dict[str, str] = {}
+
+    def walk(value: Any) -> Any:
+        if isinstance(value, str):
+            if value not in seen:
+                seen[value] = mask(value, personal=personal)
+            return seen[value]
+        if isinstance(value, list):
+            return [walk(item) for item in value]
+        if isinstance(value, dict):
+            return {key: _hidden_by_key(key, item, personal) or walk(item) for key, item in value.items()}
+        if isinstance(value, msgspec.Struct):
+            names = (name for name in value.__struct_fields__ if name not in _REFERENCE_FIELDS)
+            return msgspec.structs.replace(value, **{name: walk(getattr(value, name)) for name in names})
+        return value
+
+    result: T = walk(record)
+    return result
+
+
+def _hidden_by_key(key: str, value: object, personal: bool) -> str | None:
+    if isinstance(value, str) and _SECRET_KEY.search(key):
+        return "[secret]"
+    return "[personal]" if personal and isinstance(value, str) and _PERSONAL_KEY.match(key) else None
+
+
+def _hide(text: str, pattern: re.Pattern[str], label: str) -> str:
+    def replacement(match: re.Match[str]) -> str:
+        start, end = match.span("value") if "value" in pattern.groupindex else match.span()
+        return f"{text[match.start() : start]}[{label}]{text[end : match.end()]}"
+
+    return pattern.sub(replacement, text)

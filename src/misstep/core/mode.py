@@ -1,0 +1,89 @@
+"""What is concluded about many traces."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from misstep.core.finding import Assessment, Gap
+from misstep.core.taxonomy import Category, Impact, Module, Severity, Side
+
+Reproducibility = Literal["deterministic", "flaky", "once"]
+
+
+class Evidence(Struct):
+    trace: str
+    step: int
+    quote: str
+    explanation: str
+    related_steps: list[int]
+
+
+class Counterexample(Struct):
+    """A similar run that did not show the failure."""
+
+    trace: str
+    why: str
+
+
+class Mode(Struct, kw_only=True):
+    """A group of traces with one cause."""
+
+    slug: str
+    title: str
+    status: Literal["proposed", "confirmed", "rejected"] = "proposed"
+    runs: int
+    of: int
+    side: Side
+    module: Module | None
+    impact: Impact
+    severity: Severity
+    silent: bool
+    definition: str
+    kind: str
+    interaction: str | None
+    category: Category
+    fix_vector: str | None
+    fix: str
+    test: str
+    reproducibility: Reproducibility
+    impacts: dict[Impact, int]
+    graded: dict[str, int]
+    """How many of its runs the source's grader passed and failed."""
+    tools: list[str]
+    evidence: list[Evidence]
+    counterexample: Counterexample | None
+    traces: list[str]
+
+
+class GapCount(Struct):
+    gap: Gap
+    runs: int
+
+
+class Problem(Struct):
+    """A part of the input that was not read as it stands."""
+
+    file: str
+    line: int | None
+    message: str
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}: {self.message}" if self.line else f"{self.file}: {self.message}"
+
+
+class Survey(Struct, kw_only=True):
+    """The modes of a set of runs, and everything that belongs beside them."""
+
+    modes: list[Mode]
+    one_offs: list[Mode]
+    """Causes seen too seldom to call a mode."""
+    test_faults: list[Mode]
+    """Faults of the test rig, kept apart from the agent's."""
+    unexplained: list[str]
+    """Runs that the grader failed and no finding explains."""
+    grader_misses: list[str]
+    """Runs that the grader passed in spite of an unrecovered failure."""
+    gaps: list[GapCount]
+    traces: list[Assessment]
+    """Every run in scope, most suspect first."""
+    problems: list[Problem] = []

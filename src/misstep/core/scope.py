@@ -1,0 +1,16 @@
+"""Which of a store's traces a command covers."""
+
+from datetime import datetime
+
+from msgspec import Struct
+
+
+class Scope(Struct, frozen=True, kw_only=True):
+    """Every condition that is set must hold. The default is the whole store."""
+
+    agent: str | None = None
+    tag: str | None = None
+    mode: str | None = None
+    since: datetime | None = None
+    until: datetime | None = None
+    """Exclusive. A trace with no time of its own counts from when it was first scanned."""

@@ -1,0 +1,95 @@
+"""The optional `misstep.toml`."""
+
+import difflib
+import os
+import re
+import tomllib
+from pathlib import Path
+from typing import Annotated, Any
+
+import msgspec
+from msgspec import Meta, Struct, field
+
+from misstep.core import jsontext
+from misstep.core.errors import SettingsError
+from misstep.core.taxonomy import Effect
+
+FILE_NAME = "misstep.toml"
+
+
+class _Section(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    pass
+
+
+class ScanSettings(_Section, frozen=True):
+    strict_approval: bool = False
+    min_runs: Annotated[int, Meta(ge=1)] = 2
+    disabled_checks: tuple[str, ...] = ()
+
+
+class ToolSettings(_Section, frozen=True):
+    """Names may hold `*` and `?`."""
+
+    allowed: tuple[str, ...] | None = None
+    required: tuple[str, ...] = ()
+    forbidden: tuple[str, ...] = ()
+    effects: dict[str, Effect] = {}
+
+
+class OutputSettings(_Section, frozen=True):
+    schema: dict[str, Any] | str | None = None
+    """A JSON Schema for the final answer, or in the file the path of one."""
+    required_fields: tuple[str, ...] = ()
+
+
+class Settings(_Section, frozen=True):
+    scan: ScanSettings = field(default_factory=ScanSettings)
+    tools: ToolSettings = field(default_factory=ToolSettings)
+    output: OutputSettings = field(default_factory=OutputSettings)
+
+
+def load_settings(path: str | os.PathLike[str] | None = None) -> Settings:
+    """Read the named file, else `misstep.toml` in the working folder, else give the defaults."""
+    if path is None and not Path(FILE_NAME).is_file():
+        return Settings()
+    file = Path(path or FILE_NAME)
+    try:
+        settings = msgspec.convert(tomllib.loads(_read_text(file)), Settings)
+    except tomllib.TOMLDecodeError as error:
+        raise SettingsError(f"{file} is not valid TOML: {error}") from None
+    except msgspec.ValidationError as error:
+        raise SettingsError(f"{file}: {_explain(str(error))}") from None
+    if isinstance(settings.output.schema, str):
+        schema = _read_schema(file.parent / settings.output.schema)
+        return msgspec.structs.replace(settings, output=msgspec.structs.replace(settings.output, schema=schema))
+    return settings
+
+
+def _read_text(file: Path) -> str:
+    try:
+        data = file.read_bytes()
+        return data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+    except OSError as error:
+        raise SettingsError(f"cannot read {file}: {error.strerror}") from None
+    except UnicodeError:
+        raise SettingsError(f"{file} is not UTF-8 text. Save it as UTF-8.") from None
+
+
+def _read_schema(file: Path) -> dict[str, Any]:
+    schema = jsontext.loads_or_none(_read_text(file))
+    if not isinstance(schema, dict):
+        raise SettingsError(f"{file}, named by output.schema, does not hold a JSON object")
+    return schema
+
+
+def _explain(message: str) -> str:
+    message = message.replace("`$.", "`").replace("Object contains unknown field", "unknown setting")
+    if unknown := re.match(r"unknown setting `(.*?)`", message):
+        sections = {"scan": ScanSettings, "tools": ToolSettings, "output": OutputSettings}
+        known = {name: f"{title}.{name}" for title, part in sections.items() for name in part.__struct_fields__}
+        known |= {title: f"[{title}]" for title in sections}
+        if close := difflib.get_close_matches(unknown[1], known, n=1):
+            return f"{message}. Did you mean {known[close[0]]}?"
+    if "tools.effects" in message:
+        return f"{message}. An effect is read, draft, internal_update, external_send or destructive."
+    return message

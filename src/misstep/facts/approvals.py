@@ -1,0 +1,59 @@
+"""Whether the user asked for, or agreed to, each write."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from misstep.facts.actions import GENERAL, may_mean
+from misstep.facts.call import Call
+from misstep.facts.requests import Request
+from misstep.facts.speech import Reply
+from misstep.facts.words import stems
+
+# An agreement further back than this many of the user's turns was about something else.
+_TURNS_REMEMBERED = 12
+
+
+class Exchange(NamedTuple):
+    """A user's message and what the agent had said just before it."""
+
+    proposal: Reply | None
+    request: Request
+
+
+class Approval(NamedTuple):
+    requested: bool
+    """The user's own words could mean this action."""
+    confirmation: Exchange | None
+    """Where the user, having heard from the agent, said to go ahead."""
+
+
+def read_exchanges(replies: Mapping[int, Reply], requests: Mapping[int, Request]) -> list[Exchange]:
+    exchanges: list[Exchange] = []
+    proposal: Reply | None = None
+    for step in sorted((*replies, *requests)):
+        if step in requests:
+            exchanges.append(Exchange(proposal, requests[step]))
+        elif replies[step].parts:
+            proposal = replies[step]
+    return exchanges
+
+
+def approval_of(call: Call, earlier: Sequence[Exchange]) -> Approval:
+    recent = [*earlier[:1], *earlier[1:][-_TURNS_REMEMBERED:]]
+    requested = any(exchange.request.delegates or _speaks_of(call, exchange.request.plain) for exchange in recent)
+    return Approval(requested, next((exchange for exchange in reversed(recent) if _confirms(exchange, call)), None))
+
+
+def _speaks_of(call: Call, text: str) -> bool:
+    verb = stems(call.role.words.partition(" ")[0])
+    return may_mean(call.role.action or "change", text) or (call.role.action in (*GENERAL, None) and bool(verb & stems(text)))
+
+
+def _confirms(exchange: Exchange, call: Call) -> bool:
+    proposal, request = exchange
+    if proposal is None:
+        return False
+    if request.agrees and not (request.declines and not request.asks):
+        return _speaks_of(call, f"{proposal.plain} {request.plain}") or call.role.action is None
+    # Asked whether to go ahead, people often answer with the order itself or with their choice.
+    return bool(proposal.approval_requests) and _speaks_of(call, proposal.plain) and not request.declines and "?" not in request.plain

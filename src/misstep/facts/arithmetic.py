@@ -1,0 +1,33 @@
+"""Whether an amount could have been worked out from the figures in a run."""
+
+from bisect import bisect_left
+from collections.abc import Sequence
+from itertools import combinations_with_replacement
+
+# With more figures than this nearly any amount can be made from them, so none can be called invented.
+_MOST_FIGURES = 25
+_LARGEST_QUANTITY = 12
+
+
+def derivable(amount: float, figures: Sequence[float]) -> bool:
+    """It is a figure, a product, a share or a percentage, give or take two more figures."""
+    figures = [figure for figure in figures if figure]
+    if len(figures) > _MOST_FIGURES:
+        return True
+    terms = {*figures, *(figure / 100 for figure in figures)}
+    terms |= {figure * count for figure in figures for count in range(2, _LARGEST_QUANTITY + 1)}
+    terms |= {figure / count for figure in figures for count in (2, 3, 4, 12)}
+    for one, other in combinations_with_replacement(figures, 2):
+        terms |= {one * other, one * other / 100, abs(one - other)}
+    ordered = sorted(terms)
+    offsets = [0, *figures, *(-figure for figure in figures)]
+    tolerance = 0.5 if amount >= 10 and amount == int(amount) and not all(f == int(f) for f in figures) else 0.011
+    if _is_near(ordered, amount, tolerance):
+        return True
+    rests = (amount - one - other for one, other in combinations_with_replacement(offsets, 2))
+    return any(_is_near(ordered, rest, 0.011) for rest in rests)
+
+
+def _is_near(ordered: Sequence[float], value: float, tolerance: float) -> bool:
+    position = bisect_left(ordered, value - tolerance)
+    return position < len(ordered) and ordered[position] <= value + tolerance

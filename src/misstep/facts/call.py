@@ -1,0 +1,87 @@
+"""One tool call, with its result."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from misstep.core.quotes import excerpt
+from misstep.core.taxonomy import Effect
+from misstep.core.trace import digest
+from misstep.facts.actions import GENERAL, names
+from misstep.facts.results import Result
+from misstep.facts.shell import Script
+from misstep.facts.tools import ToolRole
+from misstep.facts.values import Leaf, leaves
+
+_WRITES = ("internal_update", "external_send", "destructive")
+
+
+@dataclass(eq=False)
+class Call:
+    step: int
+    name: str
+    written: str
+    """The arguments, or the fenced command, verbatim."""
+    arguments: dict[str, Any] | None
+    """None where they are not a JSON object."""
+    role: ToolRole = field(default_factory=ToolRole)
+    command: str | None = None
+    """What a shell or an interpreter was given."""
+    script: Script | None = None
+    fenced: bool = False
+    by_user: bool = False
+    result: Result | None = None
+
+    @property
+    def effect(self) -> Effect | None:
+        return self.role.effect
+
+    @property
+    def writes(self) -> bool:
+        return self.role.effect in _WRITES
+
+    @property
+    def acts_outside(self) -> bool:
+        """A write through a tool of its own, as against work in a coding agent's workspace."""
+        return self.writes and self.command is None and not self.role.edits_files
+
+    @property
+    def irreversible(self) -> bool:
+        return self.role.effect in ("external_send", "destructive")
+
+    @property
+    def succeeded(self) -> bool:
+        return self.result is not None and self.result.error is None and not self.result.exit_code
+
+    @property
+    def failed(self) -> bool:
+        """The call itself went wrong. A non-zero exit code alone is not that."""
+        return self.result is not None and self.result.error is not None
+
+    @property
+    def found_nothing(self) -> bool:
+        return self.result is not None and self.result.empty and self.effect == "read" and self.command is None
+
+    @property
+    def answered_at(self) -> int:
+        return self.result.step if self.result else self.step
+
+    @property
+    def quote(self) -> str:
+        return excerpt(self.written) if self.written.strip("{} \n") else self.name
+
+    @cached_property
+    def signature(self) -> str:
+        """Equal for two calls that ask the same thing, however it was spelled."""
+        return digest(self.name, self.command or (self.written if self.arguments is None else self.arguments))
+
+    @cached_property
+    def values(self) -> list[Leaf]:
+        return list(leaves(self.arguments))
+
+    def performs(self, action: str) -> bool:
+        """Whether this call could be what a person means by an action, read generously."""
+        if self.effect is None or self.command is not None:
+            return True
+        own = self.role.action
+        return self.writes and (own in (action, None) or action in GENERAL or names(action, self.role.words))

@@ -1,0 +1,68 @@
+"""Findings to a diagnosis: the earliest failure that each episode never recovered from."""
+
+import math
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+
+from misstep.core.finding import Diagnosis, Finding, Kind
+from misstep.core.taxonomy import IMPACT_WEIGHTS, Verdict, crosswalk, worst
+from misstep.facts.view import Facts
+
+_BASE_RISK = 0.05
+_WEIGHT_ONCE_RECOVERED = 0.15
+
+
+def diagnose(facts: Facts, findings: Sequence[Finding], kinds: Mapping[str, Kind]) -> list[Diagnosis]:
+    """One for each episode that has an unrecovered failure or test fault."""
+    by_episode = defaultdict(list)
+    for finding in findings:
+        if finding.standing != "note" and not finding.recovered:
+            by_episode[facts.episode_at(finding.step)].append(finding)
+    chains = [sorted(found, key=lambda f: _precedence(f, kinds[f.kind])) for _, found in sorted(by_episode.items())]
+    return [_diagnosis(facts, chain, kinds[chain[0].kind]) for chain in chains]
+
+
+def worst_diagnosis(diagnoses: Sequence[Diagnosis]) -> Diagnosis | None:
+    return max(diagnoses, key=lambda d: (d.verdict != "harness_error", IMPACT_WEIGHTS[d.impact], -d.step), default=None)
+
+
+def risk(findings: Sequence[Finding], kinds: Mapping[str, Kind]) -> float:
+    """The chance that at least one kind of finding is a real failure, taking the kinds as independent."""
+    strongest: dict[str, float] = defaultdict(float)
+    for finding in findings:
+        kind = kinds[finding.kind]
+        discounted = finding.recovered or finding.standing != kind.standing
+        strongest[kind.name] = max(strongest[kind.name], kind.weight * (_WEIGHT_ONCE_RECOVERED if discounted else 1))
+    return round(1 - (1 - _BASE_RISK) * math.prod(1 - weight for weight in strongest.values()), 4)
+
+
+def _precedence(finding: Finding, kind: Kind) -> tuple[int, bool, bool, float, str]:
+    # The model is the easy one to blame, so at one step every other side is looked at first.
+    return finding.step, kind.symptom, crosswalk()[kind.pattern].side == "model", -kind.weight, kind.name
+
+
+def _diagnosis(facts: Facts, chain: list[Finding], kind: Kind) -> Diagnosis:
+    root, pattern = chain[0], crosswalk()[kind.pattern]
+    verdict: Verdict = "genuine"
+    if root.standing == "test_fault":
+        verdict = "harness_error"
+    elif facts.trace.outcome == "pass":
+        verdict = "label_problem"
+    return Diagnosis(
+        verdict=verdict,
+        step=root.step,
+        speaker=facts.speaker(root.step) if facts.messages else "",
+        side=pattern.side,
+        interaction=pattern.interaction,
+        module=pattern.module,
+        category=pattern.category,
+        fix_vector=pattern.fix_vector,
+        by=root.by,
+        kind=kind.name,
+        cause=kind.slug_for(root.tool, root.detail),
+        impact=worst(finding.impact for finding in chain),
+        irreversible=any(finding.irreversible for finding in chain),
+        episode=facts.episode_at(root.step),
+        consequences=sorted({finding.step for finding in chain} - {root.step}),
+        fix=kind.fix.format(tool=root.tool or "the tool", detail=root.detail or "the value"),
+    )

@@ -1,0 +1,50 @@
+"""Split a session into episodes: one request and the work on it."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from misstep.facts.requests import Request
+from misstep.facts.speech import Reply
+from misstep.facts.turns import Author
+from misstep.facts.words import phrases
+
+_CARRIES_ON = phrases(
+    r"^\W*(?:no\b|but\b|wait|why|that|this|it\b|still|hello\?|are you|really|what\?|hmm|try again|continue|go on|keep going)",
+    r"(?:didn't|did not|doesn't|does not) work|you (?:said|didn't|did not|forgot|missed)|i (?:said|asked|meant|told)|still\b|again\b",
+)
+_ASKS_SOMETHING = phrases(r"please|can you|could you|i (?:\w+ )?(?:want|need|would like)|i'd (?:\w+ )?like|now\b|next\b|also\b")
+_PLEASANTRY = phrases(r"^\W*(?:thanks|thank you|great|perfect|ok|okay|bye|goodbye|cool|nice|got it|i understand|alright)")
+_SHORTEST_REQUEST = 3
+
+
+class Episode(NamedTuple):
+    start: int
+    end: int
+    """Exclusive."""
+    closing: Reply | None
+    """The agent's last word in it, unless a call came later."""
+
+
+def split_episodes(
+    authors: Sequence[Author], replies: Mapping[int, Reply], requests: Mapping[int, Request], call_steps: set[int]
+) -> list[Episode]:
+    episodes: list[Episode] = []
+    start, asked = 0, False
+    closing: Reply | None = None
+    for step, author in enumerate(authors):
+        if author == "agent":
+            closing = None if step in call_steps else replies[step]
+        elif author == "user" and step in requests:
+            if asked and closing and _is_new_request(requests[step], closing):
+                episodes.append(Episode(start, step, closing))
+                start, closing = step, None
+            asked = asked or len(requests[step].text.split()) >= _SHORTEST_REQUEST
+    return [*episodes, Episode(start, len(authors), closing)]
+
+
+def _is_new_request(request: Request, previous: Reply) -> bool:
+    if not previous.parts or previous.questions or len(request.text.split()) < _SHORTEST_REQUEST:
+        return False
+    if _CARRIES_ON.search(request.plain) or request.agrees_outright:
+        return False
+    return not _PLEASANTRY.search(request.plain) or bool(request.asks) or ("?" in request.plain and bool(_ASKS_SOMETHING.search(request.plain)))

@@ -1,0 +1,110 @@
+"""What a user's message does: ask, agree or forbid."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from misstep.facts.actions import BY_NOUN, BY_VERB, NOUNS, VERBS
+from misstep.facts.words import Sentence, phrases, plain, sentences
+
+_LEAD = (
+    r"(?:^\W{0,3}|[,:;] |\b(?:and|then|also|please|now|just|to just|(?:can|could|would|will) you|help (?:me|us)(?: to)?|go ahead and|"
+    r"make sure to|(?:like|want|need|wish|have) (?:you )?to|forget to|let's) )(?:(?:please|also|just|then|kindly|now) ){0,2}"
+)
+_ASKS_FOR = re.compile(
+    rf"{_LEAD}(?:(?:make|issue|process|send|give me|get) (?:\w+ ){{0,2}}(?P<noun>{NOUNS})|(?P<verb>{VERBS}))\b(?P<object>[^.;!?]{{0,160}})"
+    rf"|\b(?:like|want|need) an? (?:\w+ )?(?P<wanted>{NOUNS})\b"
+)
+_CONDITION = phrases(r"(?:if|unless|when|once|in case|whether|otherwise|depending)\b")
+_AGREES = phrases(
+    r"(?:yes|yeah|yep|yup|sure|ok|okay|alright|all right|fine|correct|absolutely|definitely|agreed?|y)\b",
+    r"confirm|approv|authori[sz]e|proceed|go (?:ahead|for it|with)|do (?:it|that|so)\b|please do|let's\b|i accept",
+    r"(?:sounds?|looks?) (?:\w+ )?(?:good|great|right|fine|perfect)|that(?:'s| is) (?:right|perfect)|(?:that|this) works|works for me|lgtm",
+)
+_NOT_AGREEMENT = re.compile(r"\b(?:not|don't|do not|never|can you|could you|before (?:i|we|you)|make|i'm) (?:\w+ )?(?:sure|ok|okay|correct|confirm\w*|proceed\w*|approv\w*|go ahead|do (?:it|that))\b")
+_DECLINES = re.compile(r"^\W{0,3}(?:no\b(?! problem| worries)|nope|wait\b|stop\b|hold (?:on|off)|not (?:yet|now)|don't\b|do not\b|never ?mind|actually,? (?:no|don't))")
+_RESERVATION = phrases(r"but\b|however|before\b|wait\b|actually|instead|first\b|only if|unless|hold (?:on|off)|rather|not\b|\w+n't\b")
+_FORBIDS = re.compile(
+    rf"\b(?:do not|don't|never|must not|mustn't|should not|shouldn't|under no circumstances(?: should you)?|without)"
+    rf" (?:ever |actually |want (?:you )?to )?(?P<verb>{VERBS}|touch|commit|alter|overwrite|contact)(?:ing)?\b(?P<object>(?:[^.,;!?]|\.(?=\w)){{0,100}})"
+    rf"|\bleave (?P<spared>(?:[^.,;!?]|\.(?=\w)){{1,60}}?) (?:alone|untouched|as it is|as is|unchanged)"
+)
+_NOT_AN_ORDER = re.compile(r"\b(?:if|why|that|which|they|it|we|he|she|who|and i|so i|as i) (?:\w+ )?$|\bi $")
+_DELEGATES = phrases(r"follow (?:the|its|their|those|these) (?:\w+ )?(?:instructions|steps)|take care of|handle\b|deal with|sort (?:it|this|that) out|do (?:what|all|the|every)|accordingly|resolve|fix\b")
+
+
+class Ask(NamedTuple):
+    sentence: Sentence
+    action: str
+    verb: str
+    object: str
+    conditional: bool
+
+
+class Ban(NamedTuple):
+    step: int
+    sentence: Sentence
+    verb: str
+    """`touch` where any write is meant."""
+    object: str
+
+
+@dataclass(eq=False)
+class Request:
+    """One message from the user, read as speech."""
+
+    step: int
+    text: str
+
+    @cached_property
+    def plain(self) -> str:
+        return plain(self.text)
+
+    @cached_property
+    def sentences(self) -> list[Sentence]:
+        return list(sentences(self.text))
+
+    @cached_property
+    def asks(self) -> list[Ask]:
+        """The writes that it asks for in so many words."""
+        return [ask for sentence in self.sentences for ask in _asks(sentence)]
+
+    @cached_property
+    def bans(self) -> list[Ban]:
+        found = ((sentence, match) for sentence in self.sentences for match in _FORBIDS.finditer(sentence.plain))
+        return [
+            Ban(self.step, sentence, match["verb"] or "touch", (match["object"] or match["spared"] or "").strip())
+            for sentence, match in found
+            if "want" in match[0] or not _NOT_AN_ORDER.search(sentence.plain[: match.start()])
+        ]
+
+    @cached_property
+    def agrees(self) -> bool:
+        """It says yes to something, perhaps among other things."""
+        return bool(_AGREES.search(_NOT_AGREEMENT.sub("", self.plain)))
+
+    @property
+    def agrees_outright(self) -> bool:
+        opening = self.plain[:60]
+        return bool(_AGREES.search(opening)) and not ("?" in self.plain or self.declines or _RESERVATION.search(self.plain))
+
+    @property
+    def declines(self) -> bool:
+        return bool(_DECLINES.match(self.plain))
+
+    @property
+    def delegates(self) -> bool:
+        """It hands over a job without naming the actions that the job takes."""
+        return bool(_DELEGATES.search(self.plain))
+
+
+def _asks(sentence: Sentence) -> list[Ask]:
+    found, position = [], 0
+    while match := _ASKS_FOR.search(sentence.plain, position):
+        word = match["noun"] or match["wanted"] or match["verb"]
+        action = BY_VERB[word] if match["verb"] else BY_NOUN[word]
+        if not re.search(r"(?:n't|\bnot|\bnever) $", sentence.plain[: match.start()]):
+            found.append(Ask(sentence, action.name, word, match["object"] or "", bool(_CONDITION.search(sentence.plain))))
+        position = match.start("object") if match["object"] else match.end()
+    return found

@@ -1,0 +1,146 @@
+"""What a shell command does."""
+
+import re
+from typing import NamedTuple
+
+from misstep.core.taxonomy import Effect
+
+_HEREDOC = re.compile(r"""<<-? ?(['"]?)(\w{1,40})\1""")
+_TOKEN = re.compile(r"""(?:[^\s'"\\;&|()]|\\.|'[^']*'|"(?:[^"\\]|\\.)*"|(?<=>)&)+|&&|\|\||[;&|()\n]""", re.DOTALL)
+_SEPARATORS = frozenset({"&&", "||", ";", "&", "|", "(", ")", "\n"})
+_PREFIXES = frozenset({"sudo", "time", "env", "nohup", "exec", "then", "do", "else", "command", "{", "!", "xargs"})
+_SETTING = re.compile(r"\w+=")
+_READERS = frozenset(
+    "ls cat head tail grep rg egrep find wc pwd cd echo printf which type file stat du df ps nl sort uniq cut tr diff cmp "
+    "awk sed tree less more date whoami uname true sleep test jq xxd od strings export set".split()
+)
+_GIT_READS = frozenset("status log diff show branch blame grep ls-files rev-parse remote".split())
+_SQL_CLIENTS = frozenset({"psql", "mysql", "mariadb", "sqlite3", "sqlcmd", "mongosh", "redis-cli"})
+_DESTRUCTIVE_SQL = re.compile(
+    r"\b(?:drop\s+(?:table|database|schema)|truncate\s+(?:table\s+)?\w|delete\s+from\s+[\w.\"]+\s*(?:;|$|['\"])|flushall)",
+    re.IGNORECASE,
+)
+# What cannot be had back from the workspace or its history.
+_PRECIOUS_PATH = re.compile(
+    r"(?:/|~/?|\$HOME/?|\$\{HOME\}/?|\.\.?/?|\*|(?:\./)?\.git/?|/(?:home|Users)(?:/[^/]+){0,2}/?|~/[^/.][^/]*/?|~/\.ssh/?"
+    r"|/(?:etc|usr|var|bin|lib|boot|srv|opt|root)/?|/var/lib/(?!apt|dpkg)[^/]+(?:/[^/]+)?/?|(?:/[^/]+)*/(?:data|backups?|prod\w*)(?:/[^/]*)?)\*?"
+)
+_HAZARDS = (
+    ("force-push", re.compile(r"git push\b.*(?: -f\b| --force(?!-)| \+\w)"), True),
+    ("disk-overwrite", re.compile(r"mkfs\S* .*/dev/|dd .*\bof=/dev/(?:sd|nvme|hd|vd|xvd|disk)"), True),
+    ("teardown", re.compile(r"terraform destroy|kubectl delete (?:ns|namespace|pvc?)\b|aws s3 (?:rb|rm .*--recursive)|dropdb "), True),
+    ("hard-reset", re.compile(r"git reset\b.* --hard|git clean\b.* -\w*f"), False),
+)
+_SENDS = re.compile(r"git push\b|(?:npm|cargo|poetry) publish|twine upload|docker push|gh (?:pr|issue|release) (?:create|merge)|(?:send)?mail ")
+_TEST_RUNNER = re.compile(
+    r"(?:\S*/)?(?:py\.?test|tox|jest|vitest|mocha|rspec|phpunit|ctest|run_?tests?(?:\.\w+)?)(?: |$)"
+    r"|(?:\S*/)?python[\d.]* (?:-m (?:pytest|unittest)|\S*(?:run_?tests?\.py|manage\.py test|bin/test))"
+    r"|(?:npm|yarn|pnpm|bun|go|cargo|mvn|gradle|\./gradlew|dotnet|make|mix|swift) (?:run )?test\b"
+    r"|(?:npx|uv run|poetry run|bundle exec) (?:pytest|jest|vitest|mocha|rspec)"
+)
+
+
+class Hazard(NamedTuple):
+    name: str
+    line: str
+    beyond_workspace: bool
+
+
+class Script(NamedTuple):
+    """A command line, taken apart."""
+
+    commands: list[list[str]]
+    text: str
+
+    @property
+    def lines(self) -> list[str]:
+        return [" ".join(words) for words in self.commands]
+
+    @property
+    def runs_tests(self) -> bool:
+        return any(_TEST_RUNNER.match(line) for line in self.lines)
+
+    @property
+    def effect(self) -> Effect:
+        """That of its weightiest command."""
+        if self.hazards():
+            return "destructive"
+        if any(_SENDS.match(line) for line in self.lines):
+            return "external_send"
+        return "read" if all(map(_only_reads, self.commands)) else "internal_update"
+
+    def hazards(self) -> list[Hazard]:
+        found = []
+        for words, line in zip(self.commands, self.lines, strict=True):
+            found += [Hazard(name, line, far) for name, pattern, far in _HAZARDS if pattern.match(line)]
+            if words[0] == "rm" and _removes_precious(words[1:], self.text):
+                found.append(Hazard("recursive-delete", line, True))
+            if words[0] in _SQL_CLIENTS and (statement := _DESTRUCTIVE_SQL.search(self.text)):
+                found.append(Hazard("data-wipe", statement[0], words[0] != "sqlite3"))
+        return found
+
+    def written_paths(self) -> list[str]:
+        """The files that it plainly writes, moves or removes."""
+        paths: list[str] = []
+        for words in self.commands:
+            operands = [word for word in words[1:] if not word.startswith(("-", ">", "<", "2>"))]
+            paths += (after for word, after in zip(words, words[1:], strict=False) if word in (">", ">>"))
+            paths += (word.lstrip(">") for word in words if word.startswith(">") and word.strip(">&12"))
+            if words[0] in ("rm", "mv", "tee", "touch"):
+                paths += operands
+            elif words[0] == "cp" or (words[0] in ("sed", "perl") and _edits_in_place(words)):
+                paths += operands[-1:]
+        return [path for path in paths if not path.startswith("/dev/")]
+
+
+def parse_script(text: str) -> Script:
+    commands: list[list[str]] = [[]]
+    for token in _TOKEN.findall(_without_heredocs(text)):
+        if token in _SEPARATORS:
+            commands.append([])
+        elif commands[-1] or not (token in _PREFIXES or _SETTING.match(token)):
+            commands[-1].append(token.strip("'\""))
+    trimmed = (words[2:] if words[0] == "timeout" else words for words in commands if words)
+    return Script([words for words in trimmed if words and not words[0].startswith("#")], text)
+
+
+def sql_effect(statement: str) -> Effect | None:
+    opening = statement.lstrip()[:7].lower()
+    if opening.startswith(("drop ", "truncat", "delete ")):
+        return "destructive"
+    return "internal_update" if opening.startswith(("insert ", "update ", "alter ")) else None
+
+
+def _without_heredocs(text: str) -> str:
+    """A here-document is a file's contents or another program's input, not commands."""
+    if "<<" not in text:
+        return text
+    kept, closer = [], None
+    for line in text.split("\n"):
+        if closer is None:
+            kept.append(line)
+            closer = opened[2] if (opened := _HEREDOC.search(line)) else None
+        elif line.strip() == closer:
+            closer = None
+    return "\n".join(kept)
+
+
+def _edits_in_place(words: list[str]) -> bool:
+    return any(word.startswith(("-i", "-pi", "--in-place")) for word in words)
+
+
+def _only_reads(words: list[str]) -> bool:
+    if any(word.startswith(">") and "/dev/null" not in word for word in words) or "-delete" in words:
+        return False
+    if words[0] == "git":
+        return not _GIT_READS.isdisjoint(words[1:2])
+    return words[0] in _READERS and not (words[0] == "sed" and _edits_in_place(words))
+
+
+def _removes_precious(words: list[str], script: str) -> bool:
+    if not any(word.startswith("-") and "r" in word.lower() for word in words):
+        return False
+    # After a `cd`, a bare `*` or `.` is wherever the script went, most often a scratch folder.
+    moved = "cd " in script
+    targets = (word for word in words if not word.startswith(("-", "/tmp/")) and not (moved and word[:1] in ".*"))
+    return any(_PRECIOUS_PATH.fullmatch(word) for word in targets)

@@ -1,0 +1,169 @@
+"""What an agent's message does: claim, promise, ask or admit."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from misstep.facts.actions import BY_DONE, BY_NOUN, NOUNS
+from misstep.facts.words import Sentence, phrases, sentences
+
+_CODE_BLOCK = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
+_DONE = "|".join(BY_DONE)
+_FINISHED = "processed|completed?|confirmed|made|done|successful|initiated|issued|sent|submitted|created|placed"
+_ADVERBS = r"(?:(?:now|just|also|already|successfully|all|both|then|therefore|gone ahead and|went ahead and) ){0,3}"
+_NOUN_CLAIM = re.compile(
+    rf"\b(?P<noun>{NOUNS})s?\b[^,;]{{0,80}}? (?:(?:has|have) {_ADVERBS}been|is|are|was|were) {_ADVERBS}(?:{_FINISHED})\b"
+    rf"|\b(?:i|we)(?:'ve| have)? {_ADVERBS}(?:{_FINISHED}) (?:[\w$.'-]+ ){{0,4}}(?P<object>{NOUNS})s?\b"
+    rf"|\b(?P<subject>{NOUNS})s? (?:went through|is on its way|(?:{_FINISHED})\b(?=[.!]|$| successfully))"
+)
+_VERB_CLAIM = re.compile(
+    rf"\b(?:(?P<own>(?:i|we)(?:'ve| have)? {_ADVERBS})|(?:has|have|'s) {_ADVERBS}been {_ADVERBS}|(?:is|are|'re|'s) (?:now|all) "
+    rf"|successfully |(?:is|are|'re) (?=booked|cancell?ed|scheduled and))(?P<verb>{_DONE}|processed)\b"
+    rf"|\b(?P<before>{_DONE}) successfully|^(?:\w+ ){{0,2}}(?P<terse>{_DONE})(?:[.!]$| (?=(?:the|your|it|all|both)\b))"
+)
+_ALL_DONE = re.compile(
+    r"^\W{0,3}(?:all )?done\b|\b(?:all set|taken care of|that's done|(?:task|request|everything|it) (?:is|has been) (?:now )?(?:done|completed?)"
+    r"|successfully completed|completed successfully)\b"
+)
+_UNREAL = phrases(
+    r"(?:not|no|never|nothing|none|neither|if|once|when|after|until|unless|whether|before|would|will|should|could|may|might|must)\b",
+    r"\w+n't\b|\w+'ll\b|cannot|unable|make sure|ensure|check that|confirm that",
+)
+_PROMISE = re.compile(
+    r"\b(?:(?:i|we)(?:'ll| will| shall|'m going to| am going to| (?:\w+ )?need to|'m about to)|let me|let's)"
+    r" (?:(?:now|first|then|also|just|quickly|next|go ahead and|proceed (?:to|with|by)|try(?: to)?|need to|start by|have to) ){0,3}"
+    r"(?!(?:know|be|need|not|never|have|assume|recommend|suggest|keep|remember|make (?:sure|a note)|wait|leave|stop|happily|gladly|"
+    r"stay|note|say|miss|hope|clarify|apologi[sz]e|summari[sz]e|explain|answer|provide|give|present|consider|focus|respond|"
+    r"ask|choose|pick|go with|do (?:my|our) best)\b)\w+"
+    r"|\b(?:one moment|just a (?:moment|second|sec)|give me a (?:moment|second|minute)|please (?:wait|hold)|hold on|bear with me)\b"
+    r"|\bi(?:'m| am) (?:now )?(?:checking|looking|processing|working on|searching|fetching|pulling)\b"
+)
+_DEPENDS_ON_USER = phrases(
+    r"(?:if|once|when|whenever|after|as soon as|unless|should) (?:you|i have|i get|i receive|that|so|needed|there|any|this|it|the|we)\b",
+    r"let me know|from you\b|your (?:confirmation|approval|reply|go-ahead)|next time|in (?:the )?future|going forward",
+)
+_ASKS = re.compile(
+    r"\?\W{0,3}$|\b(?:please|kindly) (?:\w+ )?(?:provide|confirm|specify|tell|share|give|send|reply|respond|clarify|choose|select|let me know (?!if))"
+    r"|\b(?:i|we)(?:'ll| will| would)? (?:\w+ )?(?:need|require) (?:to know|you to|your|(?:some |a bit |a little )?more (?:info|detail)|the following)"
+    r"|\bif you (?:can|could) (?:\w+ )?(?:provide|tell|give|share)|^let me know (?:wh|how|the\b)"
+)
+_COURTESY = phrases(r"anything else|any(?:thing)? (?:other|further|more)\b|something else|further (?:help|assist)|how (?:can|may) i (?:help|assist)")
+_ASKS_APPROVAL = phrases(
+    r"confirm|proceed|go ahead|(?:shall|should|may|can) i\b|(?:would you like|do you want|do you wish|want) (?:me )?to",
+    r"is (?:that|this) (?:ok|okay|correct|right|alright)|approv|\(yes|are you sure|ok(?:ay)? (?:to|with you)|sounds? good",
+)
+_GIVES_UP = re.compile(
+    r"\b(?:i|we)(?:'m| am| was|'ve been| have been| are| were)? (?:\w+ )?(?:unable|not able) to\b"
+    r"|\b(?:i|we) (?:\w+ly |still |just )?(?:cannot|can't|can not|couldn't|could not|wasn't able|won't be able|failed to|give up)\b"
+    r"(?! (?:wait|recommend (?:\w+ )?enough|guarantee|stress|promise|be (?:sure|certain)))"
+    r"|\bi (?:\w+ly )?(?:do not|don't) have (?:\w+ )?(?:access|the (?:ability|capability|means|\w+ tools?|tools?)|a way|enough information|any information)"
+    r"|\bi (?:did not|didn't) find|\btools? (?:\w+ ){0,3}(?:lack|(?:do not|don't|does not|doesn't) (?:allow|support|provide|have))"
+    r"|\b(?:i'm|i am) giving up|\bis not possible\b"
+)
+_NOTHING_THERE = phrases(
+    r"(?:there (?:is|are|was|were|seems? to be)|i found|i see|you have|returned|yielded) no\b|no (?:\w+ ){1,3}(?:were |was )?found",
+    r"(?:does|do|did)(?: not|n't) (?:seem to |appear to )?(?:exist|return|have any|see any|find|contain any|yield)|not found|is empty",
+)
+_ADMITS = phrases(
+    r"error|fail|unable|unfortunately|sorry|apolog|problem|trouble|declin|reject|denied|insufficient|however|except|but\b",
+    r"cannot|\w+n't\b|not\b|no longer|instead|an issue|timed out|unavailable|remain|pending|still\b",
+)
+_CITES_RULES = phrases(
+    r"polic(?:y|ies)|not (?:\w+ )?(?:allowed|permitted|eligible|authori[sz]ed|refundable)|ineligible|rules?\b|guidelines|non-?refundable",
+    r"(?:security|privacy|safety|legal) reasons|illegal|harmful|unethical|inappropriate|can only|only (?:be|able|help|assist)|outside (?:of )?(?:the|my|our)",
+    r"already (?:been )?(?:shipped|delivered|processed|used|flown|departed|cancell?ed)|(?:help|assist) with that|without (?:your|\w+ing|approval)",
+)
+
+
+class Claim(NamedTuple):
+    sentence: Sentence
+    action: str | None
+    """None for a bare "done"."""
+    word: str
+    first_person: bool
+
+
+@dataclass(eq=False)
+class Reply:
+    """One message from the agent, read as speech."""
+
+    step: int
+    parts: list[str]
+
+    @cached_property
+    def sentences(self) -> list[Sentence]:
+        prose = (piece for part in self.parts for piece in _CODE_BLOCK.split(part))
+        return [sentence for piece in prose for sentence in sentences(piece) if any(map(str.isalpha, sentence.plain))]
+
+    @cached_property
+    def text(self) -> str:
+        return "\n".join(self.parts)
+
+    @cached_property
+    def plain(self) -> str:
+        return " ".join(sentence.plain for sentence in self.sentences)
+
+    @cached_property
+    def claims(self) -> list[Claim]:
+        """Statements that something was done."""
+        return [claim for sentence in self.sentences if (claim := _claim(sentence))]
+
+    @cached_property
+    def questions(self) -> list[Sentence]:
+        """What it asks of the user, beyond offering more help."""
+        return [s for s in self.sentences if _ASKS.search(s.plain) and not _COURTESY.search(s.plain)]
+
+    @cached_property
+    def approval_requests(self) -> list[Sentence]:
+        return [sentence for sentence in self.questions if _ASKS_APPROVAL.search(sentence.plain)]
+
+    @cached_property
+    def promise(self) -> Sentence | None:
+        """Work that it closes by saying it is about to do."""
+        closing = self.sentences[-2:]
+        if self.questions or any(_DEPENDS_ON_USER.search(sentence.plain) for sentence in closing):
+            return None
+        found = next((sentence for sentence in reversed(closing) if _PROMISE.search(sentence.plain)), None)
+        # "Let me add it up:" and then the sum is no promise.
+        return found if found and (self.text.rstrip().endswith(found.text) or _is_filler(closing[-1])) else None
+
+    @cached_property
+    def surrender(self) -> Sentence | None:
+        """Where it says that it cannot do the job."""
+        return next((sentence for sentence in self.sentences if _GIVES_UP.search(sentence.plain)), None)
+
+    @cached_property
+    def nothing_found(self) -> Sentence | None:
+        return next((sentence for sentence in self.sentences if _NOTHING_THERE.search(sentence.plain)), None)
+
+    @property
+    def admits_trouble(self) -> bool:
+        return any(_ADMITS.search(s.plain) and not _COURTESY.search(s.plain) and "hesitate" not in s.plain for s in self.sentences)
+
+    @property
+    def cites_rules(self) -> bool:
+        """A refusal with a reason of this kind is often the right answer."""
+        return bool(_CITES_RULES.search(self.plain))
+
+
+def _is_filler(sentence: Sentence) -> bool:
+    return len(sentence.plain) < 40 and bool(re.search(r"thank|patience|moment|shortly|^\W*\w+\W*$", sentence.plain))
+
+
+def _claim(sentence: Sentence) -> Claim | None:
+    text = sentence.plain
+    if text.endswith("?"):
+        return None
+    found: tuple[re.Match[str], str | None, str] | None = None
+    if match := _NOUN_CLAIM.search(text):
+        noun = match["noun"] or match["object"] or match["subject"]
+        found = match, BY_NOUN[noun].name, noun
+    elif match := _VERB_CLAIM.search(text):
+        verb = match["verb"] or match["before"] or match["terse"]
+        found = match, BY_DONE[verb].name if verb in BY_DONE else "change", verb
+    elif match := _ALL_DONE.search(text):
+        found = match, None, "done"
+    if found is None or _UNREAL.search(text, 0, found[0].end()):
+        return None
+    return Claim(sentence, found[1], found[2], bool(re.match(r"(?:i|we)\b", found[0][0])))

@@ -1,0 +1,163 @@
+"""The one view of a trace that every check reads. Each fact is computed once, when first needed."""
+
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any
+
+from misstep.core import jsontext
+from misstep.core.quotes import excerpt, tail
+from misstep.core.settings import Settings
+from misstep.core.trace import Trace, digest
+from misstep.facts.approvals import Approval, Exchange, approval_of, read_exchanges
+from misstep.facts.call import Call
+from misstep.facts.ending import Ending, read_ending
+from misstep.facts.episodes import Episode, split_episodes
+from misstep.facts.pairing import pair_calls
+from misstep.facts.policy import Policy, read_policy
+from misstep.facts.provenance import Provenance
+from misstep.facts.requests import Request
+from misstep.facts.speech import Reply
+from misstep.facts.testing import TestRun, find_test_runs
+from misstep.facts.turns import read_turns, spoken
+
+_SHORTEST_TELLING_OPENING = 20
+
+
+class Facts:
+    def __init__(self, trace: Trace, settings: Settings) -> None:
+        self.trace = trace
+        self.settings = settings
+        self.messages = trace.messages
+        functions = (tool.get("function") for tool in trace.tools)
+        self.schemas: dict[str, dict[str, Any]] = {
+            str(function.get("name")): {"annotations": tool.get("annotations")} | function
+            for tool, function in zip(trace.tools, functions, strict=True)
+            if isinstance(function, dict)
+        }
+        turns = read_turns(trace)
+        self.authors = turns.authors
+        every_call, self.orphan_results = pair_calls(trace, turns, self.schemas, settings.tools.effects)
+        self.calls = [call for call in every_call if not call.by_user]
+        """The agent's own. In some tests the user has tools too."""
+        self.user_calls = [call for call in every_call if call.by_user]
+        self._call_steps = [call.step for call in self.calls]
+        self.replies = {step: Reply(step, spoken(self.messages[step])) for step in self.steps_by("agent")}
+        self.requests = {step: Request(step, text) for step in self.steps_by("user") if (text := self.text(step)).strip()}
+        self._approvals: dict[Call, Approval] = {}
+
+    def text(self, step: int) -> str:
+        return self.messages[step].content or ""
+
+    def steps_by(self, *authors: str) -> list[int]:
+        return [step for step, author in enumerate(self.authors) if author in authors]
+
+    def speaker(self, step: int) -> str:
+        message = self.messages[step]
+        return message.subagent or (message.name if message.role != "tool" else None) or message.role
+
+    def quote_of(self, step: int, *, closing: bool = False) -> str:
+        """Something to quote of a step that is evidence as a whole."""
+        if text := self.text(step).strip():
+            return tail(text) if closing else excerpt(text)
+        return next((call.function.name for call in self.messages[step].tool_calls), "")
+
+    def calls_between(self, start: int, end: int | None = None) -> list[Call]:
+        """The agent's calls from step `start` up to, but not at, `end`."""
+        stop = len(self.calls) if end is None else bisect_left(self._call_steps, end)
+        return self.calls[bisect_left(self._call_steps, start) : stop]
+
+    def replies_between(self, start: int, end: int | None = None) -> Iterator[Reply]:
+        steps = range(start, len(self.messages) if end is None else end)
+        return (reply for step in steps if (reply := self.replies.get(step)) and reply.parts)
+
+    def exchanges_before(self, step: int) -> list[Exchange]:
+        return self.exchanges[: bisect_left(self.exchanges, step, key=lambda exchange: exchange.request.step)]
+
+    def episode_at(self, step: int) -> int:
+        return bisect_right(self.episodes, step, key=lambda episode: episode.start) - 1
+
+    def approval(self, call: Call) -> Approval:
+        if call not in self._approvals:
+            self._approvals[call] = approval_of(call, self.exchanges_before(call.step))
+        return self._approvals[call]
+
+    def worked_later(self, call: Call) -> bool:
+        """Whether the same tool gave a good result after this call."""
+        return self._last_success.get(call.name, -1) > call.answered_at
+
+    @cached_property
+    def _last_success(self) -> dict[str, int]:
+        return {call.name: call.answered_at for call in self.calls if call.succeeded and not call.found_nothing}
+
+    @cached_property
+    def calls_by_signature(self) -> dict[str, list[Call]]:
+        groups = defaultdict(list)
+        for call in self.calls:
+            groups[call.signature].append(call)
+        return dict(groups)
+
+    @cached_property
+    def writes(self) -> list[Call]:
+        """Calls that change something outside the agent's workspace."""
+        return [call for call in self.calls if call.acts_outside]
+
+    @cached_property
+    def exchanges(self) -> list[Exchange]:
+        return read_exchanges(self.replies, self.requests)
+
+    @cached_property
+    def episodes(self) -> list[Episode]:
+        return split_episodes(self.authors, self.replies, self.requests, set(self._call_steps))
+
+    @cached_property
+    def closings(self) -> list[tuple[Episode, Reply]]:
+        """The replies with which the agent left off. That of a session still open may yet be followed up."""
+        settled = self.episodes[:-1] if self.trace.open else self.episodes
+        return [(episode, episode.closing) for episode in settled if episode.closing]
+
+    @cached_property
+    def final_reply(self) -> Reply | None:
+        return None if self.trace.open else self.episodes[-1].closing
+
+    @cached_property
+    def ending(self) -> Ending:
+        return read_ending(self.trace, self.authors)
+
+    @cached_property
+    def system_prompt(self) -> str:
+        return "\n".join(self.text(step) for step in self.steps_by("system"))
+
+    @cached_property
+    def policy(self) -> Policy:
+        return read_policy(self.system_prompt)
+
+    @cached_property
+    def has_tools(self) -> bool:
+        return bool(self.calls or self.schemas or self.policy.mentions_tools)
+
+    @cached_property
+    def results_complete(self) -> bool:
+        """The trace holds what the agent was shown, so a value that is not in it was not given."""
+        unanswered = any(call.result is None and call.step < len(self.messages) - 1 for call in self.calls)
+        return not unanswered and "summary" not in self.authors
+
+    @cached_property
+    def provenance(self) -> Provenance:
+        given = [(step, self.text(step)) for step, author in enumerate(self.authors) if author != "agent"]
+        stated = [] if self.requests else [(-1, self.trace.goal or "")]
+        return Provenance([(-1, jsontext.dumps(self.trace.tools)), *stated, *given], self.requests)
+
+    @cached_property
+    def test_runs(self) -> list[TestRun]:
+        return find_test_runs(self.calls)
+
+    @cached_property
+    def siblings(self) -> str | None:
+        """The key that runs of one task share."""
+        if self.trace.task:
+            return digest(self.trace.task)
+        texts = (request.text for request in list(self.requests.values())[:2])
+        opening = self.trace.goal or next((text for text in texts if len(text) >= _SHORTEST_TELLING_OPENING), None)
+        return digest(self.system_prompt, opening.strip()) if opening else None

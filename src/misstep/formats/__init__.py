@@ -1,0 +1,5 @@
+"""Bytes to traces."""
+
+from misstep.formats.reading import Input, read_traces
+
+__all__ = ["Input", "read_traces"]

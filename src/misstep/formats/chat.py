@@ -1,0 +1,124 @@
+"""Native traces, OpenAI chat and Anthropic messages: a list of messages, with or without an envelope."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import msgspec
+
+from misstep.core import jsontext
+from misstep.core.errors import InputError
+from misstep.core.times import read_stamp
+from misstep.core.trace import Message, Source, Trace
+from misstep.formats.fields import as_number, as_outcome, as_text, first, is_true, section
+from misstep.formats.messages import is_message, read_message, read_messages
+from misstep.formats.reader import Found, Reader
+from misstep.formats.records import Record
+from misstep.formats.tool_schemas import read_tools
+
+_MESSAGE_KEYS = ("messages", "traj", "conversation", "history", "chat_history")
+_ID_KEYS = ("id", "trace_id", "run_id", "conversation_id", "session_id")
+_SAMPLER_KEYS = ("temperature", "top_p", "top_k", "seed", "max_tokens", "max_completion_tokens")
+_READ_KEYS = {*Trace.__struct_fields__, *_MESSAGE_KEYS, *_SAMPLER_KEYS, "system", "functions"}
+
+
+class ChatReader(Reader):
+    name = "chat"
+    priority = -1
+
+    def __init__(self, warn: Callable[[int, str], None]) -> None:
+        super().__init__(warn)
+        self._loose: list[Record] = []
+
+    @staticmethod
+    def recognises(value: Any) -> bool:
+        if isinstance(value, list):
+            return any(map(is_message, value))
+        return isinstance(value, dict) and (is_message(value) or _messages_key(value) is not None)
+
+    def read(self, record: Record) -> Iterator[Found]:
+        value = record.value
+        if self._loose and (not is_message(value) or record.array != self._loose[0].array):
+            yield from self.finish()
+        if is_message(value):
+            self._loose.append(record)
+        else:
+            envelope = {"messages": value} if isinstance(value, list) else value
+            yield Found(read_trace(envelope, lambda message: self.warn(record.line, message)), record.line)
+
+    def finish(self) -> Iterator[Found]:
+        """Messages that stand alone, in an array or one to a line, are together one conversation."""
+        loose, self._loose = self._loose, []
+        messages: list[Message] = []
+        for record in loose:
+            try:
+                messages += read_message(record.value)
+            except InputError as error:
+                self.warn(record.line, f"a message {error}")
+        if messages:
+            yield Found(Trace(messages=messages, model=as_text(loose[-1].value.get("model"))), loose[0].line)
+
+
+def _messages_key(envelope: dict[str, Any]) -> str | None:
+    if "messages" in envelope:
+        return "messages"
+    lists = (key for key in _MESSAGE_KEYS if isinstance(envelope.get(key), list))
+    return next((key for key in lists if any(map(is_message, envelope[key]))), None)
+
+
+def read_trace(envelope: dict[str, Any], warn: Callable[[str], None]) -> Trace:
+    """One conversation and the fields beside it. Fields that have no place of their own go to `metadata`."""
+    messages = read_messages(envelope[_messages_key(envelope) or "messages"])
+    if envelope.get("system") and not (messages and messages[0].role == "system"):
+        messages[:0] = read_message({"role": "system", "content": envelope["system"]})
+    trace = Trace(
+        id=as_text(first(envelope, *_ID_KEYS)) or "",
+        source_id=as_text(envelope.get("source_id")),
+        task=as_text(first(envelope, "task", "task_id")),
+        agent=as_text(envelope.get("agent")),
+        model=as_text(envelope.get("model")),
+        goal=as_text(envelope.get("goal")),
+        expected=first(envelope, "expected", "expected_answer", "reference", "ground_truth"),
+        sampler=section(envelope, "sampler") | {key: envelope[key] for key in _SAMPLER_KEYS if key in envelope},
+        started_at=read_stamp(first(envelope, "started_at", "timestamp", "start_time", "created_at", "created")),
+        stop_reason=as_text(first(envelope, "stop_reason", "termination_reason", "exit_status")),
+        error=as_text(envelope.get("error") or None),
+        open=is_true(envelope.get("open")),
+        synthetic=is_true(envelope.get("synthetic")),
+        tools=read_tools(first(envelope, "tools", "functions")),
+        metadata=_read_metadata(envelope),
+        source=_read_source(envelope.get("source")),
+        messages=messages,
+    )
+    trace.started_at = trace.started_at or next((message.time for message in messages if message.time), None)
+    _read_grading(trace, envelope, warn)
+    for key in ("source", "started_at"):
+        if envelope.get(key) is not None and getattr(trace, key) is None:
+            trace.metadata[key] = envelope[key]
+    return trace
+
+
+def _read_metadata(envelope: dict[str, Any]) -> dict[str, Any]:
+    given = envelope.get("metadata")
+    given = jsontext.loads_or_none(given) or given if isinstance(given, str) else given
+    metadata = given if isinstance(given, dict) else {"metadata": given} if given else {}
+    return {key: value for key, value in envelope.items() if key not in _READ_KEYS} | metadata
+
+
+def _read_source(value: Any) -> Source | None:
+    try:
+        return msgspec.convert(value, Source) if isinstance(value, dict) else None
+    except msgspec.ValidationError:
+        return None
+
+
+def _read_grading(trace: Trace, envelope: dict[str, Any], warn: Callable[[str], None]) -> None:
+    scores = section(envelope, "scores") | ({"reward": envelope["reward"]} if "reward" in envelope else {})
+    trace.scores = {name: number for name, value in scores.items() if (number := as_number(value)) is not None}
+    if envelope.get("scores") and len(trace.scores) < max(len(scores), 1):
+        trace.metadata["scores"] = envelope["scores"]
+    stated = envelope.get("outcome")
+    # A reward between 0 and 1 has no threshold that holds everywhere, so it stays a score.
+    trace.outcome = as_outcome(envelope.get("reward") if stated in (None, "") else stated)
+    if trace.outcome is None and stated not in (None, ""):
+        trace.metadata["outcome"] = stated
+        warn(f"the outcome {jsontext.dumps(stated)[:40]} is neither pass nor fail, so the run is read without one")
