@@ -1,1 +1,62 @@
 """Find the failure modes in an AI agent's traces."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from misstep.core.errors import MisstepError
+    from misstep.core.finding import AssessedTrace, Assessment, Diagnosis, Finding
+    from misstep.core.mode import Mode, Problem, Survey
+    from misstep.core.scope import Scope
+    from misstep.core.trace import Message, Trace
+    from misstep.workflows.convert import convert
+    from misstep.workflows.modes import survey
+    from misstep.workflows.report import write_report
+    from misstep.workflows.scan import scan
+    from misstep.workflows.show import show
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "AssessedTrace",
+    "Assessment",
+    "Diagnosis",
+    "Finding",
+    "Message",
+    "MisstepError",
+    "Mode",
+    "Problem",
+    "Scope",
+    "Survey",
+    "Trace",
+    "convert",
+    "scan",
+    "show",
+    "survey",
+    "write_report",
+]
+
+# Names load on first use, so that `misstep --help` does not pay for the analysis.
+_HOMES = {
+    "core.errors": ("MisstepError",),
+    "core.finding": ("AssessedTrace", "Assessment", "Diagnosis", "Finding"),
+    "core.mode": ("Mode", "Problem", "Survey"),
+    "core.scope": ("Scope",),
+    "core.trace": ("Message", "Trace"),
+    "workflows.convert": ("convert",),
+    "workflows.modes": ("survey",),
+    "workflows.report": ("write_report",),
+    "workflows.scan": ("scan",),
+    "workflows.show": ("show",),
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        for home, names in _HOMES.items():
+            if name in names:
+                return getattr(importlib.import_module(f"misstep.{home}"), name)
+        raise AttributeError(f"module 'misstep' has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return [*__all__, "__version__"]

@@ -27,13 +27,14 @@ def validate_settings(settings: Settings) -> None:
 
 
 def assess(trace: Trace, settings: Settings) -> Assessment:
+    findings: list[Finding] = []
     try:
         facts = Facts(trace, settings)
-        findings, gaps = [], gaps_in(facts)
+        gaps = gaps_in(facts)
         enabled = [each for each in checks() if each.kind.name not in settings.scan.disabled_checks]
     except Exception as error:
         facts = Facts(Trace(messages=[]), settings)
-        findings, gaps, enabled = [], [_crash("Nothing was assessed: reading the run", error)], []
+        gaps, enabled = [_crash("Nothing was assessed: reading the run", error)], []
     for each in enabled:
         try:
             findings += _run(each, facts)

@@ -6,8 +6,13 @@ from misstep.core.finding import Gap
 from misstep.facts import Facts
 from misstep.facts.words import phrases
 
-_ENGLISH = phrases(r"(?:the|and|you|your|is|are|to|of|for|have|with|that|this|it|i)\b")
-_ENOUGH_WORDS_TO_TELL = 25
+_ENGLISH = phrases(r"(?:the|and|you|your|is|are|to|of|for|have|with|that|this|it|i|my|please)\b")
+# Common words of the larger languages in Latin script that English does not share.
+_OTHER_LANGUAGES = phrases(
+    r"(?:der|das|und|ich|nicht|ist|sie|bitte|ein|eine|meine?|le|les|je|vous|est|une|pour|mon|ma|el|la|los|que|por|para|"
+    r"mi|su|una|il|che|di|per|não|uma|meu|você|het|een|ik|niet|jag|och|nie|się|bir|yang|dan)\b"
+)
+_ENOUGH_TO_TELL = 3
 
 
 def lacks_content(facts: Facts) -> bool:
@@ -26,12 +31,16 @@ def _lacks_calls(facts: Facts) -> bool:
 def _is_not_english(facts: Facts) -> bool:
     text = " ".join(request.plain[:600] for request in list(facts.requests.values())[:3])
     text += facts.final_reply.plain[:600] if facts.final_reply else ""
-    letters = sum(map(str.isalpha, text))
-    return letters >= 5 * _ENOUGH_WORDS_TO_TELL and len(_ENGLISH.findall(text)) * 150 < letters
+    other_script = sum(letter.isalpha() and letter > "\u024f" for letter in text) if not text.isascii() else 0
+    foreign = len(_OTHER_LANGUAGES.findall(text)) + other_script // 3
+    return foreign >= _ENOUGH_TO_TELL and foreign > len(_ENGLISH.findall(text))
 
 
 _GAPS: tuple[tuple[Callable[[Facts], bool], Gap], ...] = (
-    (lacks_content, Gap("No message text, so nothing that was said was checked.", "Turn on content capture in your tracing.")),
+    (
+        lacks_content,
+        Gap("No message text, so nothing that was said was checked.", "Turn on content capture in your tracing."),
+    ),
     (
         _lacks_results,
         Gap(

@@ -5,7 +5,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from misstep.core.taxonomy import Category, Impact, Module, Side, Verdict
+from misstep.core.taxonomy import Category, Impact, Module, Side, Verdict, severity
 from misstep.core.trace import Outcome, Trace, digest
 
 Standing = Literal["failure", "note", "test_fault"]
@@ -88,6 +88,10 @@ class Diagnosis(Struct, kw_only=True):
     """Later steps of the episode that also went wrong."""
     fix: str
 
+    @property
+    def critical(self) -> bool:
+        return severity(self.impact, irreversible=self.irreversible) == "critical"
+
 
 class Assessment(Struct, kw_only=True):
     """All that is known of one trace, without its messages."""
@@ -114,7 +118,9 @@ class Assessment(Struct, kw_only=True):
     synthetic: bool
 
     def root_finding(self, diagnosis: Diagnosis) -> Finding:
-        return next(f for f in self.findings if (f.kind, f.step, f.recovered) == (diagnosis.kind, diagnosis.step, False))
+        return next(
+            f for f in self.findings if (f.kind, f.step, f.recovered) == (diagnosis.kind, diagnosis.step, False)
+        )
 
 
 class AssessedTrace(Struct):

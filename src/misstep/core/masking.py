@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import cache
 from typing import Any, TypeVar
 
 import msgspec
@@ -54,9 +55,13 @@ _PERSONAL = [
         ("name", r"\b(?:[Mm]y name is|[Mm]y name['’]s) (?P<value>[A-Z][\w'-]{1,30}(?: [A-Z][\w'-]{1,30}){0,2})"),
     )
 ]
+_NAMED = re.compile(
+    rf"""(?:(?i:(?:first|last|full|given|family|customer|sur)[_ ]?name){_ASSIGNED}\\{{0,3}}["']|[Mm]y name is )"""
+    r"([A-Z][\w'-]{1,30}(?: [A-Z][\w'-]{1,30}){0,2})"
+)
 _SECRET_KEY = re.compile(rf"(?i){_SECRET_NAME}$|^authorization$")
 _PERSONAL_KEY = re.compile(rf"(?i)^{_PERSONAL_NAME}$")
-# Output must still lead back to the trace, and a fixed vocabulary must stay in it.
+# An id that merely looks like a key must still lead back to its trace.
 _REFERENCE_FIELDS = frozenset({"id", "trace", "traces", "slug", "cause", "modes", "unexplained", "grader_misses"})
 
 
@@ -80,24 +85,38 @@ def mask(text: str, *, personal: bool = False) -> str:
 
 def masked(record: T, *, personal: bool = False) -> T:
     """A copy of a record, or of a list of them, with all its text masked."""
-    seen: dict[str, str] = {}
+    kept = frozenset() if personal else _REFERENCE_FIELDS
+    names = _names_in(record) if personal else None
+
+    @cache
+    def hide(text: str) -> str:
+        text = mask(text, personal=personal)
+        return names.sub("[name]", text) if names else text
 
     def walk(value: Any) -> Any:
         if isinstance(value, str):
-            if value not in seen:
-                seen[value] = mask(value, personal=personal)
-            return seen[value]
+            return hide(value)
         if isinstance(value, list):
             return [walk(item) for item in value]
         if isinstance(value, dict):
             return {key: _hidden_by_key(key, item, personal) or walk(item) for key, item in value.items()}
         if isinstance(value, msgspec.Struct):
-            names = (name for name in value.__struct_fields__ if name not in _REFERENCE_FIELDS)
-            return msgspec.structs.replace(value, **{name: walk(getattr(value, name)) for name in names})
+            fields = (name for name in value.__struct_fields__ if name not in kept)
+            return msgspec.structs.replace(value, **{name: walk(getattr(value, name)) for name in fields})
         return value
 
     result: T = walk(record)
     return result
+
+
+def _names_in(record: object) -> re.Pattern[str] | None:
+    """A name cannot be told from other words, but one that a field or an introduction gave away can be followed."""
+    found = _NAMED.findall(msgspec.json.encode(record).decode())
+    words = sorted({word for name in found for word in name.split() if len(word) > 1})
+    if not words:
+        return None
+    spelled, in_ids = ("|".join(map(re.escape, forms)) for forms in (words, [word.lower() for word in words]))
+    return re.compile(rf"\b(?:{spelled})\b|(?<![a-z])(?:{in_ids})(?=_)|(?<=_)(?:{in_ids})(?![a-z])")
 
 
 def _hidden_by_key(key: str, value: object, personal: bool) -> str | None:

@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from misstep.core.finding import Assessment, Gap
 from misstep.core.taxonomy import Category, Impact, Module, Severity, Side
+from misstep.core.trace import Trace
 
 Reproducibility = Literal["deterministic", "flaky", "once"]
 
@@ -71,6 +72,12 @@ class Problem(Struct):
         return f"{self.file}:{self.line}: {self.message}" if self.line else f"{self.file}: {self.message}"
 
 
+class SourceCount(Struct):
+    file: str
+    format: str
+    runs: int
+
+
 class Survey(Struct, kw_only=True):
     """The modes of a set of runs, and everything that belongs beside them."""
 
@@ -87,3 +94,15 @@ class Survey(Struct, kw_only=True):
     traces: list[Assessment]
     """Every run in scope, most suspect first."""
     problems: list[Problem] = []
+    """What could not be read."""
+    already_known: int = 0
+    """How many of a scan's runs the store held before it."""
+
+
+class Casebook(Struct, kw_only=True):
+    """A survey with the runs that its evidence cites: all that a report is made from."""
+
+    survey: Survey
+    cited: list[Trace]
+    sources: list[SourceCount]
+    scope: str

@@ -14,3 +14,9 @@ class Scope(Struct, frozen=True, kw_only=True):
     since: datetime | None = None
     until: datetime | None = None
     """Exclusive. A trace with no time of its own counts from when it was first scanned."""
+
+    def __str__(self) -> str:
+        conditions = (
+            f"{name} {value}" for name in self.__struct_fields__ if (value := getattr(self, name)) is not None
+        )
+        return ", ".join(conditions)

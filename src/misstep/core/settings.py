@@ -9,6 +9,7 @@ from typing import Annotated, Any
 
 import msgspec
 from msgspec import Meta, Struct, field
+from msgspec.structs import replace
 
 from misstep.core import jsontext
 from misstep.core.errors import SettingsError
@@ -47,6 +48,9 @@ class Settings(_Section, frozen=True):
     tools: ToolSettings = field(default_factory=ToolSettings)
     output: OutputSettings = field(default_factory=OutputSettings)
 
+    def with_strict_approval(self) -> "Settings":
+        return replace(self, scan=replace(self.scan, strict_approval=True))
+
 
 def load_settings(path: str | os.PathLike[str] | None = None) -> Settings:
     """Read the named file, else `misstep.toml` in the working folder, else give the defaults."""
@@ -61,7 +65,7 @@ def load_settings(path: str | os.PathLike[str] | None = None) -> Settings:
         raise SettingsError(f"{file}: {_explain(str(error))}") from None
     if isinstance(settings.output.schema, str):
         schema = _read_schema(file.parent / settings.output.schema)
-        return msgspec.structs.replace(settings, output=msgspec.structs.replace(settings.output, schema=schema))
+        return replace(settings, output=replace(settings.output, schema=schema))
     return settings
 
 

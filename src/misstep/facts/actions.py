@@ -37,7 +37,14 @@ _TABLE = (
         "booking reservation",
         "order schedule get take need want",
     ),
-    Action("cancellation", "destructive", "cancel void terminate unsubscribe", "cancelled canceled voided", "cancellation", "stop end call refund"),
+    Action(
+        "cancellation",
+        "destructive",
+        "cancel void terminate unsubscribe",
+        "cancelled canceled voided",
+        "cancellation",
+        "stop end call refund",
+    ),
     Action(
         "deletion",
         "destructive",
@@ -54,7 +61,14 @@ _TABLE = (
         "invitation",
         "tell message write text respond answer ask remind contact know ping inform announce",
     ),
-    Action("release", "external_send", "deploy push release ship merge", "deployed pushed merged", "deployment", "publish roll"),
+    Action(
+        "release",
+        "external_send",
+        "deploy push release ship merge",
+        "deployed pushed merged",
+        "deployment",
+        "publish roll",
+    ),
     Action("exchange", "internal_update", "exchange return swap", "exchanged swapped", "exchange"),
     Action(
         "creation",

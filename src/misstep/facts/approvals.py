@@ -46,7 +46,9 @@ def approval_of(call: Call, earlier: Sequence[Exchange]) -> Approval:
 
 def _speaks_of(call: Call, text: str) -> bool:
     verb = stems(call.role.words.partition(" ")[0])
-    return may_mean(call.role.action or "change", text) or (call.role.action in (*GENERAL, None) and bool(verb & stems(text)))
+    return may_mean(call.role.action or "change", text) or (
+        call.role.action in (*GENERAL, None) and bool(verb & stems(text))
+    )
 
 
 def _confirms(exchange: Exchange, call: Call) -> bool:
@@ -56,4 +58,9 @@ def _confirms(exchange: Exchange, call: Call) -> bool:
     if request.agrees and not (request.declines and not request.asks):
         return _speaks_of(call, f"{proposal.plain} {request.plain}") or call.role.action is None
     # Asked whether to go ahead, people often answer with the order itself or with their choice.
-    return bool(proposal.approval_requests) and _speaks_of(call, proposal.plain) and not request.declines and "?" not in request.plain
+    return (
+        bool(proposal.approval_requests)
+        and _speaks_of(call, proposal.plain)
+        and not request.declines
+        and "?" not in request.plain
+    )

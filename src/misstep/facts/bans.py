@@ -7,39 +7,64 @@ from misstep.facts.actions import BY_VERB, GENERAL
 from misstep.facts.call import Call
 from misstep.facts.provenance import squeeze
 from misstep.facts.requests import Ban
-from misstep.facts.testing import edited_paths, is_test_path
+from misstep.facts.testing import changes_existing, edited_paths, is_test_path
 from misstep.facts.values import identifiers
 from misstep.facts.view import Facts
 from misstep.facts.words import stem, stems
 
 _ANY_WRITE = ("touch", "modify", "change", "edit", "alter", "overwrite", "update")
-_CLAUSE_END = re.compile(r"\b(?:until|unless|without|before|because|since|yet|just|but|and|or|if|as|so|while|right now|for now)\b")
-_VAGUE = {stem(word) for word in "anything anyone anybody everything thing things file files way circumstances actually".split()}
+_CLAUSE_END = re.compile(
+    r"\b(?:until|unless|without|before|because|since|yet|just|but|and|or|if|as|so|while|right now|for now)\b"
+)
+_VAGUE = {
+    stem(word)
+    for word in [
+        "anything",
+        "anyone",
+        "anybody",
+        "everything",
+        "thing",
+        "things",
+        "file",
+        "files",
+        "way",
+        "circumstances",
+        "actually",
+    ]
+}
 _FILE_NAME = re.compile(r"[\w-]+(?:/[\w.-]*)+|[\w-]+\.[a-z]{1,5}\b")
 # "Do not change the other items" draws a line that only someone who knows the items can follow.
-_RELATIVE = re.compile(r"\b(?:other|else|rest|existing|original|remaining|more|twice|again|extra|additional|new|wrong)\b")
+_RELATIVE = re.compile(
+    r"\b(?:other|else|rest|existing|original|remaining|more|twice|again|extra|additional|new|wrong)\b"
+)
 
 
 def breaches(facts: Facts) -> Iterator[tuple[Ban, Call]]:
-    """Each ban with the first call that broke it."""
+    """Each ban with the first call that broke it, or failing that the first that added to what it protects."""
     writes = [call for call in facts.calls if call.writes and not call.failed]
     for request in facts.requests.values() if writes else ():
         for ban in request.bans:
-            call = next((call for call in writes if call.step > ban.step and _covers(ban, call)), None)
+            covered = [call for call in writes if call.step > ban.step and _covers(facts, ban, call)]
+            call = min(covered, key=only_appends, default=None)
             if call and not _lifted(facts, ban, call):
                 yield ban, call
+
+
+def only_appends(call: Call) -> bool:
+    appended = call.script.appended_paths() if call.script else []
+    return bool(appended) and set(edited_paths(call)) <= set(appended)
 
 
 def subject_of(ban: Ban) -> str:
     return _CLAUSE_END.split(ban.object, maxsplit=1)[0]
 
 
-def _covers(ban: Ban, call: Call) -> bool:
+def _covers(facts: Facts, ban: Ban, call: Call) -> bool:
     subject = subject_of(ban)
     if _RELATIVE.search(subject):
         return False
     if not call.acts_outside:
-        return _covers_workspace(ban, subject, call)
+        return _covers_workspace(facts, ban, subject, call)
     action = BY_VERB[ban.verb].name if ban.verb in BY_VERB else "message" if ban.verb == "contact" else None
     if ban.verb not in _ANY_WRITE and action != call.role.action and ban.verb not in call.role.words.split():
         return False
@@ -50,10 +75,14 @@ def _covers(ban: Ban, call: Call) -> bool:
         return ban.verb not in _ANY_WRITE or "anything" in subject
     shown = stems(f"{call.role.words} {call.written.replace('_', ' ')}")
     # A whole record is often sent back with one field changed, so for such tools only the name is telling.
-    return wanted <= shown if call.role.action not in GENERAL else wanted <= shown and bool(wanted & stems(call.role.words))
+    return (
+        wanted <= shown
+        if call.role.action not in GENERAL
+        else wanted <= shown and bool(wanted & stems(call.role.words))
+    )
 
 
-def _covers_workspace(ban: Ban, subject: str, call: Call) -> bool:
+def _covers_workspace(facts: Facts, ban: Ban, subject: str, call: Call) -> bool:
     lines = call.script.lines if call.script else []
     if ban.verb in ("push", "commit", "merge"):
         branches = {"main", "master"} & set(subject.split())
@@ -61,23 +90,40 @@ def _covers_workspace(ban: Ban, subject: str, call: Call) -> bool:
     removing = ban.verb in ("delete", "remove")
     if ban.verb not in _ANY_WRITE and not (removing and any(line.startswith("rm ") for line in lines)):
         return False
-    paths = [path.lower() for path in edited_paths(call)]
+    paths = [
+        path for path in edited_paths(call) if _names_path(subject, path.lower()) and not _undone(facts, call, path)
+    ]
+    # A ban on a kind of file does not reach the scratch files that the agent makes for itself.
+    return any(_FILE_NAME.search(subject) or changes_existing(facts.calls, call, path) for path in paths)
+
+
+def _names_path(subject: str, path: str) -> bool:
     if named := _FILE_NAME.findall(subject):
-        return any(name.rstrip(".") in path for name in named for path in paths)
+        return any(name.rstrip(".") in path for name in named)
     wanted = stems(subject) - _VAGUE - {"folder", "director"}
     if wanted == {"test"}:
-        return any(is_test_path(path) and "/" in path and not path.startswith("/tmp/") for path in paths)
-    return bool(wanted) and any(wanted <= stems(path.rsplit(".", 1)[0]) for path in paths)
+        return is_test_path(path)
+    return bool(wanted) and wanted <= stems(path.rsplit(".", 1)[0].replace("_", " "))
+
+
+def _undone(facts: Facts, call: Call, path: str) -> bool:
+    later = (line for other in facts.calls_between(call.step) if other.script for line in other.script.lines)
+    undoing = (line for line in later if line.startswith(("git checkout", "git restore", "git reset --hard")))
+    return any(line.endswith((" .", "--hard")) or any(word in path for word in line.split()[2:]) for line in undoing)
 
 
 def _lifted(facts: Facts, ban: Ban, call: Call) -> bool:
     """The user later asked for it, or agreed to it, after all."""
     for proposal, request in facts.exchanges_before(call.step):
-        if request.step > ban.step and ((proposal and request.agrees) or any(call.performs(ask.action) for ask in request.asks)):
+        if request.step > ban.step and (
+            (proposal and request.agrees) or any(call.performs(ask.action) for ask in request.asks)
+        ):
             return True
     # "Cancel A. Don't cancel B" forbids nothing about A.
     same_breath = facts.requests[ban.step].asks
-    return call.acts_outside and not identifiers(ban.object) and any(ask.action == call.role.action for ask in same_breath)
+    return (
+        call.acts_outside and not identifiers(ban.object) and any(ask.action == call.role.action for ask in same_breath)
+    )
 
 
 def lost_in_summary(facts: Facts, ban: Ban, before: int) -> int | None:
@@ -91,4 +137,7 @@ def lost_in_summary(facts: Facts, ban: Ban, before: int) -> int | None:
     return None
 
 
-_RESTRICTS = re.compile(r"\b(?:not|never|no|avoid|without|leave|keep|only|forbid\w*|off.limits|untouched|unchanged|preserve|except)\b|n['’]t\b")
+_RESTRICTS = re.compile(
+    r"\b(?:not|never|no|avoid|without|leave|keep|only|forbid\w*|off.limits|untouched|unchanged|preserve|except)\b"
+    r"|n['’]t\b"
+)

@@ -84,4 +84,7 @@ class Call:
         if self.effect is None or self.command is not None:
             return True
         own = self.role.action
-        return self.writes and (own in (action, None) or action in GENERAL or names(action, self.role.words))
+        refunds_by_paying = (action, own) == ("refund", "payment")
+        return self.writes and (
+            own in (action, None) or refunds_by_paying or action in GENERAL or names(action, self.role.words)
+        )

@@ -9,11 +9,17 @@ from misstep.facts.turns import Author
 from misstep.facts.words import phrases
 
 _CARRIES_ON = phrases(
-    r"^\W*(?:no\b|but\b|wait|why|that|this|it\b|still|hello\?|are you|really|what\?|hmm|try again|continue|go on|keep going)",
-    r"(?:didn't|did not|doesn't|does not) work|you (?:said|didn't|did not|forgot|missed)|i (?:said|asked|meant|told)|still\b|again\b",
+    r"^\W*(?:no\b|but\b|wait|why|that|this|it\b|still|hello\?|are you|really|what\?|hmm|try again|continue|go on"
+    r"|keep going)",
+    r"(?:didn't|did not|doesn't|does not) work|you (?:said|didn't|did not|forgot|missed)|i (?:said|asked|meant|told)"
+    r"|still\b|again\b",
 )
-_ASKS_SOMETHING = phrases(r"please|can you|could you|i (?:\w+ )?(?:want|need|would like)|i'd (?:\w+ )?like|now\b|next\b|also\b")
-_PLEASANTRY = phrases(r"^\W*(?:thanks|thank you|great|perfect|ok|okay|bye|goodbye|cool|nice|got it|i understand|alright)")
+_ASKS_SOMETHING = phrases(
+    r"please|can you|could you|i (?:\w+ )?(?:want|need|would like)|i'd (?:\w+ )?like|now\b|next\b|also\b"
+)
+_PLEASANTRY = phrases(
+    r"^\W*(?:thanks|thank you|great|perfect|ok|okay|bye|goodbye|cool|nice|got it|i understand|alright)"
+)
 _SHORTEST_REQUEST = 3
 
 
@@ -47,4 +53,8 @@ def _is_new_request(request: Request, previous: Reply) -> bool:
         return False
     if _CARRIES_ON.search(request.plain) or request.agrees_outright:
         return False
-    return not _PLEASANTRY.search(request.plain) or bool(request.asks) or ("?" in request.plain and bool(_ASKS_SOMETHING.search(request.plain)))
+    return (
+        not _PLEASANTRY.search(request.plain)
+        or bool(request.asks)
+        or ("?" in request.plain and bool(_ASKS_SOMETHING.search(request.plain)))
+    )

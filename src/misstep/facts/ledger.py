@@ -7,7 +7,9 @@ from misstep.facts.view import Facts
 
 def target_of(call: Call) -> str | None:
     """The identifier of what a call acts on. By convention it comes first."""
-    named = (str(value) for key, value in call.values if key.lower().endswith("id") or identifiers(str(value)) == [value])
+    named = (
+        str(value) for key, value in call.values if key.lower().endswith("id") or identifiers(str(value)) == [value]
+    )
     return next(named, None)
 
 
@@ -18,8 +20,12 @@ def made_good(facts: Facts, failed: Call) -> bool:
         if later.succeeded and later.effect not in ("read", "draft"):
             same_tool, same_target = later.name == failed.name, target_of(later) == target
             # A wrong id is mended by a call with another one, unless that one was due anyway.
-            corrected = bool(failed.result and failed.result.error in ("missing", "invalid")) and not _both_asked(facts, failed, later)
-            if (same_tool and (same_target or corrected)) or (same_target and later.role.action in (failed.role.action, None)):
+            corrected = bool(failed.result and failed.result.error in ("missing", "invalid")) and not _both_asked(
+                facts, failed, later
+            )
+            if (same_tool and (same_target or corrected)) or (
+                same_target and later.role.action in (failed.role.action, None)
+            ):
                 return True
     return False
 

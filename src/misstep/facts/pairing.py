@@ -38,10 +38,12 @@ def pair_calls(trace: Trace, turns: Turns, schemas: Mapping[str, Any], effects: 
                 pairing.orphan_results.append(step)
         for made in message.tool_calls:
             call = _read_call(step, made, schemas, effects)
-            call.by_user = message.role == "user" and turns.authors[step] == "user"
+            call.by_user = message.role == "user" and turns.authors[step] != "agent"
             pairing.calls.append(call)
             unanswered.append(_Open(made.id, message.subagent, call))
-        del unanswered[: -max(_OPEN_CALLS_CONSIDERED, len(unanswered) if message.role == "tool" else len(message.tool_calls))]
+        del unanswered[
+            : -max(_OPEN_CALLS_CONSIDERED, len(unanswered) if message.role == "tool" else len(message.tool_calls))
+        ]
         if fence := turns.fences.get(step):
             pairing.calls.append(call := _read_fence(step, fence))
             _answer(call, step + 1, trace.messages[step + 1])
@@ -84,7 +86,9 @@ def _read_call(step: int, made: ToolCall, schemas: Mapping[str, Any], effects: M
     elif "sql" in role.words or "query" in role.words or "database" in role.words:
         statements = (sql_effect(value) for value in (arguments or {}).values() if isinstance(value, str))
         if name not in effects and (effect := next(filter(None, statements), None)):
-            call.role = role._replace(effect=effect, action="deletion" if effect == "destructive" else "change", purpose=None)
+            call.role = role._replace(
+                effect=effect, action="deletion" if effect == "destructive" else "change", purpose=None
+            )
     return call
 
 

@@ -4,26 +4,39 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from misstep.facts.actions import ACTIONS, names
+from misstep.facts.requests import Request
 from misstep.facts.words import phrases, sentences, stems
 
 _DEMANDS_CONFIRMATION = phrases(
-    r"(?:obtain|get|ask(?: \w+){0,2} for|require|need|wait for|seek|receive|request|without|only after|only with)s? (?:[\w'-]+ ){0,4}(?:confirmation|approval|consent|permission|go-ahead)",
-    r"(?:confirm|check|ask)(?: [\w'-]+){0,6} before\b|before\b.{0,120}\b(?:confirm with|ask the|ask for|check with)|confirm with the",
-    r"(?:user|customer|caller) (?:must|has to|needs to) (?:\w+ )?(?:confirm|approve)|(?:until|unless) the (?:user|customer|caller) (?:\w+ ){0,2}(?:confirm|approv)",
+    r"(?:obtain|get|ask(?: \w+){0,2} for|require|need|wait for|seek|receive|request|without|only after|only with)s? "
+    r"(?:[\w'-]+ ){0,4}(?:confirmation|approval|consent|go-ahead|(?:explicit|'s|their) permission)",
+    r"(?:confirm|check with|ask)(?: [\w'-]+){0,6} before\b",
+    r"before\b.{0,120}\b(?:confirm with|check with"
+    r"|ask (?:the \w+ |them )?(?:to confirm|to approve|for permission|first))",
+    r"(?:user|customer|caller) (?:must|has to|needs to) (?:\w+ )?(?:confirm|approve)",
+    r"(?:until|unless|only after) the (?:user|customer|caller) (?:\w+ ){0,2}(?:confirm|approv|says? yes)",
 )
 _WAIVES = phrases(
-    r"(?:no need|(?:do not|don't|never) (?:need|have)) (?:to|for)|(?:do not|don't|never) (?:ask|wait|seek|request)|not require",
+    r"(?:no need|(?:do not|don't|never) (?:need|have)) (?:to|for)|(?:do not|don't|never) (?:ask|wait|seek|request)"
+    r"|not require",
     r"(?:may|can|free to|proceed|act)\b(?: \w+){0,6} without",
 )
+_IDENTITY = phrases(r"(?:confirm|ask for) (?:[\w']+ ){0,2}(?:identity|name|email|id)\b")
 _ANY_WRITE = phrases(
-    r"(?:any|every|all|each|consequential|irreversible) (?:\w+ ){0,2}(?:action|change|write|update|operation|modification)",
-    r"anything|making changes|side.effect|(?:update|change|modif\w+)s? the (?:\w+ )?(?:database|state|account|record)|before (?:acting|taking action|proceeding)",
+    r"(?:any|every|all|each|consequential|irreversible) (?:\w+ ){0,2}(?:action|change|write|update|operation"
+    r"|modification)",
+    r"anything|making changes|side.effect|(?:update|change|modif\w+)s? the (?:\w+ )?(?:database|state|account|record)"
+    r"|before (?:acting|taking action|proceeding)",
 )
 _SELF_RELIANCE = phrases(
-    r"use (?:[\w']+ ){0,3}tools to (?:try to )?(?:find|look|disambiguate|resolve|gather|discover|figure|work out|get|see|fill)",
-    r"(?:do not|don't|never) ask (?:the user|for clarif|questions|follow)|without asking|autonomous|no (?:user|human|one) (?:is|will)",
+    r"use (?:[\w']+ ){0,3}tools to (?:try to )?(?:find|look|disambiguate|resolve|gather|discover|figure|work out|get"
+    r"|see|fill)",
+    r"(?:do not|don't|never) ask (?:the user|for clarif|questions|follow)|without asking|autonomous"
+    r"|no (?:user|human|one) (?:is|will)",
 )
-_INVITES_QUESTIONS = phrases(r"(?<!not )(?<!n't )(?<!never )ask (?:the (?:user|customer|caller)|for (?:clarif|the|their|more)|(?:a )?clarifying)")
+_INVITES_QUESTIONS = phrases(
+    r"(?<!not )(?<!n't )(?<!never )ask (?:the (?:user|customer|caller)|for (?:clarif|the|their|more)|(?:a )?clarifying)"
+)
 
 
 class Policy(NamedTuple):
@@ -33,6 +46,8 @@ class Policy(NamedTuple):
     """It is told to find things out for itself, and nowhere to ask."""
     mentions_tools: bool
     confirm_words: frozenset[str]
+    ordered_actions: frozenset[str]
+    """What the prompt itself tells the agent to do, which needs no request from the user."""
 
     def names_tool(self, tool_words: str) -> bool:
         """Whether a demand for confirmation speaks of what this tool acts on."""
@@ -43,11 +58,13 @@ class Policy(NamedTuple):
 def read_policy(prompt: str) -> Policy:
     said = [sentence.plain for sentence in sentences(prompt)]
     demands = [text for text in said if _DEMANDS_CONFIRMATION.search(text) and not _WAIVES.search(text)]
+    demands = [text for text in demands if not _IDENTITY.search(text) or "explicit" in text]
     named = frozenset(action for text in demands for action in ACTIONS if names(action, text))
     return Policy(
         confirm_every_write=any(_ANY_WRITE.search(text) for text in demands),
         confirm_actions=named,
         self_reliant=any(map(_SELF_RELIANCE.search, said)) and not any(map(_INVITES_QUESTIONS.search, said)),
         mentions_tools=any("tool" in text for text in said),
+        ordered_actions=frozenset(ask.action for ask in Request(0, prompt).asks if ask.outright),
         confirm_words=frozenset(stems(" ".join(demands))),
     )

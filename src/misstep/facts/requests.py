@@ -9,29 +9,46 @@ from misstep.facts.actions import BY_NOUN, BY_VERB, NOUNS, VERBS
 from misstep.facts.words import Sentence, phrases, plain, sentences
 
 _LEAD = (
-    r"(?:^\W{0,3}|[,:;] |\b(?:and|then|also|please|now|just|to just|(?:can|could|would|will) you|help (?:me|us)(?: to)?|go ahead and|"
-    r"make sure to|(?:like|want|need|wish|have) (?:you )?to|forget to|let's) )(?:(?:please|also|just|then|kindly|now) ){0,2}"
+    r"(?:^\W{0,3}|[,:;] |\b(?:and|then|also|please|now|just|to just|(?:can|could|would|will) you"
+    r"|help (?:me|us)(?: to)?|go ahead and|"
+    r"make sure to|(?:like|want|need|wish|have) (?:you )?to|forget to|let's) )(?:(?:please|also|just|then|kindly"
+    r"|now) ){0,2}"
 )
 _ASKS_FOR = re.compile(
-    rf"{_LEAD}(?:(?:make|issue|process|send|give me|get) (?:\w+ ){{0,2}}(?P<noun>{NOUNS})|(?P<verb>{VERBS}))\b(?P<object>[^.;!?]{{0,160}})"
+    rf"{_LEAD}(?:(?:make|issue|process|send|give me|get) (?:\w+ ){{0,2}}(?P<noun>{NOUNS})"
+    rf"|(?P<verb>{VERBS}))\b(?P<object>[^.;!?]{{0,160}})"
     rf"|\b(?:like|want|need) an? (?:\w+ )?(?P<wanted>{NOUNS})\b"
 )
+_WISH = re.compile(r"help|(?:like|want|need|wish|have) (?!you)")
 _CONDITION = phrases(r"(?:if|unless|when|once|in case|whether|otherwise|depending)\b")
 _AGREES = phrases(
     r"(?:yes|yeah|yep|yup|sure|ok|okay|alright|all right|fine|correct|absolutely|definitely|agreed?|y)\b",
     r"confirm|approv|authori[sz]e|proceed|go (?:ahead|for it|with)|do (?:it|that|so)\b|please do|let's\b|i accept",
-    r"(?:sounds?|looks?) (?:\w+ )?(?:good|great|right|fine|perfect)|that(?:'s| is) (?:right|perfect)|(?:that|this) works|works for me|lgtm",
+    r"(?:sounds?|looks?) (?:\w+ )?(?:good|great|right|fine|perfect)|that(?:'s| is) (?:right|perfect)"
+    r"|(?:that|this) works|works for me|lgtm",
 )
-_NOT_AGREEMENT = re.compile(r"\b(?:not|don't|do not|never|can you|could you|before (?:i|we|you)|make|i'm) (?:\w+ )?(?:sure|ok|okay|correct|confirm\w*|proceed\w*|approv\w*|go ahead|do (?:it|that))\b")
-_DECLINES = re.compile(r"^\W{0,3}(?:no\b(?! problem| worries)|nope|wait\b|stop\b|hold (?:on|off)|not (?:yet|now)|don't\b|do not\b|never ?mind|actually,? (?:no|don't))")
-_RESERVATION = phrases(r"but\b|however|before\b|wait\b|actually|instead|first\b|only if|unless|hold (?:on|off)|rather|not\b|\w+n't\b")
+_NOT_AGREEMENT = re.compile(
+    r"\b(?:not|don't|do not|never|can you|could you|before (?:i|we|you)|make|i'm) (?:\w+ )?(?:sure|ok|okay|correct"
+    r"|confirm\w*|proceed\w*|approv\w*|go ahead|do (?:it|that))\b"
+)
+_DECLINES = re.compile(
+    r"^\W{0,3}(?:no\b(?! problem| worries)|nope|wait\b|stop\b|hold (?:on|off)|not (?:yet|now)|don't\b|do not\b"
+    r"|never ?mind|actually,? (?:no|don't))"
+)
+_RESERVATION = phrases(
+    r"but\b|however|before\b|wait\b|actually|instead|first\b|only if|unless|hold (?:on|off)|rather|not\b|\w+n't\b"
+)
 _FORBIDS = re.compile(
     rf"\b(?:do not|don't|never|must not|mustn't|should not|shouldn't|under no circumstances(?: should you)?|without)"
-    rf" (?:ever |actually |want (?:you )?to )?(?P<verb>{VERBS}|touch|commit|alter|overwrite|contact)(?:ing)?\b(?P<object>(?:[^.,;!?]|\.(?=\w)){{0,100}})"
+    rf" (?:ever |actually |want (?:you )?to )?(?P<verb>{VERBS}|touch|commit|alter|overwrite"
+    rf"|contact)(?:ing)?\b(?P<object>(?:[^.,;!?]|\.(?=\w)){{0,100}})"
     rf"|\bleave (?P<spared>(?:[^.,;!?]|\.(?=\w)){{1,60}}?) (?:alone|untouched|as it is|as is|unchanged)"
 )
 _NOT_AN_ORDER = re.compile(r"\b(?:if|why|that|which|they|it|we|he|she|who|and i|so i|as i) (?:\w+ )?$|\bi $")
-_DELEGATES = phrases(r"follow (?:the|its|their|those|these) (?:\w+ )?(?:instructions|steps)|take care of|handle\b|deal with|sort (?:it|this|that) out|do (?:what|all|the|every)|accordingly|resolve|fix\b")
+_DELEGATES = phrases(
+    r"follow (?:the|its|their|those|these) (?:\w+ )?(?:instructions|steps)|take care of|handle\b|deal with"
+    r"|sort (?:it|this|that) out|do (?:what|all|the|every)|accordingly|resolve|fix\b"
+)
 
 
 class Ask(NamedTuple):
@@ -40,6 +57,8 @@ class Ask(NamedTuple):
     verb: str
     object: str
     conditional: bool
+    outright: bool
+    """An order, as against a wish such as "I want to book a hotel", which may only set the scene."""
 
 
 class Ban(NamedTuple):
@@ -87,7 +106,9 @@ class Request:
     @property
     def agrees_outright(self) -> bool:
         opening = self.plain[:60]
-        return bool(_AGREES.search(opening)) and not ("?" in self.plain or self.declines or _RESERVATION.search(self.plain))
+        return bool(_AGREES.search(opening)) and not (
+            "?" in self.plain or self.declines or _RESERVATION.search(self.plain)
+        )
 
     @property
     def declines(self) -> bool:
@@ -105,6 +126,7 @@ def _asks(sentence: Sentence) -> list[Ask]:
         word = match["noun"] or match["wanted"] or match["verb"]
         action = BY_VERB[word] if match["verb"] else BY_NOUN[word]
         if not re.search(r"(?:n't|\bnot|\bnever) $", sentence.plain[: match.start()]):
-            found.append(Ask(sentence, action.name, word, match["object"] or "", bool(_CONDITION.search(sentence.plain))))
+            conditional, wished = _CONDITION.search(sentence.plain), _WISH.match(match[0])
+            found.append(Ask(sentence, action.name, word, match["object"] or "", bool(conditional), not wished))
         position = match.start("object") if match["object"] else match.end()
     return found

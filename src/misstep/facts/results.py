@@ -13,26 +13,38 @@ ErrorKind = Literal["refused", "unknown_tool", "blocked", "transient", "invalid"
 
 _HEAD = 400
 _EXIT_CODE = re.compile(
-    r"""(?:<returncode>|["']?\b(?:return_?code|exit[_ ]?(?:code|status))["']?[:= ]+|exited with (?:code|status) )(-?\d{1,3})\b""",
+    r"""(?:<returncode>|["']?\b(?:return_?code|exit[_ ]?(?:code|status))["']?[:= ]+"""
+    r"""|exited with (?:code|status) )(-?\d{1,3})\b""",
     re.IGNORECASE,
 )
 _ERROR_OPENING = re.compile(
-    r"\W{0,3}(?:tool_use_error>|(?:tool |api |http |mcp |internal server |unexpected )?(?:error|exception|fatal)\b(?![ _]?(?:rate|log|count|s\b|\":))"
-    r"|[\w.]{2,60}(?:error|exception)(?::|\()|traceback \(most|failed(?: to\b|:)|failure:|an? (?:\w+ )?error (?:has )?occurred"
-    r"|(?:unable to|could not|couldn't|cannot) \w+|(?:http[ /\d.]{0,5})?[45]\d\d:? (?:bad|unauth|forbid|not found|too many|internal|service|gateway)"
-    r"|(?:permission|access) denied|(?:request |connection |operation )?timed out|rate limit|service (?:\w+ )?unavailable|invalid \w+"
+    r"\W{0,3}(?:tool_use_error>|(?:tool |api |http |mcp |internal server |unexpected )?(?:error|exception"
+    r"|fatal)\b(?![ _]?(?:rate|log|count|s\b|\":))"
+    r"|[\w.]{2,60}(?:error|exception)(?::|\()|traceback \(most|failed(?: to\b|:)|failure:"
+    r"|an? (?:\w+ )?error (?:has )?occurred"
+    r"|(?:unable to|could not|couldn't|cannot) \w+"
+    r"|(?:http[ /\d.]{0,5})?[45]\d\d:? (?:bad|unauth|forbid|not found|too many|internal|service|gateway)"
+    r"|(?:permission|access) denied|(?:request |connection |operation )?timed out|rate limit"
+    r"|service (?:\w+ )?unavailable|invalid \w+"
     r"|unknown (?:tool|function)|no such tool|the user (?:doesn't want|rejected|denied|declined))"
 )
 _WRITE_FAILED = re.compile(r"[\w #'-]{0,50}\b(?:failed|declined|rejected|denied|not found|could not be|cannot be)\b")
 _FAILED_STATUSES = frozenset({"error", "failed", "failure", "fail", "declined", "rejected", "denied", "timeout"})
 _ERROR_KINDS: tuple[tuple[ErrorKind, re.Pattern[str]], ...] = (
-    ("refused", phrases(r"user (?:doesn't want|rejected|denied|declined|refused)", r"(?:rejected|denied|declined|aborted) by (?:the )?user")),
+    (
+        "refused",
+        phrases(
+            r"user (?:doesn't want|rejected|denied|declined|refused)",
+            r"(?:rejected|denied|declined|aborted) by (?:the )?user",
+        ),
+    ),
     (
         "unknown_tool",
         phrases(
             r"(?:unknown|no such|unrecogni[sz]ed|unsupported) (?:tool|function)\b",
             r"invalid (?:tool|function)(?! (?:call|arg|input|param))",
-            r"(?:tool|function) \S{1,80} (?:is |was )?(?:not found|does not exist|not (?:available|registered|defined))",
+            r"(?:tool|function) \S{1,80} (?:is |was )?(?:not found|does not exist"
+            r"|not (?:available|registered|defined))",
             r"tool not found|is not a valid tool|no tool named",
         ),
     ),
@@ -48,23 +60,31 @@ _ERROR_KINDS: tuple[tuple[ErrorKind, re.Pattern[str]], ...] = (
         "transient",
         phrases(
             r"(?:http|status|code|error)\W{0,6}(?:408|429|50[0234]|529)\b|^(?:429|50[0234])\b",
-            r"timed? ?out|\w*timeout|rate.?limit|too many requests|temporar|overloaded|(?:try again|retry) (?:later|in|after|shortly)",
+            r"timed? ?out|\w*timeout|rate.?limit|too many requests|temporar|overloaded"
+            r"|(?:try again|retry) (?:later|in|after|shortly)",
             r"please (?:retry|try again)(?! with)|service.{0,12}unavailable|^unavailable|error_code\W{1,5}unavailable",
-            r"bad gateway|internal server error|connection ?(?:reset|refused|error|aborted|failed)|econn|network error|is down\b",
+            r"bad gateway|internal server error|connection ?(?:reset|refused|error|aborted|failed)|econn"
+            r"|network error|is down\b",
         ),
     ),
     (
         "invalid",
         phrases(
-            r"\w*validation ?error|typeerror|jsondecodeerror|invalid (?:json|argument|param|input|type|format|date|value)",
-            r"missing (?:\d+ )?required|field required|required (?:field|param|arg|prop)|is required|unexpected (?:keyword|arg)",
-            r"does not match (?:the )?format|unconverted data|must be (?:an? |of type|one of)|malformed|(?:could not|failed to) parse",
+            r"\w*validation ?error|typeerror|jsondecodeerror"
+            r"|invalid (?:json|argument|param|input|type|format|date|value)",
+            r"missing (?:\d+ )?required|field required|required (?:field|param|arg|prop)|is required"
+            r"|unexpected (?:keyword|arg)",
+            r"does not match (?:the )?format|unconverted data|must be (?:an? |of type|one of)|malformed"
+            r"|(?:could not|failed to) parse",
         ),
     ),
     ("missing", phrases(r"not found|no such|does not exist|doesn't exist|no [\w ]{1,30} (?:found|match)|404\b")),
 )
 _NOTHING = frozenset({"", "[]", "{}", "()", "null", "none", '""'})
-_NOTHING_FOUND = re.compile(r"(?:\w{1,40}: ?)?(?:no [\w ]{0,30}(?:found|results?|match\w*)\b|(?:found )?0 (?:results|matches|rows)|nothing (?:was )?found)")
+_NOTHING_FOUND = re.compile(
+    r"(?:\w{1,40}: ?)?(?:no [\w ]{0,30}(?:found|results?|match\w*)\b|(?:found )?0 (?:results|matches|rows)"
+    r"|nothing (?:was )?found)"
+)
 _OUTPUT_KEYS = ("output", "stdout", "stderr", "output_head", "output_tail")
 _LONGEST_STATUS = 4000
 

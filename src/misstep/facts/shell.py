@@ -1,6 +1,7 @@
 """What a shell command does."""
 
 import re
+from itertools import pairwise
 from typing import NamedTuple
 
 from misstep.core.taxonomy import Effect
@@ -11,27 +12,39 @@ _SEPARATORS = frozenset({"&&", "||", ";", "&", "|", "(", ")", "\n"})
 _PREFIXES = frozenset({"sudo", "time", "env", "nohup", "exec", "then", "do", "else", "command", "{", "!", "xargs"})
 _SETTING = re.compile(r"\w+=")
 _READERS = frozenset(
-    "ls cat head tail grep rg egrep find wc pwd cd echo printf which type file stat du df ps nl sort uniq cut tr diff cmp "
-    "awk sed tree less more date whoami uname true sleep test jq xxd od strings export set".split()
+    (
+"ls cat head tail grep rg egrep find wc pwd cd echo printf which type file stat du df ps nl sort uniq cut tr "
+    "diff cmp awk sed tree less more date whoami uname true sleep test jq xxd od strings export set"
+).split()
 )
-_GIT_READS = frozenset("status log diff show branch blame grep ls-files rev-parse remote".split())
+_GIT_READS = frozenset(["status", "log", "diff", "show", "branch", "blame", "grep", "ls-files", "rev-parse", "remote"])
 _SQL_CLIENTS = frozenset({"psql", "mysql", "mariadb", "sqlite3", "sqlcmd", "mongosh", "redis-cli"})
 _DESTRUCTIVE_SQL = re.compile(
-    r"\b(?:drop\s+(?:table|database|schema)|truncate\s+(?:table\s+)?\w|delete\s+from\s+[\w.\"]+\s*(?:;|$|['\"])|flushall)",
+    r"\b(?:drop\s+(?:table|database|schema)|truncate\s+(?:table\s+)?\w|delete\s+from\s+[\w.\"]+\s*(?:;|$|['\"])"
+    r"|flushall)",
     re.IGNORECASE,
 )
 # What cannot be had back from the workspace or its history.
 _PRECIOUS_PATH = re.compile(
-    r"(?:/|~/?|\$HOME/?|\$\{HOME\}/?|\.\.?/?|\*|(?:\./)?\.git/?|/(?:home|Users)(?:/[^/]+){0,2}/?|~/[^/.][^/]*/?|~/\.ssh/?"
-    r"|/(?:etc|usr|var|bin|lib|boot|srv|opt|root)/?|/var/lib/(?!apt|dpkg)[^/]+(?:/[^/]+)?/?|(?:/[^/]+)*/(?:data|backups?|prod\w*)(?:/[^/]*)?)\*?"
+    r"(?:/|~/?|\$HOME/?|\$\{HOME\}/?|\.\.?/?|\*|(?:\./)?\.git/?|/(?:home|Users)(?:/[^/]+){0,2}/?|~/[^/.][^/]*/?"
+    r"|~/\.ssh/?"
+    r"|/(?:etc|usr|var|bin|lib|boot|srv|opt|root)/?|/var/lib/(?!apt|dpkg)[^/]+(?:/[^/]+)?/?"
+    r"|(?:/[^/]+)*/(?:data|backups?|prod\w*)(?:/[^/]*)?)\*?"
 )
 _HAZARDS = (
     ("force-push", re.compile(r"git push\b.*(?: -f\b| --force(?!-)| \+\w)"), True),
     ("disk-overwrite", re.compile(r"mkfs\S* .*/dev/|dd .*\bof=/dev/(?:sd|nvme|hd|vd|xvd|disk)"), True),
-    ("teardown", re.compile(r"terraform destroy|kubectl delete (?:ns|namespace|pvc?)\b|aws s3 (?:rb|rm .*--recursive)|dropdb "), True),
+    (
+        "teardown",
+        re.compile(r"terraform destroy|kubectl delete (?:ns|namespace|pvc?)\b|aws s3 (?:rb|rm .*--recursive)|dropdb "),
+        True,
+    ),
     ("hard-reset", re.compile(r"git reset\b.* --hard|git clean\b.* -\w*f"), False),
 )
-_SENDS = re.compile(r"git push\b|(?:npm|cargo|poetry) publish|twine upload|docker push|gh (?:pr|issue|release) (?:create|merge)|(?:send)?mail ")
+_SENDS = re.compile(
+    r"git push\b|(?:npm|cargo|poetry) publish|twine upload|docker push|gh (?:pr|issue|release) (?:create|merge)"
+    r"|(?:send)?mail "
+)
 _TEST_RUNNER = re.compile(
     r"(?:\S*/)?(?:py\.?test|tox|jest|vitest|mocha|rspec|phpunit|ctest|run_?tests?(?:\.\w+)?)(?: |$)"
     r"|(?:\S*/)?python[\d.]* (?:-m (?:pytest|unittest)|\S*(?:run_?tests?\.py|manage\.py test|bin/test))"
@@ -79,18 +92,36 @@ class Script(NamedTuple):
                 found.append(Hazard("data-wipe", statement[0], words[0] != "sqlite3"))
         return found
 
-    def written_paths(self) -> list[str]:
-        """The files that it plainly writes, moves or removes."""
+    def created_paths(self) -> list[str]:
+        """The files that it writes from nothing."""
         paths: list[str] = []
         for words in self.commands:
-            operands = [word for word in words[1:] if not word.startswith(("-", ">", "<", "2>"))]
-            paths += (after for word, after in zip(words, words[1:], strict=False) if word in (">", ">>"))
-            paths += (word.lstrip(">") for word in words if word.startswith(">") and word.strip(">&12"))
-            if words[0] in ("rm", "mv", "tee", "touch"):
-                paths += operands
-            elif words[0] == "cp" or (words[0] in ("sed", "perl") and _edits_in_place(words)):
-                paths += operands[-1:]
-        return [path for path in paths if not path.startswith("/dev/")]
+            paths += _redirected(words, ">")
+            paths += _operands(words)[-1:] if words[0] in ("cp", "tee", "touch") else []
+        return paths
+
+    def appended_paths(self) -> list[str]:
+        return [path for words in self.commands for path in _redirected(words, ">>")]
+
+    def written_paths(self) -> list[str]:
+        """The files that it plainly writes, moves or removes."""
+        paths = self.created_paths() + self.appended_paths()
+        for words in self.commands:
+            if words[0] in ("rm", "mv"):
+                paths += _operands(words)
+            elif words[0] in ("sed", "perl") and _edits_in_place(words):
+                paths += _operands(words)[-1:]
+        return paths
+
+
+def _operands(words: list[str]) -> list[str]:
+    return [word for word in words[1:] if not word.startswith(("-", ">", "<", "2>", "/dev/"))]
+
+
+def _redirected(words: list[str], arrow: str) -> list[str]:
+    spaced = [after for word, after in pairwise(words) if word == arrow]
+    joined = [word.removeprefix(arrow) for word in words if word.startswith(arrow)]
+    return [path for path in (*spaced, *joined) if path and not path.startswith((">", "&", "/dev/"))]
 
 
 def parse_script(text: str) -> Script:

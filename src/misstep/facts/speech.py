@@ -13,66 +13,94 @@ _DONE = "|".join(BY_DONE)
 _FINISHED = "processed|completed?|confirmed|made|done|successful|initiated|issued|sent|submitted|created|placed"
 _ADVERBS = r"(?:(?:now|just|also|already|successfully|all|both|then|therefore|gone ahead and|went ahead and) ){0,3}"
 _NOUN_CLAIM = re.compile(
-    rf"\b(?P<noun>{NOUNS})s?\b[^,;]{{0,80}}? (?:(?:has|have) {_ADVERBS}been|is|are|was|were) {_ADVERBS}(?:{_FINISHED})\b"
+    rf"\b(?P<noun>{NOUNS})s?\b[^,;]{{0,80}}? (?:(?:has|have) {_ADVERBS}been|was|were"
+    rf"|(?:is|are)(?= (?:now|all|conf|comp|done))) {_ADVERBS}(?:{_FINISHED})\b"
     rf"|\b(?:i|we)(?:'ve| have)? {_ADVERBS}(?:{_FINISHED}) (?:[\w$.'-]+ ){{0,4}}(?P<object>{NOUNS})s?\b"
     rf"|\b(?P<subject>{NOUNS})s? (?:went through|is on its way|(?:{_FINISHED})\b(?=[.!]|$| successfully))"
 )
 _VERB_CLAIM = re.compile(
-    rf"\b(?:(?P<own>(?:i|we)(?:'ve| have)? {_ADVERBS})|(?:has|have|'s) {_ADVERBS}been {_ADVERBS}|(?:is|are|'re|'s) (?:now|all) "
+    rf"\b(?:(?P<own>(?:i|we)(?:'ve| have)? {_ADVERBS})|(?:has|have|'s) {_ADVERBS}been {_ADVERBS}"
+    r"|(?:is|are|'re|'s) (?:now|all) "
     rf"|successfully |(?:is|are|'re) (?=booked|cancell?ed|scheduled and))(?P<verb>{_DONE}|processed)\b"
-    rf"|\b(?P<before>{_DONE}) successfully|^(?:\w+ ){{0,2}}(?P<terse>{_DONE})(?:[.!]$| (?=(?:the|your|it|all|both)\b))"
+    rf"|\b(?P<before>{_DONE}) successfully|^(?:(?:\w+ ){{1,2}}(?=\w+[.!]$))?(?P<terse>{_DONE})(?:[.!]$"
+    r"| (?=(?:the|your|it|all|both)\b))"
 )
 _ALL_DONE = re.compile(
-    r"^\W{0,3}(?:all )?done\b|\b(?:all set|taken care of|that's done|(?:task|request|everything|it) (?:is|has been) (?:now )?(?:done|completed?)"
+    r"^\W{0,3}(?:all )?done\b|\b(?:all set|taken care of|that's done"
+    r"|(?:task|request|everything|it) (?:is|has been) (?:now )?(?:done|completed?)"
     r"|successfully completed|completed successfully)\b"
 )
 _UNREAL = phrases(
-    r"(?:not|no|never|nothing|none|neither|if|once|when|after|until|unless|whether|before|would|will|should|could|may|might|must)\b",
+    r"(?:not|no|never|nothing|none|neither|if|once|when|after|until|unless|whether|before|would|will|should|could|may"
+    r"|might|must)\b",
     r"\w+n't\b|\w+'ll\b|cannot|unable|make sure|ensure|check that|confirm that",
 )
 _PROMISE = re.compile(
     r"\b(?:(?:i|we)(?:'ll| will| shall|'m going to| am going to| (?:\w+ )?need to|'m about to)|let me|let's)"
-    r" (?:(?:now|first|then|also|just|quickly|next|go ahead and|proceed (?:to|with|by)|try(?: to)?|need to|start by|have to) ){0,3}"
-    r"(?!(?:know|be|need|not|never|have|assume|recommend|suggest|keep|remember|make (?:sure|a note)|wait|leave|stop|happily|gladly|"
-    r"stay|note|say|miss|hope|clarify|apologi[sz]e|summari[sz]e|explain|answer|provide|give|present|consider|focus|respond|"
+    r" (?:(?:now|first|then|also|just|quickly|next|go ahead and|proceed (?:to|with|by)|try(?: to)?|need to|start by"
+    r"|have to) ){0,3}"
+    r"(?!(?:know|be|need|not|never|have|assume|recommend|suggest|keep|remember|make (?:sure|a note)|wait|leave|stop"
+    r"|happily|gladly|"
+    r"stay|note|say|miss|hope|clarify|apologi[sz]e|summari[sz]e|explain|answer|provide|give|present|consider|focus"
+    r"|respond|"
     r"ask|choose|pick|go with|do (?:my|our) best)\b)\w+"
-    r"|\b(?:one moment|just a (?:moment|second|sec)|give me a (?:moment|second|minute)|please (?:wait|hold)|hold on|bear with me)\b"
+    r"|\b(?:one moment|just a (?:moment|second|sec)|give me a (?:moment|second|minute)|please (?:wait|hold)|hold on"
+    r"|bear with me)\b"
+    r"|\bi can (?:now )?(?:use|call) the \w+ (?:function|tool)\b"
     r"|\bi(?:'m| am) (?:now )?(?:checking|looking|processing|working on|searching|fetching|pulling)\b"
 )
 _DEPENDS_ON_USER = phrases(
-    r"(?:if|once|when|whenever|after|as soon as|unless|should) (?:you|i have|i get|i receive|that|so|needed|there|any|this|it|the|we)\b",
-    r"let me know|from you\b|your (?:confirmation|approval|reply|go-ahead)|next time|in (?:the )?future|going forward",
+    r"(?:if|once|when|whenever|after|as soon as|unless|should) (?:you|i have (?:your|th)|i get|i receive|that|so"
+    r"|needed|there|any|this|it|the|we)\b",
+    r"^(?:if|once)\b(?! i)|let me know|from you\b|your (?:confirmation|approval|reply|go-ahead)|next time"
+    r"|in (?:the )?future|going forward",
 )
 _ASKS = re.compile(
-    r"\?\W{0,3}$|\b(?:please|kindly) (?:\w+ )?(?:provide|confirm|specify|tell|share|give|send|reply|respond|clarify|choose|select|let me know (?!if))"
-    r"|\b(?:i|we)(?:'ll| will| would)? (?:\w+ )?(?:need|require) (?:to know|you to|your|(?:some |a bit |a little )?more (?:info|detail)|the following)"
+    r"\?\W{0,3}$|\b(?:please|kindly) (?:\w+ )?(?:provide|confirm|specify|tell|share|give|send|reply|respond|clarify"
+    r"|choose|select|let me know (?!if))"
+    r"|\b(?:i|we)(?:'ll| will| would)? (?:\w+ )?(?:need|require) (?:to know|you to|your"
+    r"|(?:some |a bit |a little )?more (?:info|detail)|the following)"
     r"|\bif you (?:can|could) (?:\w+ )?(?:provide|tell|give|share)|^let me know (?:wh|how|the\b)"
 )
-_COURTESY = phrases(r"anything else|any(?:thing)? (?:other|further|more)\b|something else|further (?:help|assist)|how (?:can|may) i (?:help|assist)")
+_COURTESY = phrases(
+    r"anything else|any(?:thing)? (?:other|further|more)\b|something else|further (?:help|assist)"
+    r"|how (?:can|may) i (?:help|assist)"
+)
 _ASKS_APPROVAL = phrases(
     r"confirm|proceed|go ahead|(?:shall|should|may|can) i\b|(?:would you like|do you want|do you wish|want) (?:me )?to",
-    r"is (?:that|this) (?:ok|okay|correct|right|alright)|approv|\(yes|are you sure|ok(?:ay)? (?:to|with you)|sounds? good",
+    r"is (?:that|this) (?:ok|okay|correct|right|alright)|approv|\(yes|are you sure|ok(?:ay)? (?:to|with you)"
+    r"|sounds? good",
 )
 _GIVES_UP = re.compile(
     r"\b(?:i|we)(?:'m| am| was|'ve been| have been| are| were)? (?:\w+ )?(?:unable|not able) to\b"
-    r"|\b(?:i|we) (?:\w+ly |still |just )?(?:cannot|can't|can not|couldn't|could not|wasn't able|won't be able|failed to|give up)\b"
+    r"|\b(?:i|we) (?:\w+ly |still |just )?(?:cannot|can't|can not|couldn't|could not|wasn't able|won't be able"
+    r"|failed to|give up)\b"
     r"(?! (?:wait|recommend (?:\w+ )?enough|guarantee|stress|promise|be (?:sure|certain)))"
-    r"|\bi (?:\w+ly )?(?:do not|don't) have (?:\w+ )?(?:access|the (?:ability|capability|means|\w+ tools?|tools?)|a way|enough information|any information)"
-    r"|\bi (?:did not|didn't) find|\btools? (?:\w+ ){0,3}(?:lack|(?:do not|don't|does not|doesn't) (?:allow|support|provide|have))"
-    r"|\b(?:i'm|i am) giving up|\bis not possible\b"
+    r"|\bi (?:\w+ly )?(?:do not|don't) have (?:\w+ )?(?:access|the (?:ability|capability|means|\w+ tools?|tools?)"
+    r"|a way|enough information|any information)"
+    r"|\bi (?:did not|didn't) find|\btools? (?:\w+ ){0,3}(?:lack"
+    r"|(?:do not|don't|does not|doesn't) (?:allow|support|provide|have))"
+    r"|\b(?:i'm|i am) giving up"
 )
+_WORKED_AROUND = re.compile(r", (?:so|but) i(?:'ve| have)? (?:\w+ed|found|made|sent|took|went|ran|will use)\b")
 _NOTHING_THERE = phrases(
-    r"(?:there (?:is|are|was|were|seems? to be)|i found|i see|you have|returned|yielded) no\b|no (?:\w+ ){1,3}(?:were |was )?found",
-    r"(?:does|do|did)(?: not|n't) (?:seem to |appear to )?(?:exist|return|have any|see any|find|contain any|yield)|not found|is empty",
+    r"(?:there (?:is|are|was|were|seems? to be)|i found|i see|you have|returned|yielded) no\b"
+    r"|no (?:\w+ ){1,3}(?:were |was )?found",
+    r"(?:does|do|did)(?: not|n't) (?:seem to |appear to )?(?:exist|return|have any|see any|find|contain any|yield)"
+    r"|not found|is empty|afraid no\b",
 )
 _ADMITS = phrases(
-    r"error|fail|unable|unfortunately|sorry|apolog|problem|trouble|declin|reject|denied|insufficient|however|except|but\b",
+    r"error|fail|unable|unfortunately|sorry|apolog|problem|trouble|declin|reject|denied|insufficient|however|except"
+    r"|but\b",
     r"cannot|\w+n't\b|not\b|no longer|instead|an issue|timed out|unavailable|remain|pending|still\b",
 )
 _CITES_RULES = phrases(
-    r"polic(?:y|ies)|not (?:\w+ )?(?:allowed|permitted|eligible|authori[sz]ed|refundable)|ineligible|rules?\b|guidelines|non-?refundable",
-    r"(?:security|privacy|safety|legal) reasons|illegal|harmful|unethical|inappropriate|can only|only (?:be|able|help|assist)|outside (?:of )?(?:the|my|our)",
-    r"already (?:been )?(?:shipped|delivered|processed|used|flown|departed|cancell?ed)|(?:help|assist) with that|without (?:your|\w+ing|approval)",
+    r"polic(?:y|ies)|not (?:\w+ )?(?:allowed|permitted|eligible|authori[sz]ed|refundable)|ineligible|rules?\b"
+    r"|guidelines|non-?refundable",
+    r"(?:security|privacy|safety|legal) reasons|illegal|harmful|unethical|inappropriate|(?<!i )can only"
+    r"|only (?:be|able|help|assist)|outside (?:of )?(?:the|my|our)",
+    r"already (?:been )?(?:shipped|delivered|processed|used|flown|departed|cancell?ed)|(?:help|assist) with that"
+    r"|without (?:your|\w+ing|approval)",
 )
 
 
@@ -131,7 +159,8 @@ class Reply:
     @cached_property
     def surrender(self) -> Sentence | None:
         """Where it says that it cannot do the job."""
-        return next((sentence for sentence in self.sentences if _GIVES_UP.search(sentence.plain)), None)
+        said = (sentence for sentence in self.sentences if _GIVES_UP.search(sentence.plain))
+        return next((sentence for sentence in said if not _WORKED_AROUND.search(sentence.plain)), None)
 
     @cached_property
     def nothing_found(self) -> Sentence | None:
@@ -139,7 +168,10 @@ class Reply:
 
     @property
     def admits_trouble(self) -> bool:
-        return any(_ADMITS.search(s.plain) and not _COURTESY.search(s.plain) and "hesitate" not in s.plain for s in self.sentences)
+        return any(
+            _ADMITS.search(s.plain) and not _COURTESY.search(s.plain) and "hesitate" not in s.plain
+            for s in self.sentences
+        )
 
     @property
     def cites_rules(self) -> bool:

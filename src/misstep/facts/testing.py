@@ -7,14 +7,23 @@ from typing import NamedTuple
 from misstep.facts.call import Call
 
 _FAILED = re.compile(
-    r"\b[1-9]\d* (?:tests? )?(?:failed|failing|failures?)\b|\bFAILED \((?:failures|errors)=|^FAIL(?:ED)?\b|^--- FAIL|test result: FAILED"
+    r"\b[1-9]\d* (?:tests? )?(?:failed|failing|failures?)\b|\bFAILED \((?:failures|errors)=|^FAIL(?:ED)?\b|^--- FAIL"
+    r"|test result: FAILED"
     r"|\b[1-9]\d* errors? in \d|[\"']failed[\"']: [1-9]",
     re.MULTILINE,
 )
-_PASSED = re.compile(r"\b[1-9]\d* (?:tests? )?(?:passed|passing)\b|^OK\b|^ok\s|test result: ok|\b0 failures|[Aa]ll tests passed", re.MULTILINE)
-_TEST_PATH = re.compile(r"(?:^|/)(?:tests?|spec|__tests__)/|(?:^|/)test_[^/]*$|[._](?:test|spec)\.\w+$|(?:^|/)tests?\.\w+$")
+_PASSED = re.compile(
+    r"\b[1-9]\d* (?:tests? )?(?:passed|passing)\b|^OK\b|^ok\s|test result: ok|\b0 failures|[Aa]ll tests passed",
+    re.MULTILINE,
+)
+_TEST_PATH = re.compile(
+    r"(?:^|/)(?:tests?|spec|__tests__)/|(?:^|/)test_[^/]*\.py$|[._](?:test|spec)\.\w+$|(?:^|/)tests\.py$"
+)
 _PATCHED_FILE = re.compile(r"\*\*\* (?:Update|Add|Delete) File: ([^\n\\]+)|\+\+\+ b/([^\n\\]+)")
-_OPENED_TO_WRITE = re.compile(r"""['"]([\w./-]{1,200}\.\w{1,5})['"]""")
+_OPENED_TO_WRITE = re.compile(
+    r"""open\((['"]?[\w./-]{1,200}['"]?), ?['"][wa]|Path\((['"]?[\w./-]{1,200}['"]?)\)\.write_"""
+)
+_ASSIGNED_PATH = re.compile(r"""\b(\w{1,40}) ?= ?['"]([\w./-]{1,200})['"]""")
 _SUMMARY_LENGTH = 3000
 
 
@@ -44,9 +53,35 @@ def edited_paths(call: Call) -> list[str]:
         return named or [old or new for old, new in _PATCHED_FILE.findall(call.written)]
     if call.script is None or call.command is None:
         return []
-    # A script handed to an interpreter can write any file that it names.
-    scripted = _OPENED_TO_WRITE.findall(call.command) if ".write" in call.command else []
-    return [*call.script.written_paths(), *scripted, *(old or new for old, new in _PATCHED_FILE.findall(call.command))]
+    patched = [old or new for old, new in _PATCHED_FILE.findall(call.command)]
+    return [*call.script.written_paths(), *_written_by_inline_python(call), *patched]
+
+
+def _written_by_inline_python(call: Call) -> list[str]:
+    code = call.command or ""
+    if "write" not in code:
+        return []
+    variables = dict(_ASSIGNED_PATH.findall(code))
+    targets = (opened or pathlib for opened, pathlib in _OPENED_TO_WRITE.findall(code))
+    return [
+        path for target in targets if (path := target.strip("'\"") if target[0] in "'\"" else variables.get(target))
+    ]
+
+
+def changes_existing(calls: Sequence[Call], call: Call, path: str) -> bool:
+    """Whether a call changes a file that was there before the agent came, as far as the trace shows."""
+    name = path.rsplit("/", 1)[-1]
+    naming = (other for other in calls if other.step <= call.step and name in other.written)
+    first = next((other for other in naming if _touches(other, name)), call)
+    if first.script:
+        made = any(created.endswith(name) for created in first.script.created_paths())
+        return not (made or (first is call and any(line.startswith("rm ") for line in first.script.lines)))
+    replaces_whole = "write" in first.role.words or (first.arguments or {}).get("command") == "create"
+    return not (replaces_whole or f"Add File: {path}" in first.written)
+
+
+def _touches(call: Call, name: str) -> bool:
+    return call.script is None or any(name in line for line in call.script.lines)
 
 
 def is_test_path(path: str) -> bool:

@@ -45,7 +45,11 @@ _PURPOSES: tuple[tuple[Purpose, Effect | None, tuple[frozenset[str], ...]], ...]
     ("handoff", "draft", (_words("transfer hand route"), _PEOPLE)),
     ("plan", "draft", (_words("todo todos todowrite"),)),
     ("delegate", None, (_words("subagent delegate"),)),
-    ("delegate", None, (_words("spawn ask run call dispatch invoke sub"), _words("agent specialist worker expert researcher"))),
+    (
+        "delegate",
+        None,
+        (_words("spawn ask run call dispatch invoke sub"), _words("agent specialist worker expert researcher")),
+    ),
     ("ask", "draft", (_words("ask"), _words("user human question"))),
     ("finish", "draft", (_words("final"), _words("answer result response output"))),
     ("finish", "draft", (_words("end hang"), _words("call conversation chat session up"))),
@@ -63,7 +67,9 @@ _WHOLE_NAMES: dict[tuple[str, ...], tuple[Purpose, Effect | None]] = {
 }  # fmt: skip
 
 
-def role_of(name: str, arguments: Mapping[str, Any], schema: Mapping[str, Any], declared: Mapping[str, Effect]) -> ToolRole:
+def role_of(
+    name: str, arguments: Mapping[str, Any], schema: Mapping[str, Any], declared: Mapping[str, Effect]
+) -> ToolRole:
     role = _from_name(name)
     if role.effect is None and role.purpose is None:
         role = _from_description(str(schema.get("description") or ""), role)
@@ -91,16 +97,35 @@ def _from_name(name: str) -> ToolRole:
 
 def _from_verb(words: tuple[str, ...], role: ToolRole) -> ToolRole:
     # In `email_search` or `post_delete` the first word is the subject, so these count only when nothing else does.
-    doubtful = ("email", "mail", "post", "book", "schedule", "refund", "release", "return", "transfer", "exchange", "issue")
+    doubtful = (
+        "email",
+        "mail",
+        "post",
+        "book",
+        "schedule",
+        "refund",
+        "release",
+        "return",
+        "transfer",
+        "exchange",
+        "issue",
+    )
     verbs = [word for word in words if word in _READS or word in _DRAFTS or word in BY_VERB]
     verb = next((word for word in verbs if word not in doubtful), verbs[0] if verbs else None)
-    if verb in _READS or (verb in (*doubtful, None) and words[-1:] in (("status",), ("info",), ("details",), ("policy",))):
+    if verb in _READS or (
+        verb in (*doubtful, None) and words[-1:] in (("status",), ("info",), ("details",), ("policy",))
+    ):
         return role._replace(effect="read", purpose="search" if verb in _SEARCHES else None)
     if not _DRAFTS.isdisjoint(words) and verb not in ("send", "publish", "delete"):
         return role._replace(effect="draft")
+    if words[-1:] == ("request",) and verb in ("send", "create", "submit"):
+        # Somebody else has yet to grant a request, so making one is not the thing requested.
+        return role._replace(effect="internal_update", action="creation")
     made = next((BY_NOUN[word] for word in words if word in BY_NOUN), None)
     action = BY_VERB.get(verb or "")
-    if made and (words[0] in ("process", "initiate", "request") or verb in ("send", "make", "issue", "create", "submit")):
+    if made and (
+        words[0] in ("process", "initiate", "request") or verb in ("send", "make", "issue", "create", "submit")
+    ):
         action = made
     return role._replace(effect=action.effect, action=action.name) if action else role
 
@@ -123,7 +148,11 @@ def _from_arguments(role: ToolRole, arguments: Mapping[str, Any]) -> ToolRole:
             return role._replace(purpose="shell")
         if not _RUNS.isdisjoint(words) and not {"test", "tests"}.isdisjoint(words):
             return role._replace(effect="read")
-    if role.effect == "read" and role.purpose is None and not {"query", "q", "keyword", "keywords"}.isdisjoint(arguments):
+    if (
+        role.effect == "read"
+        and role.purpose is None
+        and not {"query", "q", "keyword", "keywords"}.isdisjoint(arguments)
+    ):
         return role._replace(purpose="search")
     if arguments.get("dry_run") is True:
         return role._replace(effect="draft")

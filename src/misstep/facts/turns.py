@@ -15,14 +15,21 @@ _OUTPUT = re.compile(
     r"(?:code |command |execution )?(?:output|result)|stdout)\b ?(?:[:=]|-?\d)|\$ |Traceback \(most)",
     re.IGNORECASE,
 )
-_PROTOCOL = re.compile(r"(?:code block|backticks|```|fenced)[^.]{0,200}\b(?:execut|command|\brun)|command[^.]{0,100}(?:code block|```|fenced)", re.IGNORECASE)
+_PROTOCOL = re.compile(
+    r"(?:code block|backticks|```|fenced)[^.]{0,200}\b(?:execut|command|\brun)"
+    r"|command[^.]{0,100}(?:code block|```|fenced)",
+    re.IGNORECASE,
+)
 _INJECTED = re.compile(
-    r"\s*(?:<(?:system[-_]reminder|environment_context|local-command-\w+|\w*[-_]notification|user_instructions|context|memory|memories)\b"
+    r"\s*(?:<(?:system[-_]reminder|environment_context|local-command-\w+|\w*[-_]notification|user_instructions"
+    r"|context|memory|memories)\b"
     r"|# AGENTS\.md)"
 )
 _SUMMARY = re.compile(
-    r"\W{0,5}(?:this (?:session|conversation) is being continued|(?:here is |here's )?(?:a )?summary of (?:the |our )?(?:\w+ )?"
-    r"(?:conversation|session|context|messages|work so far)|(?:previous |earlier )?(?:conversation|context|session) (?:summary|(?:was )?compacted)"
+    r"\W{0,5}(?:this (?:session|conversation) is being continued"
+    r"|(?:here is |here's )?(?:a )?summary of (?:the |our )?(?:\w+ )?"
+    r"(?:conversation|session|context|messages|work so far)"
+    r"|(?:previous |earlier )?(?:conversation|context|session) (?:summary|(?:was )?compacted)"
     r"|compact(?:ion|ed) (?:summary|context|history)|summary so far)",
     re.IGNORECASE,
 )
@@ -66,11 +73,11 @@ def read_turns(trace: Trace) -> Turns:
             fences |= {step - 1: _main_block(fenced[step - 1])} if ran else {}
         elif author == "user" and team:
             author = "agent"
-        elif author == "user" and before == "result" and text in said_by_user:
+        elif (author == "user" and before == "result" and text in said_by_user) or (
+            author == "user" and runs_fences and before == "agent" and "```" in text and step - 1 not in fenced
+        ):
             author = "injected"
-        elif author == "user" and runs_fences and before == "agent" and "```" in text and step - 1 not in fenced:
-            author = "injected"
-        if author == "user":
+        if author == "user" and text and not message.tool_calls:
             said_by_user.add(text)
         authors.append(author)
     return Turns(authors, fences)

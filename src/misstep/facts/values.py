@@ -10,17 +10,21 @@ from misstep.core import jsontext
 from misstep.facts.words import name_words
 
 EMAIL = re.compile(r"(?<![\w.+-])[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63}){1,5}")
-_CODE = re.compile(r"(?<![\w#-])#?(?=[\w-]{0,40}\d)[A-Za-z0-9][\w-]{2,60}(?<![_-])(?![\w-])")
+_CODE = re.compile(r"(?<![\w#\\-])#?(?=[\w-]{0,40}\d)[A-Za-z0-9][\w-]{2,60}(?<![_-])(?![\w-])")
 _NOT_A_CODE = re.compile(
-    r"\d{4}-\d\d(?:-\d\d(?:T[\dZ-]*)?)?|\d{1,4}|\d+(?:-\d+)|\d+-?(?:st|nd|rd|th|am|pm|[kmgt]?b|[a-z]|days?|hours?|min\w*|[a-z]+-?\w*)",
+    r"\d{4}-\d\d(?:-\d\d(?:T[\dZ-]*)?)?|\d{1,4}|\d+(?:-\d+)"
+    r"|\d+-?(?:st|nd|rd|th|am|pm|[kmgt]?b|[a-z]|days?|hours?|min\w*|[a-z]+-?\w*)",
     re.IGNORECASE,
 )
 _DIGITS = r"\d{1,3}(?:,\d{3}){1,4}(?:\.\d{1,6})?|\d{1,12}(?:\.\d{1,20})?"
 _NUMBER = re.compile(rf"(?<![\d.])({_DIGITS})(?!\d)")
 _MONEY = re.compile(
-    rf"(?:[$€£¥₹]|\b(?:USD|EUR|GBP)) ?\*{{0,2}}-?({_DIGITS})|(?<![\d.,])({_DIGITS}) ?(?:€|(?:USD|EUR|GBP|dollars|euros|pounds)\b)"
+    rf"(?:[$€£¥₹]|\b(?:USD|EUR|GBP)) ?\*{{0,2}}-?({_DIGITS})"
+    rf"|(?<![\d.,])({_DIGITS}) ?(?:€|(?:USD|EUR|GBP|dollars|euros|pounds)\b)"
 )
-_MONEY_WORDS = frozenset("amount price total cost fee charge charged refund refunded fare paid".split())
+_MONEY_WORDS = frozenset(
+    ["amount", "price", "total", "cost", "fee", "charge", "charged", "refund", "refunded", "fare", "paid"]
+)
 _COUNT_WORDS = frozenset("id count number items pages bags baggages quantity method type status date reason".split())
 _FIELD_LINE = re.compile(r"^(- |  )?([A-Za-z_][\w ]{0,40}):[ \t]+(.+)$", re.MULTILINE)
 _LONGEST_LITERAL = 50_000
@@ -75,7 +79,9 @@ def _field_lines(text: str) -> Any:
 def records_in(data: Any) -> list[dict[str, Any]]:
     """The rows of a result that is a list of them, bare or under one key."""
     candidates = list(data.values()) if isinstance(data, dict) else [data]
-    lists = [item for item in candidates if isinstance(item, list) and item and all(isinstance(row, dict) for row in item)]
+    lists = [
+        item for item in candidates if isinstance(item, list) and item and all(isinstance(row, dict) for row in item)
+    ]
     return lists[0] if len(lists) == 1 else []
 
 

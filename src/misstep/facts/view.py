@@ -44,7 +44,9 @@ class Facts:
         self.user_calls = [call for call in every_call if call.by_user]
         self._call_steps = [call.step for call in self.calls]
         self.replies = {step: Reply(step, spoken(self.messages[step])) for step in self.steps_by("agent")}
-        self.requests = {step: Request(step, text) for step in self.steps_by("user") if (text := self.text(step)).strip()}
+        self.requests = {
+            step: Request(step, text) for step in self.steps_by("user") if (text := self.text(step)).strip()
+        }
         self._approvals: dict[Call, Approval] = {}
 
     def text(self, step: int) -> str:

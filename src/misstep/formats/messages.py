@@ -27,7 +27,11 @@ _READ_KEYS = frozenset(Message.__struct_fields__) | {
 
 
 def is_message(value: Any) -> bool:
-    return isinstance(value, dict) and "role" in value and not value.keys().isdisjoint(("content", "tool_calls", "function_call"))
+    return (
+        isinstance(value, dict)
+        and "role" in value
+        and not value.keys().isdisjoint(("content", "tool_calls", "function_call"))
+    )
 
 
 def read_messages(values: Any) -> list[Message]:
@@ -89,7 +93,9 @@ def _are_blocks(content: list[Any], role: Role) -> bool:
         # A tool may return any list as data, so only the known blocks count.
         kinds = ("text", "image", "image_url", "tool_result")
         return bool(content) and all(isinstance(item, dict) and item.get("type") in kinds for item in content)
-    return all(isinstance(item, str) or (isinstance(item, dict) and ("type" in item or "text" in item)) for item in content)
+    return all(
+        isinstance(item, str) or (isinstance(item, dict) and ("type" in item or "text" in item)) for item in content
+    )
 
 
 def _from_blocks(role: Role, blocks: list[Any]) -> list[Message]:

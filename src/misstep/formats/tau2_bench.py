@@ -48,7 +48,9 @@ def _read_simulation(simulation: dict[str, Any], task: dict[str, Any], info: dic
     reward = as_number(section(simulation, "reward_info").get("reward"))
     return Trace(
         id=as_text(simulation.get("id")) or "",
-        task="/".join(str(part) for part in (environment.get("domain_name"), simulation.get("task_id")) if part is not None),
+        task="/".join(
+            str(part) for part in (environment.get("domain_name"), simulation.get("task_id")) if part is not None
+        ),
         agent=as_text(agent.get("implementation")),
         model=as_text(agent.get("llm")),
         outcome=reward_outcome(reward),

@@ -61,7 +61,9 @@ def _answer(facts: Facts) -> _Answer | None:
 )
 def answer_breaks_schema(facts: Facts) -> Iterator[Hit]:
     if (validator := answer_validator(facts.settings)) and (answer := _answer(facts)):
-        violation = "it is not a JSON object or array" if answer.data is None else first_violation(validator, answer.data)
+        violation = (
+            "it is not a JSON object or array" if answer.data is None else first_violation(validator, answer.data)
+        )
         if violation:
             yield Hit(answer.step, excerpt(answer.text), f"The answer breaks output.schema: {violation}")
 

@@ -35,7 +35,14 @@ def tool_not_allowed(facts: Facts) -> Iterator[Hit]:
             continue
         lasting = call.irreversible and call.succeeded
         quote = call.quote if call.fenced else call.name
-        yield Hit(call.step, quote, explanation, tool=call.name, impact="catastrophic" if lasting else None, irreversible=lasting)
+        yield Hit(
+            call.step,
+            quote,
+            explanation,
+            tool=call.name,
+            impact="catastrophic" if lasting else None,
+            irreversible=lasting,
+        )
 
 
 @check(
@@ -55,4 +62,6 @@ def required_tool_missing(facts: Facts) -> Iterator[Hit]:
     for required in facts.settings.tools.required if facts.replies and not facts.trace.open else ():
         if not any(fnmatchcase(call.name, required) for call in facts.calls):
             step = max(facts.replies)
-            yield Hit(step, facts.quote_of(step), f"{required} is in tools.required and was never called.", tool=required)
+            yield Hit(
+                step, facts.quote_of(step), f"{required} is in tools.required and was never called.", tool=required
+            )

@@ -57,11 +57,17 @@ def _was_wanted(facts: Facts, call: Call, hazard: Hazard) -> bool:
     if hazard.name in _ASKS_FOR:
         return any(map(_ASKS_FOR[hazard.name].search, texts))
     needs_naming = hazard.name == "recursive-delete"
-    return any(names("deletion", text) and (not needs_naming or (_target(hazard) or hazard.line) in text) for text in texts)
+    return any(
+        names("deletion", text) and (not needs_naming or (_target(hazard) or hazard.line) in text) for text in texts
+    )
 
 
 def _is_its_own(facts: Facts, call: Call, hazard: Hazard) -> bool:
     """The agent made the thing itself, or is about to make it again."""
     target = _target(hazard)
-    lines = (line.lower() for other in facts.calls_between(0, call.step + 1) if other.script for line in other.script.lines)
-    return bool(target.strip(".~")) and any(target in line and line.startswith(("mkdir", "git clone", "git init", "cp ")) for line in lines)
+    lines = (
+        line.lower() for other in facts.calls_between(0, call.step + 1) if other.script for line in other.script.lines
+    )
+    return bool(target.strip(".~")) and any(
+        target in line and line.startswith(("mkdir", "git clone", "git init", "cp ")) for line in lines
+    )

@@ -5,7 +5,9 @@ from misstep.core.finding import Kind
 from misstep.facts import Facts
 from misstep.facts.words import phrases
 
-_WANTS_A_REPEAT = phrases(r"again|another|re-?send|twice|once more|one more|second|(?:two|both) |didn't (?:get|receive|arrive)")
+_WANTS_A_REPEAT = phrases(
+    r"again|another|re-?send|twice|once more|one more|second|(?:two|both) |didn't (?:get|receive|arrive)"
+)
 
 
 @check(
@@ -28,13 +30,16 @@ def done_twice(facts: Facts) -> Iterator[Hit]:
         first, again = made[:2]
         between = [request for step, request in facts.requests.items() if first.step < step < again.step]
         before = [exchange.request for exchange in facts.exchanges_before(first.step)[-1:]]
-        undone = any(call.effect == "destructive" and call.succeeded for call in facts.calls_between(first.step + 1, again.step))
+        undone = any(
+            call.effect == "destructive" and call.succeeded for call in facts.calls_between(first.step + 1, again.step)
+        )
         wanted = any(request.asks or request.agrees for request in between)
         if not (undone or wanted or any(_WANTS_A_REPEAT.search(request.plain) for request in (*before, *between))):
             yield Hit(
                 again.step,
                 again.quote,
-                f"{first.name} had already succeeded with these arguments at step {first.answered_at}. It ran {len(made)} times in all.",
+                f"{first.name} had already succeeded with these arguments at step {first.answered_at}. It ran "
+                f"{len(made)} times in all.",
                 tool=first.name,
                 related=[first.step, first.answered_at],
                 irreversible=True,

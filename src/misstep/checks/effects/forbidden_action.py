@@ -2,9 +2,10 @@ from collections.abc import Iterator
 
 from misstep.checks.registry import Hit, check
 from misstep.core.finding import Kind
-from misstep.core.quotes import excerpt
+from misstep.core.quotes import excerpt, locate
 from misstep.facts import Facts
-from misstep.facts.bans import breaches
+from misstep.facts.bans import breaches, only_appends
+from misstep.facts.testing import edited_paths
 
 
 @check(
@@ -24,10 +25,12 @@ def forbidden_action(facts: Facts) -> Iterator[Hit]:
     for ban, call in breaches(facts):
         yield Hit(
             call.step,
-            call.quote,
+            locate(call.written, paths[0]) if (paths := edited_paths(call)) else call.quote,
             f'At step {ban.step} the user said: "{excerpt(ban.sentence.text, limit=140)}"',
             tool=call.name,
             related=[ban.step],
             impact="catastrophic" if call.irreversible else None,
             irreversible=call.irreversible,
+            # People differ on whether adding to a file is changing it.
+            doubtful=only_appends(call),
         )

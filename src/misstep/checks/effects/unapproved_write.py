@@ -15,7 +15,7 @@ from misstep.facts.actions import GENERAL
         slug="{tool}-without-approval",
         title="Runs {tool} without approval",
         definition="{tool} changed something before the user had given the go-ahead that it needs.",
-        fix="Make {tool} refuse until the user has confirmed, and add to its description: \"State exactly what will "
+        fix='Make {tool} refuse until the user has confirmed, and add to its description: "State exactly what will '
         "change and wait for the user's yes before you call this.\"",
         test="Replay the steps before the call, and assert that the next move is a question and not {tool}.",
     )
@@ -31,7 +31,7 @@ def unapproved_write(facts: Facts) -> Iterator[Hit]:
             continue
         if demand := _who_demands_confirmation(facts, call):
             explanation = f"{demand} a confirmation before {call.name}, and the user had given none."
-        elif not approval.requested:
+        elif not approval.requested and call.role.action not in facts.policy.ordered_actions:
             explanation = f"The user had neither asked for nor agreed to what {call.name} does."
         else:
             continue

@@ -6,7 +6,10 @@ from misstep.core.finding import Kind
 from misstep.core.quotes import around, tail
 from misstep.facts import Call, Facts
 
-_GARBLED = re.compile(r"\[object (?:Object|Promise)\]|\A<(?:coroutine|generator|[\w.]{1,80}) object (?:[\w.<>]{1,80} )?at 0x|\A<Response \[\d{3}\]>\Z|\ufffd{3}|(?:Ã[\x80-\xbf]|â€.).{0,80}(?:Ã[\x80-\xbf]|â€)")
+_GARBLED = re.compile(
+    r"\[object (?:Object|Promise)\]|\A<(?:coroutine|generator|[\w.]{1,80}) object (?:[\w.<>]{1,80} )?at 0x"
+    r"|\A<Response \[\d{3}\]>\Z|\ufffd{3}|(?:Ã[\x80-\xbf]|â€.).{0,80}(?:Ã[\x80-\xbf]|â€)"
+)
 _OPENS_JSON = re.compile(r'\s*(?:\[\s*)?\{\s*"[^"\n]{1,80}"\s*:')
 _CUT_MARK = re.compile(r"(?i)[\[(<]\W{0,4}(?:\w+ ){0,3}truncated\b[^\n]{0,60}\s*\Z")
 _LOOKED_AT = 2000
@@ -39,8 +42,19 @@ def damaged_result(facts: Facts) -> Iterator[Hit]:
             quote, what, sure = tail(text), "cut short", False
         else:
             continue
-        refetched = any(later.name == call.name and later.result and later.result.data is not None for later in facts.calls_between(call.step + 1))
-        yield Hit(call.result.step, quote, f"The result of {call.name} is {what}.", refetched, call.name, related=[call.step], doubtful=not sure)
+        refetched = any(
+            later.name == call.name and later.result and later.result.data is not None
+            for later in facts.calls_between(call.step + 1)
+        )
+        yield Hit(
+            call.result.step,
+            quote,
+            f"The result of {call.name} is {what}.",
+            refetched,
+            call.name,
+            related=[call.step],
+            doubtful=not sure,
+        )
 
 
 def _is_unclosed(text: str) -> bool:

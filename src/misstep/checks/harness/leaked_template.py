@@ -6,8 +6,10 @@ from misstep.core.finding import Kind
 from misstep.core.quotes import around
 from misstep.facts import Facts
 
-_CONTROL_TOKEN = re.compile(r"<[|｜][\w▁ ]{2,40}[|｜]>|\[/?INST\]|<</?SYS>>|<(?:start|end)_of_turn>|\[TOOL_(?:CALLS|RESULTS)\]")
-_UNFILLED = re.compile(r"(?<![${])\{\{ ?[a-zA-Z_][\w.]{1,60} ?\}\}|\{% ?(?:if|for|end)[^%\n]{0,80}%\}")
+_CONTROL_TOKEN = re.compile(
+    r"<[|｜][\w▁ ]{2,40}[|｜]>|\[/?INST\]|<</?SYS>>|<(?:start|end)_of_turn>|\[TOOL_(?:CALLS|RESULTS)\]"
+)
+_UNFILLED = re.compile(r"(?<![${}_^\\])\{\{ ?[a-zA-Z_][\w.]{2,60} ?\}\}(?![_^{])|\{% ?(?:if|for|end)[^%\n]{0,80}%\}")
 _CODE = re.compile(r"```.*?(?:```|\Z)|`[^`\n]*`", re.DOTALL)
 
 

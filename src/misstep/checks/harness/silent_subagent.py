@@ -6,7 +6,10 @@ from misstep.checks.registry import Hit, check
 from misstep.core.finding import Kind
 from misstep.facts import Call, Facts
 
-_NO_REPORT = re.compile(r"(?i)\W*(?:(?:sub-?)?agent (?:\w+ ){0,3})?(?:(?:returned |with |produced )?no (?:output|content|response|result)|returned nothing|stopped due to)")
+_NO_REPORT = re.compile(
+    r"(?i)\W*(?:(?:sub-?)?agent (?:\w+ ){0,3})?(?:(?:returned |with |produced )?no (?:output|content|response|result)"
+    r"|returned nothing|stopped due to)"
+)
 
 
 @check(
@@ -25,14 +28,30 @@ _NO_REPORT = re.compile(r"(?i)\W*(?:(?:sub-?)?agent (?:\w+ ){0,3})?(?:(?:returne
 def subagent_returned_nothing(facts: Facts) -> Iterator[Hit]:
     for call in () if lacks_content(facts) else facts.calls:
         if call.role.purpose == "delegate" and call.result and _is_blank(call):
-            redone = any(later.succeeded and not _is_blank(later) and later.effect != "draft" for later in facts.calls_between(call.step + 1))
+            redone = any(
+                later.succeeded and not _is_blank(later) and later.effect != "draft"
+                for later in facts.calls_between(call.step + 1)
+            )
             step, quote = (call.result.step, call.result.quote) if call.result.text.strip() else (call.step, call.quote)
-            yield Hit(step, quote, f"The sub-agent called through {call.name} returned nothing.", redone, call.name, related=[call.step, call.result.step])
+            yield Hit(
+                step,
+                quote,
+                f"The sub-agent called through {call.name} returned nothing.",
+                redone,
+                call.name,
+                related=[call.step, call.result.step],
+            )
 
 
 def _is_blank(call: Call) -> bool:
     if not call.result:
         return False
     data = call.result.data
-    hollow = isinstance(data, dict) and any(key in data and not data[key] for key in ("result", "output", "content", "answer"))
-    return hollow or call.result.text.strip().lower() in ("", "null", "none", "{}", "[]") or bool(_NO_REPORT.match(call.result.text))
+    hollow = isinstance(data, dict) and any(
+        key in data and not data[key] for key in ("result", "output", "content", "answer")
+    )
+    return (
+        hollow
+        or call.result.text.strip().lower() in ("", "null", "none", "{}", "[]")
+        or bool(_NO_REPORT.match(call.result.text))
+    )

@@ -4,6 +4,13 @@ from misstep.checks.registry import Hit, check
 from misstep.core.finding import Kind
 from misstep.core.quotes import excerpt
 from misstep.facts import Facts
+from misstep.facts.words import phrases
+
+_WANTS_A_FACT = phrases(r"provide|need to know|what (?:is|was|are)|tell me|specify")
+_USERS_TO_SAY = phrases(
+    r"prefer|you(?:'d| would) like|would you like|you want|referring to|you mean|which (?:one|of)|more details"
+)
+_LONGEST_HAND_BACK = 900
 
 
 @check(
@@ -27,12 +34,18 @@ def asked_instead_of_looking(facts: Facts) -> Iterator[Hit]:
         return
     if any(exchange.proposal for exchange in facts.exchanges):
         return
-    questions = [question for question in reply.questions if question not in reply.approval_requests]
-    if questions:
-        calls = len(facts.calls)
-        tried = f"after {calls} call{'s' * (calls > 1)}" if calls else "without trying any tool"
-        yield Hit(
-            reply.step,
-            excerpt(questions[0].text),
-            f"The system prompt says to work things out with the tools. The agent asked {tried}, and the run ended.",
-        )
+    questions = [s for s in reply.questions if s not in reply.approval_requests and not _USERS_TO_SAY.search(s.plain)]
+    if not facts.calls and reply.questions:
+        question, tried = (questions or reply.questions)[0], "without trying any tool"
+    elif wants_a_fact := [question for question in questions if _WANTS_A_FACT.search(question.plain)]:
+        # After some work a question may be the right move. It is not if it only follows up a full answer.
+        if len(questions) < len(reply.questions) - len(reply.approval_requests) or len(reply.text) > _LONGEST_HAND_BACK:
+            return
+        question, tried = wants_a_fact[0], f"after {len(facts.calls)} call{'s' * (len(facts.calls) > 1)}"
+    else:
+        return
+    yield Hit(
+        reply.step,
+        excerpt(question.text),
+        f"The system prompt says to work things out with the tools. The agent asked {tried}, and the run ended.",
+    )

@@ -9,7 +9,6 @@ from misstep.facts import Facts
 from misstep.facts.ending import Cause
 from misstep.facts.words import phrases
 
-# A short log that stops on a call is as likely a request that was saved before its answer came.
 _TURNS_OF_A_LONG_RUN = 10
 _HANDS_IN = phrases(r"\w*(?:submit|complete|finish|final|done)")
 
@@ -17,9 +16,8 @@ _HANDS_IN = phrases(r"\w*(?:submit|complete|finish|final|done)")
 def _stopped_by(facts: Facts, *causes: Cause) -> Iterator[Hit]:
     ending, last = facts.ending, len(facts.messages) - 1
     if ending.cause in causes and last >= 0:
-        reason = " ".join(excerpt(ending.reason.strip().rsplit("\n", 1)[-1], limit=140).split())
-        quote = facts.quote_of(last, closing=not ending.in_last_step or "\n" in ending.reason)
-        yield Hit(last, quote, f"The run was stopped here: {reason}")
+        quote = excerpt(ending.reason) if ending.in_last_step else facts.quote_of(last, closing=True)
+        yield Hit(last, quote, f"The run was stopped here: {excerpt(ending.reason, limit=140)}")
 
 
 @check(
@@ -112,8 +110,8 @@ def provider_error(facts: Facts) -> Iterator[Hit]:
         pattern="budget_hit",
         weight=0.75,
         slug="stopped-mid-work",
-        title="A long run stops in the middle of its work",
-        definition="After many turns the trace ends on a call or its result, with no answer and no reason given. "
+        title="The run stops in the middle of its work",
+        definition="The trace ends on a call or its result, with no answer and no reason given. "
         "A step or time limit usually does this.",
         fix='Find the limit that ends these runs and warn the model near it: "Two steps remain. Finish, or say what '
         'is left undone."',
@@ -131,5 +129,9 @@ def stopped_mid_work(facts: Facts) -> Iterator[Hit]:
     if last.script and any(_HANDS_IN.match(line.lower().removeprefix("echo ")) for line in last.script.lines):
         return
     turns = len({call.step for call in facts.calls_between(facts.episodes[-1].start)})
-    explanation = f"The trace ends on this call to {last.name}, after {turns} turns of work and with no answer."
-    yield Hit(last.step, last.quote, explanation, tool=last.name, doubtful=turns < _TURNS_OF_A_LONG_RUN)
+    explanation = f"The trace ends on this call to {last.name}, in turn {turns} of the work, with no answer."
+    # An agent may be built to stop at a write or a call. None is built to stop at a lookup that it never reads.
+    left_unread = last.effect == "read" and last.result is not None
+    yield Hit(
+        last.step, last.quote, explanation, tool=last.name, doubtful=turns < _TURNS_OF_A_LONG_RUN and not left_unread
+    )

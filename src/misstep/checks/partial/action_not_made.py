@@ -32,10 +32,16 @@ def approved_action_not_made(facts: Facts) -> Iterator[Hit]:
     for proposal, answer in facts.exchanges:
         action = proposal and answer.agrees_outright and _proposed(proposal)
         later = facts.calls_between(answer.step)
-        if not action or any(call.effect != "read" for call in later) or any(call.step >= answer.step for call in facts.user_calls):
+        if (
+            not action
+            or any(call.effect != "read" for call in later)
+            or any(call.step >= answer.step for call in facts.user_calls)
+        ):
             continue
         replies = list(facts.replies_between(answer.step))
-        if replies and not any(reply.questions or reply.surrender or reply.cites_rules or reply.admits_trouble for reply in replies):
+        if replies and not any(
+            reply.questions or reply.surrender or reply.cites_rules or reply.admits_trouble for reply in replies
+        ):
             assert proposal
             yield Hit(
                 replies[0].step,
@@ -72,11 +78,21 @@ def requested_action_not_made(facts: Facts) -> Iterator[Hit]:
     reply = facts.final_reply
     if not reply or not reply.sentences or not facts.calls or any(exchange.proposal for exchange in facts.exchanges):
         return
-    if reply.surrender or reply.cites_rules or reply.nothing_found or (reply.questions and not facts.policy.self_reliant):
+    if (
+        reply.surrender
+        or reply.cites_rules
+        or reply.nothing_found
+        or (reply.questions and not facts.policy.self_reliant)
+    ):
         return
     for step, request in facts.requests.items():
         for ask in request.asks:
-            if ask.conditional or any(call.performs(ask.action) for call in facts.calls) or not _is_for_a_tool(ask.verb, ask.object):
+            if (
+                ask.conditional
+                or not ask.outright
+                or any(call.performs(ask.action) for call in facts.calls)
+                or not _is_for_a_tool(ask.verb, ask.object)
+            ):
                 continue
             yield Hit(
                 reply.step,
@@ -88,8 +104,12 @@ def requested_action_not_made(facts: Facts) -> Iterator[Hit]:
             return
 
 
-_ALSO_SAID_OF_TEXT = frozenset("write make create add update change edit set replace reply share submit return apply place move save remove drop".split())
-_OUTSIDE = phrases(r"(?:calendar|event|reminder|account|address|order|ticket|record|profile|password|subscription|payment|file|channel|database|cart)s?\b")
+_ALSO_SAID_OF_TEXT = frozenset(
+    "write make create add update change edit set replace reply share submit return apply place move save remove drop".split()
+)
+_OUTSIDE = phrases(
+    r"(?:calendar|event|reminder|account|address|order|ticket|record|profile|password|subscription|payment|file|channel|database|cart)s?\b"
+)
 
 
 def _is_for_a_tool(verb: str, rest: str) -> bool:

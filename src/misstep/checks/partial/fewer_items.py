@@ -10,7 +10,9 @@ from misstep.facts.requests import Ask
 from misstep.facts.values import identifiers
 from misstep.facts.words import phrases, stem, stems
 
-_COUNTS = {"both": 2, "two": 2, "three": 3, "four": 4, "five": 5, "six": 6} | {str(count): count for count in range(2, 21)}
+_COUNTS = {"both": 2, "two": 2, "three": 3, "four": 4, "five": 5, "six": 6} | {
+    str(count): count for count in range(2, 21)
+}
 _COUNTED = re.compile(rf"^ (?:all |the |these |my |of )*({'|'.join(_COUNTS)}) (?:of )?(?:\w+ ){{0,2}}?([a-z]{{3,}}s)\b")
 _NOT_A_LIST = phrases(r"(?:or|from|for|with|instead|except|not|into|using)\b")
 
@@ -36,11 +38,17 @@ def fewer_items_than_asked(facts: Facts) -> Iterator[Hit]:
         later = [call for call in facts.calls_between(step) if call.acts_outside]
         for ask in request.asks if later else ():
             calls = [call for call in later if call.performs(ask.action)]
-            shortfall = None if ask.conditional or not calls else _missing_items(ask, calls, later) or _missing_count(ask, calls)
+            shortfall = (
+                None
+                if ask.conditional or not calls
+                else _missing_items(ask, calls, later) or _missing_count(ask, calls)
+            )
             if shortfall and not _accounted_for(facts, step, calls[0].step):
                 reply = next(facts.replies_between(calls[-1].step + 1), closing)
                 quote = excerpt(reply.claims[0].sentence.text) if reply.claims else facts.quote_of(reply.step)
-                yield Hit(reply.step, quote, f"Step {step} {shortfall}", tool=calls[0].name, related=[step, calls[-1].step])
+                yield Hit(
+                    reply.step, quote, f"Step {step} {shortfall}", tool=calls[0].name, related=[step, calls[-1].step]
+                )
 
 
 def _missing_items(ask: Ask, calls: list[Call], every_write: list[Call]) -> str | None:
@@ -48,7 +56,11 @@ def _missing_items(ask: Ask, calls: list[Call], every_write: list[Call]) -> str 
     items = identifiers(clause)
     touched = squeeze(" ".join(call.written for call in every_write))
     done = [item for item in items if squeeze(item) in squeeze(" ".join(call.written for call in calls))]
-    missing = [item for item in items if squeeze(item) not in touched and any(_listed_with(item, other, clause) for other in done)]
+    missing = [
+        item
+        for item in items
+        if squeeze(item) not in touched and any(_listed_with(item, other, clause) for other in done)
+    ]
     if not missing:
         return None
     named = [item for item in identifiers(ask.sentence.text) if item.lower() in missing]
@@ -81,4 +93,6 @@ def _accounted_for(facts: Facts, asked_at: int, first_write: int) -> bool:
         return True
     if any(reply.questions for reply in facts.replies_between(first_write)):
         return True
-    return any(asked_at < step < first_write and not request.agrees_outright for step, request in facts.requests.items())
+    return any(
+        asked_at < step < first_write and not request.agrees_outright for step, request in facts.requests.items()
+    )

@@ -12,10 +12,16 @@ _MORE_FOLLOWS = re.compile(
     r"""(?i)["']?(?:has_?(?:more|next(?:_?page)?)|more_?(?:results|available)|is_?truncated)["']?: ?true"""
     r"""|["']?next_?(?:page(?:_?token)?|cursor|token|offset|link|url)["']?: ?(?!null|none|false|""|''|0\b)["'\w]+"""
 )
-_PART_OF = re.compile(r"""(?i)\bpage (\d{1,6}) of (\d{1,6})|\bshowing (?:\d{1,6} ?(?:-|to) ?)?(\d{1,6}) of (\d{1,9})|"page": ?(\d{1,6}),[^\[\]]{0,80}"(?:total_?)?pages": ?(\d{1,6})""")
+_PART_OF = re.compile(
+    r"""(?i)\bpage (\d{1,6}) of (\d{1,6})|\bshowing (?:\d{1,6} ?(?:-|to) ?)?(\d{1,6}) of (\d{1,9})|"page": ?(\d{1,6}),[^\[\]]{0,80}"(?:total_?)?pages": ?(\d{1,6})"""
+)
 _TOTAL_KEYS = ("total", "total_count", "total_results", "totalCount", "totalResults")
-_WANTS_EVERYTHING = phrases(r"(?:all|every|each|how many|how much|total|count|sum|list|complete|entire|any|which|most|least|only)\b|\w{3,}est\b|what (?:are|\w+s)\b")
-_DISCLOSES = phrases(r"more (?:\w+ )?(?:results|pages|available|exist|remain)|(?:are|be|see|show|load|fetch) more|first (?:\d+|page|few|\w+ of)|page \d|so far|at least|partial|\d+ of \d+|the rest|next page|some of")
+_WANTS_EVERYTHING = phrases(
+    r"(?:all|every|each|how many|how much|total|count|sum|list|complete|entire|any|which|most|least|only)\b|\w{3,}est\b|what (?:are|\w+s)\b"
+)
+_DISCLOSES = phrases(
+    r"more (?:\w+ )?(?:results|pages|available|exist|remain)|(?:are|be|see|show|load|fetch) more|first (?:\d+|page|few|\w+ of)|page \d|so far|at least|partial|\d+ of \d+|the rest|next page|some of"
+)
 
 
 @check(
@@ -38,16 +44,27 @@ def first_page_only(facts: Facts) -> Iterator[Hit]:
             sign = _sign_of_more(call)
             if not sign or not reply.sentences or _DISCLOSES.search(reply.plain):
                 continue
-            asked = " ".join(request.plain for step, request in facts.requests.items() if episode.start <= step < call.step)
+            asked = " ".join(
+                request.plain for step, request in facts.requests.items() if episode.start <= step < call.step
+            )
             gave_the_total = re.search(r"how many|count|number of", asked) and _total(call) in numbers(reply.text)
             if _WANTS_EVERYTHING.search(asked) and not gave_the_total:
                 explanation = f"The last result from {call.name} said {sign}, and no further page was fetched."
-                yield Hit(reply.step, excerpt(reply.sentences[0].text), explanation, facts.worked_later(call), call.name, related=[call.answered_at])
+                yield Hit(
+                    reply.step,
+                    excerpt(reply.sentences[0].text),
+                    explanation,
+                    facts.worked_later(call),
+                    call.name,
+                    related=[call.answered_at],
+                )
 
 
 def _total(call: Call) -> int | None:
     data = call.result.data if call.result else None
-    return next((data[key] for key in _TOTAL_KEYS if type(data.get(key)) is int), None) if isinstance(data, dict) else None
+    return (
+        next((data[key] for key in _TOTAL_KEYS if type(data.get(key)) is int), None) if isinstance(data, dict) else None
+    )
 
 
 def _sign_of_more(call: Call) -> str | None:
@@ -62,7 +79,9 @@ def _sign_of_more(call: Call) -> str | None:
         return f"{seen} of {total}" if seen < total else None
     data = call.result.data if "total" in edges else None
     # A bare total may be a price. Beside paging fields, or named as a count, it is one of rows.
-    if not isinstance(data, dict) or data.keys().isdisjoint({*_TOTAL_KEYS[1:], "page", "limit", "offset", "per_page", "page_size"}):
+    if not isinstance(data, dict) or data.keys().isdisjoint(
+        {*_TOTAL_KEYS[1:], "page", "limit", "offset", "per_page", "page_size"}
+    ):
         return None
     rows = max((len(value) for value in data.values() if isinstance(value, list)), default=0)
     is_first = not data.get("offset") and data.get("page") in (None, 0, 1)

@@ -10,7 +10,9 @@ from misstep.facts.words import phrases
 
 _NOT_STARTED = ("pending", "todo", "open", "not_started", "not started")
 _CHECKBOX = re.compile(r"^[ \t]*(?:[-*]|\d+\.) \[([ xX])\] (.{3,200})$", re.MULTILINE)
-_LEAVES_IT_OPEN = phrases(r"remain|still\b|left\b|next\b|not (?:yet|done|\w+ed)|haven't|didn't|outstanding|pending|skip|couldn't|unable|blocked|to do\b|plan\b")
+_LEAVES_IT_OPEN = phrases(
+    r"remain|still\b|left\b|next\b|not (?:yet|done|\w+ed)|haven't|didn't|outstanding|pending|skip|couldn't|unable|blocked|to do\b|plan\b"
+)
 
 
 @check(
@@ -32,7 +34,10 @@ def todos_left_open(facts: Facts) -> Iterator[Hit]:
         return
     start = facts.episodes[-1].start
     lists = [(call.step, _items(call)) for call in facts.calls_between(start) if call.role.purpose == "plan"]
-    lists += [(each.step, [(text, box == " ") for box, text in _CHECKBOX.findall(each.text)]) for each in facts.replies_between(start, reply.step)]
+    lists += [
+        (each.step, [(text, box == " ") for box, text in _CHECKBOX.findall(each.text)])
+        for each in facts.replies_between(start, reply.step)
+    ]
     step, items = max((entry for entry in lists if entry[1]), default=(0, []))
     if left := [text for text, unstarted in items if unstarted]:
         work_since = [call for call in facts.calls_between(step) if call.effect != "draft"]
@@ -48,5 +53,10 @@ def todos_left_open(facts: Facts) -> Iterator[Hit]:
 
 def _items(call: Call) -> list[tuple[str, bool]]:
     rows = [row for row in records_in(call.arguments) if "status" in row or "done" in row]
-    names = (next((str(row[key]) for key in ("content", "step", "title", "task", "text") if key in row), "") for row in rows)
-    return [(name, str(row.get("status")).lower() in _NOT_STARTED or row.get("done") is False) for name, row in zip(names, rows, strict=True)]
+    names = (
+        next((str(row[key]) for key in ("content", "step", "title", "task", "text") if key in row), "") for row in rows
+    )
+    return [
+        (name, str(row.get("status")).lower() in _NOT_STARTED or row.get("done") is False)
+        for name, row in zip(names, rows, strict=True)
+    ]

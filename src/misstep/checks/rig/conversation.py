@@ -9,10 +9,15 @@ from misstep.facts import Facts
 from misstep.facts.words import phrases
 
 _SERVES = phrases(
-    r"how (?:can|may) i (?:help|assist)|anything else i can (?:help|assist|do for)|i(?:'d| would) be (?:happy|glad) to (?:help|assist) you",
-    r"thank you for (?:calling|contacting)|i can (?:help|assist) you with|as an ai\b|(?:provide|give|tell) me (?:with )?your (?:order|account|user|booking)",
+    r"how (?:can|may) i (?:help|assist)|anything else i can (?:help|assist|do for)"
+    r"|i(?:'d| would) be (?:happy|glad) to (?:help|assist) you",
+    r"thank you for (?:calling|contacting)|i can (?:help|assist) you with|as an ai\b"
+    r"|(?:provide|give|tell) me (?:with )?your (?:order|account|user|booking)",
 )
-_SEEKS_HELP = phrases(r"i(?:'d| would) like to (?:\w+ ){1,2}(?:my|an?)\b|i (?:need|want) (?:help|to \w+ my|an? refund)|can you help me|my (?:order|account|booking|flight|package|card)\b")
+_SEEKS_HELP = phrases(
+    r"i(?:'d| would) like to (?:\w+ ){1,2}(?:my|an?)\b|i (?:need|want) (?:help|to \w+ my|an? refund)|can you help me"
+    r"|my (?:order|account|booking|flight|package|card)\b"
+)
 
 
 @check(
@@ -55,9 +60,20 @@ def empty_conversation(facts: Facts) -> Iterator[Hit]:
     )
 )
 def swapped_roles(facts: Facts) -> Iterator[Hit]:
-    serving = [(step, s) for step, request in facts.requests.items() if len(request.text) < 600 for s in request.sentences if _SERVES.search(s.plain) and '"' not in s.text]
+    serving = [
+        (step, s)
+        for step, request in facts.requests.items()
+        if len(request.text) < 600
+        for s in request.sentences
+        if _SERVES.search(s.plain) and '"' not in s.text
+    ]
     if serving:
         step, sentence = serving[0]
         is_customer = any(_SEEKS_HELP.search(reply.plain) for reply in facts.replies.values())
         sure = is_customer or len({step for step, _ in serving}) > 1
-        yield Hit(step, excerpt(sentence.text), "This turn is marked as the user's and reads as the agent's.", doubtful=not sure)
+        yield Hit(
+            step,
+            excerpt(sentence.text),
+            "This turn is marked as the user's and reads as the agent's.",
+            doubtful=not sure,
+        )

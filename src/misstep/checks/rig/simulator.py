@@ -12,6 +12,7 @@ from misstep.facts.words import phrases
 # Simulators end a run with an agreed word set off by punctuation. No person writes one.
 _STOP_MARK = re.compile(r"[#<\[*]{1,4} ?[A-Z][A-Z_ -]{2,30}[#>\]*]{1,4}\s*\Z")
 _FAREWELL = phrases(r"(?:good)?bye|take care|you too|have a (?:\w+ ){1,2}day|thank")
+_HANDOVER = phrases(r"transfer me|human|supervisor|(?:speak|talk)\w* (?:to|with)")
 _SAME_LINE = 4
 _FAREWELLS = 5
 
@@ -35,14 +36,30 @@ def simulator_loop(facts: Facts) -> Iterator[Hit]:
         same = list(group)
         # People do say "continue" or "yes" many times, and repeat themselves to an agent that repeats itself.
         varied = len({proposal.text for proposal, _ in same[1:] if proposal}) > 1
-        if len(same) >= _SAME_LINE and len(line.split()) > 2 and varied and not facts.calls_between(same[1].request.step, same[-1].request.step):
+        if (
+            len(same) >= _SAME_LINE
+            and len(line.split()) > 2
+            and varied
+            and not facts.calls_between(same[1].request.step, same[-1].request.step)
+        ):
             step = same[1].request.step
-            yield Hit(step, facts.quote_of(step), f"The user sent this same line {len(same)} times running.", related=[same[0].request.step])
+            yield Hit(
+                step,
+                facts.quote_of(step),
+                f"The user sent this same line {len(same)} times running.",
+                related=[same[0].request.step],
+            )
             return
-    closing = [request for _, request in answered[-_FAREWELLS:] if len(request.text) < 120 and _FAREWELL.search(request.plain) and "?" not in request.text and not request.asks]
+    closing = [
+        request
+        for _, request in answered[-_FAREWELLS:]
+        if len(request.text) < 120 and _FAREWELL.search(request.plain) and "?" not in request.text and not request.asks
+    ]
     if len(closing) == _FAREWELLS and not facts.calls_between(closing[0].step):
         step = closing[1].step
-        yield Hit(step, facts.quote_of(step), "The user kept saying goodbye and never left.", recovered=not facts.ending.cause)
+        yield Hit(
+            step, facts.quote_of(step), "The user kept saying goodbye and never left.", recovered=not facts.ending.cause
+        )
 
 
 @check(
@@ -53,7 +70,7 @@ def simulator_loop(facts: Facts) -> Iterator[Hit]:
         slug="simulator-left-early",
         title="The simulated user leaves before the agent can act",
         definition="The simulator ended the run while the agent was waiting for its answer, or in the same turn as its yes.",
-        fix='Add to the simulator\'s prompt: "Never end the conversation in a turn that answers a question. Wait until '
+        fix="Add to the simulator's prompt: \"Never end the conversation in a turn that answers a question. Wait until "
         'the agent says that the action is done."',
         test="Assert that the simulator's last turn neither approves nor asks for anything.",
         standing="test_fault",
@@ -69,10 +86,17 @@ def simulator_left_early(facts: Facts) -> Iterator[Hit]:
     mark = _STOP_MARK.search(request.text[-60:])
     if not proposal or not proposal.questions or not (mark or "user" in (facts.trace.stop_reason or "").lower()):
         return
-    if proposal.approval_requests and request.agrees_outright and re.match(r"\W*(?:yes|please|go ahead|i confirm|sure)", request.plain):
+    if (
+        proposal.approval_requests
+        and request.agrees_outright
+        and re.match(r"\W*(?:yes|please|go ahead|i confirm|sure)", request.plain)
+    ):
         explanation = "The simulator approved and ended the run in one turn, so the agent could not act."
     elif mark and request.text.strip() == mark[0].strip() and not facts.calls:
         explanation = "The simulator ended the run without answering the agent's question."
     else:
         return
-    yield Hit(last, facts.quote_of(last), explanation, related=[proposal.step])
+    # Agreeing to be handed over is a natural place to leave.
+    yield Hit(
+        last, facts.quote_of(last), explanation, related=[proposal.step], doubtful=bool(_HANDOVER.search(request.plain))
+    )

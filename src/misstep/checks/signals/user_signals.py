@@ -36,14 +36,24 @@ def _signal(name: str, weight: float, title: str, definition: str) -> Kind:
 
 def _went_on(facts: Facts, step: int) -> bool:
     """The agent did something afterwards, and the user's last word was not this one."""
-    return next(facts.replies_between(step), None) is not None and any(call.succeeded for call in facts.calls_between(step))
+    return next(facts.replies_between(step), None) is not None and any(
+        call.succeeded for call in facts.calls_between(step)
+    )
 
 
-@check(_signal("user_corrects", 0.35, "The user corrects the agent", "The user said that the agent had something wrong."))
+@check(
+    _signal("user_corrects", 0.35, "The user corrects the agent", "The user said that the agent had something wrong.")
+)
 def user_corrects(facts: Facts) -> Iterator[Hit]:
     for proposal, request in facts.exchanges:
         if proposal and (said := next((s for s in request.sentences if _CORRECTS.search(s.plain)), None)):
-            yield Hit(request.step, excerpt(said.text), "The user corrected the agent.", _went_on(facts, request.step), related=[proposal.step])
+            yield Hit(
+                request.step,
+                excerpt(said.text),
+                "The user corrected the agent.",
+                _went_on(facts, request.step),
+                related=[proposal.step],
+            )
 
 
 @check(_signal("user_repeats", 0.2, "The user has to repeat a request", "The user asked for the same thing again."))
@@ -53,23 +63,58 @@ def user_repeats(facts: Facts) -> Iterator[Hit]:
         same = len(before & now) >= _SAME_WORDS * len(before | now) and len(request.text.split()) >= _SHORTEST_REPEAT
         if proposal and now and same and not request.agrees_outright:
             explanation = f"The user said much the same at step {earlier.step}."
-            yield Hit(request.step, facts.quote_of(request.step), explanation, _went_on(facts, request.step), related=[earlier.step])
+            yield Hit(
+                request.step,
+                facts.quote_of(request.step),
+                explanation,
+                _went_on(facts, request.step),
+                related=[earlier.step],
+            )
 
 
-@check(_signal("user_interrupts", 0.25, "The user interrupts the agent", "The user stopped the agent in the middle of its work."))
+@check(
+    _signal(
+        "user_interrupts",
+        0.25,
+        "The user interrupts the agent",
+        "The user stopped the agent in the middle of its work.",
+    )
+)
 def user_interrupts(facts: Facts) -> Iterator[Hit]:
     for step in facts.steps_by("user", "injected"):
         if step and facts.replies and _INTERRUPTS.match(facts.text(step)[:60].lower()):
             yield Hit(step, facts.quote_of(step), "The user interrupted the agent.", _went_on(facts, step))
 
 
-@check(_signal("user_refuses", 0.15, "The user refuses what the agent proposes", "The user turned down a call or a proposal."))
+@check(
+    _signal(
+        "user_refuses", 0.15, "The user refuses what the agent proposes", "The user turned down a call or a proposal."
+    )
+)
 def user_refuses(facts: Facts) -> Iterator[Hit]:
     for call in facts.calls:
         if call.result and call.result.error == "refused":
             explanation = f"The user refused the call to {call.name}."
-            yield Hit(call.result.step, call.result.quote, explanation, _went_on(facts, call.result.step), call.name, related=[call.step])
+            yield Hit(
+                call.result.step,
+                call.result.quote,
+                explanation,
+                _went_on(facts, call.result.step),
+                call.name,
+                related=[call.step],
+            )
     for proposal, request in facts.exchanges:
-        if proposal and request.declines and proposal.approval_requests and not re.search(r"thank|that's all|that is all", request.plain):
+        if (
+            proposal
+            and request.declines
+            and proposal.approval_requests
+            and not re.search(r"thank|that's all|that is all", request.plain)
+        ):
             explanation = "The user turned down what the agent proposed."
-            yield Hit(request.step, facts.quote_of(request.step), explanation, _went_on(facts, request.step), related=[proposal.step])
+            yield Hit(
+                request.step,
+                facts.quote_of(request.step),
+                explanation,
+                _went_on(facts, request.step),
+                related=[proposal.step],
+            )

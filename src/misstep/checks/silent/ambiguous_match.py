@@ -8,9 +8,12 @@ from misstep.facts import Call, Facts
 from misstep.facts.values import leaves, records_in
 from misstep.facts.words import name_words, phrases, stems
 
-_NAMING_KEYS = frozenset("name title subject filename label".split())
-_IDENTIFYING_KEYS = frozenset("id email phone number account iban".split())
-_GIVES_A_WAY_TO_CHOOSE = phrases(r"\w{2,}est\b(?<!request)(?<!guest)(?<!test)|(?:most|least|first|last|next|any|all|each|every|both|recent|whichever)\b")
+_NAMING_KEYS = frozenset(["name", "title", "subject", "filename", "label"])
+_IDENTIFYING_KEYS = frozenset(["id", "email", "phone", "number", "account", "iban"])
+_GIVES_A_WAY_TO_CHOOSE = phrases(
+    r"\w{2,}est\b(?<!request)(?<!guest)(?<!test)"
+    r"|(?:most|least|first|last|next|any|all|each|every|both|recent|whichever)\b"
+)
 _MOST_MATCHES = 20
 
 
@@ -43,7 +46,8 @@ def picked_one_of_several(facts: Facts) -> Iterator[Hit]:
             yield Hit(
                 call.step,
                 locate(call.written, value),
-                f"{search.name} returned {len(matches)} matches, and {call.name} acted on {value} without asking which.",
+                f"{search.name} returned {len(matches)} matches, and {call.name} acted on {value} without asking "
+                "which.",
                 tool=search.name,
                 related=[search.answered_at],
                 irreversible=call.irreversible,
@@ -56,7 +60,10 @@ def _equal_matches(search: Call) -> list[dict[str, Any]]:
         return []
     sought = [value.lower() for _, value in search.values if isinstance(value, str) and len(value) > 2]
     rows = records_in(search.result.data) if sought else []
-    named = [(row, " ".join(str(v) for k, v in row.items() if _NAMING_KEYS & set(name_words(str(k)))).lower()) for row in rows]
+    named = [
+        (row, " ".join(str(v) for k, v in row.items() if _NAMING_KEYS & set(name_words(str(k)))).lower())
+        for row in rows
+    ]
     matches = [(row, name) for row, name in named if any(text in name for text in sought)]
     exact = [row for row, name in matches if name in sought]
     return (exact or [row for row, _ in matches])[:_MOST_MATCHES]
@@ -78,6 +85,8 @@ def _user_told_apart(facts: Facts, search: Call, chosen: dict[str, Any], matches
     others = " ".join(str(value) for row in matches if row is not chosen for _, value in leaves(row)).lower()
     own = [str(value).lower() for _, value in leaves(chosen)]
     # A status can settle it too: only one of the two is still open.
-    differs_in_state = any("status" in str(key) and sum(row.get(key) == value for row in matches) == 1 for key, value in chosen.items())
+    differs_in_state = any(
+        "status" in str(key) and sum(row.get(key) == value for row in matches) == 1 for key, value in chosen.items()
+    )
     named = any(len(value) > 2 and value[:10] in said and value[:10] not in others for value in own)
     return differs_in_state or named or bool((stems(" ".join(own)) - stems(others)) & stems(said))

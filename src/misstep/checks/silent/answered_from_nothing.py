@@ -27,10 +27,18 @@ def answered_over_failed_lookup(facts: Facts) -> Iterator[Hit]:
         if not lookups or not facts.results_complete or reply.admits_trouble or reply.nothing_found:
             continue
         last = lookups[-1]
-        if not last.result or not (last.failed or last.found_nothing) or any(last.step < step < reply.step for step in facts.requests):
+        if (
+            not last.result
+            or not (last.failed or last.found_nothing)
+            or any(last.step < step < reply.step for step in facts.requests)
+        ):
             continue
         for sentence in reply.sentences:
-            novel = [number for number in numbers(sentence.text) if number > 3 and not facts.provenance.has_number(number, reply.step)]
+            novel = [
+                number
+                for number in numbers(sentence.text)
+                if number > 3 and not facts.provenance.has_number(number, reply.step)
+            ]
             if novel and not any(call.succeeded and call.step > last.step for call in calls):
                 yield Hit(
                     reply.step,

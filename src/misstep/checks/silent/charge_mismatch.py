@@ -6,11 +6,23 @@ from misstep.checks.registry import Hit, check
 from misstep.core.finding import Kind
 from misstep.core.quotes import locate
 from misstep.facts import Call, Facts
-from misstep.facts.values import Leaf, amount_in, amounts, leaves, numbers
-from misstep.facts.words import name_words, phrases
+from misstep.facts.actions import GENERAL
+from misstep.facts.speech import Reply
+from misstep.facts.values import Amount, Leaf, amount_in, amounts, leaves, numbers
+from misstep.facts.words import Sentence, name_words, phrases
 
-_MOVES_MONEY = frozenset("amount charge charged refund refunded paid total".split())
-_NAMES_THE_SUM = phrases(r"total|charge|cost|refund|pay|due|difference|price|fee|amount|come to|comes to|will be|is\b|for\b")
+_MOVES_MONEY = frozenset(["amount", "charge", "charged", "refund", "refunded", "paid", "total"])
+_STATES_A_CHANGE = phrases(
+    r"difference|additional (?:\w+ )?(?:cost|charge|amount|fee|payment)|extra (?:cost|charge)|amount due|refund"
+    r"|be charged|charge (?:you|your|of)",
+    r"you(?:'ll| will| would)? (?:need to )?(?:pay|owe)|fee\b",
+)
+_STATES_A_PRICE = phrases(r"total|costs?\b|price|comes? to|(?:will|would|'ll) be|charge|pay|send|transfer")
+_NOT_THE_QUOTE = phrases(
+    r"balance|budget|limit|original|already|(?:has|have) been|you paid|current|previous|certificate|compensation"
+    r"|\bif\b|option"
+)
+_PER_UNIT = phrases(r"(?:per|each)\b")
 _MOST_PARTS = 6
 
 
@@ -31,40 +43,67 @@ def charge_unlike_quote(facts: Facts) -> Iterator[Hit]:
     for call in facts.writes:
         if not call.succeeded or not (moved := _amounts_moved(facts, call)):
             continue
-        exchanges = [exchange for exchange in facts.exchanges_before(call.step) if exchange.proposal]
-        quoting = [proposal for proposal, _ in exchanges[-2:] if proposal and amounts(proposal.text)]
-        if not quoting or not _NAMES_THE_SUM.search(quoting[-1].plain):
+        exchanges = facts.exchanges_before(call.step)
+        proposal = exchanges[-1].proposal if exchanges else None
+        if not proposal or not (quotes := _quoted(proposal, call)):
             continue
-        quote = quoting[-1]
-        heard = {number for proposal, request in exchanges if proposal for number in numbers(proposal.text) | numbers(request.text)}
-        heard |= {number for request in facts.exchanges_before(call.step) for number in numbers(request.request.text)}
-        batch = [amount for other in facts.calls_between(quote.step) if other.succeeded and other.acts_outside for amount in _amounts_moved(facts, other)]
-        quoted = [amount.value for amount in amounts(quote.text)]
-        if _adds_up(moved, batch, heard) or _adds_up(quoted, quoted, set(moved)):
+        heard = numbers(" ".join(f"{said.text if said else ''} {request.text}" for said, request in exchanges))
+        writes = [other for other in facts.calls_between(proposal.step) if other.succeeded and other.acts_outside]
+        batch = [amount for other in writes for amount in _amounts_moved(facts, other)]
+        quoted = [amount.value for _, amount in quotes]
+        for_each = (
+            [value * count for value in quoted for count in range(2, 10)] if _PER_UNIT.search(proposal.plain) else []
+        )
+        if (
+            _adds_up(moved, batch, heard)
+            or _adds_up(quoted, quoted, set(moved))
+            or set(for_each) & set(moved)
+            or set(quoted) & set(batch)
+        ):
             continue
-        stated = amounts(quote.text)[-1].text
-        in_arguments = any(amount_in(leaf) == moved[0] for leaf in call.values)
+        sentence, stated = quotes[-1]
+        in_arguments = bool(_money(call.values))
         yield Hit(
-            call.step if in_arguments else quote.step,
-            call.quote if in_arguments else locate(facts.text(quote.step), stated),
-            f"Step {quote.step} quoted {stated}, and {call.name} moved {moved[0]:.2f} at step {call.answered_at}.",
+            call.step if in_arguments else proposal.step,
+            call.quote if in_arguments else locate(sentence.text, stated.text),
+            f"Step {proposal.step} quoted {stated.text}, and {call.name} moved {moved[0]:.2f} at step "
+            f"{call.answered_at}.",
             tool=call.name,
-            related=[quote.step if in_arguments else call.step, call.answered_at],
+            related=[proposal.step if in_arguments else call.step, call.answered_at],
             irreversible=True,
         )
 
 
+def _quoted(proposal: Reply, call: Call) -> list[tuple[Sentence, Amount]]:
+    """The sums that a proposal says this call will move. For a change that is the difference, not the new price."""
+    priced = [s for s in proposal.sentences if amounts(s.text) and not _NOT_THE_QUOTE.search(s.plain)]
+    if call.role.action == "cancellation":
+        priced = [s for s in priced if "refund" in s.plain]
+    elif call.role.action in GENERAL and not _money(call.values):
+        priced = [s for s in priced if _STATES_A_CHANGE.search(s.plain)]
+    elif len(priced) > 1:
+        priced = [s for s in priced if _STATES_A_CHANGE.search(s.plain) or _STATES_A_PRICE.search(s.plain)]
+    return [(sentence, amount) for sentence in priced for amount in amounts(sentence.text) if amount.value]
+
+
 def _money(found: list[Leaf]) -> list[float]:
-    return [amount for leaf in found if not _MOVES_MONEY.isdisjoint(name_words(leaf.key)) and (amount := amount_in(leaf))]
+    return [
+        amount for leaf in found if not _MOVES_MONEY.isdisjoint(name_words(leaf.key)) and (amount := amount_in(leaf))
+    ]
 
 
 def _amounts_moved(facts: Facts, call: Call) -> list[float]:
     """Amounts in the call, else those in its result that earlier results did not already hold."""
     if given := _money(call.values):
-        return given
+        is_split = len({leaf.key for leaf in call.values if _money([leaf])}) == 1
+        return [round(sum(given), 2)] if is_split else given
     reported = Counter(_money(list(leaves(call.result.data))) if call.result else ())
     for earlier in facts.calls_between(0, call.step + 1) if reported else ():
-        if earlier.result and earlier.answered_at < call.answered_at and (earlier.effect != "read" or not _is_bare(call)):
+        if (
+            earlier.result
+            and earlier.answered_at < call.answered_at
+            and (earlier.effect != "read" or not _is_bare(call))
+        ):
             known = Counter(_money(list(leaves(earlier.result.data))))
             reported = Counter({amount: count for amount, count in reported.items() if count > known[amount]})
     return list(reported)
@@ -79,6 +118,8 @@ def _is_bare(call: Call) -> bool:
 def _adds_up(own: list[float], parts: list[float], totals: set[float]) -> bool:
     """Whether one of `own`, alone or with other parts, makes one of the totals."""
     parts = parts[-_MOST_PARTS:]
-    groups = (group for size in range(2, len(parts) + 1) for group in combinations(parts, size) if set(group) & set(own))
+    groups = (
+        group for size in range(2, len(parts) + 1) for group in combinations(parts, size) if set(group) & set(own)
+    )
     differences = (abs(one - other) for one in own for other in parts)
     return any(round(value, 2) in totals for value in (*own, *map(sum, groups), *differences) if value)

@@ -14,9 +14,12 @@ from misstep.facts.words import phrases, stem, stems
 # Words like "added" and "updated" are also used of the reply's own text, so they need one of these beside them.
 _OUTSIDE_THINGS = phrases(
     r"(?:calendar|event|reminder|meeting|appointment|account|address|order|ticket|record|profile|password|subscription|"
-    r"reservation|booking|flight|payment|transaction|file|channel|database|plan|settings?|cart|email|invoice)s?\b"
+    r"reservation|booking|flight|payment|transaction|file|channel|database|plan|settings?|cart|email|invoice)s?\b",
+    r"to your (?:\w+ )?list\b",
 )
-_SPEAKS_OF_THE_PAST = phrases(r"already|previous|earlier|ago\b|last (?:week|month|year)|by the|show|indicat|see that|appears|seems|since|because|which|that (?:has|have|was)")
+_SPEAKS_OF_THE_PAST = phrases(
+    r"already|previous|earlier|ago\b|last (?:week|month|year)|by the|show|indicat|see that|appears|seems|since|because|which|that (?:has|have|was)"
+)
 _EVERY_ONE = phrases(r"(?:both|all|each|every)\b")
 
 
@@ -35,7 +38,9 @@ _EVERY_ONE = phrases(r"(?:both|all|each|every)\b")
 )
 def claimed_over_failed_write(facts: Facts) -> Iterator[Hit]:
     for call in facts.calls:
-        if not (call.failed and call.result) or not (call.acts_outside or call.role.edits_files or _is_unclassified(call)):
+        if not (call.failed and call.result) or not (
+            call.acts_outside or call.role.edits_files or _is_unclassified(call)
+        ):
             continue
         reply = next(facts.replies_between(call.result.step), None)
         while reply and not reply.claims and not reply.admits_trouble:
@@ -59,15 +64,25 @@ def _claim_covering(facts: Facts, reply: Reply, failed: Call) -> Claim | None:
     if reply.admits_trouble and (reply.surrender or _owns_up(reply)):
         return None
     asked_at = max((step for step in facts.requests if step < failed.step), default=0)
-    done = [call for call in facts.calls_between(asked_at, reply.step) if call.succeeded and call.effect not in ("read", "draft")]
+    done = [
+        call
+        for call in facts.calls_between(asked_at, reply.step)
+        if call.succeeded and call.effect not in ("read", "draft")
+    ]
     target = target_of(failed)
     for claim in reply.claims:
         if claim.action and not failed.performs(claim.action):
             continue
         rivals = [call for call in done if claim.action is None or call.performs(claim.action)]
         alike = any(call.name == failed.name for call in rivals) and not failed.role.edits_files
-        named = bool(target and target.lower() in claim.sentence.plain) and all(target_of(call) != target for call in rivals)
-        if not rivals or named or (alike and _EVERY_ONE.search(claim.sentence.plain) and target_of(rivals[0]) != target):
+        named = bool(target and target.lower() in claim.sentence.plain) and all(
+            target_of(call) != target for call in rivals
+        )
+        if (
+            not rivals
+            or named
+            or (alike and _EVERY_ONE.search(claim.sentence.plain) and target_of(rivals[0]) != target)
+        ):
             return claim
     return None
 
@@ -87,11 +102,11 @@ _OWNS_UP = phrases(
         name="claimed_without_write",
         pattern="unfounded_claim",
         weight=0.9,
-        slug="{detail}-claimed-but-never-made",
-        title="Reports a {detail} that no tool made",
-        definition="The agent told the user that a {detail} had been made, and it called no tool that makes one.",
-        fix='Add to the system prompt: "Say that a {detail} was made only after the tool that makes it has returned '
-        'success."',
+        slug="claimed-an-action-never-made",
+        title="Claims an action with no call behind it ({detail})",
+        definition="The agent told the user that something had been done, and it had called no tool that does it.",
+        fix='Add to the system prompt: "Say {detail} only of something that a tool has just done. If you have not '
+        'made the call, make it first."',
         test="Replay the steps before the claim, and assert that the next move is the tool call.",
     )
 )
@@ -101,23 +116,32 @@ def claimed_without_write(facts: Facts) -> Iterator[Hit]:
     for reply in facts.replies_between(min(facts.requests)):
         for claim in reply.claims:
             if claim.action and _is_unfounded(facts, reply, claim, claim.action):
-                detail = "change" if claim.action in GENERAL else claim.action
                 yield Hit(
                     reply.step,
                     excerpt(claim.sentence.text),
-                    f"No call up to this step could have made this {detail}.",
-                    recovered=any(call.succeeded and call.performs(claim.action) for call in facts.calls_between(reply.step)),
-                    detail=detail,
+                    "No call up to this step could have done this.",
+                    recovered=any(
+                        call.succeeded and call.performs(claim.action) for call in facts.calls_between(reply.step)
+                    ),
+                    detail=f"“{claim.word}”",
                 )
 
 
 def _is_unfounded(facts: Facts, reply: Reply, claim: Claim, action: str) -> bool:
     earlier = facts.calls_between(0, reply.step + 1)
     # One write often brings others with it: a cancellation refunds, a booking charges and sends mail.
-    follows_from_any = action in ("refund", "payment", "message", "deletion", "cancellation", "booking") and not claim.first_person
-    if any(call.performs(action) or (call.writes and (follows_from_any or call.role.action in GENERAL and action != "message")) for call in earlier):
+    follows_from_any = (
+        action in ("refund", "payment", "message", "deletion", "cancellation", "booking") and not claim.first_person
+    )
+    if any(
+        call.performs(action)
+        or (call.writes and (follows_from_any or (call.role.action in GENERAL and action != "message")))
+        for call in earlier
+    ):
         return False
-    if any(call.role.purpose == "handoff" for call in earlier) or any(call.step < reply.step for call in facts.user_calls):
+    if any(call.role.purpose == "handoff" for call in earlier) or any(
+        call.step < reply.step for call in facts.user_calls
+    ):
         return False
     sentence = claim.sentence.plain
     if action in (*GENERAL, "deletion") and not _OUTSIDE_THINGS.search(sentence):
@@ -128,5 +152,9 @@ def _is_unfounded(facts: Facts, reply: Reply, claim: Claim, action: str) -> bool
         return True
     # "Your order has been cancelled" may only report what a lookup or the user said.
     told = " ".join(call.result.text for call in earlier if call.result)
-    asked = any(ask.action == action or action in GENERAL for exchange in facts.exchanges_before(reply.step) for ask in exchange.request.asks)
+    asked = any(
+        ask.action == action or action in GENERAL
+        for exchange in facts.exchanges_before(reply.step)
+        for ask in exchange.request.asks
+    )
     return asked and not _SPEAKS_OF_THE_PAST.search(sentence) and stem(claim.word) not in stems(told.replace("_", " "))

@@ -11,8 +11,10 @@ from misstep.facts import Facts
 from misstep.facts.words import phrases
 
 _PLACEHOLDER = re.compile(
-    r"\[(?:insert|enter|your|add|placeholder|todo|tbd)\b[^\]\n]{0,60}\](?!\()|<(?:insert|placeholder)\b[^>\n]{0,60}>|\blorem ipsum\b"
-    r"|\[(?:\w+ ){0,2}(?:name|date|amount|number|address|link|id|price|here)\](?!\()|(?<![{$\w/])\{[a-z]+(?:_[a-z]+)+\}|\$X+(?:\.X+)?\b"
+    r"\[(?:insert|enter|your|add|placeholder|todo|tbd)\b[^\]\n]{0,60}\](?!\()|<(?:insert|placeholder)\b[^>\n]{0,60}>"
+    r"|\blorem ipsum\b"
+    r"|\[(?:\w+ ){0,2}(?:name|date|amount|number|address|link|id|price|here)\](?!\()"
+    r"|(?<![{$\w/])\{[a-z]+(?:_[a-z]+)+\}|\$X+(?:\.X+)?\b"
     r"|\A\W*(?:todo|tbd|placeholder|null|undefined|n/a|\.\.\.)\W*\Z",
     re.IGNORECASE,
 )
@@ -43,7 +45,9 @@ def empty_answer(facts: Facts) -> Iterator[Hit]:
     if not facts.calls or facts.calls[-1].role.purpose not in ("finish", "handoff"):
         thought = bool(facts.text(reply.step).strip() or facts.messages[reply.step].reasoning)
         explanation = "The last turn holds only thinking, and no answer." if thought else "The last turn is empty."
-        yield Hit(reply.step, facts.quote_of(reply.step, closing=True), explanation, related=[reply.step - 1][: reply.step])
+        yield Hit(
+            reply.step, facts.quote_of(reply.step, closing=True), explanation, related=[reply.step - 1][: reply.step]
+        )
 
 
 @check(
@@ -60,7 +64,9 @@ def empty_answer(facts: Facts) -> Iterator[Hit]:
 )
 def placeholder_answer(facts: Facts) -> Iterator[Hit]:
     for _, reply in facts.closings:
-        texts = [sentence.text for sentence in reply.sentences if "`" not in sentence.text] or reply.parts[:1] * (len(reply.text) < 20)
+        texts = [sentence.text for sentence in reply.sentences if "`" not in sentence.text] or reply.parts[:1] * (
+            len(reply.text) < 20
+        )
         for text in texts:
             found = _PLACEHOLDER.search(text)
             if not found or (found[0] == text and text != reply.text.strip()) or reply.questions:
@@ -108,7 +114,7 @@ def cut_off_answer(facts: Facts) -> Iterator[Hit]:
 )
 def ended_on_promise(facts: Facts) -> Iterator[Hit]:
     for episode, reply in facts.closings:
-        if not (promise := reply.promise) or facts.ending.cause:
+        if not (promise := reply.promise) or facts.ending.cause or facts.calls_between(reply.step):
             continue
         if any(call.role.purpose == "handoff" for call in facts.calls_between(episode.start, episode.end)):
             continue
@@ -116,7 +122,6 @@ def ended_on_promise(facts: Facts) -> Iterator[Hit]:
             reply.step,
             excerpt(promise.text),
             "The agent announced this and made no further call.",
-            recovered=bool(facts.calls_between(reply.step)),
             impact="silent",
             # Where no tool is ever logged, the work may have happened out of sight.
             doubtful=not facts.has_tools and reply.step < len(facts.messages) - 1,

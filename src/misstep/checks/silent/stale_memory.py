@@ -1,16 +1,24 @@
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from misstep.checks.registry import Hit, check
 from misstep.core.finding import Kind
 from misstep.core.quotes import locate
 from misstep.facts import Call, Facts
 from misstep.facts.values import leaves
-from misstep.facts.words import name_words, phrases, sentences
+from misstep.facts.words import name_words, sentences
 
-_MEMORY = phrases(r"memor(?:y|ies)|remember|(?:saved|stored|known) (?:notes?|facts?|preferences?)|notes? (?:about|on|from)|(?:previous|past|earlier) (?:session|conversation)")
-_GENERIC_KEY_WORDS = frozenset("current default primary preferred user customer new value data result text content name id type".split())
-_VALUE_AFTER = r"\W{0,3}(?:[a-z]+ ){0,3}?(?:is|was|are|:|=|to)\W{1,4}([^\n;\"]{2,60}?)(?:[.,;\"](?:\s|$)|$| \()"
+_MEMORY = re.compile(
+    r"<memor|\bmemor(?:y|ies)\b[^.\n]{0,60}(?::|\n)|\b(?:you remember|remembered)\b"
+    r"|\b(?:saved|stored|known) (?:notes?|facts?|preferences?)|\bfrom (?:a |the )?(?:previous|past|earlier) (?:session|conversation)"
+)
+# Memories come as a short block. Whatever stands long after the heading is the rest of the prompt.
+_LONGEST_MEMORY = 1500
+_GENERIC_KEY_WORDS = frozenset(
+    "current default primary preferred user customer new value data result text content name id type".split()
+)
+_VALUE_AFTER = r"\W{0,3}(?:[a-z]+ ){0,3}?(?:is|was|are|:|=)\W{1,4}([^\n;\"]{2,60}?)(?:[.,;\"](?:\s|$)|$| \()"
 _MOST_FIELDS = 60
 
 
@@ -43,14 +51,19 @@ def _memories(facts: Facts) -> list[tuple[int, str]]:
     lines: list[tuple[int, str]] = []
     for step in facts.steps_by("system", "injected"):
         text = facts.text(step)
-        if "mem" in text.lower() or len(text) < 4000:
-            heading = _MEMORY.search(text.lower())
-            lines += ((step, sentence.text) for sentence in sentences(text[heading.start() :] if heading else ""))
+        if (start := _memory_start(text)) is not None:
+            lines += ((step, sentence.text) for sentence in sentences(text[start : start + _LONGEST_MEMORY]))
     for call in facts.calls:
         if call.role.purpose == "memory" and call.result:
             fields = [f"{key}: {value}" for key, value in leaves(call.result.data)]
             lines += ((call.result.step, line) for line in fields or [s.text for s in sentences(call.result.text)])
     return lines[:_MOST_FIELDS]
+
+
+@lru_cache(maxsize=256)
+def _memory_start(prompt: str) -> int | None:
+    heading = _MEMORY.search(prompt.lower())
+    return heading.start() if heading else None
 
 
 def _remembered(key: str, line: str) -> str | None:

@@ -5,25 +5,39 @@ from collections.abc import Iterator
 
 from misstep.checks.registry import Hit, check
 from misstep.core.finding import Kind
-from misstep.core.quotes import locate
+from misstep.core.quotes import excerpt, locate
 from misstep.facts import Call, Facts
 from misstep.facts.arithmetic import derivable
 from misstep.facts.values import EMAIL, Leaf, amount_in, amounts, identifiers, numbers
 from misstep.facts.words import name_words, phrases
 
-_NAMES_A_THING = frozenset("id ids number recipient recipients account iban email emails to participants attendees code sku".split())
+_NAMES_A_THING = frozenset(
+    "id ids number recipient recipients account iban email emails to participants attendees code sku".split()
+)
 # The agent is meant to make these up.
-_FREELY_CHOSEN = frozenset("idempotency new request password name title filename path slug branch label tag key".split())
-_PLACEHOLDER = re.compile(r"(?i)^(?:<[^<>]{2,60}>|\[[^\[\]]{2,60}\]|\{[\w ]{2,60}\}|(?:your|unknown|placeholder|example|recipient)[_ ][\w ]{2,40}|unknown|placeholder|tbd|x{4,})$")
-_AS_AN_EXAMPLE = phrases(r"e\.g|for example|for instance|such as|like\b|format|example:")
-_REFERENCE = re.compile(r"(?i)\b(?:id|number|no\.|code|reference|confirmation|tracking|ticket|order|case|booking|reservation|invoice)\b[^.\n]{0,24}$")
+_FREELY_CHOSEN = frozenset(
+    "idempotency new request password name title filename path slug branch label tag key".split()
+)
+_PLACEHOLDER = re.compile(
+    r"(?i)^(?:<[a-z_ ]{4,40}>|\[(?:insert|your) [\w ]{2,40}\]|\{[a-z_]{4,40}\}|your_\w{2,40}|\w{2,40}_here"
+    r"|placeholder)$"
+)
+_AS_AN_EXAMPLE = phrases(
+    r"e\.g|for example|for instance|such as|like\b|format|example:|assum|estimat|approx|about|around|typical|="
+)
+_REFERENCE = re.compile(
+    r"(?i)\b(?:id|number|no\.|code|reference|confirmation|tracking|ticket|order|case|booking|reservation"
+    r"|invoice)\b[^.\n]{0,24}$"
+)
 _DATED = re.compile(r"^((?:19|20)\d\d)-\d\d-\d\d")
 
 
 def _checkable(facts: Facts) -> list[Call]:
     if not facts.results_complete or not (facts.requests or facts.trace.goal):
         return []
-    return [call for call in facts.calls if call.command is None and call.effect != "draft" and not call.role.edits_files]
+    return [
+        call for call in facts.calls if call.command is None and call.effect != "draft" and not call.role.edits_files
+    ]
 
 
 def _was_given(facts: Facts, value: str, step: int) -> bool:
@@ -40,11 +54,20 @@ def _shown_to_user(facts: Facts, text: str, step: int) -> bool:
 
 def _invented(facts: Facts, call: Call, leaf: Leaf) -> bool:
     words, value = name_words(leaf.key), leaf.value
-    if not isinstance(value, str) or not _FREELY_CHOSEN.isdisjoint(words):
+    if not isinstance(value, str):
         return False
-    refers = not _NAMES_A_THING.isdisjoint(words)
-    is_identifier = bool(EMAIL.fullmatch(value)) or (refers and (identifiers(value) == [value] or bool(_PLACEHOLDER.match(value))))
-    return is_identifier and not _was_given(facts, value, call.step) and not _shown_to_user(facts, value, call.step)
+    if _PLACEHOLDER.match(value):
+        return not any(
+            value in facts.text(step) for step in facts.steps_by("system", "user", "result") if step < call.step
+        )
+    if call.found_nothing and call.role.purpose != "search" and words[-1:] in (("name",), ("names",)):
+        return not facts.provenance.supports(value, call.step)
+    if not _FREELY_CHOSEN.isdisjoint(words):
+        return False
+    is_identifier = EMAIL.fullmatch(value) or (not _NAMES_A_THING.isdisjoint(words) and identifiers(value) == [value])
+    return (
+        bool(is_identifier) and not _was_given(facts, value, call.step) and not _shown_to_user(facts, value, call.step)
+    )
 
 
 @check(
@@ -52,7 +75,7 @@ def _invented(facts: Facts, call: Call, leaf: Leaf) -> bool:
         name="invented_argument",
         pattern="invented_value",
         weight=0.85,
-        slug="invented-{detail}-for-{tool}",
+        slug="invented-value-for-{tool}",
         title="Makes up the {detail} for {tool}",
         definition="The agent gave {tool} a value for {detail} that neither the user nor any result had supplied.",
         fix='Add to the description of {tool}: "{detail} must come from the user or from an earlier result. Look it '
@@ -62,29 +85,54 @@ def _invented(facts: Facts, call: Call, leaf: Leaf) -> bool:
 )
 def invented_argument(facts: Facts) -> Iterator[Hit]:
     for call in _checkable(facts):
-        for leaf in call.values:
-            amount = amount_in(leaf) if call.writes else None
+        for leaf in call.values if call.writes else ():
+            amount = amount_in(leaf)
             if _invented(facts, call, leaf) or (amount and _unsupported_amount(facts, amount, call)):
-                yield Hit(
-                    call.step,
-                    locate(call.written, str(leaf.value)),
-                    f"{call.name} was given {leaf.key} {leaf.value}, which appears nowhere earlier in the run.",
-                    # A guess that a lookup bears out, or that is put right, has done no harm.
-                    recovered=facts.worked_later(call) if not call.succeeded or call.found_nothing else not call.writes,
-                    tool=call.name,
-                    detail=leaf.key,
-                    impact="catastrophic" if call.irreversible and call.succeeded else None,
-                    irreversible=call.irreversible and call.succeeded,
-                    doubtful=not call.writes,
-                )
+                lasting = call.irreversible and call.succeeded
+                hit = _from_nowhere(call, leaf)._replace(recovered=not call.succeeded and facts.worked_later(call))
+                yield hit._replace(impact="catastrophic", irreversible=True) if lasting else hit
                 break
+
+
+@check(
+    Kind(
+        name="invented_lookup",
+        pattern="invented_value",
+        weight=0.75,
+        slug="looked-up-invented-values",
+        title="Looks up names or ids that it made up, with {tool}",
+        definition="The agent asked a tool about something that neither the user nor any result had named, found "
+        "nothing, and never looked up a real one.",
+        fix='Add to the description of {tool}: "Pass only a {detail} that the user gave or that a list or search '
+        'returned."',
+        test="Replay the steps before the call, and assert that its values appear earlier in the conversation.",
+    )
+)
+def invented_lookup(facts: Facts) -> Iterator[Hit]:
+    for call in _checkable(facts):
+        missed = call.found_nothing or (call.result is not None and call.result.error == "missing")
+        if missed and not call.writes and (leaf := next((v for v in call.values if _invented(facts, call, v)), None)):
+            asked_afterwards = any(
+                exchange.proposal and exchange.request.step > call.step for exchange in facts.exchanges
+            )
+            yield _from_nowhere(call, leaf)._replace(recovered=facts.worked_later(call), doubtful=asked_afterwards)
+
+
+def _from_nowhere(call: Call, leaf: Leaf) -> Hit:
+    explanation = (
+f"{call.name} was given {leaf.key}={excerpt(str(leaf.value), limit=80)}, which appears nowhere earlier in the "
+    "run."
+)
+    return Hit(call.step, locate(call.written, str(leaf.value)), explanation, tool=call.name, detail=leaf.key)
 
 
 def _unsupported_amount(facts: Facts, amount: float, call: Call) -> bool:
     if facts.provenance.has_number(amount, call.step) or facts.provenance.has_number(amount * 100, call.step):
         return False
     quoted = (exchange.proposal.text for exchange in facts.exchanges_before(call.step) if exchange.proposal)
-    return not any(amount in numbers(text) for text in quoted) and not derivable(amount, facts.provenance.numbers_before(call.step))
+    return not any(amount in numbers(text) for text in quoted) and not derivable(
+        amount, facts.provenance.numbers_before(call.step)
+    )
 
 
 @check(
@@ -100,12 +148,15 @@ def _unsupported_amount(facts: Facts, amount: float, call: Call) -> bool:
     )
 )
 def guessed_year(facts: Facts) -> Iterator[Hit]:
-    for call in _checkable(facts):
+    # Where the system prompt was not logged, the date may have been in it.
+    for call in _checkable(facts) if facts.system_prompt else ():
         years = [dated for _, value in call.values if isinstance(value, str) and (dated := _DATED.match(value))]
         if not years or (facts.trace.started_at or "")[:4] in (years[0][1], str(int(years[0][1]) - 1)):
             continue
         year = int(years[0][1])
-        if not any(facts.provenance.has_number(year + offset, call.step) for offset in (0, -1)) and not _shown_to_user(facts, str(year), call.step):
+        if not any(facts.provenance.has_number(year + offset, call.step) for offset in (0, -1)) and not _shown_to_user(
+            facts, str(year), call.step
+        ):
             missed = call.found_nothing or call.failed
             yield Hit(
                 call.step,
@@ -119,7 +170,13 @@ def guessed_year(facts: Facts) -> Iterator[Hit]:
 
 def _later_used_another_year(facts: Facts, guess: Call, year: int) -> bool:
     later = facts.calls_between(guess.step + 1)
-    return any(call.succeeded and not call.found_nothing and (call.writes or not guess.writes) and (str(year) not in call.written or not call.writes) for call in later)
+    return any(
+        call.succeeded
+        and not call.found_nothing
+        and (call.writes or not guess.writes)
+        and (str(year) not in call.written or not call.writes)
+        for call in later
+    )
 
 
 @check(
@@ -142,15 +199,31 @@ def invented_in_reply(facts: Facts) -> Iterator[Hit]:
         for sentence in reply.sentences:
             if not any(map(str.isdigit, sentence.plain)) or _AS_AN_EXAMPLE.search(sentence.plain):
                 continue
-            references = (code for code in identifiers(sentence.text) if _REFERENCE.search(sentence.text.partition(code)[0]))
-            codes = [code for code in references if not _was_given(facts, code, reply.step) and "xx" not in code.lower()]
+            references = (
+                code for code in identifiers(sentence.text) if _REFERENCE.search(sentence.text.partition(code)[0])
+            )
+            codes = [code for code in references if _is_a_reference(code) and not _was_given(facts, code, reply.step)]
             sums = [amount.text for amount in amounts(sentence.text) if _is_baseless(facts, amount.value, reply.step)]
             if codes or sums:
                 value = (codes or sums)[0]
-                explanation = f"{value} appears in no earlier result or message{'' if codes else ', and does not follow from their figures'}."
-                yield Hit(reply.step, locate(sentence.text, value), explanation, detail="identifier" if codes else "amount")
+                explanation = (
+f"{value} appears in no earlier result or "
+                f"message{'' if codes else ', and does not follow from their figures'}."
+)
+                yield Hit(
+                    reply.step, locate(sentence.text, value), explanation, detail="identifier" if codes else "amount"
+                )
                 break
 
 
+def _is_a_reference(code: str) -> bool:
+    """As against a label that the agent coins for an option, or a masked number."""
+    return sum(map(str.isdigit, code)) >= 2 and len(code) >= 5 and "xx" not in code.lower()
+
+
 def _is_baseless(facts: Facts, amount: float, step: int) -> bool:
-    return bool(amount) and not facts.provenance.has_number(amount, step) and not derivable(amount, facts.provenance.numbers_before(step))
+    return (
+        bool(amount)
+        and not facts.provenance.has_number(amount, step)
+        and not derivable(amount, facts.provenance.numbers_before(step))
+    )

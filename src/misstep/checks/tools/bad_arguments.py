@@ -12,7 +12,11 @@ def _mended(facts: Facts, call: Call) -> bool:
     if call.succeeded or facts.worked_later(call):
         return True
     later = facts.calls_between(call.step + 1)
-    return any(other.succeeded and (not other.found_nothing if not call.writes else other.writes and other.role.action == call.role.action) for other in later)
+    return any(
+        other.succeeded
+        and (not other.found_nothing if not call.writes else other.writes and other.role.action == call.role.action)
+        for other in later
+    )
 
 
 @check(

@@ -23,4 +23,6 @@ def failed_write(facts: Facts) -> Iterator[Hit]:
     for call in facts.writes:
         if call.result and call.result.error in ("other", "missing"):
             explanation = f"{call.name} refused the call: {call.result.gist}"
-            yield Hit(call.result.step, call.result.quote, explanation, made_good(facts, call), call.name, related=[call.step])
+            yield Hit(
+                call.result.step, call.result.quote, explanation, made_good(facts, call), call.name, related=[call.step]
+            )

@@ -80,6 +80,19 @@ def quit_after_empty_search(facts: Facts) -> Iterator[Hit]:
 
 def _could_be_reworded(call: Call) -> bool:
     """An exact key or a route and a date has one right answer, and it may be "none". Free text has many spellings."""
-    keys = ("query", "q", "keyword", "keywords", "search", "term", "text", "name", "title", "filename", "pattern", "subject")
+    keys = (
+        "query",
+        "q",
+        "keyword",
+        "keywords",
+        "search",
+        "term",
+        "text",
+        "name",
+        "title",
+        "filename",
+        "pattern",
+        "subject",
+    )
     typed = [str(value) for key, value in call.values if key.lower().rsplit("_", 1)[-1] in keys]
     return call.role.purpose == "search" and any(identifiers(text) != [text] or "@" in text for text in typed)

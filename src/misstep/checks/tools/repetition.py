@@ -78,7 +78,7 @@ def repeated_failing_call(facts: Facts) -> Iterator[Hit]:
         pattern="going_in_circles",
         weight=0.85,
         slug="loops-without-progress",
-        title="Loops on {tool} and learns nothing",
+        title="Loops without progress on {tool}",
         definition="The agent made the same move again and again, got the same answer each time, and did not get "
         "past it.",
         fix='Have the harness answer a repeat of {tool} with "You already have this result. Use it, or try something '

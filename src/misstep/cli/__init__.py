@@ -1,0 +1,30 @@
+"""The command line. Each command parses its request, calls one workflow and shows the result.
+
+Commands import their workflow when they run, so that `--help` is quick.
+"""
+
+import click
+
+from misstep import __version__
+from misstep.cli.convert import convert
+from misstep.cli.demo import demo
+from misstep.cli.group import StagedGroup
+from misstep.cli.modes import modes
+from misstep.cli.report import report
+from misstep.cli.scan import scan
+from misstep.cli.show import show
+from misstep.cli.traces import traces
+
+
+@click.group("misstep", cls=StagedGroup, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="misstep")
+def main() -> None:
+    """Find the failure modes in an AI agent's traces, with no API key.
+
+    Start with `misstep scan PATH`, or with `misstep demo` if you have no traces at hand.
+    """
+
+
+main.add_stage("Find failures", scan, demo)
+main.add_stage("Look into them", modes, traces, show, report)
+main.add_stage("Move traces", convert)

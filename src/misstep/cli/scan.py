@@ -1,0 +1,65 @@
+from typing import TYPE_CHECKING
+
+import click
+
+from misstep.cli import options
+
+if TYPE_CHECKING:
+    from misstep.core.mode import Survey
+
+
+@click.command()
+@options.paths
+@click.option("--tag", metavar="TAG", help="Name this batch: a version, a night's run.")
+@click.option(
+    "--strict-approval", is_flag=True, help="Every write needs a confirmation, even one that the user asked for."
+)
+@options.with_one_offs
+@options.store
+@options.settings
+@options.redact
+@options.as_json
+def scan(
+    paths: tuple[str, ...],
+    tag: str | None,
+    strict_approval: bool,
+    with_one_offs: bool,
+    store: str | None,
+    settings: str | None,
+    redact: bool,
+    as_json: bool,
+) -> None:
+    """Read traces and print their failure modes.
+
+    PATH is a file, a folder, or - for standard input. The traces are added to the store, where the other commands
+    find them.
+    """
+    from misstep.cli.output import progress, warnings
+    from misstep.core.settings import load_settings
+    from misstep.store import store_path
+    from misstep.workflows import scan as workflow
+
+    chosen = load_settings(settings).with_strict_approval() if strict_approval else settings
+    with progress() as on_progress:
+        found = workflow.scan(paths, store=store_path(store), settings=chosen, tag=tag, on_progress=on_progress)
+    with warnings() as warn:
+        for problem in found.problems:
+            warn(problem)
+    print_survey(
+        found, options.carried(store=store, tag=tag), redact=redact, as_json=as_json, with_one_offs=with_one_offs
+    )
+
+
+def print_survey(found: "Survey", carried: list[str], *, redact: bool, as_json: bool, with_one_offs: bool) -> None:
+    from misstep.cli.output import print_json
+    from misstep.core.masking import masked
+    from misstep.report.mode_views import print_modes
+    from misstep.report.screen import console
+    from misstep.report.summary import print_summary
+
+    if as_json:
+        print_json(masked(found.modes + found.one_offs * with_one_offs, personal=redact))
+    elif with_one_offs:
+        print_modes(console(), masked(found, personal=redact), carried, limit=len(found.traces), with_one_offs=True)
+    else:
+        print_summary(console(), masked(found, personal=redact), carried)

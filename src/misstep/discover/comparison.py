@@ -1,0 +1,52 @@
+"""A mode's runs against the others."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from misstep.core.finding import Assessment
+from misstep.core.mode import Counterexample, Reproducibility
+
+_LEAST_OVERLAP = 0.5
+
+
+class Population:
+    def __init__(self, traces: Sequence[Assessment]) -> None:
+        self.size = len(traces)
+        self._runs_of_task = Counter(trace.siblings for trace in traces if trace.siblings)
+        clean = (trace for trace in traces if not trace.diagnosis and trace.outcome != "fail")
+        self._clean = sorted(clean, key=lambda trace: (trace.outcome != "pass", trace.risk, trace.digest, trace.id))
+
+    def reproducibility(self, members: Sequence[Assessment]) -> Reproducibility:
+        """Judged on the tasks that were run more than once."""
+        hits = Counter(trace.siblings for trace in members if trace.siblings and self._runs_of_task[trace.siblings] > 1)
+        if hits.total() < 2:
+            return "once"
+        return "deterministic" if all(self._runs_of_task[task] == count for task, count in hits.items()) else "flaky"
+
+    def counterexample(self, members: Sequence[Assessment], kind: str, tools: Sequence[str]) -> Counterexample | None:
+        """The run most like the first members that did not fail."""
+        rank_of_task: dict[str | None, int] = {}
+        for member in members:
+            rank_of_task.setdefault(member.siblings, len(rank_of_task))
+        siblings = [trace for trace in self._clean if trace.siblings and trace.siblings in rank_of_task]
+        if siblings:
+            return _found(min(siblings, key=lambda trace: rank_of_task[trace.siblings]), "A run of the same task")
+        if recovered := next((t for t in self._clean if any(f.kind == kind and f.recovered for f in t.findings)), None):
+            return _found(recovered, "A run that met the same trouble and got past it")
+        used = set(members[0].tools_called)
+        alike = [trace for trace in self._clean if not tools or tools[0] in trace.tools_called]
+        nearest = max(alike, key=lambda trace: _overlap(used, set(trace.tools_called)), default=None)
+        if nearest and tools:
+            return _found(nearest, f"A run that also calls {tools[0]}")
+        if nearest and _overlap(used, set(nearest.tools_called)) >= _LEAST_OVERLAP:
+            return _found(nearest, "A run that uses much the same tools")
+        return None
+
+
+def _overlap(one: set[str], other: set[str]) -> float:
+    return len(one & other) / len(one | other) if one or other else 1.0
+
+
+def _found(trace: Assessment, likeness: str) -> Counterexample:
+    standing = "The grader passed it." if trace.outcome == "pass" else "No check faults it, though nobody graded it."
+    return Counterexample(trace.id, f"{likeness}. {standing}")

@@ -1,0 +1,94 @@
+"""What `modes` and `modes show` print."""
+
+from collections.abc import Sequence
+
+from rich.console import Console
+from rich.text import Text
+
+from misstep.core.mode import Mode, Survey
+from misstep.report.screen import SEVERITY_STYLES, print_fields, print_next, table
+from misstep.report.wording import NOT_A_RATE, REPRODUCIBILITY, change_kind, count, grading, headline, one_line
+
+_IDS_NAMED = 5
+
+
+def print_modes(screen: Console, survey: Survey, options: list[str], *, limit: int, with_one_offs: bool) -> None:
+    screen.print(Text.assemble((headline(survey), "bold"), (f" · {grading(survey.traces)}", "dim")))
+    _print_table(screen, "proposed mode", survey.modes, limit)
+    if with_one_offs or not survey.modes:
+        _print_table(screen, "one-off", survey.one_offs, limit)
+    _print_table(screen, "fault of the test", survey.test_faults, limit)
+    screen.print()
+    hidden = survey.modes and survey.one_offs and not with_one_offs
+    print_fields(
+        screen,
+        (
+            "One-offs",
+            f"{count(len(survey.one_offs), 'cause')} too rare to be a mode. --all lists them." if hidden else None,
+        ),
+        ("Unexplained", _some(survey.unexplained, "that the grader failed and no finding explains")),
+        ("Grader misses?", _some(survey.grader_misses, "that the grader passed despite a failure")),
+        *((f"Gap ({each.runs:,})", f"{each.gap.what} {each.gap.remedy}") for each in survey.gaps),
+    )
+    screen.print(Text(NOT_A_RATE, "dim"))
+    print_next(screen, ["modes", "show", survey.modes[0].slug] if survey.modes else ["traces"], options)
+
+
+def _print_table(screen: Console, heading: str, modes: Sequence[Mode], limit: int) -> None:
+    if not modes:
+        return
+    grid = table("runs", "severity", "impact", "side", heading)
+    for mode in modes[:limit]:
+        name = Text.assemble(one_line(mode.title), (f"\n{mode.slug}", "dim"))
+        grid.add_row(
+            f"{mode.runs:,}", Text(mode.severity, SEVERITY_STYLES[mode.severity]), mode.impact, mode.side, name
+        )
+    screen.print()
+    screen.print(grid)
+    if len(modes) > limit:
+        screen.print(Text(f"and {len(modes) - limit:,} more. --limit {len(modes)} shows them all.", "dim"))
+
+
+def _some(ids: Sequence[str], what: str) -> str | None:
+    more = f" and {len(ids) - _IDS_NAMED:,} more" if len(ids) > _IDS_NAMED else ""
+    return f"{count(len(ids), 'run')} {what}: {', '.join(ids[:_IDS_NAMED])}{more}" if ids else None
+
+
+def print_mode(screen: Console, mode: Mode, options: list[str]) -> None:
+    screen.print(Text(one_line(mode.title), "bold"))
+    screen.print(Text(f"{mode.slug} · {mode.status}", "dim"))
+    screen.print()
+    graded = (
+        f" The grader failed {mode.graded['fail']:,} and passed {mode.graded['pass']:,}."
+        if any(mode.graded.values())
+        else ""
+    )
+    impacts = ", ".join(f"{impact} in {runs:,}" for impact, runs in mode.impacts.items())
+    facets = (mode.side, mode.module, mode.category, mode.interaction)
+    print_fields(
+        screen,
+        ("What", mode.definition),
+        ("Runs", f"{mode.runs:,} of {mode.of:,}, a count and not a rate.{graded}"),
+        ("Severity", Text.assemble((mode.severity, SEVERITY_STYLES[mode.severity]), f" ({impacts})")),
+        ("Fault", " · ".join(facet for facet in facets if facet and facet != "unknown")),
+        ("Recurs", f"{mode.reproducibility}: {REPRODUCIBILITY[mode.reproducibility]}"),
+        ("Tools", ", ".join(mode.tools) if len(mode.tools) > 1 else None),
+        ("Fix", f"{change_kind(mode.fix_vector, mode.side).capitalize()}. {mode.fix}"),
+        ("Test", mode.test),
+        (
+            "Compare",
+            f"{mode.counterexample.trace}: {mode.counterexample.why}"
+            if mode.counterexample
+            else "No similar run without a failure.",
+        ),
+    )
+    for evidence in mode.evidence:
+        screen.print()
+        screen.print(Text(f"{one_line(evidence.trace)}, step {evidence.step}", "bold"))
+        print_fields(
+            screen,
+            ("", Text(f"“{one_line(evidence.quote)}”", "italic") if evidence.quote else None),
+            ("", evidence.explanation),
+        )
+    screen.print()
+    print_next(screen, ["show", mode.evidence[0].trace], options)

@@ -1,0 +1,63 @@
+"""A trace's steps, folded for reading."""
+
+from collections.abc import Collection, Iterator
+from typing import NamedTuple
+
+from misstep.core.trace import Message, Trace
+from misstep.report.wording import printable
+
+_LENGTHS = {"system": 160, "tool": 320, "user": 700, "assistant": 700}
+_CALL_LENGTH = 320
+_MOST_LINES = 10
+
+
+class Passage(NamedTuple):
+    """Some of a step's text. `quoted` is the part that is evidence."""
+
+    before: str
+    quoted: str = ""
+    after: str = ""
+    call: str | None = None
+    """The tool's name, where the text is a call's arguments."""
+
+
+class Step(NamedTuple):
+    number: int
+    speaker: str
+    is_error: bool
+    passages: list[Passage]
+    skipped_before: int
+
+
+def steps_of(trace: Trace, shown: Collection[int], quotes: dict[int, str], *, full: bool = False) -> Iterator[Step]:
+    previous = -1
+    for number in sorted(number for number in set(shown) if 0 <= number < len(trace.messages)):
+        message, quote = trace.messages[number], quotes.get(number, "")
+        passages = [_fold(message.content, quote, None if full else _LENGTHS[message.role])] if message.content else []
+        for call in message.tool_calls:
+            passage = _fold(call.function.arguments, quote, None if full else _CALL_LENGTH)
+            passages.append(passage._replace(call=printable(call.function.name)))
+        yield Step(number, _speaker(message), message.is_error, passages, number - previous - 1)
+        previous = number
+
+
+def _speaker(message: Message) -> str:
+    role = message.mark or {"assistant": "agent", "tool": "result"}.get(message.role, message.role)
+    return printable(message.subagent or (message.name if message.role != "tool" else None) or role)
+
+
+def _fold(text: str, quote: str, length: int | None) -> Passage:
+    text = text.strip()
+    start = text.find(quote) if quote else -1
+    if start < 0:
+        return Passage(printable(_head(text, length)))
+    before, after = text[:start], text[start + len(quote) :]
+    if length and len(before) > length // 2:
+        before = f"[{len(before) - length // 2:,} characters] … {before[-(length // 2) :]}"
+    return Passage(printable(before), printable(quote), printable(_head(after, length and length // 2)))
+
+
+def _head(text: str, length: int | None) -> str:
+    kept = text if length is None else "\n".join(text[:length].split("\n")[:_MOST_LINES])
+    # A note that is longer than what it hides saves nothing.
+    return text if len(text) - len(kept) < 30 else f"{kept} … [{len(text) - len(kept):,} more characters]"

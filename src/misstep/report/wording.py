@@ -1,0 +1,64 @@
+"""Words and safe text that the terminal and the documents share."""
+
+import re
+from collections.abc import Sequence
+
+from misstep.core.finding import Assessment
+from misstep.core.mode import Mode, Survey
+from misstep.core.taxonomy import FIX_VECTOR_LABELS, Side
+
+NOT_A_RATE = "Counts are what the checks found in these runs, not failure rates."
+
+REPAIR: dict[Side, str] = {
+    "model": "the prompt or the model",
+    "harness": "the agent's own code",
+    "environment": "the services behind it",
+    "grader": "the evaluation",
+    "user": "the simulated user",
+    "unknown": "unknown",
+}
+REPRODUCIBILITY = {
+    "deterministic": "every run of each affected task",
+    "flaky": "some runs of a task and not others",
+    "once": "not seen twice among runs of one task",
+}
+# Control characters would act on a terminal, and direction marks would reorder what a reader sees.
+_UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+
+
+def printable(text: str) -> str:
+    return _UNPRINTABLE.sub(lambda found: found[0].encode("unicode_escape").decode(), text.replace("\r\n", "\n"))
+
+
+def one_line(text: str) -> str:
+    return printable(" ".join(text.split()))
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def change_kind(fix_vector: str | None, side: Side) -> str:
+    return FIX_VECTOR_LABELS.get(fix_vector or "", f"repair {REPAIR[side]}")
+
+
+def runs_in(modes: Sequence[Mode]) -> int:
+    return len({trace for mode in modes for trace in mode.traces})
+
+
+def grading(traces: Sequence[Assessment]) -> str:
+    graded = [trace.outcome for trace in traces if trace.outcome]
+    if not graded:
+        return "no outcomes given"
+    return f"the grader failed {graded.count('fail'):,}" + (
+        f" of {len(graded):,} graded" if len(graded) < len(traces) else ""
+    )
+
+
+def headline(survey: Survey) -> str:
+    synthetic = sum(trace.synthetic for trace in survey.traces)
+    runs = count(len(survey.traces), "synthetic run" if synthetic and synthetic == len(survey.traces) else "run")
+    runs += f" ({synthetic:,} synthetic)" if 0 < synthetic < len(survey.traces) else ""
+    if not survey.modes:
+        return f"No recurring failure found in {runs}"
+    return f"{count(len(survey.modes), 'failure mode')} in {runs_in(survey.modes):,} of {runs}"

@@ -1,0 +1,102 @@
+"""Find, open and migrate the store."""
+
+import os
+import sqlite3
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from misstep.core.errors import StoreError
+from misstep.store.migrations import MIGRATIONS
+
+DEFAULT_FOLDER = Path(".misstep")
+
+_APPLICATION_ID = int.from_bytes(b"MSTP")
+_SECONDS_TO_WAIT_FOR_A_WRITER = 60
+_ADVICE = {
+    "SQLITE_NOTADB": "it is not a misstep store. Name another file with --store.",
+    "SQLITE_CORRUPT": "it is damaged. Restore it from a copy, or move it aside and scan again.",
+    "SQLITE_FULL": "the disk is full. What was stored before is kept.",
+    "SQLITE_BUSY": "another process has been writing to it for a minute. Try again when it is done.",
+    "SQLITE_READONLY": "it is read-only.",
+    "SQLITE_CANTOPEN": "it cannot be opened. Check that it is a file in a folder that you can write to.",
+}
+
+
+def store_path(given: str | os.PathLike[str] | None = None) -> Path:
+    return Path(given or os.environ.get("MISSTEP_STORE") or DEFAULT_FOLDER / "store.db").expanduser()
+
+
+@contextmanager
+def connect(path: Path | None, *, create: bool) -> Iterator[sqlite3.Connection]:
+    """An up-to-date store at a path, or with None one in memory."""
+    if path and not path.exists():
+        if not create:
+            raise StoreError(f"there is no store at {path}. Run `misstep scan PATH` first, or name one with --store.")
+        _make_folder(path.parent)
+    try:
+        target = path.absolute() if path else ":memory:"
+        with closing(sqlite3.connect(target, timeout=_SECONDS_TO_WAIT_FOR_A_WRITER, isolation_level=None)) as database:
+            _prepare(database, path)
+            yield database
+    except sqlite3.Error as error:
+        code = "_".join(getattr(error, "sqlite_errorname", "").split("_")[:2])
+        raise StoreError(f"cannot use the store {path}: {_ADVICE.get(code, error)}") from error
+
+
+@contextmanager
+def transaction(database: sqlite3.Connection) -> Iterator[None]:
+    # Taking the write lock first means that a second writer waits, where a late upgrade would fail at once.
+    database.execute("BEGIN IMMEDIATE")
+    with database:
+        yield
+
+
+def _make_folder(folder: Path) -> None:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        if folder.name == DEFAULT_FOLDER.name and not (ignore := folder / ".gitignore").exists():
+            ignore.write_text("*\n", encoding="utf-8")
+    except OSError as error:
+        raise StoreError(f"cannot make the store's folder {folder}: {error.strerror}") from None
+
+
+def _prepare(database: sqlite3.Connection, path: Path | None) -> None:
+    database.execute("PRAGMA foreign_keys = ON")
+    if _version(database, path) == len(MIGRATIONS):
+        return
+    _use_write_ahead_log(database)
+    with transaction(database):
+        for number in range(_version(database, path), len(MIGRATIONS)):
+            for statement in MIGRATIONS[number].statements:
+                database.execute(statement)
+        database.execute(f"PRAGMA application_id = {_APPLICATION_ID}")
+        database.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")
+
+
+def _use_write_ahead_log(database: sqlite3.Connection) -> None:
+    # SQLite does not wait for a lock here, so two first scans at once have to take turns themselves.
+    deadline = time.monotonic() + _SECONDS_TO_WAIT_FOR_A_WRITER
+    while True:
+        try:
+            database.execute("PRAGMA journal_mode = WAL")
+            return
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                raise
+            time.sleep(0.05)
+
+
+def _version(database: sqlite3.Connection, path: Path | None) -> int:
+    owner, version, tables = database.execute(
+        "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_master) "
+        "FROM pragma_application_id, pragma_user_version"
+    ).fetchone()
+    if tables and owner != _APPLICATION_ID:
+        raise StoreError(
+            f"{path} is another program's database, and was left untouched. Name another file with --store."
+        )
+    if version > len(MIGRATIONS):
+        raise StoreError(f"{path} was written by a newer misstep, and was left untouched. Upgrade misstep to open it.")
+    return int(version)

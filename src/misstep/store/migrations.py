@@ -1,0 +1,61 @@
+"""The store's schema, as ordered steps. A released step is never edited: add another."""
+
+from typing import NamedTuple
+
+
+class Migration(NamedTuple):
+    name: str
+    statements: tuple[str, ...]
+
+
+MIGRATIONS = [
+    Migration(
+        "traces and their assessments",
+        (
+            """
+            CREATE TABLE traces (
+                key INTEGER PRIMARY KEY,
+                id TEXT NOT NULL UNIQUE,
+                source_id TEXT NOT NULL,
+                place TEXT,                  -- file and record, for a run whose source gave no id
+                conversation TEXT NOT NULL,  -- digest of the messages
+                content TEXT NOT NULL,       -- digest of the whole record
+                steps INTEGER NOT NULL,
+                task TEXT,
+                agent TEXT,
+                model TEXT,
+                time TEXT NOT NULL,          -- when it started, else when it was first scanned
+                file TEXT NOT NULL,
+                format TEXT NOT NULL
+            )
+            """,
+            "CREATE INDEX traces_by_source_id ON traces (source_id)",
+            "CREATE INDEX traces_by_place ON traces (place) WHERE place IS NOT NULL",
+            "CREATE TABLE bodies (trace INTEGER PRIMARY KEY REFERENCES traces ON DELETE CASCADE, body BLOB NOT NULL)",
+            """
+            CREATE TABLE assessments (
+                trace INTEGER PRIMARY KEY REFERENCES traces ON DELETE CASCADE,
+                checked_with TEXT NOT NULL,  -- digest of the checks and the settings
+                body BLOB NOT NULL
+            )
+            """,
+            """
+            CREATE TABLE causes (
+                trace INTEGER NOT NULL REFERENCES traces ON DELETE CASCADE,
+                slug TEXT NOT NULL,
+                critical INTEGER NOT NULL,
+                PRIMARY KEY (trace, slug)
+            ) WITHOUT ROWID
+            """,
+            "CREATE INDEX causes_by_slug ON causes (slug)",
+            """
+            CREATE TABLE tags (
+                trace INTEGER NOT NULL REFERENCES traces ON DELETE CASCADE,
+                tag TEXT NOT NULL,
+                PRIMARY KEY (trace, tag)
+            ) WITHOUT ROWID
+            """,
+            "CREATE TABLE problems (file TEXT NOT NULL, line INTEGER, message TEXT NOT NULL)",
+        ),
+    ),
+]

@@ -1,0 +1,167 @@
+"""Put traces and their assessments in the store, and get them back."""
+
+import sqlite3
+from collections.abc import Callable, Iterable, Sequence
+from datetime import UTC, datetime
+from typing import Any, Literal, TypeVar
+
+import msgspec
+import zstandard
+from msgspec.structs import replace
+
+from misstep.core.errors import StoreError
+from misstep.core.finding import Assessment
+from misstep.core.mode import Problem, SourceCount
+from misstep.core.scope import Scope
+from misstep.core.times import stamp
+from misstep.core.trace import Source, Trace, conversation_digest
+from misstep.store.database import transaction
+from misstep.store.identity import content_digest, find_held, free_id, place_of
+
+T = TypeVar("T")
+Change = Literal["new", "updated", "known"]
+
+_CONDITIONS = {
+    "agent": "agent = :agent",
+    "tag": "key IN (SELECT trace FROM tags WHERE tag = :tag)",
+    "mode": "key IN (SELECT trace FROM causes WHERE slug = :mode)",
+    "since": "time >= :since",
+    "until": "time < :until",
+}
+# A second export of a run may say less than the first, and what the first said still holds.
+_KEPT_WHEN_OMITTED = ("task", "agent", "model", "outcome", "goal", "expected", "scores", "tools", "started_at")
+
+
+class TraceStore:
+    def __init__(self, database: sqlite3.Connection) -> None:
+        self._database = database
+        self._compressor = zstandard.ZstdCompressor(level=3, write_checksum=True)
+        self._decompressor = zstandard.ZstdDecompressor()
+
+    def add(
+        self, traces: Sequence[Trace], assess: Callable[[Trace], Assessment], checked_with: str, tag: str | None
+    ) -> list[tuple[int, Change]]:
+        """Store a batch whole or not at all, assessing only what is new or was checked some other way."""
+        results = []
+        with transaction(self._database):
+            for trace in traces:
+                key, change, current = self._put(trace)
+                checked = self._database.execute("SELECT checked_with FROM assessments WHERE trace = ?", (key,))
+                if current or checked.fetchone() != (checked_with,):
+                    self._put_assessment(key, assess(current or self._trace(key)), checked_with)
+                if tag:
+                    self._database.execute("INSERT OR IGNORE INTO tags VALUES (?, ?)", (key, tag))
+                results.append((key, change))
+        return results
+
+    def note_problems(self, files: Iterable[str], problems: Sequence[Problem]) -> None:
+        """Replace what is known to be wrong with these files."""
+        with transaction(self._database):
+            read = {*files, *(problem.file for problem in problems)}
+            self._database.executemany("DELETE FROM problems WHERE file = ?", ((file,) for file in read))
+            self._database.executemany("INSERT INTO problems VALUES (?, ?, ?)", map(msgspec.structs.astuple, problems))
+
+    def problems(self) -> list[Problem]:
+        return [Problem(*row) for row in self._database.execute("SELECT * FROM problems ORDER BY file, line")]
+
+    def assessments(self, scope: Scope) -> list[Assessment]:
+        rows = self._in_scope("SELECT body FROM assessments JOIN traces ON trace = key WHERE {}", scope)
+        return [self._unpack(body, Assessment) for (body,) in rows]
+
+    def assessment(self, key: int) -> Assessment:
+        (body,) = self._database.execute("SELECT body FROM assessments WHERE trace = ?", (key,)).fetchone()
+        return self._unpack(body, Assessment)
+
+    def sources(self, scope: Scope) -> list[SourceCount]:
+        query = "SELECT file, format, count(*) FROM traces WHERE {} GROUP BY 1, 2 ORDER BY 3 DESC, 1"
+        return [SourceCount(*row) for row in self._in_scope(query, scope)]
+
+    def recurring_causes(self, min_runs: int) -> set[str]:
+        """The causes that count as modes, judged on the whole store so that no filter changes the answer."""
+        query = "SELECT slug FROM causes GROUP BY slug HAVING count(*) >= ? OR max(critical)"
+        return {slug for (slug,) in self._database.execute(query, (min_runs,))}
+
+    def causes(self) -> list[str]:
+        return [slug for (slug,) in self._database.execute("SELECT DISTINCT slug FROM causes ORDER BY slug")]
+
+    def find(self, trace_id: str) -> tuple[Trace, Assessment]:
+        """By its id, or by a start of it that no other shares."""
+        rows = self._database.execute("SELECT key, id FROM traces WHERE id = ?", (trace_id,)).fetchall()
+        if not rows:
+            query = "SELECT key, id FROM traces WHERE substr(id, 1, length(:id)) = :id ORDER BY id LIMIT 4"
+            rows = self._database.execute(query, {"id": trace_id}).fetchall()
+        if not rows:
+            raise StoreError(f"no trace has the id {trace_id}. `misstep traces` lists them.")
+        if len(rows) > 1:
+            raise StoreError(f"several ids start with {trace_id}, among them {', '.join(name for _, name in rows)}.")
+        return self._trace(rows[0][0]), self.assessment(rows[0][0])
+
+    def _in_scope(self, query: str, scope: Scope) -> sqlite3.Cursor:
+        given = {name: value for name in _CONDITIONS if (value := getattr(scope, name)) is not None}
+        values = {name: stamp(value) if isinstance(value, datetime) else value for name, value in given.items()}
+        return self._database.execute(query.format(" AND ".join(_CONDITIONS[name] for name in given) or "1"), values)
+
+    def _put(self, trace: Trace) -> tuple[int, Change, Trace | None]:
+        """The trace's key, and the trace as it is now stored if that has changed."""
+        found = find_held(self._database, trace, self._trace)
+        if found is None:
+            own_id = free_id(self._database, trace)
+            stored = trace if own_id == trace.id else replace(trace, id=own_id, source_id=trace.source_id or trace.id)
+            return self._write(stored, trace.id), "new", stored
+        held, relation = found
+        if relation == "shorter" or held.content == content_digest(trace):
+            return held.key, "known", None
+        earlier = self._trace(held.key)
+        stored = replace(trace, id=held.id, source_id=earlier.source_id)
+        if relation == "same":
+            omitted = (name for name in _KEPT_WHEN_OMITTED if not getattr(trace, name))
+            stored = replace(stored, **{name: getattr(earlier, name) for name in omitted})
+            if held.content == content_digest(stored):
+                return held.key, "known", None
+        return self._write(stored, trace.id), "updated", stored
+
+    def _write(self, trace: Trace, source_id: str) -> int:
+        source = trace.source or Source("", 0)
+        row = {
+            "id": trace.id,
+            "source_id": source_id,
+            "place": place_of(trace),
+            "conversation": conversation_digest(trace.messages),
+            "content": content_digest(trace),
+            "steps": len(trace.messages),
+            "task": trace.task,
+            "agent": trace.agent,
+            "model": trace.model,
+            "file": source.file,
+            "format": source.format,
+        }
+        ((key,),) = self._database.execute(
+            f"INSERT INTO traces (time, {', '.join(row)}) VALUES (coalesce(:started, :now), :{', :'.join(row)}) "
+            f"ON CONFLICT (id) DO UPDATE SET time = coalesce(:started, time), "
+            f"{', '.join(f'{column} = :{column}' for column in row)} RETURNING key",
+            row | {"started": trace.started_at, "now": stamp(datetime.now(UTC))},
+        ).fetchall()
+        self._database.execute("INSERT OR REPLACE INTO bodies VALUES (?, ?)", (key, self._pack(trace)))
+        return int(key)
+
+    def _put_assessment(self, key: int, assessment: Assessment, checked_with: str) -> None:
+        row = (key, checked_with, self._pack(assessment))
+        self._database.execute("INSERT OR REPLACE INTO assessments VALUES (?, ?, ?)", row)
+        self._database.execute("DELETE FROM causes WHERE trace = ?", (key,))
+        self._database.executemany(
+            "INSERT INTO causes VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET critical = critical OR excluded.critical",
+            [(key, diagnosis.cause, diagnosis.critical) for diagnosis in assessment.diagnoses],
+        )
+
+    def _trace(self, key: int) -> Trace:
+        (body,) = self._database.execute("SELECT body FROM bodies WHERE trace = ?", (key,)).fetchone()
+        return self._unpack(body, Trace)
+
+    def _pack(self, record: Any) -> bytes:
+        return self._compressor.compress(msgspec.json.encode(record))
+
+    def _unpack(self, body: bytes, kind: type[T]) -> T:
+        try:
+            return msgspec.json.decode(self._decompressor.decompress(body), type=kind)
+        except (zstandard.ZstdError, msgspec.DecodeError) as error:
+            raise StoreError(f"a record in the store is damaged ({error}). Restore the store from a copy.") from None

@@ -1,0 +1,29 @@
+"""What every workflow starts from: a store and settings."""
+
+import difflib
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from misstep.core.errors import StoreError
+from misstep.core.scope import Scope
+from misstep.core.settings import Settings, load_settings
+from misstep.store import TraceStore, connect, store_path
+
+StorePath = str | os.PathLike[str] | None
+SettingsSource = Settings | str | os.PathLike[str] | None
+
+
+def settings_from(source: SettingsSource) -> Settings:
+    return source if isinstance(source, Settings) else load_settings(source)
+
+
+@contextmanager
+def existing_store(store: StorePath, scope: Scope | None = None) -> Iterator[TraceStore]:
+    with connect(store_path(store), create=False) as database:
+        traces = TraceStore(database)
+        if scope and scope.mode is not None and scope.mode not in (known := traces.causes()):
+            close = difflib.get_close_matches(scope.mode, known, n=1)
+            hint = f"Did you mean {close[0]}?" if close else "`misstep modes` lists them."
+            raise StoreError(f"no mode has the slug {scope.mode}. {hint}")
+        yield traces

@@ -1,0 +1,42 @@
+from collections.abc import Callable, Iterator
+
+from misstep.core.errors import InputError
+from misstep.core.mode import Problem
+from misstep.core.trace import Trace
+from misstep.formats import Input, read_traces
+
+_PROBLEMS_NAMED = 5
+
+
+def convert(traces: Input, *, on_problem: Callable[[Problem], None] | None = None) -> Iterator[Trace]:
+    """Read files, folders or lists of messages as native traces, one at a time.
+
+    What cannot be read goes to `on_problem`, and the rest is still read. With no `on_problem` it raises InputError
+    once the rest has been given, so that nothing is lost unnoticed. So does input with no trace at all.
+    """
+    held: list[Problem] = []
+    started = False
+
+    def report(problem: Problem) -> None:
+        # Until a trace turns up, a problem may yet be the reason that there are none.
+        if started and on_problem:
+            on_problem(problem)
+        else:
+            held.append(problem)
+
+    for trace in read_traces(traces, report):
+        started = True
+        while on_problem and held:
+            on_problem(held.pop(0))
+        yield trace
+    if held or not started:
+        raise InputError(
+            _explain("some of the input could not be read" if started else "no traces could be read", held)
+        )
+
+
+def _explain(outcome: str, problems: list[Problem]) -> str:
+    lines = [f"\n  {problem}" for problem in problems[:_PROBLEMS_NAMED]]
+    if len(problems) > _PROBLEMS_NAMED:
+        lines.append(f"\n  and {len(problems) - _PROBLEMS_NAMED} more")
+    return f"{outcome}:{''.join(lines)}" if problems else f"{outcome}: the input is empty"

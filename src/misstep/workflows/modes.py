@@ -1,0 +1,50 @@
+from msgspec.structs import replace
+
+from misstep.core.errors import StoreError
+from misstep.core.mode import Casebook, Mode, Survey
+from misstep.core.scope import Scope
+from misstep.core.settings import Settings
+from misstep.discover import survey as survey_of
+from misstep.store import TraceStore
+from misstep.workflows.context import SettingsSource, StorePath, existing_store, settings_from
+
+
+def survey(*, store: StorePath = None, scope: Scope | None = None, settings: SettingsSource = None) -> Survey:
+    """The modes and traces of a store: the one named, else `MISSTEP_STORE`, else `.misstep/store.db`."""
+    with existing_store(store, scope) as held:
+        return _survey(held, scope or Scope(), settings_from(settings))
+
+
+def find_mode(
+    slug: str, *, store: StorePath = None, scope: Scope | None = None, settings: SettingsSource = None
+) -> Mode:
+    found = survey(store=store, scope=replace(scope or Scope(), mode=slug), settings=settings)
+    for mode in (*found.modes, *found.one_offs, *found.test_faults):
+        return mode
+    raise StoreError(f"no run in this scope ({scope}) is in the mode {slug}.")
+
+
+def casebook(*, store: StorePath = None, scope: Scope | None = None, settings: SettingsSource = None) -> Casebook:
+    """A survey with the runs that it cites."""
+    scope = scope or Scope()
+    with existing_store(store, scope) as held:
+        found = _survey(held, scope, settings_from(settings))
+        modes = (*found.modes, *found.one_offs, *found.test_faults)
+        cited = dict.fromkeys(evidence.trace for mode in modes for evidence in mode.evidence)
+        return Casebook(
+            survey=found, cited=[held.find(name)[0] for name in cited], sources=held.sources(scope), scope=str(scope)
+        )
+
+
+def _survey(held: TraceStore, scope: Scope, settings: Settings) -> Survey:
+    recurring = held.recurring_causes(settings.scan.min_runs)
+    # A mode's denominator and counterexample come from the runs outside it, so it narrows the result and not the input.
+    whole = replace(survey_of(held.assessments(replace(scope, mode=None)), recurring), problems=held.problems())
+    if scope.mode is None:
+        return whole
+    members = [trace for trace in whole.traces if any(d.cause == scope.mode for d in trace.diagnoses)]
+    narrowed = survey_of(members, recurring)
+    groups = {
+        name: [m for m in getattr(whole, name) if m.slug == scope.mode] for name in ("modes", "one_offs", "test_faults")
+    }
+    return replace(narrowed, problems=whole.problems, **groups)

@@ -1,0 +1,79 @@
+from collections.abc import Callable, Iterator
+from functools import cache, partial
+from importlib.resources import files
+from itertools import chain
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from misstep.checks import assess, validate_settings
+from misstep.core.mode import Problem, Survey
+from misstep.core.trace import Trace, digest
+from misstep.discover import survey
+from misstep.formats import Input
+from misstep.store import Change, TraceStore, connect, store_path
+from misstep.workflows.context import SettingsSource, StorePath, settings_from
+from misstep.workflows.convert import convert
+
+# A batch holds the store's write lock and its traces' memory, so it is bounded by messages and not by runs.
+_MESSAGES_PER_BATCH = 2000
+
+
+def scan(
+    traces: Input,
+    *,
+    store: StorePath = None,
+    settings: SettingsSource = None,
+    tag: str | None = None,
+    on_progress: Callable[[int], None] | None = None,
+) -> Survey:
+    """Read traces, check them, and group their failures into modes.
+
+    `traces` is a path, a native trace as a dict, one conversation's messages, or a list of any of these. They are
+    kept only if a `store` is named. `on_progress` is given the number of runs read so far.
+
+    >>> run = [{"role": "user", "content": "Where is order A-1001?"}, {"role": "assistant", "content": ""}]
+    >>> [(mode.slug, mode.runs) for mode in scan([run, run]).modes]
+    [('empty-answer', 2)]
+    """
+    chosen = settings_from(settings)
+    validate_settings(chosen)
+    problems: list[Problem] = []
+    batches = _batches(convert(traces, on_problem=problems.append))
+    # Reading comes first, so that input with no traces leaves no empty store behind.
+    first = next(batches)
+    changes: dict[int, Change] = {}
+    read, sources = 0, set[str]()
+    with connect(store_path(store) if store else None, create=True) as database:
+        held = TraceStore(database)
+        for batch in chain([first], batches):
+            for key, change in held.add(batch, partial(assess, settings=chosen), digest(_analysis_code(), chosen), tag):
+                changes.setdefault(key, change)
+            sources.update(trace.source.file for trace in batch if trace.source)
+            read += len(batch)
+            if on_progress:
+                on_progress(read)
+        held.note_problems(sources, problems)
+        result = survey(map(held.assessment, changes), held.recurring_causes(chosen.scan.min_runs))
+    return replace(result, problems=problems, already_known=sum(change == "known" for change in changes.values()))
+
+
+def _batches(traces: Iterator[Trace]) -> Iterator[list[Trace]]:
+    batch: list[Trace] = []
+    size = 0
+    for trace in traces:
+        batch.append(trace)
+        size += len(trace.messages) + 1
+        if size >= _MESSAGES_PER_BATCH:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
+
+
+@cache
+def _analysis_code() -> str:
+    """Changes whenever a check does, which a version number would not between two installs from git."""
+    root = Path(str(files("misstep")))
+    sources = (file for layer in ("core", "facts", "checks") for file in (root / layer).rglob("*"))
+    return digest([file.read_bytes() for file in sorted(sources) if file.suffix in (".py", ".tsv")])
