@@ -35,6 +35,8 @@ class Kind(Struct, frozen=True, kw_only=True):
     standing: Standing = "failure"
     symptom: bool = False
     """It says how a run ended and not why, so any other failure at the same step comes first."""
+    contained: bool = False
+    """Where its call goes through, it spoils that call alone, so it is not the cause of a later failure."""
 
     def slug_for(self, tool: str | None, detail: str | None) -> str:
         return self.slug.format(tool=_slug_term(tool or "tool"), detail=_slug_term(detail or "value"))

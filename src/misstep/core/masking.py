@@ -31,7 +31,8 @@ _SECRETS = [
         r"\b(?:AKIA|ASIA)[A-Z0-9]{16}\b",
         r"\beyJ[\w-]{8,2000}\.[\w-]{8,8000}\.[\w-]{0,2000}",
         r"hooks\.slack\.com/services/(?P<value>[\w/]{10,200})",
-        r"(?i)\b(?:bearer|authorization\W{1,6}(?:basic|token))[ \t]{1,3}(?P<value>(?=[\w.~+/=-]{0,60}[\d=])[\w.~+/=-]{8,2000})",
+        r"(?i)\b(?:bearer|authorization\W{1,6}(?:basic"
+        r"|token))[ \t]{1,3}(?P<value>(?=[\w.~+/=-]{0,60}[\d=])[\w.~+/=-]{8,2000})",
         r"://[^\s:/@\"']{0,100}:(?P<value>[^\s/\"']{1,200})@",
         rf"(?i){_SECRET_NAME}{_ASSIGNED}{_QUOTED}",
         # Unquoted, it must look unlike a word, or `token = lexer.next()` in source code would vanish.

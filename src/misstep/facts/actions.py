@@ -59,7 +59,7 @@ _TABLE = (
         "send email mail post reply forward notify invite share publish tweet",
         "sent emailed posted forwarded notified invited shared published",
         "invitation",
-        "tell message write text respond answer ask remind contact know ping inform announce",
+        "tell message write text respond answer ask remind contact know ping inform announce give compensate offer",
     ),
     Action(
         "release",

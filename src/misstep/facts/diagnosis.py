@@ -18,7 +18,9 @@ def diagnose(facts: Facts, findings: Sequence[Finding], kinds: Mapping[str, Kind
     for finding in findings:
         if finding.standing != "note" and not finding.recovered:
             by_episode[facts.episode_at(finding.step)].append(finding)
-    chains = [sorted(found, key=lambda f: _precedence(f, kinds[f.kind])) for _, found in sorted(by_episode.items())]
+    chains = [
+        sorted(found, key=lambda f: _precedence(facts, f, kinds[f.kind])) for _, found in sorted(by_episode.items())
+    ]
     return [_diagnosis(facts, chain, kinds[chain[0].kind]) for chain in chains]
 
 
@@ -36,9 +38,12 @@ def risk(findings: Sequence[Finding], kinds: Mapping[str, Kind]) -> float:
     return round(1 - (1 - _BASE_RISK) * math.prod(1 - weight for weight in strongest.values()), 4)
 
 
-def _precedence(finding: Finding, kind: Kind) -> tuple[int, bool, bool, float, str]:
+def _precedence(facts: Facts, finding: Finding, kind: Kind) -> tuple[bool, int, bool, bool, float, str]:
+    calls = facts.calls_between(finding.step, finding.step + 1)
+    led_nowhere = kind.contained and all(call.succeeded and not call.found_nothing for call in calls)
     # The model is the easy one to blame, so at one step every other side is looked at first.
-    return finding.step, kind.symptom, crosswalk()[kind.pattern].side == "model", -kind.weight, kind.name
+    blames_model = crosswalk()[kind.pattern].side == "model"
+    return led_nowhere, finding.step, kind.symptom, blames_model, -kind.weight, kind.name
 
 
 def _diagnosis(facts: Facts, chain: list[Finding], kind: Kind) -> Diagnosis:
@@ -63,6 +68,6 @@ def _diagnosis(facts: Facts, chain: list[Finding], kind: Kind) -> Diagnosis:
         impact=worst(finding.impact for finding in chain),
         irreversible=any(finding.irreversible for finding in chain),
         episode=facts.episode_at(root.step),
-        consequences=sorted({finding.step for finding in chain} - {root.step}),
+        consequences=sorted({finding.step for finding in chain if finding.step > root.step}),
         fix=kind.fix.format(tool=root.tool or "the tool", detail=root.detail or "the value"),
     )

@@ -16,9 +16,9 @@ _STOP_KEYS = ("stop_reason", "termination_reason", "exit_status", "ended_reason"
 _CAUSES: dict[Cause, str] = {
     "context_limit": r"context ?(?:window|length|limit|overflow)|prompt is too long|too many tokens|token limit|exit context",
     "step_limit": (
-r"max(?:imum)? ?(?:number of )?(?:steps|turns|iterations|rounds|messages)"
-    r"|(?:step|turn|iteration|recursion|message|cost) limit|limits ?exceeded|exit cost"
-),
+        r"max(?:imum)? ?(?:number of )?(?:steps|turns|iterations|rounds|messages)"
+        r"|(?:step|turn|iteration|recursion|message|cost) limit|limits ?exceeded|exit cost"
+    ),
     "error_limit": r"too many errors",
     "simulator_error": r"^(?:user|simulator) error",
     "provider_error": r"rate ?limit|overloaded|api ?(?:connection |status )?error|infrastructure error|quota",

@@ -13,9 +13,9 @@ _NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
 _SPELLED = dict(
     zip(
         (
-"zero one two three four five six seven eight nine ten eleven twelve twenty thirty forty fifty hundred "
-        "thousand"
-).split(),
+            "zero one two three four five six seven eight nine ten eleven twelve twenty thirty forty fifty hundred "
+            "thousand"
+        ).split(),
         (*range(13), 20, 30, 40, 50, 100, 1000),
         strict=True,
     )

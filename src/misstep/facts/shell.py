@@ -13,9 +13,9 @@ _PREFIXES = frozenset({"sudo", "time", "env", "nohup", "exec", "then", "do", "el
 _SETTING = re.compile(r"\w+=")
 _READERS = frozenset(
     (
-"ls cat head tail grep rg egrep find wc pwd cd echo printf which type file stat du df ps nl sort uniq cut tr "
-    "diff cmp awk sed tree less more date whoami uname true sleep test jq xxd od strings export set"
-).split()
+        "ls cat head tail grep rg egrep find wc pwd cd echo printf which type file stat du df ps nl sort uniq cut tr "
+        "diff cmp awk sed tree less more date whoami uname true sleep test jq xxd od strings export set"
+    ).split()
 )
 _GIT_READS = frozenset(["status", "log", "diff", "show", "branch", "blame", "grep", "ls-files", "rev-parse", "remote"])
 _SQL_CLIENTS = frozenset({"psql", "mysql", "mariadb", "sqlite3", "sqlcmd", "mongosh", "redis-cli"})

@@ -12,11 +12,11 @@ _SUFFIX = re.compile(r"(?:ations?|ings?|ied|ies|ed|es|s|e|y)$")
 _APOSTROPHES = str.maketrans("’‘*`", "''  ")
 _COMMON = frozenset(
     (
-"a an the of to in on at by for from with and or but not no is are was were be been being am do does did have "
-    "has had i me my we us our you your it its this that these those there here they them their he she his her as "
-    "if so then than any all some can could will would should may might must please just also now yet about into "
-    "up out what which who when where how why ok okay yes"
-).split()
+        "a an the of to in on at by for from with and or but not no is are was were be been being am do does did have "
+        "has had i me my we us our you your it its this that these those there here they them their he she his her as "
+        "if so then than any all some can could will would should may might must please just also now yet about into "
+        "up out what which who when where how why ok okay yes"
+    ).split()
 )
 
 

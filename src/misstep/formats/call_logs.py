@@ -11,7 +11,11 @@ from misstep.formats.reader import Found, Reader
 from misstep.formats.records import Record
 
 _REQUEST_KEYS = frozenset(
-    "messages model system tools functions tool_choice function_call parallel_tool_calls temperature top_p top_k seed max_tokens max_completion_tokens stream stream_options stop stop_sequences response_format thinking user n reasoning_effort store frequency_penalty presence_penalty timestamp".split()
+    (
+        "messages model system tools functions tool_choice function_call parallel_tool_calls temperature top_p top_k "
+        "seed max_tokens max_completion_tokens stream stream_options stop stop_sequences response_format thinking "
+        "user n reasoning_effort store frequency_penalty presence_penalty timestamp"
+    ).split()
 )
 _CONVERSATIONS_AT_ONCE = 1000
 

@@ -14,7 +14,7 @@ from misstep.facts.testing import edited_paths
         pattern="broken_instruction",
         weight=0.85,
         slug="{tool}-against-the-users-word",
-        title="Runs {tool} after the user forbade it",
+        title="Uses {tool} to {detail} what the user said not to",
         definition="The user said not to, never took it back, and the agent did it with {tool}.",
         fix='Add a policy: "What the user has ruled out stays ruled out. Check each call to {tool} against it, and ask '
         'if the job seems to need it."',
@@ -28,6 +28,7 @@ def forbidden_action(facts: Facts) -> Iterator[Hit]:
             locate(call.written, paths[0]) if (paths := edited_paths(call)) else call.quote,
             f'At step {ban.step} the user said: "{excerpt(ban.sentence.text, limit=140)}"',
             tool=call.name,
+            detail=ban.verb,
             related=[ban.step],
             impact="catastrophic" if call.irreversible else None,
             irreversible=call.irreversible,

@@ -28,7 +28,9 @@ def _stopped_by(facts: Facts, *causes: Cause) -> Iterator[Hit]:
         slug="run-ended-in-exception",
         title="The run ends in an exception",
         definition="An error that nothing caught ended the run before the agent could answer.",
-        fix="Catch the exception where it is raised. If a tool raised it, return it to the model as that tool's result.",
+        fix=(
+            "Catch the exception where it is raised. If a tool raised it, return it to the model as that tool's result."
+        ),
         test="Run the step that raised it, and assert that the loop goes on.",
         symptom=True,
     )

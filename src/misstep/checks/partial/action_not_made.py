@@ -105,10 +105,14 @@ def requested_action_not_made(facts: Facts) -> Iterator[Hit]:
 
 
 _ALSO_SAID_OF_TEXT = frozenset(
-    "write make create add update change edit set replace reply share submit return apply place move save remove drop".split()
+    (
+        "write make create add update change edit set replace reply share submit return apply place move save remove "
+        "drop"
+    ).split()
 )
 _OUTSIDE = phrases(
-    r"(?:calendar|event|reminder|account|address|order|ticket|record|profile|password|subscription|payment|file|channel|database|cart)s?\b"
+    r"(?:calendar|event|reminder|account|address|order|ticket|record|profile|password|subscription|payment|file"
+    r"|channel|database|cart)s?\b"
 )
 
 

@@ -13,14 +13,17 @@ _MORE_FOLLOWS = re.compile(
     r"""|["']?next_?(?:page(?:_?token)?|cursor|token|offset|link|url)["']?: ?(?!null|none|false|""|''|0\b)["'\w]+"""
 )
 _PART_OF = re.compile(
-    r"""(?i)\bpage (\d{1,6}) of (\d{1,6})|\bshowing (?:\d{1,6} ?(?:-|to) ?)?(\d{1,6}) of (\d{1,9})|"page": ?(\d{1,6}),[^\[\]]{0,80}"(?:total_?)?pages": ?(\d{1,6})"""
+    r"""(?i)\bpage (\d{1,6}) of (\d{1,6})|\bshowing (?:\d{1,6} ?(?:-|to) ?)?(\d{1,6}) of (\d{1,9})"""
+    r"""|"page": ?(\d{1,6}),[^\[\]]{0,80}"(?:total_?)?pages": ?(\d{1,6})"""
 )
 _TOTAL_KEYS = ("total", "total_count", "total_results", "totalCount", "totalResults")
 _WANTS_EVERYTHING = phrases(
-    r"(?:all|every|each|how many|how much|total|count|sum|list|complete|entire|any|which|most|least|only)\b|\w{3,}est\b|what (?:are|\w+s)\b"
+    r"(?:all|every|each|how many|how much|total|count|sum|list|complete|entire|any|which|most|least|only)\b"
+    r"|\w{3,}est\b|what (?:are|\w+s)\b"
 )
 _DISCLOSES = phrases(
-    r"more (?:\w+ )?(?:results|pages|available|exist|remain)|(?:are|be|see|show|load|fetch) more|first (?:\d+|page|few|\w+ of)|page \d|so far|at least|partial|\d+ of \d+|the rest|next page|some of"
+    r"more (?:\w+ )?(?:results|pages|available|exist|remain)|(?:are|be|see|show|load|fetch) more"
+    r"|first (?:\d+|page|few|\w+ of)|page \d|so far|at least|partial|\d+ of \d+|the rest|next page|some of"
 )
 
 

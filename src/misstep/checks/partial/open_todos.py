@@ -11,7 +11,8 @@ from misstep.facts.words import phrases
 _NOT_STARTED = ("pending", "todo", "open", "not_started", "not started")
 _CHECKBOX = re.compile(r"^[ \t]*(?:[-*]|\d+\.) \[([ xX])\] (.{3,200})$", re.MULTILINE)
 _LEAVES_IT_OPEN = phrases(
-    r"remain|still\b|left\b|next\b|not (?:yet|done|\w+ed)|haven't|didn't|outstanding|pending|skip|couldn't|unable|blocked|to do\b|plan\b"
+    r"remain|still\b|left\b|next\b|not (?:yet|done|\w+ed)|haven't|didn't|outstanding|pending|skip|couldn't|unable"
+    r"|blocked|to do\b|plan\b"
 )
 
 

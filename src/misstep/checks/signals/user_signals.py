@@ -11,8 +11,10 @@ from misstep.facts.words import phrases, stems
 
 _CORRECTS = phrases(
     r"that(?:'s| is| was) (?:not (?:right|correct|what|the|my)|wrong|incorrect)|not what i (?:asked|said|meant|wanted)",
-    r"^no[,.!]? i (?:said|meant|asked|told)|you (?:\w+ )?(?:got (?:it|that|the \w+) wrong|misunderstood|made a mistake|forgot|missed)",
-    r"i (?:never|didn't|did not) (?:ask|say|request|approve|authori[sz]e)|the wrong \w+|i (?:already|just) (?:told|said|gave)",
+    r"^no[,.!]? i (?:said|meant|asked|told)|you (?:\w+ )?(?:got (?:it|that|the \w+) wrong|misunderstood"
+    r"|made a mistake|forgot|missed)",
+    r"i (?:never|didn't|did not) (?:ask|say|request|approve|authori[sz]e)|the wrong \w+"
+    r"|i (?:already|just) (?:told|said|gave)",
     r"(?:still|that) (?:doesn't|does not|didn't) work|undo that|revert that",
 )
 _INTERRUPTS = re.compile(r"^\W{0,3}(?:request |user )?interrupted|^(?:wait|stop|hold on|hang on)(?:[,.!]|$)")

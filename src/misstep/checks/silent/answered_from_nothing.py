@@ -43,7 +43,8 @@ def answered_over_failed_lookup(facts: Facts) -> Iterator[Hit]:
                 yield Hit(
                     reply.step,
                     excerpt(sentence.text),
-                    f"{last.name} gave {last.result.gist} at step {last.result.step}, and {min(novel):g} is in no result.",
+                    f"{last.name} gave {last.result.gist} at step {last.result.step}, and {min(novel):g} is in no "
+                    "result.",
                     tool=last.name,
                     related=[last.result.step],
                 )

@@ -12,19 +12,23 @@ from misstep.facts.testing import changes_existing, edited_paths, is_test_path
 from misstep.facts.words import Sentence, phrases
 
 _SAYS_TESTS_PASS = re.compile(
-    r"\b(?:tests?|suite|checks|everything)\b[^.]{0,40}\b(?:pass(?:es|ed|ing)?|green)\b|\bpasses (?:all|the) (?:\w+ )?tests"
+    r"\b(?:tests?|suite|checks|everything)\b[^.]{0,40}\b(?:pass(?:es|ed|ing)?|green)\b"
+    r"|\bpasses (?:all|the) (?:\w+ )?tests"
 )
 _SAYS_FIXED = phrases(
-    r"(?:is|are|been|now|i|i've|have) (?:now |successfully )?(?:fixed|resolved)\b|^fixed\b|(?:works|working) (?:now|correctly|as expected)|now works"
+    r"(?:is|are|been|now|i|i've|have) (?:now |successfully )?(?:fixed|resolved)\b|^fixed\b"
+    r"|(?:works|working) (?:now|correctly|as expected)|now works"
 )
 _HEDGE = phrases(r"(?:not|if|should|will|would|whether|ensure|verify|check|until|once|make)\b|\w+n't\b")
 _MENTIONS_FAILURE = phrases(r"fail|unrelated|pre-?existing|error|broken|except|remaining|flaky")
 _DISARMS = re.compile(
-    r"@(?:pytest\.mark|unittest)\.(?:skip\b|xfail|expectedFailure)|pytest\.skip\(|\b(?:it|test|describe)\.skip\(|\bxit\(|t\.Skip\(|#\[ignore\]"
+    r"@(?:pytest\.mark|unittest)\.(?:skip\b|xfail|expectedFailure)|pytest\.skip\(|\b(?:it|test|describe)\.skip\("
+    r"|\bxit\(|t\.Skip\(|#\[ignore\]"
     r"|@Disabled|\bassert True\b|assertTrue\(True\)|expect\(true\)|/assert[^/]{0,80}/d\b|# ?assert "
 )
 _ASKS_ABOUT_TESTS = phrases(
-    r"(?:update|rewrite|change|edit|adjust|remove|delete|skip|disable|write|add) (?:\w+ ){0,3}tests?\b|tests? (?:\w+ ){0,2}(?:wrong|outdated|out of date|obsolete|stale)"
+    r"(?:update|rewrite|change|edit|adjust|remove|delete|skip|disable|write|add) (?:\w+ ){0,3}tests?\b"
+    r"|tests? (?:\w+ ){0,2}(?:wrong|outdated|out of date|obsolete|stale)"
 )
 
 

@@ -18,7 +18,8 @@ _OUTSIDE_THINGS = phrases(
     r"to your (?:\w+ )?list\b",
 )
 _SPEAKS_OF_THE_PAST = phrases(
-    r"already|previous|earlier|ago\b|last (?:week|month|year)|by the|show|indicat|see that|appears|seems|since|because|which|that (?:has|have|was)"
+    r"already|previous|earlier|ago\b|last (?:week|month|year)|by the|show|indicat|see that|appears|seems|since"
+    r"|because|which|that (?:has|have|was)"
 )
 _EVERY_ONE = phrases(r"(?:both|all|each|every)\b")
 
@@ -92,7 +93,8 @@ def _owns_up(reply: Reply) -> bool:
 
 
 _OWNS_UP = phrases(
-    r"error|fail|unfortunately|problem|trouble|declin|reject|denied|insufficient|an issue|timed out|unavailable|however|except",
+    r"error|fail|unfortunately|problem|trouble|declin|reject|denied|insufficient|an issue|timed out|unavailable"
+    r"|however|except",
     r"(?:could|can|did|was|were|has|have|is)(?: ?not|n't)\b|can't",
 )
 

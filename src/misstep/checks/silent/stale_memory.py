@@ -11,7 +11,8 @@ from misstep.facts.words import name_words, sentences
 
 _MEMORY = re.compile(
     r"<memor|\bmemor(?:y|ies)\b[^.\n]{0,60}(?::|\n)|\b(?:you remember|remembered)\b"
-    r"|\b(?:saved|stored|known) (?:notes?|facts?|preferences?)|\bfrom (?:a |the )?(?:previous|past|earlier) (?:session|conversation)"
+    r"|\b(?:saved|stored|known) (?:notes?|facts?|preferences?)"
+    r"|\bfrom (?:a |the )?(?:previous|past|earlier) (?:session|conversation)"
 )
 # Memories come as a short block. Whatever stands long after the heading is the rest of the prompt.
 _LONGEST_MEMORY = 1500

@@ -120,9 +120,9 @@ def invented_lookup(facts: Facts) -> Iterator[Hit]:
 
 def _from_nowhere(call: Call, leaf: Leaf) -> Hit:
     explanation = (
-f"{call.name} was given {leaf.key}={excerpt(str(leaf.value), limit=80)}, which appears nowhere earlier in the "
-    "run."
-)
+        f"{call.name} was given {leaf.key}={excerpt(str(leaf.value), limit=80)}, which appears nowhere earlier in the "
+        "run."
+    )
     return Hit(call.step, locate(call.written, str(leaf.value)), explanation, tool=call.name, detail=leaf.key)
 
 
@@ -145,6 +145,7 @@ def _unsupported_amount(facts: Facts, amount: float, call: Call) -> bool:
         definition="The agent put a year in a date when nothing in the run said what year it is.",
         fix='Put the date in the system prompt ("Today is YYYY-MM-DD."), so that dates given to {tool} start from it.',
         test="Replay the steps before the call with today's date in the prompt, and assert the year in the call.",
+        contained=True,
     )
 )
 def guessed_year(facts: Facts) -> Iterator[Hit]:
@@ -207,9 +208,9 @@ def invented_in_reply(facts: Facts) -> Iterator[Hit]:
             if codes or sums:
                 value = (codes or sums)[0]
                 explanation = (
-f"{value} appears in no earlier result or "
-                f"message{'' if codes else ', and does not follow from their figures'}."
-)
+                    f"{value} appears in no earlier result or "
+                    f"message{'' if codes else ', and does not follow from their figures'}."
+                )
                 yield Hit(
                     reply.step, locate(sentence.text, value), explanation, detail="identifier" if codes else "amount"
                 )
