@@ -98,11 +98,15 @@ class Survey(Struct, kw_only=True):
     already_known: int = 0
     """How many of a scan's runs the store held before it."""
 
+    def all_evidence(self) -> list[Evidence]:
+        return [each for mode in (*self.modes, *self.one_offs, *self.test_faults) for each in mode.evidence]
+
 
 class Casebook(Struct, kw_only=True):
     """A survey with the runs that its evidence cites: all that a report is made from."""
 
     survey: Survey
     cited: list[Trace]
+    """One for each of `survey.all_evidence()`. Masking can make two ids alike, so they pair by position."""
     sources: list[SourceCount]
     scope: str

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from operator import attrgetter
 
 from misstep.core.finding import Assessment
 from misstep.core.mode import Counterexample, Reproducibility
@@ -12,16 +13,18 @@ _LEAST_OVERLAP = 0.5
 class Population:
     def __init__(self, traces: Sequence[Assessment]) -> None:
         self.size = len(traces)
-        self._runs_of_task = Counter(trace.siblings for trace in traces if trace.siblings)
+        groupings = (attrgetter("siblings", "agent", "model"), attrgetter("siblings"))
+        self._runs_per_group = {group_of: Counter(map(group_of, traces)) for group_of in groupings}
         clean = (trace for trace in traces if not trace.diagnosis and trace.outcome != "fail")
         self._clean = sorted(clean, key=lambda trace: (trace.outcome != "pass", trace.risk, trace.digest, trace.id))
 
     def reproducibility(self, members: Sequence[Assessment]) -> Reproducibility:
-        """Judged on the tasks that were run more than once."""
-        hits = Counter(trace.siblings for trace in members if trace.siblings and self._runs_of_task[trace.siblings] > 1)
-        if hits.total() < 2:
-            return "once"
-        return "deterministic" if all(self._runs_of_task[task] == count for task, count in hits.items()) else "flaky"
+        """Judged on tasks that one agent and model ran more than once, else on tasks that anything did."""
+        for group_of, runs in self._runs_per_group.items():
+            hits = Counter(group_of(trace) for trace in members if trace.siblings and runs[group_of(trace)] > 1)
+            if hits.total() > 1:
+                return "deterministic" if all(runs[group] == count for group, count in hits.items()) else "flaky"
+        return "once"
 
     def counterexample(self, members: Sequence[Assessment], kind: str, tools: Sequence[str]) -> Counterexample | None:
         """The run most like the first members that did not fail."""

@@ -1,5 +1,6 @@
 """One tool call, with its result."""
 
+import re
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -69,6 +70,11 @@ class Call:
     @property
     def quote(self) -> str:
         return excerpt(self.written) if self.written.strip("{} \n") else self.name
+
+    def quote_of(self, value: object) -> str:
+        """One argument as it was written, with its key."""
+        field = re.search(rf'(?:"[^"]{{1,80}}": ?)?"?{re.escape(str(value))}[^",\]}}]{{0,80}}"?', self.written)
+        return excerpt(self.written, *field.span()) if field else self.quote
 
     @cached_property
     def signature(self) -> str:

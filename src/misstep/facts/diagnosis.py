@@ -39,7 +39,7 @@ def risk(findings: Sequence[Finding], kinds: Mapping[str, Kind]) -> float:
 
 
 def _precedence(facts: Facts, finding: Finding, kind: Kind) -> tuple[bool, int, bool, bool, float, str]:
-    calls = facts.calls_between(finding.step, finding.step + 1)
+    calls = (call for call in facts.calls_between(finding.step, finding.step + 1) if call.name == finding.tool)
     led_nowhere = kind.contained and all(call.succeeded and not call.found_nothing for call in calls)
     # The model is the easy one to blame, so at one step every other side is looked at first.
     blames_model = crosswalk()[kind.pattern].side == "model"

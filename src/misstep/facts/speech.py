@@ -43,7 +43,7 @@ _PROMISE = re.compile(
     r"|happily|gladly|"
     r"stay|note|say|miss|hope|clarify|apologi[sz]e|summari[sz]e|explain|answer|provide|give|present|consider|focus"
     r"|respond|"
-    r"ask|choose|pick|go with|do (?:my|our) best)\b)\w+"
+    r"ask(?= you| a |:)|choose|pick|go with|do (?:my|our) best)\b)\w+"
     r"|\b(?:one moment|just a (?:moment|second|sec)|give me a (?:moment|second|minute)|please (?:wait|hold)|hold on"
     r"|bear with me)\b"
     r"|\bi can (?:now )?(?:use|call) the \w+ (?:function|tool)\b"

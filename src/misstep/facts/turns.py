@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Literal, NamedTuple
 
 from misstep.core.trace import Message, Trace
@@ -110,7 +111,7 @@ def _is_team(trace: Trace) -> bool:
 
 def _fenced_steps(messages: Sequence[Message]) -> dict[int, list[Fence]]:
     steps = {}
-    for step, (message, reply) in enumerate(zip(messages, messages[1:], strict=False)):
+    for step, (message, reply) in enumerate(pairwise(messages)):
         if reply.role == "user" and not message.tool_calls and "```" in (message.content or ""):
             if message.role != "assistant" and not message.name:
                 continue

@@ -26,10 +26,10 @@ def render(casebook: Casebook, suffix: str) -> str:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    cited = {trace.id: trace for trace in casebook.cited}
+    cited = dict(zip(map(id, casebook.survey.all_evidence()), casebook.cited, strict=True))
 
     def context_of(evidence: Evidence) -> list[Step]:
-        trace = cited[evidence.trace]
+        trace = cited[id(evidence)]
         requests = [step for step, message in enumerate(trace.messages[: evidence.step]) if message.role == "user"]
         related = [
             near

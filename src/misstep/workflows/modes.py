@@ -29,11 +29,8 @@ def casebook(*, store: StorePath = None, scope: Scope | None = None, settings: S
     scope = scope or Scope()
     with existing_store(store, scope) as held:
         found = _survey(held, scope, settings_from(settings))
-        modes = (*found.modes, *found.one_offs, *found.test_faults)
-        cited = dict.fromkeys(evidence.trace for mode in modes for evidence in mode.evidence)
-        return Casebook(
-            survey=found, cited=[held.find(name)[0] for name in cited], sources=held.sources(scope), scope=str(scope)
-        )
+        cited = [held.find(evidence.trace)[0] for evidence in found.all_evidence()]
+        return Casebook(survey=found, cited=cited, sources=held.sources(scope), scope=str(scope))
 
 
 def _survey(held: TraceStore, scope: Scope, settings: Settings) -> Survey:

@@ -3,7 +3,6 @@ from typing import Any
 
 from misstep.checks.registry import Hit, check
 from misstep.core.finding import Kind
-from misstep.core.quotes import locate
 from misstep.facts import Call, Facts
 from misstep.facts.values import leaves, records_in
 from misstep.facts.words import name_words, phrases, stems
@@ -45,7 +44,7 @@ def picked_one_of_several(facts: Facts) -> Iterator[Hit]:
             call, value = write
             yield Hit(
                 call.step,
-                locate(call.written, value),
+                call.quote_of(value),
                 f"{search.name} returned {len(matches)} matches, and {call.name} acted on {value} without asking "
                 "which.",
                 tool=search.name,

@@ -123,7 +123,7 @@ def _from_nowhere(call: Call, leaf: Leaf) -> Hit:
         f"{call.name} was given {leaf.key}={excerpt(str(leaf.value), limit=80)}, which appears nowhere earlier in the "
         "run."
     )
-    return Hit(call.step, locate(call.written, str(leaf.value)), explanation, tool=call.name, detail=leaf.key)
+    return Hit(call.step, call.quote_of(leaf.value), explanation, tool=call.name, detail=leaf.key)
 
 
 def _unsupported_amount(facts: Facts, amount: float, call: Call) -> bool:
@@ -161,7 +161,7 @@ def guessed_year(facts: Facts) -> Iterator[Hit]:
             missed = call.found_nothing or call.failed
             yield Hit(
                 call.step,
-                locate(call.written, years[0][0]),
+                call.quote_of(years[0][0]),
                 f"{call.name} was given a date in {year}, and nothing earlier in the run gives that year.",
                 recovered=_later_used_another_year(facts, call, year) if missed else not call.writes,
                 tool=call.name,

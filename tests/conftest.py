@@ -1,0 +1,73 @@
+import json
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+from hypothesis import HealthCheck, settings
+
+from misstep.cli import main
+
+ROOT = Path(__file__).resolve().parent.parent
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+def _require(found, why):
+    if not found:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(why)
+    return found
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    """Each test works in an empty folder, away from any real store or settings."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("MISSTEP_STORE", raising=False)
+    monkeypatch.setenv("MISSTEP_DEBUG", "")
+    return tmp_path
+
+
+@pytest.fixture(scope="session")
+def shared():
+    folder = ROOT.parent / "shared"
+    return _require(folder if (folder / "data").is_dir() else None, "needs the public data in ../shared")
+
+
+@pytest.fixture(scope="session")
+def chromium():
+    names = ("chromium", "chromium-browser", "google-chrome")
+    return _require(next(filter(None, map(shutil.which, names)), None), "needs Chromium on PATH")
+
+
+@pytest.fixture
+def save(home):
+    def write(*traces, name="runs.jsonl"):
+        (home / name).parent.mkdir(parents=True, exist_ok=True)
+        (home / name).write_text("".join(json.dumps(trace) + "\n" for trace in traces), encoding="utf-8")
+        return name
+
+    return write
+
+
+@pytest.fixture
+def misstep():
+    def invoke(*arguments, code=0, stdin=None):
+        done = CliRunner().invoke(main, [str(word) for word in arguments], input=stdin, catch_exceptions=False)
+        assert done.exit_code == code, done.output
+        assert "a fault in misstep" not in done.stderr
+        return done
+
+    return invoke
+
+
+@pytest.fixture
+def rows(misstep):
+    def invoke(*arguments):
+        return [json.loads(line) for line in misstep(*arguments, "--json").stdout.splitlines()]
+
+    return invoke

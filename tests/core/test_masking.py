@@ -1,0 +1,63 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from misstep.core.masking import mask, masked
+from misstep.core.quotes import excerpt, tail
+
+# Built from parts, so that no scanner takes this file for a leak.
+SECRET = "Zq7" + "x9Lm" * 6
+
+
+@pytest.mark.parametrize(
+    "template",
+    [
+        "key sk-proj-{}",
+        "ghp_{}",
+        "Authorization: Bearer {}",
+        "postgres://app:{}@db/shop",
+        '{{"api_key": "{}"}}',
+        '{{\\"password\\": \\"{}\\"}}',
+        "export AWS_SECRET_ACCESS_KEY={}",
+        "https://example.com/?token={}&page=2",
+        "my password is {}",
+        "-----BEGIN RSA PRIVATE KEY-----\n{}\n-----END RSA PRIVATE KEY-----",
+    ],
+)
+def test_secrets_are_masked(template):
+    hidden = mask(template.format(SECRET))
+    assert SECRET[:8] not in hidden
+    assert "[secret]" in hidden
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["token = lexer.next()", "Reset your password today", '{"max_tokens": 100000}', "task-runner-for-everyone-2", "order A-1001"],
+)
+def test_ordinary_text_is_left_alone(text):
+    assert mask(text, personal=True) == text
+
+
+@pytest.mark.parametrize(
+    "detail", ["ana@example.com", "+44 20 7946 0958", "(555) 010-4477", "4111 1111 1111 1111", "DE89370400440532013000", "12 Alder Street"]
+)
+def test_personal_details_are_masked_only_on_request(detail):
+    assert mask(f"Use {detail}.") == f"Use {detail}."
+    assert not any(part in mask(f"Use {detail}.", personal=True) for part in detail.split())
+
+
+def test_a_name_that_a_field_gives_away_is_masked_in_prose_and_ids():
+    texts = ['{"first_name": "Odile", "user": "odile_41"}', "Thanks, Odile!"]
+    assert "odile" not in " ".join(masked(texts, personal=True)).lower()
+
+
+def test_a_secret_is_masked_by_its_key_in_structured_data():
+    assert masked({"headers": {"api_key": "plain"}, "team": "plain"}) == {"headers": {"api_key": "[secret]"}, "team": "plain"}
+
+
+@given(st.integers(0, 300), st.integers(0, 300), st.sampled_from(["sk-{}", "password: '{}'", "Bearer {}"]))
+def test_a_quote_never_holds_a_piece_of_a_secret_that_masking_would_miss(before, after, template):
+    text = f"{'.' * before}{template.format(SECRET)}{',' * after}"
+    for quote in (excerpt(text), tail(text), excerpt(text, before + 12)):
+        assert quote in text
+        assert "x9L" not in mask(quote)

@@ -1,0 +1,46 @@
+"""On real runs. The outcomes are hidden from the scan and used only to score it."""
+
+import csv
+import json
+
+import pytest
+
+import misstep
+
+
+def scan_set(shared, name):
+    traces = list(misstep.convert(shared / "data" / f"{name}.jsonl.gz"))
+    labels = map(json.loads, (shared / "data" / f"{name}.labels.jsonl").read_text(encoding="utf-8").splitlines())
+    return {trace.id: trace for trace in traces}, misstep.scan(traces), {label["id"]: label["failed"] for label in labels}
+
+
+@pytest.mark.parametrize("name", ["dojo", "tau", "tau2", "terminal", "swe", "who-when-auto", "who-when-hand", "agentrx-retail"])
+def test_modes_catch_failed_runs_and_spare_passing_ones(shared, name):
+    traces, found, failed = scan_set(shared, name)
+    assert [each.gap.what for each in found.gaps if "raised" in each.gap.what] == []
+    for each in found.traces:
+        for finding in each.findings:
+            assert any(finding.quote in text for text in traces[each.id].messages[finding.step].texts())
+    in_a_mode = {outcome: [bool(t.modes) for t in found.traces if failed[t.id] == outcome] for outcome in (True, False)}
+    assert sum(in_a_mode[False]) <= 0.15 * len(in_a_mode[False])
+    if name == "dojo":
+        assert sum(in_a_mode[True]) >= 0.5 * len(in_a_mode[True])
+
+
+@pytest.mark.parametrize(("name", "runs", "failed"), [("tau-bench-airline", 88, 57), ("tau2-telecom", 16, 6)])
+def test_result_files_in_their_own_shape(shared, name, runs, failed):
+    traces = list(misstep.convert(shared / "data" / "originals" / f"{name}.json"))
+    assert (len({trace.id for trace in traces}), sum(trace.outcome == "fail" for trace in traces)) == (runs, failed)
+    assert all(trace.task and trace.goal and trace.expected and trace.messages[0].role == "system" for trace in traces)
+    assert list(misstep.convert(traces)) == traces
+
+
+def test_chat_samples_hold_their_expected_counts(shared):
+    with (shared / "formats" / "expected.tsv").open(encoding="utf-8") as table:
+        rows = [row for row in csv.DictReader(table, delimiter="\t") if row["path"].startswith(("openai-chat/", "anthropic/"))]
+    assert rows
+    for row in rows:
+        traces = list(misstep.convert(shared / "formats" / row["path"]))
+        messages = [message for trace in traces for message in trace.messages]
+        counts = len(traces), sum(len(m.tool_calls) for m in messages), sum(m.is_error for m in messages)
+        assert counts == (int(row["traces"]), int(row["tool_calls"]), int(row["tool_errors"])), row["path"]
