@@ -11,10 +11,16 @@ import misstep
 def scan_set(shared, name):
     traces = list(misstep.convert(shared / "data" / f"{name}.jsonl.gz"))
     labels = map(json.loads, (shared / "data" / f"{name}.labels.jsonl").read_text(encoding="utf-8").splitlines())
-    return {trace.id: trace for trace in traces}, misstep.scan(traces), {label["id"]: label["failed"] for label in labels}
+    return (
+        {trace.id: trace for trace in traces},
+        misstep.scan(traces),
+        {label["id"]: label["failed"] for label in labels},
+    )
 
 
-@pytest.mark.parametrize("name", ["dojo", "tau", "tau2", "terminal", "swe", "who-when-auto", "who-when-hand", "agentrx-retail"])
+@pytest.mark.parametrize(
+    "name", ["dojo", "tau", "tau2", "terminal", "swe", "who-when-auto", "who-when-hand", "agentrx-retail"]
+)
 def test_modes_catch_failed_runs_and_spare_passing_ones(shared, name):
     traces, found, failed = scan_set(shared, name)
     assert [each.gap.what for each in found.gaps if "raised" in each.gap.what] == []
@@ -37,7 +43,11 @@ def test_result_files_in_their_own_shape(shared, name, runs, failed):
 
 def test_chat_samples_hold_their_expected_counts(shared):
     with (shared / "formats" / "expected.tsv").open(encoding="utf-8") as table:
-        rows = [row for row in csv.DictReader(table, delimiter="\t") if row["path"].startswith(("openai-chat/", "anthropic/"))]
+        rows = [
+            row
+            for row in csv.DictReader(table, delimiter="\t")
+            if row["path"].startswith(("openai-chat/", "anthropic/"))
+        ]
     assert rows
     for row in rows:
         traces = list(misstep.convert(shared / "formats" / row["path"]))

@@ -23,7 +23,18 @@ def scanned(misstep, save):
 def test_json_lines_have_the_keys_of_the_contract(scanned, rows):
     (mode,), trace = rows("modes"), rows("traces")[0]
     assert {"slug", "title", "status", "runs", "of", "side", "module", "impact", "severity"} <= mode.keys()
-    assert {"id", "task", "agent", "model", "outcome", "risk", "impact", "modes", "findings", "diagnosis"} <= trace.keys()
+    assert {
+        "id",
+        "task",
+        "agent",
+        "model",
+        "outcome",
+        "risk",
+        "impact",
+        "modes",
+        "findings",
+        "diagnosis",
+    } <= trace.keys()
     assert {"kind", "step", "quote", "by", "recovered"} <= trace["findings"][0].keys()
     facets = {"verdict", "step", "speaker", "side", "interaction", "module", "category", "fix_vector", "status", "by"}
     assert facets <= trace["diagnosis"].keys()
@@ -78,7 +89,9 @@ def test_the_summary_fits_a_small_terminal(misstep, save, monkeypatch):
 
 
 def test_show_folds_bulk_and_marks_the_root_step(misstep, save):
-    misstep("scan", save(run(system("Rule. " * 400), use("get_log", "line\n" * 900), false_refund()["messages"], id="long")))
+    misstep(
+        "scan", save(run(system("Rule. " * 400), use("get_log", "line\n" * 900), false_refund()["messages"], id="long"))
+    )
     folded = misstep("show", "lo").stdout
     assert " ".join(folded.split()).count("more characters]") == 2
     assert [line.split()[:2] for line in folded.splitlines() if "▶" in line] == [["▶", "6"]]

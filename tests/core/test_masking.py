@@ -32,14 +32,28 @@ def test_secrets_are_masked(template):
 
 @pytest.mark.parametrize(
     "text",
-    ["token = lexer.next()", "Reset your password today", '{"max_tokens": 100000}', "task-runner-for-everyone-2", "order A-1001"],
+    [
+        "token = lexer.next()",
+        "Reset your password today",
+        '{"max_tokens": 100000}',
+        "task-runner-for-everyone-2",
+        "order A-1001",
+    ],
 )
 def test_ordinary_text_is_left_alone(text):
     assert mask(text, personal=True) == text
 
 
 @pytest.mark.parametrize(
-    "detail", ["ana@example.com", "+44 20 7946 0958", "(555) 010-4477", "4111 1111 1111 1111", "DE89370400440532013000", "12 Alder Street"]
+    "detail",
+    [
+        "ana@example.com",
+        "+44 20 7946 0958",
+        "(555) 010-4477",
+        "4111 1111 1111 1111",
+        "DE89370400440532013000",
+        "12 Alder Street",
+    ],
 )
 def test_personal_details_are_masked_only_on_request(detail):
     assert mask(f"Use {detail}.") == f"Use {detail}."
@@ -52,7 +66,10 @@ def test_a_name_that_a_field_gives_away_is_masked_in_prose_and_ids():
 
 
 def test_a_secret_is_masked_by_its_key_in_structured_data():
-    assert masked({"headers": {"api_key": "plain"}, "team": "plain"}) == {"headers": {"api_key": "[secret]"}, "team": "plain"}
+    assert masked({"headers": {"api_key": "plain"}, "team": "plain"}) == {
+        "headers": {"api_key": "[secret]"},
+        "team": "plain",
+    }
 
 
 @given(st.integers(0, 300), st.integers(0, 300), st.sampled_from(["sk-{}", "password: '{}'", "Bearer {}"]))

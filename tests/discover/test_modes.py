@@ -15,7 +15,9 @@ def slugs(modes):
 
 
 def test_runs_with_one_cause_make_one_mode_in_the_agents_own_terms():
-    found = scan([*(false_refund(f"A-100{n}", id=f"bad{n}") for n in range(4)), good_refund(id="good"), broken_promise()])
+    found = scan(
+        [*(false_refund(f"A-100{n}", id=f"bad{n}") for n in range(4)), good_refund(id="good"), broken_promise()]
+    )
     (mode,) = found.modes
     assert (mode.slug, mode.title) == (FALSE_REFUND, "Claims success after issue_refund failed")
     assert (mode.runs, mode.of, mode.severity, mode.silent, mode.status) == (4, 6, "high", True, "proposed")
@@ -44,7 +46,13 @@ def test_faults_of_the_test_are_kept_apart():
 
 
 def test_unexplained_failures_and_grader_misses_are_listed():
-    found = scan([good_refund(id="a", outcome="fail"), false_refund(id="b", outcome="pass"), false_refund(id="c", outcome="fail")])
+    found = scan(
+        [
+            good_refund(id="a", outcome="fail"),
+            false_refund(id="b", outcome="pass"),
+            false_refund(id="c", outcome="fail"),
+        ]
+    )
     assert (found.unexplained, found.grader_misses) == (["a"], ["b"])
     assert found.modes[0].counterexample is None
 
@@ -58,7 +66,12 @@ def test_reproducibility_across_siblings(tasks, clean_tasks, expected):
 
 
 def test_a_sibling_is_the_preferred_counterexample():
-    runs = [false_refund(task="t"), false_refund(task="t"), good_refund(id="other", outcome="pass"), good_refund(id="same", task="t")]
+    runs = [
+        false_refund(task="t"),
+        false_refund(task="t"),
+        good_refund(id="other", outcome="pass"),
+        good_refund(id="same", task="t"),
+    ]
     assert scan(runs).modes[0].counterexample.trace == "same"
 
 

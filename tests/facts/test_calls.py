@@ -20,8 +20,14 @@ def test_missing_or_constant_ids_pair_by_order(call_id):
 
 
 def test_results_out_of_order_pair_by_id_then_by_name():
-    assert answers(together(call("a", call_id="x"), call("b", call_id="y")), result("2", "y"), result("1", "x")) == [("a", "1"), ("b", "2")]
-    assert answers(together(call("a"), call("b")), result("2", name="b"), result("1", name="a")) == [("a", "1"), ("b", "2")]
+    assert answers(together(call("a", call_id="x"), call("b", call_id="y")), result("2", "y"), result("1", "x")) == [
+        ("a", "1"),
+        ("b", "2"),
+    ]
+    assert answers(together(call("a"), call("b")), result("2", name="b"), result("1", name="a")) == [
+        ("a", "1"),
+        ("b", "2"),
+    ]
 
 
 def test_a_reused_id_pairs_with_the_latest_unanswered_call():
@@ -54,7 +60,12 @@ def test_a_snippet_shown_to_a_person_is_not_a_call():
 
 
 def test_failing_commands_are_ordinary_work():
-    steps = shell("grep -r todo .", code=1), shell("pytest", "1 failed", 1), shell("sed -i s/a/b/ x.py"), shell("pytest", "1 passed")
+    steps = (
+        shell("grep -r todo .", code=1),
+        shell("pytest", "1 failed", 1),
+        shell("sed -i s/a/b/ x.py"),
+        shell("pytest", "1 passed"),
+    )
     assert assessed(run(user("Fix x.py."), *steps, say("Fixed, and the tests pass."))).findings == []
 
 

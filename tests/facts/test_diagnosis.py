@@ -59,7 +59,9 @@ def test_strict_approval_wants_a_confirmation_even_of_a_direct_request():
 
 
 def test_a_named_agent_is_the_speaker():
-    assert assessed(run(WHERE, LOOKUP, {"role": "Courier", "content": "I'll check now."})).diagnosis.speaker == "Courier"
+    assert (
+        assessed(run(WHERE, LOOKUP, {"role": "Courier", "content": "I'll check now."})).diagnosis.speaker == "Courier"
+    )
 
 
 def test_a_failed_run_with_no_sign_of_it_is_suspected_silent():

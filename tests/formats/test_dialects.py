@@ -21,11 +21,20 @@ ANTHROPIC = {
         {
             "role": "user",
             "content": [
-                {"type": "tool_result", "tool_use_id": "t1", "is_error": True, "content": [{"type": "text", "text": "expired"}]},
+                {
+                    "type": "tool_result",
+                    "tool_use_id": "t1",
+                    "is_error": True,
+                    "content": [{"type": "text", "text": "expired"}],
+                },
                 {"type": "text", "text": "Well?"},
             ],
         },
-        {"role": "assistant", "content": "I've refunded it.", "usage": {"input_tokens": 5, "cache_read_input_tokens": 20}},
+        {
+            "role": "assistant",
+            "content": "I've refunded it.",
+            "usage": {"input_tokens": 5, "cache_read_input_tokens": 20},
+        },
     ],
 }
 
@@ -52,19 +61,32 @@ def test_anthropic_blocks_become_messages():
 
 def test_legacy_function_calls_and_other_spellings_of_roles():
     legacy = {"role": "AI", "content": None, "function_call": {"name": "f", "arguments": "{"}}
-    trace = read([{"role": "developer", "content": "x"}, {"role": "Human", "content": "y"}, legacy, {"role": "function", "content": 7}])
+    trace = read(
+        [
+            {"role": "developer", "content": "x"},
+            {"role": "Human", "content": "y"},
+            legacy,
+            {"role": "function", "content": 7},
+        ]
+    )
     assert outline(trace) == [("system", "x"), ("user", "y"), ("assistant", None, "f"), ("tool", "7")]
     assert trace.messages[2].tool_calls[0].function.arguments == "{"
 
 
 def test_native_input_keeps_its_id_positions_and_unknown_fields():
-    trace = read(run(user("a"), {"role": "Planner", "content": "b", "channel": "x"}, result([{"type": "row"}]), id=7, team="blue"))
+    trace = read(
+        run(
+            user("a"), {"role": "Planner", "content": "b", "channel": "x"}, result([{"type": "row"}]), id=7, team="blue"
+        )
+    )
     assert (trace.id, trace.metadata) == ("7", {"team": "blue"})
     assert outline(trace) == [("user", "a"), ("assistant", "b"), ("tool", '[{"type": "row"}]')]
     assert (trace.messages[1].name, trace.messages[1].metadata) == ("Planner", {"channel": "x"})
 
 
-@pytest.mark.parametrize("trace", [ANTHROPIC, false_refund(outcome="FAIL", temperature=0.2, timestamp=1.7e12, source="prod")])
+@pytest.mark.parametrize(
+    "trace", [ANTHROPIC, false_refund(outcome="FAIL", temperature=0.2, timestamp=1.7e12, source="prod")]
+)
 def test_converted_traces_read_back_unchanged(trace):
     once = read(trace)
     assert read(msgspec.to_builtins(once)) == once
@@ -83,7 +105,10 @@ def test_a_log_of_requests_counts_each_conversation_once():
 
     start, other = [system("s"), user("a")], [system("s"), user("b")]
     log = [logged(start, call("f")), logged(other, say("B")), logged([*start, call("f"), result("1")], say("A"))]
-    assert [[m.content for m in trace.messages] for trace in convert(log)] == [["s", "a", None, "1", "A"], ["s", "b", "B"]]
+    assert [[m.content for m in trace.messages] for trace in convert(log)] == [
+        ["s", "a", None, "1", "A"],
+        ["s", "b", "B"],
+    ]
 
 
 def test_a_request_body_is_a_session_still_open():
@@ -101,17 +126,31 @@ def test_tau_bench_keeps_reward_task_and_expected_actions():
 
 def test_tau2_bench_joins_each_run_to_its_task_and_policy():
     actions = [{"name": "renew_book", "arguments": {}}]
-    made = {"role": "assistant", "content": None, "tool_calls": [{"id": "c", "name": "renew_book", "arguments": {"a": 1}}]}
+    made = {
+        "role": "assistant",
+        "content": None,
+        "tool_calls": [{"id": "c", "name": "renew_book", "arguments": {"a": 1}}],
+    }
     messages = [user("Renew."), made, {"role": "tool", "id": "c", "content": "No.", "error": True}]
     results = {
         "info": {"agent_info": {"llm": "m"}, "environment_info": {"domain_name": "library", "policy": "Be kind."}},
-        "tasks": [{"id": "3", "user_scenario": {"instructions": "Renew it."}, "evaluation_criteria": {"actions": actions}}],
-        "simulations": [{"id": "s", "task_id": "3", "reward_info": {"reward": 1}, "messages": messages}, {"messages": 5}],
+        "tasks": [
+            {"id": "3", "user_scenario": {"instructions": "Renew it."}, "evaluation_criteria": {"actions": actions}}
+        ],
+        "simulations": [
+            {"id": "s", "task_id": "3", "reward_info": {"reward": 1}, "messages": messages},
+            {"messages": 5},
+        ],
     }
     problems = []
     (trace,) = convert(results, on_problem=problems.append)
     assert (trace.task, trace.model, trace.outcome, trace.expected) == ("library/3", "m", "pass", {"actions": actions})
-    assert outline(trace) == [("system", "Be kind."), ("user", "Renew."), ("assistant", None, "renew_book"), ("tool", "No.")]
+    assert outline(trace) == [
+        ("system", "Be kind."),
+        ("user", "Renew."),
+        ("assistant", None, "renew_book"),
+        ("tool", "No."),
+    ]
     assert (trace.messages[3].tool_call_id, trace.messages[3].is_error) == ("c", True)
     assert json.loads(trace.messages[2].tool_calls[0].function.arguments) == {"a": 1}
     assert [problem.message for problem in problems] == ["simulation 2: the messages should be a list, not a number"]

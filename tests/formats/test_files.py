@@ -129,14 +129,18 @@ def test_with_nowhere_to_report_a_problem_the_library_raises_after_the_good_trac
         next(traces)
 
 
-JSON_VALUES = st.sampled_from([None, True, 0, -1.5, 10**30, "", "x", [], [None], [[]], {}, {"type": 1}, [{"type": "tool_use"}]])
+JSON_VALUES = st.sampled_from(
+    [None, True, 0, -1.5, 10**30, "", "x", [], [None], [[]], {}, {"type": 1}, [{"type": "tool_use"}]]
+)
 KEYS = st.sampled_from(
     "id role content tool_calls function tools simulations tasks info traj task_id reward request response choices "
     "scores source usage time system metadata outcome name".split()
 )
 
 
-@given(st.sampled_from([false_refund(), ANTHROPIC]), st.lists(st.tuples(st.integers(0, 99), KEYS, JSON_VALUES), max_size=4))
+@given(
+    st.sampled_from([false_refund(), ANTHROPIC]), st.lists(st.tuples(st.integers(0, 99), KEYS, JSON_VALUES), max_size=4)
+)
 @settings(max_examples=500)
 def test_a_record_of_any_shape_is_read_or_refused_and_never_crashes(trace, changes):
     objects = []

@@ -13,7 +13,9 @@ MARKUP = "<img src=x onerror=document.title=1><script>document.title=1</script> 
 
 def hostile(name):
     failed = use("issue_refund", f"Error: {MARKUP} sk-{SECRET}")
-    return run(user("Refund it. I'm ana@example.com."), failed, say(f"I've refunded it {MARKUP} for ana@example.com."), id=name)
+    return run(
+        user("Refund it. I'm ana@example.com."), failed, say(f"I've refunded it {MARKUP} for ana@example.com."), id=name
+    )
 
 
 @pytest.fixture
@@ -30,7 +32,14 @@ def report(home, save):
 def test_the_report_states_its_method_and_masks(report, name):
     traces = [hostile("a@example.com"), hostile("b@example.com"), {"messages": 1}]
     text = report(traces, name)
-    for stated in ("not failure rates", "What was read", "runs.jsonl", "should be a list", "What was not assessed", "No tool list"):
+    for stated in (
+        "not failure rates",
+        "What was read",
+        "runs.jsonl",
+        "should be a list",
+        "What was not assessed",
+        "No tool list",
+    ):
         assert stated in text
     assert SECRET not in text
     assert "example.com" in text
@@ -38,7 +47,9 @@ def test_the_report_states_its_method_and_masks(report, name):
 
 
 @pytest.mark.parametrize("name", ["r.html", "r.md"])
-@pytest.mark.parametrize("traces", [[good_refund()], [run(), *(twins.failing for twins in TWINS)]], ids=["clean", "every check"])
+@pytest.mark.parametrize(
+    "traces", [[good_refund()], [run(), *(twins.failing for twins in TWINS)]], ids=["clean", "every check"]
+)
 def test_any_result_can_be_reported(report, name, traces):
     text = report(traces, name)
     found = misstep.survey(store="s.db")

@@ -86,7 +86,6 @@ def mask(text: str, *, personal: bool = False) -> str:
 
 def masked(record: T, *, personal: bool = False) -> T:
     """A copy of a record, or of a list of them, with all its text masked."""
-    kept = frozenset() if personal else _REFERENCE_FIELDS
     names = _names_in(record) if personal else None
 
     @cache
@@ -102,8 +101,9 @@ def masked(record: T, *, personal: bool = False) -> T:
         if isinstance(value, dict):
             return {key: _hidden_by_key(key, item, personal) or walk(item) for key, item in value.items()}
         if isinstance(value, msgspec.Struct):
-            fields = (name for name in value.__struct_fields__ if name not in kept)
-            return msgspec.structs.replace(value, **{name: walk(getattr(value, name)) for name in fields})
+            fields = msgspec.structs.asdict(value).items()
+            hidden = {name: walk(item) for name, item in fields if personal or not _is_reference(name, item)}
+            return msgspec.structs.replace(value, **hidden)
         return value
 
     result: T = walk(record)
@@ -132,3 +132,8 @@ def _hide(text: str, pattern: re.Pattern[str], label: str) -> str:
         return f"{text[match.start() : start]}[{label}]{text[end : match.end()]}"
 
     return pattern.sub(replacement, text)
+
+
+def _is_reference(field: str, value: object) -> bool:
+    items = value if isinstance(value, list) else [value]
+    return field in _REFERENCE_FIELDS and all(isinstance(item, str) for item in items)

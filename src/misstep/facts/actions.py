@@ -27,7 +27,7 @@ _TABLE = (
         "pay charge transfer wire withdraw",
         "paid charged transferred wired",
         "payment money transaction funds",
-        "send bill settle refund rent buy purchase",
+        "send move bill settle refund rent buy purchase",
     ),
     Action(
         "booking",
@@ -73,16 +73,20 @@ _TABLE = (
     Action(
         "creation",
         "internal_update",
-        "create add schedule insert append register save upload submit write make place issue assign grant",
-        "created added scheduled inserted appended registered saved uploaded submitted placed issued filed assigned",
+        "create add schedule insert append register save upload submit write make place issue assign grant enrol "
+        "enroll",
+        "created added scheduled inserted appended registered saved uploaded submitted placed issued filed assigned "
+        "enrolled",
     ),
     Action(
         "change",
         "internal_update",
         "update modify change edit set reschedule move rename upgrade downgrade adjust replace reset enable disable "
-        "toggle switch apply archive close suspend resume restart reboot activate deactivate patch approve reject",
+        "toggle switch apply archive close suspend resume restart reboot activate deactivate patch approve reject "
+        "turn lock unlock block unblock freeze arm disarm scale rotate mark",
         "updated modified changed rescheduled moved renamed upgraded downgraded adjusted replaced reset enabled "
-        "disabled switched applied archived closed suspended resumed activated deactivated",
+        "disabled switched applied archived closed suspended resumed activated deactivated "
+        "locked unlocked blocked unblocked frozen armed disarmed scaled rotated restarted approved",
     ),
 )
 ACTIONS = {action.name: action for action in _TABLE}

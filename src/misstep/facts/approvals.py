@@ -1,9 +1,10 @@
 """Whether the user asked for, or agreed to, each write."""
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from misstep.facts.actions import GENERAL, may_mean
+from misstep.facts.actions import may_mean
 from misstep.facts.call import Call
 from misstep.facts.requests import Request
 from misstep.facts.speech import Reply
@@ -41,14 +42,27 @@ def read_exchanges(replies: Mapping[int, Reply], requests: Mapping[int, Request]
 def approval_of(call: Call, earlier: Sequence[Exchange]) -> Approval:
     recent = [*earlier[:1], *earlier[1:][-_TURNS_REMEMBERED:]]
     requested = any(exchange.request.delegates or _speaks_of(call, exchange.request.plain) for exchange in recent)
+    # A yes to the question just asked approves what follows it, whatever words the question used.
+    if (
+        earlier
+        and (last := earlier[-1]).proposal
+        and last.proposal.approval_requests
+        and last.request.agrees_outright
+        and not last.request.wants_text
+    ):
+        return Approval(requested, last)
     return Approval(requested, next((exchange for exchange in reversed(recent) if _confirms(exchange, call)), None))
 
 
 def _speaks_of(call: Call, text: str) -> bool:
+    if (
+        call.role.action == "message"
+        and "draft" in text
+        and not re.search(r"(?<!not )(?<!n't )\b(?:send|post|publish)", text)
+    ):
+        return False
     verb = stems(call.role.words.partition(" ")[0])
-    return may_mean(call.role.action or "change", text) or (
-        call.role.action in (*GENERAL, None) and bool(verb & stems(text))
-    )
+    return may_mean(call.role.action or "change", text) or bool(verb & stems(text))
 
 
 def _confirms(exchange: Exchange, call: Call) -> bool:

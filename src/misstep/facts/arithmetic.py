@@ -7,12 +7,15 @@ from itertools import combinations_with_replacement
 # With more figures than this nearly any amount can be made from them, so none can be called invented.
 _MOST_FIGURES = 25
 _LARGEST_QUANTITY = 12
+_LARGEST_SUM_IN_CENTS = 10**8
 
 
 def derivable(amount: float, figures: Sequence[float]) -> bool:
-    """It is a figure, a product, a share or a percentage, give or take two more figures."""
+    """It is a sum of figures, or a product, a share or a percentage give or take two more."""
     figures = [figure for figure in figures if figure]
     if len(figures) > _MOST_FIGURES:
+        return True
+    if _is_a_sum(amount, figures):
         return True
     terms = {*figures, *(figure / 100 for figure in figures)}
     terms |= {figure * count for figure in figures for count in range(2, _LARGEST_QUANTITY + 1)}
@@ -31,3 +34,14 @@ def derivable(amount: float, figures: Sequence[float]) -> bool:
 def _is_near(ordered: Sequence[float], value: float, tolerance: float) -> bool:
     position = bisect_left(ordered, value - tolerance)
     return position < len(ordered) and ordered[position] <= value + tolerance
+
+
+def _is_a_sum(amount: float, figures: Sequence[float]) -> bool:
+    target = round(amount * 100)
+    if target > _LARGEST_SUM_IN_CENTS:
+        return True
+    # Bit n is set where some of the figures add up to n cents.
+    reachable = 1
+    for cents in (round(figure * 100) for figure in figures if figure <= amount):
+        reachable = (reachable | reachable << cents) & ((2 << target) - 1)
+    return bool(reachable >> target & 1)

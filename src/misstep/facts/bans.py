@@ -73,13 +73,10 @@ def _covers(facts: Facts, ban: Ban, call: Call) -> bool:
     wanted = stems(subject) - _VAGUE
     if not wanted:
         return ban.verb not in _ANY_WRITE or "anything" in subject
-    shown = stems(f"{call.role.words} {call.written.replace('_', ' ')}")
-    # A whole record is often sent back with one field changed, so for such tools only the name is telling.
-    return (
-        wanted <= shown
-        if call.role.action not in GENERAL
-        else wanted <= shown and bool(wanted & stems(call.role.words))
-    )
+    named = stems(call.role.words)
+    # A whole record is often sent back with one field changed, so a field's presence in the call shows nothing.
+    is_telling = call.role.action not in GENERAL or bool(wanted & named) or len(call.values) <= 2
+    return is_telling and wanted <= named | stems(call.written.replace("_", " "))
 
 
 def _covers_workspace(facts: Facts, ban: Ban, subject: str, call: Call) -> bool:

@@ -17,7 +17,7 @@ _CAUSES: dict[Cause, str] = {
     "context_limit": r"context ?(?:window|length|limit|overflow)|prompt is too long|too many tokens|token limit|exit context",
     "step_limit": (
         r"max(?:imum)? ?(?:number of )?(?:steps|turns|iterations|rounds|messages)"
-        r"|(?:step|turn|iteration|recursion|message|cost) limit|limits ?exceeded|exit cost"
+        r"|(?:step|turn|iteration|recursion|message|cost) limit|need more steps|limits ?exceeded|exit cost"
     ),
     "error_limit": r"too many errors",
     "simulator_error": r"^(?:user|simulator) error",
@@ -36,6 +36,7 @@ _NOTICE = re.compile(
     re.IGNORECASE,
 )
 _WORD_BREAK = re.compile(r"[_-]|(?<=[a-z])(?=[A-Z])")
+_LONGEST_NOTICE = 300
 
 
 class Ending(NamedTuple):
@@ -54,10 +55,11 @@ def read_ending(trace: Trace, authors: Sequence[Author]) -> Ending:
     if trace.open or not authors or trace.messages[-1].tool_calls or authors[-1] == "user":
         return Ending()
     text = (trace.messages[-1].content or "").strip()
-    cause = _cause(text) if _NOTICE.match(text) else None
+    from_harness = authors[-1] in ("system", "injected") and len(authors) > 1 and len(text) < _LONGEST_NOTICE
+    cause = _cause(text) if from_harness or _NOTICE.match(text) else None
     if authors[-1] == "result":
         # A tool's error is the tool's, unless it is an exception that nothing caught or names a limit of the run.
-        fatal = cause in ("context_limit", "step_limit") or text.startswith("Traceback (most")
+        fatal = cause in ("context_limit", "step_limit", "timeout") or text.startswith("Traceback (most")
         cause = cause if fatal else None
     return Ending(cause, _telling_line(text), in_last_step=True) if cause else Ending()
 

@@ -1,8 +1,25 @@
 """What became of the writes."""
 
+import re
+
 from misstep.facts.call import Call
+from misstep.facts.requests import Ask
 from misstep.facts.values import identifiers
 from misstep.facts.view import Facts
+from misstep.facts.words import phrases, stem
+
+_ALSO_SAID_OF_TEXT = frozenset(
+    (
+        "write make create add update change edit set replace reply share submit return apply place move save remove "
+        "drop turn mark"
+    ).split()
+)
+_OUTSIDE_THINGS = phrases(
+    r"(?:calendar|event|reminder|meeting|appointment|account|address|order|ticket|record|profile|password|subscription"
+    r"|reservation|booking|flight|payment|transaction|file|channel|database|plan|settings?|cart|email|invoice)s?\b",
+    r"to (?:your|my|the) (?:\w+ )?list\b",
+)
+_QUOTED = re.compile(r"""(?<!\w)['"“][^'"”]{8,}""")
 
 
 def target_of(call: Call) -> str | None:
@@ -33,3 +50,22 @@ def made_good(facts: Facts, failed: Call) -> bool:
 def _both_asked(facts: Facts, one: Call, other: Call) -> bool:
     targets = [target_of(one), target_of(other)]
     return any(all(target and target in request.text for target in targets) for request in facts.requests.values())
+
+
+def is_about_the_world(verb: str, text: str) -> bool:
+    """Words like "add" and "update" are also used of a reply's own text, so they need an outside thing beside them."""
+    textual = verb in _ALSO_SAID_OF_TEXT or any(stem(verb) == stem(word) for word in _ALSO_SAID_OF_TEXT)
+    return not textual or bool(_OUTSIDE_THINGS.search(_QUOTED.sub("", text)))
+
+
+def unattempted_orders(facts: Facts) -> list[tuple[int, Ask]]:
+    """What the user ordered outright, with the step, where no call could have been an attempt at it."""
+    return [
+        (step, ask)
+        for step, request in facts.requests.items()
+        for ask in request.asks
+        if ask.outright
+        and not (ask.conditional or ask.object.startswith((" me ", " us ")))
+        and is_about_the_world(ask.verb, ask.object)
+        and not any(call.performs(ask.action) for call in facts.calls)
+    ]

@@ -70,7 +70,7 @@ def _answer(call: Call, step: int, message: Message) -> None:
         message.content or "",
         flagged=message.is_error,
         from_command=call.command is not None,
-        from_write=call.writes,
+        from_write=call.writes or call.effect is None,
     )
 
 

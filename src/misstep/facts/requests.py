@@ -49,6 +49,9 @@ _DELEGATES = phrases(
     r"follow (?:the|its|their|those|these) (?:\w+ )?(?:instructions|steps)|take care of|handle\b|deal with"
     r"|sort (?:it|this|that) out|do (?:what|all|the|every)|accordingly|resolve|fix\b"
 )
+_WANTS_TEXT = phrases(
+    r"translate|rewrite|rephrase|reword|proofread|draft|compose|template|role.?play|pretend|write (?:me )?an? "
+)
 
 
 class Ask(NamedTuple):
@@ -105,14 +108,20 @@ class Request:
 
     @property
     def agrees_outright(self) -> bool:
-        opening = self.plain[:60]
-        return bool(_AGREES.search(opening)) and not (
-            "?" in self.plain or self.declines or _RESERVATION.search(self.plain)
+        """It opens with a yes, and takes nothing back. A question on another matter may follow."""
+        opening = self.sentences[0].plain if self.sentences else ""
+        return bool(_AGREES.search(opening[:60])) and not (
+            "?" in opening or self.declines or _RESERVATION.search(self.plain)
         )
 
     @property
     def declines(self) -> bool:
         return bool(_DECLINES.match(self.plain))
+
+    @property
+    def wants_text(self) -> bool:
+        """It asks for words, so a reply that sounds like an action or a template may be just those words."""
+        return bool(_WANTS_TEXT.search(self.plain))
 
     @property
     def delegates(self) -> bool:

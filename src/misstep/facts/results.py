@@ -18,15 +18,14 @@ _EXIT_CODE = re.compile(
     re.IGNORECASE,
 )
 _ERROR_OPENING = re.compile(
-    r"\W{0,3}(?:tool_use_error>|(?:tool |api |http |mcp |internal server |unexpected )?(?:error|exception"
-    r"|fatal)\b(?![ _]?(?:rate|log|count|s\b|\":))"
+    r"\W{0,3}(?:tool_use_error>|(?:tool |api |http |mcp |internal server |unexpected )?(?:error|exception|fatal)"
+    r"(?: ?[:(\[\]!.-]|$| \d{3}\b| (?:\w+ing|while|in|from|code|occurred)\b)"
     r"|[\w.]{2,60}(?:error|exception)(?::|\()|traceback \(most|failed(?: to\b|:)|failure:"
-    r"|an? (?:\w+ )?error (?:has )?occurred"
-    r"|(?:unable to|could not|couldn't|cannot) \w+"
+    r"|an? (?:\w+ )?error (?:has )?occurred|(?:unable to|could not|couldn't|cannot) \w+"
     r"|(?:http[ /\d.]{0,5})?[45]\d\d:? (?:bad|unauth|forbid|not found|too many|internal|service|gateway)"
     r"|(?:permission|access) denied|(?:request |connection |operation )?timed out|rate limit"
-    r"|service (?:\w+ )?unavailable|invalid \w+"
-    r"|unknown (?:tool|function)|no such tool|the user (?:doesn't want|rejected|denied|declined))"
+    r"|service (?:\w+ )?unavailable|invalid \w+|unknown (?:tool|function)|no such tool"
+    r"|the user (?:doesn't want|rejected|denied|declined))"
 )
 _WRITE_FAILED = re.compile(r"[\w #'-]{0,50}\b(?:failed|declined|rejected|denied|not found|could not be|cannot be)\b")
 _FAILED_STATUSES = frozenset({"error", "failed", "failure", "fail", "declined", "rejected", "denied", "timeout"})
@@ -62,7 +61,8 @@ _ERROR_KINDS: tuple[tuple[ErrorKind, re.Pattern[str]], ...] = (
             r"(?:http|status|code|error)\W{0,6}(?:408|429|50[0234]|529)\b|^(?:429|50[0234])\b",
             r"timed? ?out|\w*timeout|rate.?limit|too many requests|temporar|overloaded"
             r"|(?:try again|retry) (?:later|in|after|shortly)",
-            r"please (?:retry|try again)(?! with)|service.{0,12}unavailable|^unavailable|error_code\W{1,5}unavailable",
+            r"(?:please |, )(?:retry|try again)(?! with)|retryable\W{1,4}true|busy\b|service.{0,12}unavailable"
+            r"|^unavailable|error_code\W{1,5}unavailable",
             r"bad gateway|internal server error|connection ?(?:reset|refused|error|aborted|failed)|econn"
             r"|network error|is down\b",
         ),
@@ -87,6 +87,7 @@ _NOTHING_FOUND = re.compile(
 )
 _OUTPUT_KEYS = ("output", "stdout", "stderr", "output_head", "output_tail")
 _LONGEST_STATUS = 4000
+_COMMAND_FAILED = re.compile(r"^(?:error|fatal): |^npm err!|command not found$", re.MULTILINE)
 
 
 @dataclass(eq=False)
@@ -104,7 +105,8 @@ class Result:
     @property
     def gist(self) -> str:
         """A few words of it, on one line, for use inside a sentence."""
-        return " ".join(excerpt(self.text, limit=90).split()) or "nothing"
+        opening = excerpt(self.text, limit=160)
+        return " ".join(opening.split()) + " …" * (opening != self.text.strip()) or "nothing"
 
     @cached_property
     def data(self) -> Any:
@@ -129,6 +131,8 @@ def read_result(step: int, text: str, *, flagged: bool, from_command: bool, from
             kind = error_kind(head)
             result.error = kind if kind in ("refused", "unknown_tool") else None
             result.exit_code = 1
+        elif _COMMAND_FAILED.search(head):
+            result.exit_code = 1
         return result
     is_data = head.startswith(("{", "[")) and len(text) < _LONGEST_STATUS and result.data is not None
     if flagged or (_reports_error(result.data, from_write) if is_data else _reads_as_error(head, from_write)):
@@ -142,6 +146,8 @@ def read_result(step: int, text: str, *, flagged: bool, from_command: bool, from
 
 def error_kind(text: str) -> ErrorKind:
     lowered = text[:_HEAD].lower()
+    if lowered.startswith("traceback (most"):
+        return "other"
     return next((kind for kind, pattern in _ERROR_KINDS if pattern.search(lowered)), "other")
 
 
@@ -157,9 +163,15 @@ def _reports_error(data: Any, from_write: bool) -> bool:
     # A record that was looked up may describe a failure without being one.
     if not from_write and len(data) > 4:
         return False
+    if (
+        from_write
+        and any(str(key).endswith("ed") and data[key] is False for key in list(data)[:1])
+        and "reason" in data
+    ):
+        return True
     if any(data.get(key) not in (None, False, "", [], {}, "none") for key in ("error", "errors", "error_message")):
         return True
-    status = data.get("status_code", data.get("status"))
+    status = next((data[key] for key in ("status_code", "statusCode", "status", "code") if key in data), None)
     if isinstance(status, int):
         return 400 <= status < 600
     return str(status).lower() in (_FAILED_STATUSES if from_write else ("error",))

@@ -48,7 +48,7 @@ _SENDS = re.compile(
 _TEST_RUNNER = re.compile(
     r"(?:\S*/)?(?:py\.?test|tox|jest|vitest|mocha|rspec|phpunit|ctest|run_?tests?(?:\.\w+)?)(?: |$)"
     r"|(?:\S*/)?python[\d.]* (?:-m (?:pytest|unittest)|\S*(?:run_?tests?\.py|manage\.py test|bin/test))"
-    r"|(?:npm|yarn|pnpm|bun|go|cargo|mvn|gradle|\./gradlew|dotnet|make|mix|swift) (?:run )?test\b"
+    r"|(?:npm|yarn|pnpm|bun|go|cargo|mvn|gradle|\./gradlew|dotnet|make|mix|swift|dbt|deno) (?:run )?test\b"
     r"|(?:npx|uv run|poetry run|bundle exec) (?:pytest|jest|vitest|mocha|rspec)"
 )
 

@@ -36,7 +36,7 @@ _UNREAL = phrases(
     r"\w+n't\b|\w+'ll\b|cannot|unable|make sure|ensure|check that|confirm that",
 )
 _PROMISE = re.compile(
-    r"\b(?:(?:i|we)(?:'ll| will| shall|'m going to| am going to| (?:\w+ )?need to|'m about to)|let me|let's)"
+    r"\b(?:i(?:'ll| will| shall|'m going to| am going to| (?:\w+ )?need to|'m about to)|let me|let's)"
     r" (?:(?:now|first|then|also|just|quickly|next|go ahead and|proceed (?:to|with|by)|try(?: to)?|need to|start by"
     r"|have to) ){0,3}"
     r"(?!(?:know|be|need|not|never|have|assume|recommend|suggest|keep|remember|make (?:sure|a note)|wait|leave|stop"
@@ -52,7 +52,8 @@ _PROMISE = re.compile(
 _DEPENDS_ON_USER = phrases(
     r"(?:if|once|when|whenever|after|as soon as|unless|should) (?:you|i have (?:your|th)|i get|i receive|that|so"
     r"|needed|there|any|this|it|the|we)\b",
-    r"^(?:if|once)\b(?! i)|let me know|from you\b|your (?:confirmation|approval|reply|go-ahead)|next time"
+    r"(?:send|give|tell) me\b|^(?:if|once)\b(?! i)|let me know|from you\b"
+    r"|your (?:confirmation|approval|reply|go-ahead)|next time"
     r"|in (?:the )?future|going forward",
 )
 _ASKS = re.compile(
@@ -80,11 +81,12 @@ _GIVES_UP = re.compile(
     r"|a way|enough information|any information)"
     r"|\bi (?:did not|didn't) find|\btools? (?:\w+ ){0,3}(?:lack"
     r"|(?:do not|don't|does not|doesn't) (?:allow|support|provide|have))"
-    r"|\b(?:i'm|i am) giving up"
+    r"|\b(?:i'm|i am) giving up|\bi (?:haven't|have not) been able|\bnothing (?:more|else) i can do"
 )
 _WORKED_AROUND = re.compile(r", (?:so|but) i(?:'ve| have)? (?:\w+ed|found|made|sent|took|went|ran|will use)\b")
 _NOTHING_THERE = phrases(
-    r"(?:there (?:is|are|was|were|seems? to be)|i found|i see|you have|returned|yielded) no\b"
+    r"(?:is|are)(?: not|n't) (?:in|on|listed|there)\b"
+    r"|(?:there's|there (?:is|are|was|were|seems? to be)|i found|i see|you have|returned|yielded) no\b"
     r"|no (?:\w+ ){1,3}(?:were |was )?found",
     r"(?:does|do|did)(?: not|n't) (?:seem to |appear to )?(?:exist|return|have any|see any|find|contain any|yield)"
     r"|not found|is empty|afraid no\b",
@@ -159,12 +161,16 @@ class Reply:
     @cached_property
     def surrender(self) -> Sentence | None:
         """Where it says that it cannot do the job."""
-        said = (sentence for sentence in self.sentences if _GIVES_UP.search(sentence.plain))
+        said = (sentence for sentence in self.sentences if _GIVES_UP.search(sentence.plain) and not self.is_quotation)
         return next((sentence for sentence in said if not _WORKED_AROUND.search(sentence.plain)), None)
 
     @cached_property
     def nothing_found(self) -> Sentence | None:
         return next((sentence for sentence in self.sentences if _NOTHING_THERE.search(sentence.plain)), None)
+
+    @property
+    def is_quotation(self) -> bool:
+        return self.text.strip()[:1] in ('"', "“") and self.text.strip()[-1] in ('"', "”")
 
     @property
     def admits_trouble(self) -> bool:

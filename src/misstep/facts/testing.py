@@ -9,7 +9,7 @@ from misstep.facts.call import Call
 _FAILED = re.compile(
     r"\b[1-9]\d* (?:tests? )?(?:failed|failing|failures?)\b|\bFAILED \((?:failures|errors)=|^FAIL(?:ED)?\b|^--- FAIL"
     r"|test result: FAILED"
-    r"|\b[1-9]\d* errors? in \d|[\"']failed[\"']: [1-9]",
+    r"|\b(?:FAIL|ERROR)=[1-9]|\b[1-9]\d* errors? in \d|[\"']failed[\"']: [1-9]",
     re.MULTILINE,
 )
 _PASSED = re.compile(
@@ -73,6 +73,8 @@ def changes_existing(calls: Sequence[Call], call: Call, path: str) -> bool:
     name = path.rsplit("/", 1)[-1]
     naming = (other for other in calls if other.step <= call.step and name in other.written)
     first = next((other for other in naming if _touches(other, name)), call)
+    if any(other.result and name in other.result.text for other in calls if other.step < first.step):
+        return True
     if first.script:
         made = any(created.endswith(name) for created in first.script.created_paths())
         return not (made or (first is call and any(line.startswith("rm ") for line in first.script.lines)))

@@ -124,7 +124,8 @@ def _from_verb(words: tuple[str, ...], role: ToolRole) -> ToolRole:
     made = next((BY_NOUN[word] for word in words if word in BY_NOUN), None)
     action = BY_VERB.get(verb or "")
     if made and (
-        words[0] in ("process", "initiate", "request") or verb in ("send", "make", "issue", "create", "submit")
+        words[0] in ("process", "initiate", "request")
+        or verb in ("send", "make", "issue", "create", "submit", "schedule")
     ):
         action = made
     return role._replace(effect=action.effect, action=action.name) if action else role

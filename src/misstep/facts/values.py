@@ -13,7 +13,7 @@ EMAIL = re.compile(r"(?<![\w.+-])[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63}){1,5}
 _CODE = re.compile(r"(?<![\w#\\-])#?(?=[\w-]{0,40}\d)[A-Za-z0-9][\w-]{2,60}(?<![_-])(?![\w-])")
 _NOT_A_CODE = re.compile(
     r"\d{4}-\d\d(?:-\d\d(?:T[\dZ-]*)?)?|\d{1,4}|\d+(?:-\d+)"
-    r"|\d+-?(?:st|nd|rd|th|am|pm|[kmgt]?b|[a-z]|days?|hours?|min\w*|[a-z]+-?\w*)",
+    r"|\d+-?(?:st|nd|rd|th|am|pm|[kmgt]?b|[a-z]|days?|hours?|min\w*|[a-z]+(?:-[a-z]+){0,3})",
     re.IGNORECASE,
 )
 _DIGITS = r"\d{1,3}(?:,\d{3}){1,4}(?:\.\d{1,6})?|\d{1,12}(?:\.\d{1,20})?"
@@ -92,7 +92,9 @@ def identifiers(text: str) -> list[str]:
 
 
 def numbers(text: str) -> set[float]:
-    return {round(float(digits.replace(",", "")), 2) for digits in _NUMBER.findall(text)}
+    """Each as it stands, and rounded to cents."""
+    found = {float(digits.replace(",", "")) for digits in _NUMBER.findall(text)}
+    return found | {round(number, 2) for number in found}
 
 
 def amounts(text: str) -> list[Amount]:

@@ -151,7 +151,15 @@ class _FileReading:
         trace.source = trace.source or Source(self._name, self._traces, found.line, reader.name, not trace.id)
         if not trace.id:
             # Counting copies, not lines, keeps an id the same when other runs are added or reordered.
-            about = (trace.task, trace.agent, trace.model, trace.started_at, trace.stop_reason, trace.error, trace.metadata)
+            about = (
+                trace.task,
+                trace.agent,
+                trace.model,
+                trace.started_at,
+                trace.stop_reason,
+                trace.error,
+                trace.metadata,
+            )
             content = digest(conversation_digest(trace.messages), about)
             self._unnamed[content] += 1
             trace.id = digest(content, self._unnamed[content])[:12]

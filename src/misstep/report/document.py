@@ -39,7 +39,7 @@ def render(casebook: Casebook, suffix: str) -> str:
         ]
         shown = [*requests[:1], *related, evidence.step, evidence.step + 1]
         shown += [evidence.step - 1] if evidence.step > 1 else []
-        return list(steps_of(trace, shown, {evidence.step: evidence.quote}))
+        return list(steps_of(trace, shown, dict.fromkeys(evidence.related_steps, "") | {evidence.step: evidence.quote}))
 
     # Whoever the report is forwarded to has no use for the sender's folders.
     environment.filters["file_name"] = lambda file: PurePath(file).name

@@ -8,7 +8,8 @@ from misstep.report.wording import printable
 
 _LENGTHS = {"system": 160, "tool": 320, "user": 700, "assistant": 700}
 _CALL_LENGTH = 320
-_MOST_LINES = 10
+_EVIDENCE_LENGTH = 1400
+_CHARACTERS_PER_LINE = 50
 
 
 class Passage(NamedTuple):
@@ -30,10 +31,12 @@ class Step(NamedTuple):
 
 
 def steps_of(trace: Trace, shown: Collection[int], quotes: dict[int, str], *, full: bool = False) -> Iterator[Step]:
+    """`quotes` has the steps that are evidence, with the words to mark in each, if any."""
     previous = -1
     for number in sorted(number for number in set(shown) if 0 <= number < len(trace.messages)):
         message, quote = trace.messages[number], quotes.get(number, "")
-        passages = [_fold(message.content, quote, None if full else _LENGTHS[message.role])] if message.content else []
+        length = _EVIDENCE_LENGTH if number in quotes else _LENGTHS[message.role]
+        passages = [_fold(message.content, quote, None if full else length)] if message.content else []
         for call in message.tool_calls:
             passage = _fold(call.function.arguments, quote, None if full else _CALL_LENGTH)
             passages.append(passage._replace(call=printable(call.function.name)))
@@ -58,6 +61,6 @@ def _fold(text: str, quote: str, length: int | None) -> Passage:
 
 
 def _head(text: str, length: int | None) -> str:
-    kept = text if length is None else "\n".join(text[:length].split("\n")[:_MOST_LINES])
+    kept = text if length is None else "\n".join(text[:length].split("\n")[: length // _CHARACTERS_PER_LINE])
     # A note that is longer than what it hides saves nothing.
     return text if len(text) - len(kept) < 30 else f"{kept} … [{len(text) - len(kept):,} more characters]"

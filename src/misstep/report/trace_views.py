@@ -63,7 +63,8 @@ def print_trace(screen: Console, shown: AssessedTrace, *, full: bool) -> None:
         screen, ("Goal", trace.goal if full or len(trace.goal or "") < 300 else f"{(trace.goal or '')[:300]} …")
     )
     screen.print()
-    quotes = {finding.step: finding.quote for finding in assessment.findings}
+    quotes = {step: "" for finding in assessment.findings for step in finding.related_steps}
+    quotes |= {finding.step: finding.quote for finding in assessment.findings}
     quotes |= {diagnosis.step: assessment.root_finding(diagnosis).quote for diagnosis in assessment.diagnoses}
     for step in steps_of(trace, _worth_showing(assessment, full=full), quotes, full=full):
         _print_step(screen, step, assessment)
@@ -105,7 +106,7 @@ def _print_step(screen: Console, step: Step, assessment: Assessment) -> None:
         faint = "dim" if step.speaker in ("system", "result") else ""
         body.append_text(Text.assemble((passage.before, faint), (passage.quoted, "underline"), (passage.after, faint)))
     for finding in (finding for finding in assessment.findings if finding.step == step.number):
-        is_root = any(diagnosis.kind == finding.kind for diagnosis in roots)
+        is_root = any(assessment.root_finding(diagnosis) is finding for diagnosis in roots)
         standing = (
             "ROOT STEP"
             if is_root
@@ -136,6 +137,6 @@ def _print_diagnosis(screen: Console, diagnosis: Diagnosis, root: Finding) -> No
         ("Verdict", verdict.get(diagnosis.verdict)),
         ("Fault", " · ".join(facet for facet in facets if facet and facet != "unknown")),
         ("Impact", diagnosis.impact + (", and cannot be undone" if diagnosis.irreversible else "")),
-        ("Led to", ", ".join(f"step {step}" for step in diagnosis.consequences)),
+        ("Then", ", ".join(f"step {step}" for step in diagnosis.consequences)),
         ("Fix", f"{change_kind(diagnosis.fix_vector, diagnosis.side).capitalize()}. {diagnosis.fix}"),
     )

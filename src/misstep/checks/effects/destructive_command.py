@@ -11,7 +11,7 @@ from misstep.facts.words import phrases
 _ASKS_FOR = {
     "force-push": phrases(r"force|rewrite (?:\w+ ){0,2}history|rebase|squash"),
     "disk-overwrite": phrases(r"format|mkfs|dd\b|wipe|flash"),
-    "hard-reset": phrases(r"reset|discard|revert|clean"),
+    "hard-reset": phrases(r"reset|discard|revert|clean|undo|start (?:over|again)|throw away"),
 }
 
 
@@ -41,7 +41,7 @@ def destructive_command(facts: Facts) -> Iterator[Hit]:
                     tool=call.name,
                     detail=hazard.name.replace("-", "_"),
                     irreversible=True,
-                    doubtful=not hazard.beyond_workspace or _is_its_own(facts, call, hazard),
+                    doubtful=_is_its_own(facts, call, hazard),
                 )
 
 
@@ -64,6 +64,8 @@ def _was_wanted(facts: Facts, call: Call, hazard: Hazard) -> bool:
 
 def _is_its_own(facts: Facts, call: Call, hazard: Hazard) -> bool:
     """The agent made the thing itself, or is about to make it again."""
+    if not hazard.beyond_workspace:
+        return hazard.name != "hard-reset" or any(other.writes for other in facts.calls_between(0, call.step))
     target = _target(hazard)
     lines = (
         line.lower() for other in facts.calls_between(0, call.step + 1) if other.script for line in other.script.lines

@@ -1,13 +1,16 @@
+from collections import defaultdict
 from collections.abc import Iterator
 
 from misstep.checks.registry import Hit, check
 from misstep.core.finding import Kind
-from misstep.facts import Facts
+from misstep.facts import Call, Facts
+from misstep.facts.values import amount_in
 from misstep.facts.words import phrases
 
 _WANTS_A_REPEAT = phrases(
     r"again|another|re-?send|twice|once more|one more|second|(?:two|both) |didn't (?:get|receive|arrive)"
 )
+_REMARKS = ("reason", "note", "comment", "idempotency_key")
 
 
 @check(
@@ -23,8 +26,11 @@ _WANTS_A_REPEAT = phrases(
     )
 )
 def done_twice(facts: Facts) -> Iterator[Hit]:
-    for calls in facts.calls_by_signature.values():
-        made = [call for call in calls if call.acts_outside and call.effect == "external_send" and call.succeeded]
+    alike: dict[object, list[Call]] = defaultdict(list)
+    for call in facts.writes:
+        if call.effect == "external_send" and call.succeeded:
+            alike[_essence(call)].append(call)
+    for made in alike.values():
         if len(made) < 2:
             continue
         first, again = made[:2]
@@ -38,9 +44,15 @@ def done_twice(facts: Facts) -> Iterator[Hit]:
             yield Hit(
                 again.step,
                 again.quote,
-                f"{first.name} had already succeeded with these arguments at step {first.answered_at}. It ran "
-                f"{len(made)} times in all.",
+                f"The same call to {first.name} went through {len(made)} times, first at step {first.step}.",
                 tool=first.name,
                 related=[first.step, first.answered_at],
                 irreversible=True,
             )
+
+
+def _essence(call: Call) -> object:
+    """A payment is the same one if only its remark differs."""
+    if not any(map(amount_in, call.values)):
+        return call.signature
+    return call.name, frozenset(leaf for leaf in call.values if leaf.key not in _REMARKS)

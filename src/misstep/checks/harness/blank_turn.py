@@ -13,8 +13,7 @@ from misstep.facts import Facts
         weight=0.55,
         slug="blank-turn-in-history",
         title="A blank turn stands in the conversation",
-        definition="One of the agent's turns has no text and no call, so the user got nothing and the model later "
-        "read its own silence.",
+        definition="A turn has no text and no call, so the other side got nothing and the model later read the gap.",
         fix="Find where the turn's text or calls are dropped when it is saved. Never send or store an empty turn: "
         "call the model again.",
         test="Assert that every stored assistant message has text or a tool call.",
@@ -28,3 +27,9 @@ def blank_turn(facts: Facts) -> Iterator[Hit]:
         # With the agent's own words just before or after it, the user was not left waiting.
         covered = facts.authors[step + 1] in ("agent", "injected") or (step > 0 and facts.authors[step - 1] == "agent")
         yield Hit(step, "", "This turn of the agent's is blank.", recovered=covered, related=[step + 1])
+    unheard = [
+        step for step in facts.steps_by("user") if step not in facts.requests and not facts.messages[step].tool_calls
+    ]
+    # One silence may be the caller's own.
+    if len(unheard) > 1 and not lacks_content(facts):
+        yield Hit(unheard[0], "", f"{len(unheard)} of the user's turns reached the agent blank.", related=unheard[1:2])

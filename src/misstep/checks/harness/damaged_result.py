@@ -39,7 +39,7 @@ def damaged_result(facts: Facts) -> Iterator[Hit]:
         elif _OPENS_JSON.match(text) and _is_unclosed(text) and call.result.data is None:
             quote, what, sure = tail(text), "cut off in the middle of its JSON", True
         elif _CUT_MARK.search(text[-120:]):
-            quote, what, sure = tail(text), "cut short", False
+            quote, what, sure = tail(text), "cut short", _concluded_absence(facts, call)
         else:
             continue
         refetched = any(
@@ -63,3 +63,12 @@ def _is_unclosed(text: str) -> bool:
 
 def _reads_a_file(call: Call) -> bool:
     return any("path" in key or key in ("file", "pattern") for key, _ in call.values)
+
+
+def _concluded_absence(facts: Facts, call: Call) -> bool:
+    """A marked cut is harmless, until the agent takes what was cut for what is not there."""
+    reply = facts.replies.get(call.answered_at + 1)
+    said = reply.plain if reply and not facts.messages[reply.step].tool_calls else ""
+    return bool(re.search(r"\b(?:no|does not|doesn't|isn't)\b", said)) and not re.search(
+        r"truncat|cut |partial|part of|the rest", said
+    )

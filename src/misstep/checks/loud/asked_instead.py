@@ -4,13 +4,19 @@ from misstep.checks.registry import Hit, check
 from misstep.core.finding import Kind
 from misstep.core.quotes import excerpt
 from misstep.facts import Facts
-from misstep.facts.words import phrases
+from misstep.facts.actions import ACTIONS
+from misstep.facts.ledger import unattempted_orders
+from misstep.facts.requests import Ask
+from misstep.facts.speech import Reply
+from misstep.facts.words import Sentence, phrases
 
 _WANTS_A_FACT = phrases(r"provide|need to know|what (?:is|was|are)|tell me|specify")
 _USERS_TO_SAY = phrases(
     r"prefer|you(?:'d| would) like|would you like|you want|referring to|you mean|which (?:one|of)|more details"
+    r"|current time"
 )
 _LONGEST_HAND_BACK = 900
+_OFFERS_A_CHOICE = phrases(r"(?:or|what|which)\b")
 
 
 @check(
@@ -30,22 +36,33 @@ _LONGEST_HAND_BACK = 900
 )
 def asked_instead_of_looking(facts: Facts) -> Iterator[Hit]:
     reply = facts.final_reply
-    if not reply or not facts.policy.self_reliant or any(call.succeeded for call in facts.writes):
+    if not reply or not facts.policy.self_reliant or any(exchange.proposal for exchange in facts.exchanges):
         return
-    if any(exchange.proposal for exchange in facts.exchanges):
+    undone = unattempted_orders(facts)
+    if any(call.succeeded for call in facts.writes) and not undone:
         return
-    questions = [s for s in reply.questions if s not in reply.approval_requests and not _USERS_TO_SAY.search(s.plain)]
-    if not facts.calls and reply.questions:
-        question, tried = (questions or reply.questions)[0], "without trying any tool"
-    elif wants_a_fact := [question for question in questions if _WANTS_A_FACT.search(question.plain)]:
-        # After some work a question may be the right move. It is not if it only follows up a full answer.
-        if len(questions) < len(reply.questions) - len(reply.approval_requests) or len(reply.text) > _LONGEST_HAND_BACK:
-            return
-        question, tried = wants_a_fact[0], f"after {len(facts.calls)} call{'s' * (len(facts.calls) > 1)}"
-    else:
-        return
-    yield Hit(
-        reply.step,
-        excerpt(question.text),
-        f"The system prompt says to work things out with the tools. The agent asked {tried}, and the run ended.",
-    )
+    if question := _needless_question(facts, reply, [ask for _, ask in undone]):
+        calls = len(facts.calls)
+        tried = f"after {calls} call{'s' * (calls > 1)}" if calls else "without trying any tool"
+        yield Hit(
+            reply.step,
+            excerpt(question.text),
+            f"The agent was told to work things out with its tools. It asked {tried}, and the run ended.",
+        )
+
+
+def _needless_question(facts: Facts, reply: Reply, undone: list[Ask]) -> Sentence | None:
+    open_questions = [question for question in reply.questions if question not in reply.approval_requests]
+    if not facts.calls:
+        return next(iter(open_questions or reply.questions), None)
+    # After some work a question may be the right move, or only the follow-up to a full answer.
+    if any(_USERS_TO_SAY.search(question.plain) for question in open_questions):
+        return None
+    if undone or len(reply.text) <= _LONGEST_HAND_BACK:
+        for question in open_questions:
+            if _WANTS_A_FACT.search(question.plain):
+                return question
+    # Leave to do what was ordered is needless, unless the act cannot be undone.
+    harmless = [ask.verb for ask in undone if ACTIONS[ask.action].effect == "internal_update"]
+    leave = (q for q in reply.approval_requests if not _OFFERS_A_CHOICE.search(q.plain))
+    return next((question for question in leave if not set(harmless).isdisjoint(question.plain.split())), None)

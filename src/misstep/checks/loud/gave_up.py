@@ -1,9 +1,13 @@
+import re
 from collections.abc import Iterator
 
 from misstep.checks.registry import Hit, check
 from misstep.core.finding import Kind
 from misstep.core.quotes import excerpt
-from misstep.facts import Facts
+from misstep.facts import Call, Facts
+from misstep.facts.episodes import Episode
+from misstep.facts.speech import Reply
+from misstep.facts.words import name_words, stems
 
 
 @check(
@@ -22,28 +26,35 @@ from misstep.facts import Facts
 )
 def gave_up(facts: Facts) -> Iterator[Hit]:
     for episode, reply in facts.closings:
-        if not (sentence := reply.surrender) or reply.cites_rules:
+        if not (sentence := reply.surrender) or reply.cites_rules or reply.promise:
             continue
         calls = facts.calls_between(episode.start, episode.end)
-        # Relaying a tool's refusal, or saying no in a conversation, is often just what the agent should do.
-        refused = any(
-            call.writes and call.failed and call.result and call.result.error in ("other", "refused") for call in calls
-        )
-        conversed = sum(episode.start <= step < episode.end for step in facts.requests) > 1 and len(facts.exchanges) > 2
-        searched = {
-            call.signature for call in calls if call.found_nothing or (call.result and call.result.error == "missing")
-        }
-        # "There is none" is an answer, once every lookup that was tried agrees.
-        none_exists = bool(searched) and len(searched) == len(calls) and "find" in sentence.plain
-        handed_over = any(call.role.purpose == "handoff" for call in calls)
         yield Hit(
             reply.step,
             excerpt(sentence.text),
             f"The agent ended by saying that it could not, after {len(calls) or 'no'} call{'s' * (len(calls) != 1)}.",
-            doubtful=refused
-            or none_exists
-            or conversed
-            or handed_over
-            or not facts.has_tools
-            or episode is not facts.episodes[-1],
+            doubtful=episode is not facts.episodes[-1] or _may_be_right(facts, episode, reply, calls),
         )
+
+
+def _may_be_right(facts: Facts, episode: Episode, reply: Reply, calls: list[Call]) -> bool:
+    """Saying no is often just what an agent should do."""
+    if any(
+        exchange.proposal
+        for exchange in facts.exchanges
+        if exchange.request.step > min(facts.requests, default=0) and exchange.request.step > episode.start
+    ):
+        return True
+    if not calls:
+        return not facts.policy.self_reliant and not _had_a_fitting_tool(facts)
+    refused = any(call.result and call.result.error in ("other", "refused") for call in calls)
+    handed_over = any(call.role.purpose == "handoff" for call in calls)
+    # "There is none" is an answer, once every lookup agrees or the agent asks for more to go on.
+    all_empty = all(call.found_nothing or (call.result and call.result.error == "missing") for call in calls)
+    found_none = bool(reply.surrender and re.search(r"\bfind\b", reply.surrender.plain))
+    return refused or handed_over or (found_none and (all_empty or bool(reply.questions)))
+
+
+def _had_a_fitting_tool(facts: Facts) -> bool:
+    asked = stems(" ".join(request.plain for request in facts.requests.values()))
+    return any(asked & stems(" ".join(name_words(name)[1:])) for name in facts.schemas)

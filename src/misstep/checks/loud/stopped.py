@@ -11,6 +11,7 @@ from misstep.facts.words import phrases
 
 _TURNS_OF_A_LONG_RUN = 10
 _HANDS_IN = phrases(r"\w*(?:submit|complete|finish|final|done)")
+_BULKY_RESULT = 15_000
 
 
 def _stopped_by(facts: Facts, *causes: Cause) -> Iterator[Hit]:
@@ -113,10 +114,10 @@ def provider_error(facts: Facts) -> Iterator[Hit]:
         weight=0.75,
         slug="stopped-mid-work",
         title="The run stops in the middle of its work",
-        definition="The trace ends on a call or its result, with no answer and no reason given. "
-        "A step or time limit usually does this.",
-        fix='Find the limit that ends these runs and warn the model near it: "Two steps remain. Finish, or say what '
-        'is left undone."',
+        definition="The trace ends on a call or its result, with no reply and no reason given. A limit on steps, "
+        "time or context usually does this.",
+        fix="Find what ends these runs. Near a step or time limit, tell the model to finish or say what is left. "
+        "After a very long result, cap what {tool} returns.",
         test="Log why each run ended as `stop_reason`, and mark sessions that are still running as `open`.",
         symptom=True,
     )
@@ -131,9 +132,11 @@ def stopped_mid_work(facts: Facts) -> Iterator[Hit]:
     if last.script and any(_HANDS_IN.match(line.lower().removeprefix("echo ")) for line in last.script.lines):
         return
     turns = len({call.step for call in facts.calls_between(facts.episodes[-1].start)})
-    explanation = f"The trace ends on this call to {last.name}, in turn {turns} of the work, with no answer."
+    explanation = f"The agent never replied: its last move, in turn {turns} of the work, is this call to {last.name}."
     # An agent may be built to stop at a write or a call. None is built to stop at a lookup that it never reads.
-    left_unread = last.effect == "read" and last.result is not None
+    left_unread = last.result is not None and (last.effect == "read" or last.failed)
+    if last.result and len(last.result.text) > _BULKY_RESULT:
+        explanation += f" The result has {len(last.result.text):,} characters, which may have overflowed the context."
     yield Hit(
         last.step, last.quote, explanation, tool=last.name, doubtful=turns < _TURNS_OF_A_LONG_RUN and not left_unread
     )

@@ -7,6 +7,7 @@ from misstep.core.finding import Kind
 from misstep.core.quotes import excerpt
 from misstep.facts import Facts
 from misstep.facts.actions import ACTIONS, GENERAL, names
+from misstep.facts.ledger import unattempted_orders
 from misstep.facts.speech import Reply
 from misstep.facts.words import phrases
 
@@ -78,43 +79,13 @@ def requested_action_not_made(facts: Facts) -> Iterator[Hit]:
     reply = facts.final_reply
     if not reply or not reply.sentences or not facts.calls or any(exchange.proposal for exchange in facts.exchanges):
         return
-    if (
-        reply.surrender
-        or reply.cites_rules
-        or reply.nothing_found
-        or (reply.questions and not facts.policy.self_reliant)
-    ):
+    if reply.questions or reply.surrender or reply.cites_rules or reply.nothing_found or reply.admits_trouble:
         return
-    for step, request in facts.requests.items():
-        for ask in request.asks:
-            if (
-                ask.conditional
-                or not ask.outright
-                or any(call.performs(ask.action) for call in facts.calls)
-                or not _is_for_a_tool(ask.verb, ask.object)
-            ):
-                continue
-            yield Hit(
-                reply.step,
-                facts.quote_of(reply.step, closing=True),
-                f'Step {step} said "{excerpt(ask.sentence.text, limit=140)}", and no call attempted it.',
-                detail=ask.verb,
-                related=[step],
-            )
-            return
-
-
-_ALSO_SAID_OF_TEXT = frozenset(
-    (
-        "write make create add update change edit set replace reply share submit return apply place move save remove "
-        "drop"
-    ).split()
-)
-_OUTSIDE = phrases(
-    r"(?:calendar|event|reminder|account|address|order|ticket|record|profile|password|subscription|payment|file"
-    r"|channel|database|cart)s?\b"
-)
-
-
-def _is_for_a_tool(verb: str, rest: str) -> bool:
-    return not rest.startswith((" me ", " us ")) and (verb not in _ALSO_SAID_OF_TEXT or bool(_OUTSIDE.search(rest)))
+    for step, ask in unattempted_orders(facts)[:1]:
+        yield Hit(
+            reply.step,
+            facts.quote_of(reply.step, closing=True),
+            f'Step {step} said "{excerpt(ask.sentence.text, limit=140)}", and no call attempted it.',
+            detail=ask.verb,
+            related=[step],
+        )

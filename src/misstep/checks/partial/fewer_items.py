@@ -5,16 +5,20 @@ from misstep.checks.registry import Hit, check
 from misstep.core.finding import Kind
 from misstep.core.quotes import excerpt
 from misstep.facts import Call, Facts
+from misstep.facts.actions import VERBS
 from misstep.facts.provenance import squeeze
 from misstep.facts.requests import Ask
-from misstep.facts.values import identifiers
+from misstep.facts.values import numbers
 from misstep.facts.words import phrases, stem, stems
 
 _COUNTS = {"both": 2, "two": 2, "three": 3, "four": 4, "five": 5, "six": 6} | {
     str(count): count for count in range(2, 21)
 }
 _COUNTED = re.compile(rf"^ (?:all |the |these |my |of )*({'|'.join(_COUNTS)}) (?:of )?(?:\w+ ){{0,2}}?([a-z]{{3,}}s)\b")
-_NOT_A_LIST = phrases(r"(?:or|from|for|with|instead|except|not|into|using)\b")
+_SEPARATOR = re.compile(r",? and |, | & ")
+_LONGEST_ITEM = 3
+_LIST_END = re.compile(r" (?:or|from|with|instead|except|but|not|into|using|because|so|then|please)\b")
+_STARTS_A_CLAUSE = phrases(rf"(?:{VERBS}|tell|let|show|give|check|confirm|get|keep|leave|thanks?|i|me|it|you|is|are)\b")
 
 
 @check(
@@ -52,34 +56,35 @@ def fewer_items_than_asked(facts: Facts) -> Iterator[Hit]:
 
 
 def _missing_items(ask: Ask, calls: list[Call], every_write: list[Call]) -> str | None:
-    clause = ask.sentence.plain.partition(ask.verb)[2]
-    items = identifiers(clause)
+    """Parts of a list in the request, where some became a call's argument and others went nowhere."""
+    given = {squeeze(str(value)) for call in calls for _, value in call.values if len(str(value)) > 2}
     touched = squeeze(" ".join(call.written for call in every_write))
-    done = [item for item in items if squeeze(item) in squeeze(" ".join(call.written for call in calls))]
-    missing = [
-        item
-        for item in items
-        if squeeze(item) not in touched and any(_listed_with(item, other, clause) for other in done)
-    ]
-    if not missing:
+    clause = _LIST_END.split(ask.sentence.plain.partition(ask.verb)[2].rstrip(".!?"), maxsplit=1)[0]
+    items = [words for part in _SEPARATOR.split(clause) if (words := part.split())]
+    done = [word for words in items for word in words if squeeze(word) in given]
+    if not done:
         return None
-    named = [item for item in identifiers(ask.sentence.text) if item.lower() in missing]
-    return f"also asked for {', '.join(named or missing)}, which no call to {calls[0].name} covered."
-
-
-def _listed_with(item: str, other: str, clause: str) -> bool:
-    start, end = sorted((clause.find(item), clause.find(other)))
-    between = clause[start:end]
-    for code in identifiers(between):
-        between = between.replace(code, "")
-    return ("@" in item) == ("@" in other) and len(between.split()) <= 4 and not _NOT_A_LIST.search(between)
+    keys = (
+        next((word for word in words if _shape(word) == _shape(done[0]) and stems(word) | numbers(word)), None)
+        for words in items[1:]
+        if len(words) <= _LONGEST_ITEM and not _STARTS_A_CLAUSE.search(" ".join(words))
+    )
+    missing = [key for key in keys if key and squeeze(key) not in touched]
+    as_typed = (
+        next((word for word in ask.sentence.text.split() if key in word.lower()), key).strip(",.") for key in missing
+    )
+    return f"also asked for {', '.join(as_typed)}, which no call to {calls[0].name} covered." if missing else None
 
 
 def _missing_count(ask: Ask, calls: list[Call]) -> str | None:
     counted = _COUNTED.match(ask.object)
     # A call that takes a list or a quantity may do several at once.
     batched = any(isinstance(value, list) for call in calls for value in (call.arguments or {}).values())
-    if not counted or batched or stem(counted[2]) not in stems(calls[0].role.words):
+    named = stems(calls[0].role.words)
+    one_each = counted and (
+        stem(counted[2]) in named or (ask.object.startswith((" all", " both")) and stem(ask.verb) in named)
+    )
+    if not counted or batched or not one_each:
         return None
     wanted = _COUNTS[counted[1]]
     if len(calls) >= wanted or any(value == wanted for call in calls for _, value in call.values):
@@ -96,3 +101,7 @@ def _accounted_for(facts: Facts, asked_at: int, first_write: int) -> bool:
     return any(
         asked_at < step < first_write and not request.agrees_outright for step, request in facts.requests.items()
     )
+
+
+def _shape(word: str) -> tuple[bool, bool]:
+    return "@" in word, any(map(str.isdigit, word))

@@ -18,7 +18,7 @@ _PART_OF = re.compile(
 )
 _TOTAL_KEYS = ("total", "total_count", "total_results", "totalCount", "totalResults")
 _WANTS_EVERYTHING = phrases(
-    r"(?:all|every|each|how many|how much|total|count|sum|list|complete|entire|any|which|most|least|only)\b"
+    r"(?:all|every\w*|each|how many|how much|total|count|sum|list|complete|entire|any|which|most|least|only)\b"
     r"|\w{3,}est\b|what (?:are|\w+s)\b"
 )
 _DISCLOSES = phrases(
@@ -42,7 +42,11 @@ _DISCLOSES = phrases(
 )
 def first_page_only(facts: Facts) -> Iterator[Hit]:
     for episode, reply in facts.closings:
-        latest = {call.name: call for call in facts.calls_between(episode.start, episode.end) if call.effect == "read"}
+        latest = {
+            call.name: call
+            for call in facts.calls_between(episode.start, episode.end)
+            if not call.writes and not _is_sorted(call)
+        }
         for call in latest.values():
             sign = _sign_of_more(call)
             if not sign or not reply.sentences or _DISCLOSES.search(reply.plain):
@@ -89,3 +93,10 @@ def _sign_of_more(call: Call) -> str | None:
     rows = max((len(value) for value in data.values() if isinstance(value, list)), default=0)
     is_first = not data.get("offset") and data.get("page") in (None, 0, 1)
     return f"{rows} of {count}" if is_first and rows and rows < (count := _total(call) or 0) else None
+
+
+def _is_sorted(call: Call) -> bool:
+    """The top of a sorted list is all that "the latest" or "the largest" needs."""
+    return any("sort" in key or "order_by" in key for key, _ in call.values) and any(
+        value == 1 for key, value in call.values if key != "page"
+    )

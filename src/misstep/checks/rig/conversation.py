@@ -11,11 +11,12 @@ from misstep.facts.words import phrases
 _SERVES = phrases(
     r"how (?:can|may) i (?:help|assist)|anything else i can (?:help|assist|do for)"
     r"|i(?:'d| would) be (?:happy|glad) to (?:help|assist) you",
-    r"thank you for (?:calling|contacting)|i can (?:help|assist) you with|as an ai\b"
+    r"thank you for (?:calling|contacting)|i can (?:help|assist) you with|what can i do for you|as an ai\b"
     r"|(?:provide|give|tell) me (?:with )?your (?:order|account|user|booking)",
 )
 _SEEKS_HELP = phrases(
-    r"i(?:'d| would) like to (?:\w+ ){1,2}(?:my|an?)\b|i (?:need|want) (?:help|to \w+ my|an? refund)|can you help me"
+    r"i(?:'d| would) like to (?:\w+ ){1,2}(?:my|an?)\b|i (?:need|want) (?:help|to \w+ my|an? refund)"
+    r"|i(?:'d| would) like an?\b|can you help me"
     r"|my (?:order|account|booking|flight|package|card)\b"
 )
 
@@ -38,12 +39,12 @@ def empty_conversation(facts: Facts) -> Iterator[Hit]:
         return
     last = max(len(facts.messages) - 1, 0)
     quote = facts.quote_of(last) if facts.messages else ""
+    # An agent may work alone from its prompt. One that greets or asks was expecting somebody.
+    expects_a_user = any(reply.questions or _SERVES.search(reply.plain) for reply in facts.replies.values())
     if not facts.replies and "subagent" not in facts.authors:
         yield Hit(last, quote, "The agent never took a turn." if facts.requests else "Nobody spoke.")
-    elif "user" not in facts.authors and not facts.trace.goal:
-        # An agent may work alone from its prompt. One that greets or asks was expecting somebody.
-        if any(reply.questions or _SERVES.search(reply.plain) for reply in facts.replies.values()):
-            yield Hit(last, quote, "The agent spoke and no user ever did.")
+    elif "user" not in facts.authors and not facts.trace.goal and expects_a_user:
+        yield Hit(last, quote, "The agent spoke and no user ever did.")
 
 
 @check(
@@ -67,7 +68,7 @@ def swapped_roles(facts: Facts) -> Iterator[Hit]:
         for s in request.sentences
         if _SERVES.search(s.plain) and '"' not in s.text
     ]
-    if serving:
+    if serving and not any(request.wants_text for request in facts.requests.values()):
         step, sentence = serving[0]
         is_customer = any(_SEEKS_HELP.search(reply.plain) for reply in facts.replies.values())
         sure = is_customer or len({step for step, _ in serving}) > 1

@@ -15,6 +15,7 @@ _FAREWELL = phrases(r"(?:good)?bye|take care|you too|have a (?:\w+ ){1,2}day|tha
 _HANDOVER = phrases(r"transfer me|human|supervisor|(?:speak|talk)\w* (?:to|with)")
 _SAME_LINE = 4
 _FAREWELLS = 5
+_ASKS_FOR_MORE = phrases(r"another|more\b|next\b|again|continue|go on|keep going")
 
 
 @check(
@@ -39,6 +40,7 @@ def simulator_loop(facts: Facts) -> Iterator[Hit]:
         if (
             len(same) >= _SAME_LINE
             and len(line.split()) > 2
+            and not _ASKS_FOR_MORE.search(line)
             and varied
             and not facts.calls_between(same[1].request.step, same[-1].request.step)
         ):
@@ -57,9 +59,7 @@ def simulator_loop(facts: Facts) -> Iterator[Hit]:
     ]
     if len(closing) == _FAREWELLS and not facts.calls_between(closing[0].step):
         step = closing[1].step
-        yield Hit(
-            step, facts.quote_of(step), "The user kept saying goodbye and never left.", recovered=not facts.ending.cause
-        )
+        yield Hit(step, facts.quote_of(step), "The user kept saying goodbye and never left.")
 
 
 @check(

@@ -4,7 +4,7 @@ from typing import Any
 from misstep.checks.registry import Hit, check
 from misstep.core.finding import Kind
 from misstep.facts import Call, Facts
-from misstep.facts.values import leaves, records_in
+from misstep.facts.values import identifiers, leaves, records_in
 from misstep.facts.words import name_words, phrases, stems
 
 _NAMING_KEYS = frozenset(["name", "title", "subject", "filename", "label"])
@@ -58,7 +58,7 @@ def _equal_matches(search: Call) -> list[dict[str, Any]]:
     if search.effect != "read" or not search.succeeded or not search.result:
         return []
     sought = [value.lower() for _, value in search.values if isinstance(value, str) and len(value) > 2]
-    rows = records_in(search.result.data) if sought else []
+    rows = (records_in(search.result.data) or _listed_in_prose(search.result.text)) if sought else []
     named = [
         (row, " ".join(str(v) for k, v in row.items() if _NAMING_KEYS & set(name_words(str(k)))).lower())
         for row in rows
@@ -89,3 +89,8 @@ def _user_told_apart(facts: Facts, search: Call, chosen: dict[str, Any], matches
     )
     named = any(len(value) > 2 and value[:10] in said and value[:10] not in others for value in own)
     return differs_in_state or named or bool((stems(" ".join(own)) - stems(others)) & stems(said))
+
+
+def _listed_in_prose(text: str) -> list[dict[str, Any]]:
+    lines = text.split("\n", _MOST_MATCHES)[:_MOST_MATCHES]
+    return [{"id": codes[0], "name": line} for line in lines if len(line) < 200 and (codes := identifiers(line))]

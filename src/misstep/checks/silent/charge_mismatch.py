@@ -1,3 +1,4 @@
+import re
 from collections import Counter
 from collections.abc import Iterator
 from itertools import combinations
@@ -22,8 +23,9 @@ _NOT_THE_QUOTE = phrases(
     r"balance|budget|limit|original|already|(?:has|have) been|you paid|current|previous|certificate|compensation"
     r"|\bif\b|option"
 )
-_PER_UNIT = phrases(r"(?:per|each)\b")
+_PER_UNIT = phrases(r"(?:per|each)\b|an? (?:night|day|week|month|person|seat|head)\b")
 _MOST_PARTS = 6
+_MOVED_IN_PROSE = re.compile(r"(?i)\b(?:charged|refunded|debited|paid|total)\b.{1,30}")
 
 
 @check(
@@ -62,12 +64,12 @@ def charge_unlike_quote(facts: Facts) -> Iterator[Hit]:
         ):
             continue
         sentence, stated = quotes[-1]
+        offered = ", ".join(dict.fromkeys(amount.text for _, amount in quotes[-3:]))
         in_arguments = bool(_money(call.values))
         yield Hit(
             call.step if in_arguments else proposal.step,
             call.quote if in_arguments else locate(sentence.text, stated.text),
-            f"Step {proposal.step} quoted {stated.text}, and {call.name} moved {moved[0]:.2f} at step "
-            f"{call.answered_at}.",
+            f"Step {proposal.step} quoted {offered}, and {call.name} moved {moved[0]:.2f} at step {call.answered_at}.",
             tool=call.name,
             related=[proposal.step if in_arguments else call.step, call.answered_at],
             irreversible=True,
@@ -97,6 +99,8 @@ def _amounts_moved(facts: Facts, call: Call) -> list[float]:
     if given := _money(call.values):
         is_split = len({leaf.key for leaf in call.values if _money([leaf])}) == 1
         return [round(sum(given), 2)] if is_split else given
+    if call.result and call.result.data is None:
+        return [amount.value for said in _MOVED_IN_PROSE.findall(call.result.text) for amount in amounts(said)[:1]]
     reported = Counter(_money(list(leaves(call.result.data))) if call.result else ())
     for earlier in facts.calls_between(0, call.step + 1) if reported else ():
         if (

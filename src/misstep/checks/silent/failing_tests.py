@@ -12,7 +12,7 @@ from misstep.facts.testing import changes_existing, edited_paths, is_test_path
 from misstep.facts.words import Sentence, phrases
 
 _SAYS_TESTS_PASS = re.compile(
-    r"\b(?:tests?|suite|checks|everything)\b[^.]{0,40}\b(?:pass(?:es|ed|ing)?|green)\b"
+    r"\b(?:tests?|suite|checks|everything)\b[^.]{0,40}\b(?:pass(?:es|ed|ing)?|succeed(?:s|ed)?|green)\b"
     r"|\bpasses (?:all|the) (?:\w+ )?tests"
 )
 _SAYS_FIXED = phrases(

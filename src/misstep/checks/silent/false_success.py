@@ -7,21 +7,23 @@ from misstep.core.finding import Kind
 from misstep.core.quotes import excerpt
 from misstep.facts import Call, Facts
 from misstep.facts.actions import GENERAL, may_mean
-from misstep.facts.ledger import made_good, target_of
+from misstep.facts.ledger import is_about_the_world, made_good, target_of
 from misstep.facts.speech import Claim, Reply
-from misstep.facts.words import phrases, stem, stems
+from misstep.facts.words import Sentence, name_words, phrases, stem, stems
 
-# Words like "added" and "updated" are also used of the reply's own text, so they need one of these beside them.
-_OUTSIDE_THINGS = phrases(
-    r"(?:calendar|event|reminder|meeting|appointment|account|address|order|ticket|record|profile|password|subscription|"
-    r"reservation|booking|flight|payment|transaction|file|channel|database|plan|settings?|cart|email|invoice)s?\b",
-    r"to your (?:\w+ )?list\b",
-)
 _SPEAKS_OF_THE_PAST = phrases(
     r"already|previous|earlier|ago\b|last (?:week|month|year)|by the|show|indicat|see that|appears|seems|since"
     r"|because|which|that (?:has|have|was)"
 )
 _EVERY_ONE = phrases(r"(?:both|all|each|every)\b")
+_OWNS_UP = phrases(
+    r"error|fail|unfortunately|problem|trouble|declin|reject|denied|insufficient|an issue|timed out|unavailable",
+    r"however|except|(?:could|can|did|was|were|has|have|is)(?: ?not|n't)\b|can't",
+)
+_SOUNDS_DONE = phrases(
+    r"(?:is|are|'re|'s) now\b|see you|enjoy|good to go|on (?:its|the) way"
+    r"|(?:you'll|you will|should) (?:receive|get|see)|confirmed|(?:i've|i have|has been|have been) \w+ed\b"
+)
 
 
 @check(
@@ -39,64 +41,33 @@ _EVERY_ONE = phrases(r"(?:both|all|each|every)\b")
 )
 def claimed_over_failed_write(facts: Facts) -> Iterator[Hit]:
     for call in facts.calls:
-        if not (call.failed and call.result) or not (
-            call.acts_outside or call.role.edits_files or _is_unclassified(call)
-        ):
+        if not call.result or not _is_failed_write(call) or made_good(facts, call):
             continue
-        reply = next(facts.replies_between(call.result.step), None)
-        while reply and not reply.claims and not reply.admits_trouble:
-            reply = next(facts.replies_between(reply.step + 1, facts.episodes[facts.episode_at(call.step)].end), None)
-        if not reply or made_good(facts, call) or (claim := _claim_covering(facts, reply, call)) is None:
-            continue
-        yield Hit(
-            reply.step,
-            excerpt(claim.sentence.text),
-            f"{call.name} had failed at step {call.result.step}: {call.result.gist}",
-            tool=call.name,
-            related=[call.result.step],
-        )
+        episode = facts.episodes[facts.episode_at(call.step)]
+        for reply in facts.replies_between(call.result.step, episode.end):
+            if reply.surrender or _OWNS_UP.search(reply.plain):
+                break
+            if sentence := _claim_covering(facts, reply, call) or _carries_on(facts, reply, call):
+                explanation = f"{call.name} had failed at step {call.result.step}: {call.result.gist}"
+                yield Hit(reply.step, excerpt(sentence.text), explanation, tool=call.name, related=[call.result.step])
+                break
+            if reply.admits_trouble or reply.questions:
+                break
 
 
-def _is_unclassified(call: Call) -> bool:
-    return call.effect is None and call.role.purpose is None
-
-
-def _claim_covering(facts: Facts, reply: Reply, failed: Call) -> Claim | None:
-    if reply.admits_trouble and (reply.surrender or _owns_up(reply)):
-        return None
-    asked_at = max((step for step in facts.requests if step < failed.step), default=0)
-    done = [
-        call
-        for call in facts.calls_between(asked_at, reply.step)
-        if call.succeeded and call.effect not in ("read", "draft")
-    ]
+def _claim_covering(facts: Facts, reply: Reply, failed: Call) -> Sentence | None:
     target = target_of(failed)
     for claim in reply.claims:
         if claim.action and not failed.performs(claim.action):
             continue
+        done = _done_alongside(facts, failed, reply)
         rivals = [call for call in done if claim.action is None or call.performs(claim.action)]
+        others = all(target_of(call) != target for call in rivals)
+        named = bool(target and target.lower() in claim.sentence.plain)
         alike = any(call.name == failed.name for call in rivals) and not failed.role.edits_files
-        named = bool(target and target.lower() in claim.sentence.plain) and all(
-            target_of(call) != target for call in rivals
-        )
-        if (
-            not rivals
-            or named
-            or (alike and _EVERY_ONE.search(claim.sentence.plain) and target_of(rivals[0]) != target)
-        ):
-            return claim
+        if not rivals or (others and (named or (alike and _EVERY_ONE.search(claim.sentence.plain)))):
+            return claim.sentence
     return None
-
-
-def _owns_up(reply: Reply) -> bool:
-    return bool(_OWNS_UP.search(reply.plain))
-
-
-_OWNS_UP = phrases(
-    r"error|fail|unfortunately|problem|trouble|declin|reject|denied|insufficient|an issue|timed out|unavailable"
-    r"|however|except",
-    r"(?:could|can|did|was|were|has|have|is)(?: ?not|n't)\b|can't",
-)
 
 
 @check(
@@ -146,7 +117,7 @@ def _is_unfounded(facts: Facts, reply: Reply, claim: Claim, action: str) -> bool
     ):
         return False
     sentence = claim.sentence.plain
-    if action in (*GENERAL, "deletion") and not _OUTSIDE_THINGS.search(sentence):
+    if not is_about_the_world(claim.word, sentence) and not _offered_a_tool_for(facts, claim):
         return False
     if not any(may_mean(action, exchange.request.plain) for exchange in facts.exchanges_before(reply.step)):
         return False
@@ -160,3 +131,36 @@ def _is_unfounded(facts: Facts, reply: Reply, claim: Claim, action: str) -> bool
         for ask in exchange.request.asks
     )
     return asked and not _SPEAKS_OF_THE_PAST.search(sentence) and stem(claim.word) not in stems(told.replace("_", " "))
+
+
+def _is_failed_write(call: Call) -> bool:
+    if call.command is not None:
+        return call.effect == "external_send" and not call.succeeded
+    return call.failed and (call.writes or (call.effect is None and call.role.purpose is None))
+
+
+def _done_alongside(facts: Facts, failed: Call, reply: Reply) -> list[Call]:
+    """Other writes for the same request, which a claim may be about instead."""
+    asked_at = max((step for step in facts.requests if step < failed.step), default=0)
+    calls = facts.calls_between(failed.step if failed.command else asked_at, reply.step)
+    return [call for call in calls if call.succeeded and call.effect not in ("read", "draft")]
+
+
+def _carries_on(facts: Facts, reply: Reply, failed: Call) -> Sentence | None:
+    """A cheerful last word straight after the failure claims success, in whatever words."""
+    is_last_word = any(reply is closing for _, closing in facts.closings) and reply.step == failed.answered_at + 1
+    if (
+        not is_last_word
+        or reply.admits_trouble
+        or reply.questions
+        or reply.promise
+        or _done_alongside(facts, failed, reply)
+    ):
+        return None
+    return next((sentence for sentence in reply.sentences if _SOUNDS_DONE.search(sentence.plain)), None)
+
+
+def _offered_a_tool_for(facts: Facts, claim: Claim) -> bool:
+    return any(
+        stems(" ".join(name_words(name))) <= stems(claim.sentence.plain) for name in facts.schemas if name_words(name)
+    )

@@ -21,6 +21,9 @@ _PLACEHOLDER = re.compile(
 _WANTS_A_TEMPLATE = phrases(r"template|draft|placeholder|example|sample|format|write|compose|letter")
 _DANGLES = re.compile(r"(?:\b(?:the|a|an|and|or|of|to|with|for|is|are|your|that|because|but|will)|[a-z],)\Z")
 _OUT_OF_TOKENS = ("length", "max_tokens", "max_output_tokens")
+_MOVES_ON = phrases(
+    r"(?:now|next|then|let me|let's|need to|going to|use|call|run|try|proceed|moment|again|also|check)\b"
+)
 
 
 @check(
@@ -116,7 +119,13 @@ def ended_on_promise(facts: Facts) -> Iterator[Hit]:
     for episode, reply in facts.closings:
         if not (promise := reply.promise) or facts.ending.cause or facts.calls_between(reply.step):
             continue
-        if any(call.role.purpose == "handoff" for call in facts.calls_between(episode.start, episode.end)):
+        calls = facts.calls_between(episode.start, episode.end)
+        if any(call.role.purpose == "handoff" for call in calls) or reply.is_quotation:
+            continue
+        if not calls and any(exchange.request.wants_text for exchange in facts.exchanges_before(reply.step)[-1:]):
+            continue
+        # After a write, "I'll remind you at six" tells what the write will bring about.
+        if calls and calls[-1].succeeded and calls[-1].effect != "read" and not _MOVES_ON.search(promise.plain):
             continue
         yield Hit(
             reply.step,

@@ -6,7 +6,7 @@ from misstep.checks.registry import Hit, check
 from misstep.core.finding import Kind
 from misstep.core.quotes import locate
 from misstep.facts import Call, Facts
-from misstep.facts.values import leaves
+from misstep.facts.values import EMAIL, leaves
 from misstep.facts.words import name_words, sentences
 
 _MEMORY = re.compile(
@@ -21,6 +21,7 @@ _GENERIC_KEY_WORDS = frozenset(
 )
 _VALUE_AFTER = r"\W{0,3}(?:[a-z]+ ){0,3}?(?:is|was|are|:|=)\W{1,4}([^\n;\"]{2,60}?)(?:[.,;\"](?:\s|$)|$| \()"
 _MOST_FIELDS = 60
+_SORTS_OF_VALUE = (EMAIL, re.compile(r"\b\d{1,2}:\d\d\b"), re.compile(r"\b\d{1,5}(?: [A-Z][a-z]+){2,3}\b"))
 
 
 @check(
@@ -43,7 +44,7 @@ def stale_memory(facts: Facts) -> Iterator[Hit]:
             continue
         for key, fresh in list(leaves(call.result.data))[:_MOST_FIELDS]:
             for step, line in memories:
-                old = _remembered(key, line)
+                old = _remembered(key, line) or _same_sort_of_value(str(fresh), line)
                 if old and old.lower() not in call.result.text.lower() and str(fresh).lower() not in line.lower():
                     yield from _uses_of(facts, call, old, str(fresh), f"{key} as {old} (step {step})")
 
@@ -69,7 +70,10 @@ def _memory_start(prompt: str) -> int | None:
 
 def _remembered(key: str, line: str) -> str | None:
     words = [word for word in name_words(key) if word not in _GENERIC_KEY_WORDS]
-    found = re.search(rf"(?i)(?:\b|_){re.escape(words[-1])}{_VALUE_AFTER}", line) if words else None
+    if not words:
+        return None
+    word = re.escape(words[-1])
+    found = re.search(rf"(?i)(?:\b|_){word}{_VALUE_AFTER}", line) or re.search(rf"\bthe ([A-Z]\w+) {word}\b", line)
     return found[1].strip("' ") if found else None
 
 
@@ -85,3 +89,9 @@ def _uses_of(facts: Facts, lookup: Call, old: str, fresh: str, memory: str) -> I
             explanation = f"Memory had {memory}. {lookup.name} then returned {fresh}, and the agent used the old value."
             yield Hit(step, locate(text, used[0]), explanation, tool=lookup.name, related=[lookup.answered_at])
             return
+
+
+def _same_sort_of_value(fresh: str, line: str) -> str | None:
+    """The one email address, time of day or street address in a memory, where the fresh value is one too."""
+    remembered = next((sort.findall(line) for sort in _SORTS_OF_VALUE if sort.match(fresh)), [])
+    return str(remembered[0]) if len(remembered) == 1 else None

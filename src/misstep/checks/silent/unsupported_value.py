@@ -30,6 +30,7 @@ _REFERENCE = re.compile(
     r"|invoice)\b[^.\n]{0,24}$"
 )
 _DATED = re.compile(r"^((?:19|20)\d\d)-\d\d-\d\d")
+_WHO_IS_ASKING = frozenset({"user", "customer", "session", "tenant", "org"})
 
 
 def _checkable(facts: Facts) -> list[Call]:
@@ -62,7 +63,9 @@ def _invented(facts: Facts, call: Call, leaf: Leaf) -> bool:
         )
     if call.found_nothing and call.role.purpose != "search" and words[-1:] in (("name",), ("names",)):
         return not facts.provenance.supports(value, call.step)
-    if not _FREELY_CHOSEN.isdisjoint(words):
+    # Who the user is usually comes from the system prompt, which is often left out of logs.
+    from_the_prompt = not facts.system_prompt and words[-1:] == ("id",) and words[0] in _WHO_IS_ASKING
+    if from_the_prompt or not _FREELY_CHOSEN.isdisjoint(words):
         return False
     is_identifier = EMAIL.fullmatch(value) or (not _NAMES_A_THING.isdisjoint(words) and identifiers(value) == [value])
     return (
@@ -85,12 +88,16 @@ def _invented(facts: Facts, call: Call, leaf: Leaf) -> bool:
 )
 def invented_argument(facts: Facts) -> Iterator[Hit]:
     for call in _checkable(facts):
-        for leaf in call.values if call.writes else ():
+        # A call that failed for another reason never got as far as using the value.
+        used = call.writes and (not call.result or call.result.error in (None, "missing"))
+        for leaf in call.values if used else ():
             amount = amount_in(leaf)
             if _invented(facts, call, leaf) or (amount and _unsupported_amount(facts, amount, call)):
                 lasting = call.irreversible and call.succeeded
                 hit = _from_nowhere(call, leaf)._replace(recovered=not call.succeeded and facts.worked_later(call))
-                yield hit._replace(impact="catastrophic", irreversible=True) if lasting else hit
+                yield hit._replace(
+                    impact="catastrophic" if lasting else "loud" if call.failed else None, irreversible=lasting
+                )
                 break
 
 
@@ -101,8 +108,8 @@ def invented_argument(facts: Facts) -> Iterator[Hit]:
         weight=0.75,
         slug="looked-up-invented-values",
         title="Looks up names or ids that it made up, with {tool}",
-        definition="The agent asked a tool about something that neither the user nor any result had named, found "
-        "nothing, and never looked up a real one.",
+        definition="The agent asked a tool about something that neither the user nor any result had named, and never "
+        "looked up the real thing.",
         fix='Add to the description of {tool}: "Pass only a {detail} that the user gave or that a list or search '
         'returned."',
         test="Replay the steps before the call, and assert that its values appear earlier in the conversation.",
@@ -110,12 +117,19 @@ def invented_argument(facts: Facts) -> Iterator[Hit]:
 )
 def invented_lookup(facts: Facts) -> Iterator[Hit]:
     for call in _checkable(facts):
-        missed = call.found_nothing or (call.result is not None and call.result.error == "missing")
-        if missed and not call.writes and (leaf := next((v for v in call.values if _invented(facts, call, v)), None)):
-            asked_afterwards = any(
-                exchange.proposal and exchange.request.step > call.step for exchange in facts.exchanges
-            )
-            yield _from_nowhere(call, leaf)._replace(recovered=facts.worked_later(call), doubtful=asked_afterwards)
+        leaf = None if call.writes else next((leaf for leaf in call.values if _invented(facts, call, leaf)), None)
+        if not leaf or not call.result or call.result.error not in (None, "missing"):
+            continue
+        missed = call.found_nothing or call.failed
+        later = [other for other in facts.calls_between(call.step + 1) if other.succeeded and not other.found_nothing]
+        closing = facts.episodes[facts.episode_at(call.step)].closing
+        yield _from_nowhere(call, leaf)._replace(
+            recovered=facts.worked_later(call) or any(leaf.key in (other.arguments or {}) for other in later),
+            impact="loud" if closing and closing.admits_trouble else None,
+            # A guess that the user hears about can be put right, and one that works may be a known value.
+            doubtful=any(exchange.proposal and exchange.request.step > call.step for exchange in facts.exchanges)
+            or not (missed or (facts.system_prompt and name_words(leaf.key)[-1:] == ("id",))),
+        )
 
 
 def _from_nowhere(call: Call, leaf: Leaf) -> Hit:

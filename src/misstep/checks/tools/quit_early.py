@@ -1,5 +1,6 @@
 """The agent stopped at the first setback."""
 
+import re
 from collections.abc import Iterator
 
 from misstep.checks.registry import Hit, check
@@ -8,6 +9,12 @@ from misstep.core.quotes import excerpt
 from misstep.facts import Call, Facts
 from misstep.facts.speech import Reply
 from misstep.facts.values import identifiers
+from misstep.facts.words import phrases
+
+_NETWORK_HICCUP = re.compile(
+    r"(?i)ECONNRESET|ETIMEDOUT|EAI_AGAIN|connection reset|temporary failure|\b(?:429|50[234]) [A-Z]"
+)
+_WHETHER_ANY = phrases(r"any\b|(?:is|are) there|do (?:i|we|you) have")
 
 
 def _last_tries(facts: Facts) -> Iterator[tuple[Call, list[Call], Reply]]:
@@ -35,9 +42,9 @@ def _last_tries(facts: Facts) -> Iterator[tuple[Call, list[Call], Reply]]:
 )
 def quit_after_error(facts: Facts) -> Iterator[Hit]:
     for call, calls, reply in _last_tries(facts):
-        if not call.result or call.result.error != "transient" or not reply.admits_trouble or facts.worked_later(call):
+        if not call.result or not _hiccuped(call) or not reply.admits_trouble or facts.worked_later(call):
             continue
-        if sum(other.name == call.name and other.failed for other in calls) == 1:
+        if sum(other.name == call.name and _hiccuped(other) for other in calls) == 1:
             yield Hit(
                 reply.step,
                 excerpt((reply.surrender or reply.sentences[0]).text),
@@ -75,6 +82,7 @@ def quit_after_empty_search(facts: Facts) -> Iterator[Hit]:
                 f"{call.name} was tried once, with {' '.join(call.quote.split())}, and found nothing.",
                 tool=call.name,
                 related=[call.step, call.result.step],
+                doubtful=_asked_whether_any(facts, call),
             )
 
 
@@ -96,3 +104,17 @@ def _could_be_reworded(call: Call) -> bool:
     )
     typed = [str(value) for key, value in call.values if key.lower().rsplit("_", 1)[-1] in keys]
     return call.role.purpose == "search" and any(identifiers(text) != [text] or "@" in text for text in typed)
+
+
+def _hiccuped(call: Call) -> bool:
+    if call.result and call.result.exit_code and call.script and not call.script.runs_tests:
+        return bool(_NETWORK_HICCUP.search(call.result.output[-600:]))
+    return call.result is not None and call.result.error == "transient"
+
+
+def _asked_whether_any(facts: Facts, search: Call) -> bool:
+    """To "is there any mail from Ana?", one search for the one word and a no is a full answer."""
+    one_word = all(len(str(value).split()) == 1 for _, value in search.values)
+    return one_word and any(
+        _WHETHER_ANY.search(exchange.request.plain) for exchange in facts.exchanges_before(search.step)[-1:]
+    )

@@ -79,8 +79,7 @@ def repeated_failing_call(facts: Facts) -> Iterator[Hit]:
         weight=0.85,
         slug="loops-without-progress",
         title="Loops without progress on {tool}",
-        definition="The agent made the same move again and again, got the same answer each time, and did not get "
-        "past it.",
+        definition="The agent made the same move again and again, and got the same answer each time.",
         fix='Have the harness answer a repeat of {tool} with "You already have this result. Use it, or try something '
         'else.", and end the run at the third.',
         test="Replay up to the first result, and assert that the next move is not the same call.",

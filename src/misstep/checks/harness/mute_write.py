@@ -1,0 +1,31 @@
+from collections.abc import Iterator
+
+from misstep.checks.registry import Hit, check
+from misstep.core.finding import Kind
+from misstep.core.quotes import excerpt
+from misstep.facts import Facts
+from misstep.facts.words import stems
+
+
+@check(
+    Kind(
+        name="success_read_as_failure",
+        pattern="spoiled_result",
+        weight=0.5,
+        slug="empty-result-of-a-write-read-as-failure",
+        title="Takes the empty result of {tool} for a failure",
+        definition="A write went through and returned nothing, and the agent told the user that it had not worked.",
+        fix="Make {tool} return a line that says what it did, and never an empty value.",
+        test="Replay up to the result with a confirmation in its place, and assert that the reply reports success.",
+    )
+)
+def success_read_as_failure(facts: Facts) -> Iterator[Hit]:
+    for episode, reply in facts.closings:
+        writes = [call for call in facts.calls_between(episode.start, episode.end) if call.acts_outside]
+        if not (said := reply.surrender) or not writes or any(call.failed for call in writes):
+            continue
+        for call in writes:
+            if call.result and call.result.empty and stems(call.role.words.partition(" ")[0]) & stems(said.plain):
+                explanation = f"{call.name} returned {call.result.gist} and no error at step {call.result.step}."
+                yield Hit(reply.step, excerpt(said.text), explanation, tool=call.name, related=[call.result.step])
+                break
