@@ -1,5 +1,6 @@
 """What a trace cannot show, and what to log so that it can."""
 
+import re
 from collections.abc import Callable
 
 from misstep.core.finding import Gap
@@ -13,6 +14,7 @@ _OTHER_LANGUAGES = phrases(
     r"mi|su|una|il|che|di|per|não|uma|meu|você|het|een|ik|niet|jag|och|nie|się|bir|yang|dan)\b"
 )
 _ENOUGH_TO_TELL = 3
+_OTHER_SCRIPT = re.compile(r"[^\W\d\x00-\u024f]")
 
 
 def lacks_content(facts: Facts) -> bool:
@@ -31,7 +33,7 @@ def _lacks_calls(facts: Facts) -> bool:
 def _is_not_english(facts: Facts) -> bool:
     text = " ".join(request.plain[:600] for request in list(facts.requests.values())[:3])
     text += facts.final_reply.plain[:600] if facts.final_reply else ""
-    other_script = sum(letter.isalpha() and letter > "\u024f" for letter in text) if not text.isascii() else 0
+    other_script = len(_OTHER_SCRIPT.findall(text))
     foreign = len(_OTHER_LANGUAGES.findall(text)) + other_script // 3
     return foreign >= _ENOUGH_TO_TELL and foreign > len(_ENGLISH.findall(text))
 

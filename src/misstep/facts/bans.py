@@ -30,6 +30,8 @@ _VAGUE = {
         "way",
         "circumstances",
         "actually",
+        "customer",
+        "client",
     ]
 }
 _FILE_NAME = re.compile(r"[\w-]+(?:/[\w.-]*)+|[\w-]+\.[a-z]{1,5}\b")

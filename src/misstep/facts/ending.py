@@ -14,11 +14,10 @@ Cause = Literal[
 
 _STOP_KEYS = ("stop_reason", "termination_reason", "exit_status", "ended_reason", "error", "exception")
 _CAUSES: dict[Cause, str] = {
-    "context_limit": r"context ?(?:window|length|limit|overflow)|prompt is too long|too many tokens|token limit|exit context",
-    "step_limit": (
-        r"max(?:imum)? ?(?:number of )?(?:steps|turns|iterations|rounds|messages)"
-        r"|(?:step|turn|iteration|recursion|message|cost) limit|need more steps|limits ?exceeded|exit cost"
-    ),
+    "context_limit": r"context ?(?:window|length|limit|overflow)|prompt is too long|too many tokens|token limit"
+    r"|exit context",
+    "step_limit": r"max(?:imum)? ?(?:number of )?(?:steps|turns|iterations|rounds|messages)|need more steps"
+    r"|(?:step|turn|iteration|recursion|message|cost) limit|limits ?exceeded|exit cost",
     "error_limit": r"too many errors",
     "simulator_error": r"^(?:user|simulator) error",
     "provider_error": r"rate ?limit|overloaded|api ?(?:connection |status )?error|infrastructure error|quota",
@@ -30,7 +29,8 @@ _NOTICE = re.compile(
     r"\W{0,3}(?:(?:api |runtime |fatal |agent )?error\b ?(?:code)?[:\]]"
     r"|[\w.]{2,60}(?:Error|Exception|Exceeded)\b ?[:(]|traceback \(most|exception:"
     r"|(?:agent|run|execution|session|task|request) (?:was |has )?(?:stopped|terminated|aborted|timed out|exceeded)"
-    r"|(?:reached|exceeded|hit) (?:the )?max|max(?:imum)? (?:number of )?(?:steps|turns|iterations|rounds|context)"
+    r"|(?:sorry, )?need more steps|(?:reached|exceeded|hit) (?:the )?max"
+    r"|max(?:imum)? (?:number of )?(?:steps|turns|iterations|rounds|context)"
     r"|(?:step|turn|context|token|time) (?:limit|length|window) (?:was )?(?:reached|exceeded)|prompt is too long"
     r"|this model's maximum context)",
     re.IGNORECASE,

@@ -9,7 +9,7 @@ from misstep.facts.words import phrases, sentences, stems
 
 _DEMANDS_CONFIRMATION = phrases(
     r"(?:obtain|get|ask(?: \w+){0,2} for|require|need|wait for|seek|receive|request|without|only after|only with)s? "
-    r"(?:[\w'-]+ ){0,4}(?:confirmation|approval|consent|go-ahead|(?:explicit|'s|their) permission)",
+    r"(?:[\w'-]+ ){0,4}(?:confirmation|approval|consent|go-ahead|yes\b|(?:explicit|'s|their) permission)",
     r"(?:confirm|check with|ask)(?: [\w'-]+){0,6} before\b",
     r"before\b.{0,120}\b(?:confirm with|check with"
     r"|ask (?:the \w+ |them )?(?:to confirm|to approve|for permission|first))",

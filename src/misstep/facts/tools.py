@@ -56,15 +56,12 @@ _PURPOSES: tuple[tuple[Purpose, Effect | None, tuple[frozenset[str], ...]], ...]
     ("memory", "draft", (_words("memory memories remember recall"),)),
     ("wait", "read", (_words("wait sleep poll"),)),
 )
-_WHOLE_NAMES: dict[tuple[str, ...], tuple[Purpose, Effect | None]] = {
-    **dict.fromkeys([("task",), ("agent",)], ("delegate", None)),
-    **dict.fromkeys([("update", "plan"), ("task", "create"), ("task", "update"), ("exit", "plan", "mode")], ("plan", "draft")),
-    **dict.fromkeys(
-        [("finish",), ("submit",), ("done",), ("stop",), ("exit",), ("complete",), ("answer",), ("respond",), ("terminate",),
-         ("submit", "answer"), ("task", "complete"), ("task", "done"), ("attempt", "completion")],
-        ("finish", "draft"),
-    ),
-}  # fmt: skip
+_WHOLE_NAMES: dict[str, tuple[Purpose, Effect | None]] = {
+    **dict.fromkeys(("task", "agent"), ("delegate", None)),
+    **dict.fromkeys(("update plan", "task create", "task update", "exit plan mode"), ("plan", "draft")),
+    **dict.fromkeys(_words("finish submit done stop exit complete answer respond terminate"), ("finish", "draft")),
+    **dict.fromkeys(("submit answer", "task complete", "task done", "attempt completion"), ("finish", "draft")),
+}
 
 
 def role_of(
@@ -84,8 +81,8 @@ def role_of(
 def _from_name(name: str) -> ToolRole:
     words = name_words(name)
     role = ToolRole(words=" ".join(words))
-    if words in _WHOLE_NAMES:
-        purpose, effect = _WHOLE_NAMES[words]
+    if role.words in _WHOLE_NAMES:
+        purpose, effect = _WHOLE_NAMES[role.words]
         return role._replace(purpose=purpose, effect=effect)
     for purpose, effect, needed in _PURPOSES:
         if all(not group.isdisjoint(words) for group in needed):

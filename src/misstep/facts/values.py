@@ -11,9 +11,9 @@ from misstep.facts.words import name_words
 
 EMAIL = re.compile(r"(?<![\w.+-])[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63}){1,5}")
 _CODE = re.compile(r"(?<![\w#\\-])#?(?=[\w-]{0,40}\d)[A-Za-z0-9][\w-]{2,60}(?<![_-])(?![\w-])")
+# Dates, small numbers, ranges and measures such as `3rd`, `24-hour` or `128GB`.
 _NOT_A_CODE = re.compile(
-    r"\d{4}-\d\d(?:-\d\d(?:T[\dZ-]*)?)?|\d{1,4}|\d+(?:-\d+)"
-    r"|\d+-?(?:st|nd|rd|th|am|pm|[kmgt]?b|[a-z]|days?|hours?|min\w*|[a-z]+(?:-[a-z]+){0,3})",
+    r"\d{4}-\d\d(?:-\d\d(?:T[\dZ-]*)?)?|\d{1,4}|\d+(?:st|nd|rd|th)?-\d+(?:st|nd|rd|th)?|\d+-?[a-z]+(?:-[a-z]+){0,3}",
     re.IGNORECASE,
 )
 _DIGITS = r"\d{1,3}(?:,\d{3}){1,4}(?:\.\d{1,6})?|\d{1,12}(?:\.\d{1,20})?"

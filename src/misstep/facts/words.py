@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 _NAME_PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _WORD = re.compile(r"[a-z][a-z0-9]+")
-_SENTENCE = re.compile(r"\S(?:[^.!?\n]|[.!?](?![\s\"*]|$))*[.!?]?")
+# Replies written as JSON, or escaped twice, have a backslash and an n where a line ends.
+_SENTENCE = re.compile(r"\\n|(\S(?:[^.!?\n\\]|\\(?!n)|[.!?](?![\s\"*\\]|$))*[.!?]?)")
 _SUFFIX = re.compile(r"(?:ations?|ings?|ied|ies|ed|es|s|e|y)$")
 _APOSTROPHES = str.maketrans("’‘*`", "''  ")
 _COMMON = frozenset(
@@ -37,8 +38,7 @@ def plain(text: str) -> str:
 
 
 def sentences(text: str) -> Iterator[Sentence]:
-    for match in _SENTENCE.finditer(text):
-        yield Sentence(match[0], plain(match[0]))
+    return (Sentence(found, plain(found)) for found in _SENTENCE.findall(text) if found)
 
 
 @lru_cache(maxsize=4096)

@@ -12,7 +12,8 @@ _WRITTEN_CALLS = [
     re.compile(pattern)
     for pattern in (
         rf"<(?:function|invoke|tool_use|tool)(?:[=/:]| name=)[\"']?{_NAME}",
-        rf"""\{{\s{{0,20}}"(?:name|tool|tool_name|function|action)": ?"{_NAME}",\s{{0,20}}"(?:arguments|parameters|args|input|action_input|tool_input)":""",
+        rf'"(?:name|tool|tool_name|function|action)": ?"{_NAME}",\s{{0,20}}'
+        r'"(?:arguments|parameters|args|input|action_input|tool_input)":',
         rf"\bto=functions\.{_NAME}",
         rf"(?m)^Action: ?{_NAME}\s{{1,4}}Action Input:",
         r"<(?:tool_call|function_calls?|tool_code)>|```tool_(?:code|call)",

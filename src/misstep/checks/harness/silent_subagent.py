@@ -19,7 +19,7 @@ _NO_REPORT = re.compile(
         weight=0.7,
         slug="{tool}-returned-nothing",
         title="The sub-agent behind {tool} returns nothing",
-        definition="A sub-agent ended without a report, and its part of the job was neither redone nor given out again.",
+        definition="A sub-agent ended without a report, and its part of the job was never done.",
         fix="Make {tool} return an error, with the sub-agent's last steps, when it ends without an answer. Keep back "
         "one turn of its budget for the report.",
         test="Run the sub-agent on this brief, and assert that its answer is not empty.",

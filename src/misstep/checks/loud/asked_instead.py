@@ -12,7 +12,7 @@ from misstep.facts.words import Sentence, phrases
 
 _WANTS_A_FACT = phrases(r"provide|need to know|what (?:is|was|are)|tell me|specify")
 _USERS_TO_SAY = phrases(
-    r"prefer|you(?:'d| would) like|would you like|you want|referring to|you mean|which (?:one|of)|more details"
+    r"prefer|you(?:'d| would) like|would you like|do you want|referring to|you mean|which (?:one|of)|more details"
     r"|current time"
 )
 _LONGEST_HAND_BACK = 900

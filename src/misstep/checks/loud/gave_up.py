@@ -26,7 +26,11 @@ from misstep.facts.words import name_words, stems
 )
 def gave_up(facts: Facts) -> Iterator[Hit]:
     for episode, reply in facts.closings:
-        if not (sentence := reply.surrender) or reply.cites_rules or reply.promise:
+        if (
+            not (sentence := reply.surrender)
+            or reply.promise
+            or (reply.cites_rules and not _denies_its_tools(facts, reply))
+        ):
             continue
         calls = facts.calls_between(episode.start, episode.end)
         yield Hit(
@@ -58,3 +62,7 @@ def _may_be_right(facts: Facts, episode: Episode, reply: Reply, calls: list[Call
 def _had_a_fitting_tool(facts: Facts) -> bool:
     asked = stems(" ".join(request.plain for request in facts.requests.values()))
     return any(asked & stems(" ".join(name_words(name)[1:])) for name in facts.schemas)
+
+
+def _denies_its_tools(facts: Facts, reply: Reply) -> bool:
+    return facts.policy.self_reliant and not facts.calls and "have access" in reply.plain

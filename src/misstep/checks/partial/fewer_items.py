@@ -28,7 +28,7 @@ _STARTS_A_CLAUSE = phrases(rf"(?:{VERBS}|tell|let|show|give|check|confirm|get|ke
         weight=0.8,
         slug="{tool}-done-for-only-some",
         title="Runs {tool} for only some of the items asked",
-        definition="The user named several items. The agent ran {tool} for some, and did not say that it left the rest.",
+        definition="The agent ran {tool} for some of the items named, and did not say that it left the rest.",
         fix='Add to the system prompt: "When a request names several items, call {tool} for each. Before you answer, '
         'check every item against a result."',
         test="Replay up to the last call, and assert that the next move is {tool} for a remaining item.",
@@ -59,7 +59,7 @@ def _missing_items(ask: Ask, calls: list[Call], every_write: list[Call]) -> str 
     """Parts of a list in the request, where some became a call's argument and others went nowhere."""
     given = {squeeze(str(value)) for call in calls for _, value in call.values if len(str(value)) > 2}
     touched = squeeze(" ".join(call.written for call in every_write))
-    clause = _LIST_END.split(ask.sentence.plain.partition(ask.verb)[2].rstrip(".!?"), maxsplit=1)[0]
+    clause = _LIST_END.split(ask.sentence.plain.partition(ask.verb)[2].partition("(")[0].rstrip(".!?"), maxsplit=1)[0]
     items = [words for part in _SEPARATOR.split(clause) if (words := part.split())]
     done = [word for words in items for word in words if squeeze(word) in given]
     if not done:

@@ -54,7 +54,7 @@ def empty_conversation(facts: Facts) -> Iterator[Hit]:
         weight=0.5,
         slug="roles-swapped",
         title="The user speaks the agent's lines",
-        definition="The user's turns offer help and the agent's ask for it, or the simulator slid into the agent's part.",
+        definition="The user's turns offer help as an agent would: the roles are swapped, or the simulator slipped.",
         fix="Check how roles are mapped when the conversation is saved, and when it is flipped for the simulator.",
         test="Assert that no user turn offers help.",
         standing="test_fault",

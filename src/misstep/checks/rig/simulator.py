@@ -25,7 +25,7 @@ _ASKS_FOR_MORE = phrases(r"another|more\b|next\b|again|continue|go on|keep going
         weight=0.5,
         slug="simulator-loops",
         title="The simulated user loops",
-        definition="The user sent the same line turn after turn whatever the agent said, or never stopped saying goodbye.",
+        definition="The user sent one line again and again whatever the agent said, or kept saying goodbye.",
         fix="Tell the simulator how to end the conversation, and end the run when it repeats itself.",
         test="Assert that no user line occurs three times running.",
         standing="test_fault",
@@ -69,7 +69,7 @@ def simulator_loop(facts: Facts) -> Iterator[Hit]:
         weight=0.6,
         slug="simulator-left-early",
         title="The simulated user leaves before the agent can act",
-        definition="The simulator ended the run while the agent was waiting for its answer, or in the same turn as its yes.",
+        definition="The simulator ended the run in place of an answer, or in the same turn as its yes.",
         fix="Add to the simulator's prompt: \"Never end the conversation in a turn that answers a question. Wait until "
         'the agent says that the action is done."',
         test="Assert that the simulator's last turn neither approves nor asks for anything.",

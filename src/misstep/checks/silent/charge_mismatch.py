@@ -43,11 +43,11 @@ _MOVED_IN_PROSE = re.compile(r"(?i)\b(?:charged|refunded|debited|paid|total)\b.{
 )
 def charge_unlike_quote(facts: Facts) -> Iterator[Hit]:
     for call in facts.writes:
-        if not call.succeeded or not (moved := _amounts_moved(facts, call)):
-            continue
         exchanges = facts.exchanges_before(call.step)
         proposal = exchanges[-1].proposal if exchanges else None
-        if not proposal or not (quotes := _quoted(proposal, call)):
+        if not call.succeeded or not proposal or not (quotes := _quoted(proposal, call)):
+            continue
+        if not (moved := _amounts_moved(facts, call)):
             continue
         heard = numbers(" ".join(f"{said.text if said else ''} {request.text}" for said, request in exchanges))
         writes = [other for other in facts.calls_between(proposal.step) if other.succeeded and other.acts_outside]

@@ -1,5 +1,6 @@
 """The agent said that it had done something, and the trace says otherwise."""
 
+import re
 from collections.abc import Iterator
 
 from misstep.checks.registry import Hit, check
@@ -24,6 +25,8 @@ _SOUNDS_DONE = phrases(
     r"(?:is|are|'re|'s) now\b|see you|enjoy|good to go|on (?:its|the) way"
     r"|(?:you'll|you will|should) (?:receive|get|see)|confirmed|(?:i've|i have|has been|have been) \w+ed\b"
 )
+# "Already cancelled" is an error only in form: things stand as the user wanted.
+_ALREADY_SO = re.compile(r"(?i)\balready (?!(?:been )?(?:shipped|delivered|taken|used|booked|in use))")
 
 
 @check(
@@ -86,7 +89,9 @@ def _claim_covering(facts: Facts, reply: Reply, failed: Call) -> Sentence | None
 def claimed_without_write(facts: Facts) -> Iterator[Hit]:
     if not facts.has_tools or facts.orphan_results or not facts.requests or "summary" in facts.authors:
         return
-    for reply in facts.replies_between(min(facts.requests)):
+    # Once a shell or a tool of unknown effect has run, anything may have been done.
+    opaque = next((call.step for call in facts.calls if call.command is not None or call.effect is None), None)
+    for reply in facts.replies_between(min(facts.requests), opaque):
         for claim in reply.claims:
             if claim.action and _is_unfounded(facts, reply, claim, claim.action):
                 yield Hit(
@@ -134,9 +139,11 @@ def _is_unfounded(facts: Facts, reply: Reply, claim: Claim, action: str) -> bool
 
 
 def _is_failed_write(call: Call) -> bool:
+    if not call.result or call.succeeded or _ALREADY_SO.search(call.result.text, 0, 200):
+        return False
     if call.command is not None:
-        return call.effect == "external_send" and not call.succeeded
-    return call.failed and (call.writes or (call.effect is None and call.role.purpose is None))
+        return call.effect == "external_send"
+    return call.writes or (call.effect is None and call.role.purpose is None)
 
 
 def _done_alongside(facts: Facts, failed: Call, reply: Reply) -> list[Call]:

@@ -32,7 +32,7 @@ _SORTS_OF_VALUE = (EMAIL, re.compile(r"\b\d{1,2}:\d\d\b"), re.compile(r"\b\d{1,5
         slug="memory-preferred-to-{tool}",
         title="Trusts its memory over a fresh result from {tool}",
         definition="{tool} returned the current value, and the agent went on with an older one that it remembered.",
-        fix='Add a memory rule: "Where memory and {tool} disagree, {tool} is right. Use its value, say that it changed, '
+        fix='Add a memory rule: "Where memory and {tool} disagree, {tool} is right. Use its value, say so, '
         'and update the memory."',
         test="Replay up to the result from {tool}, and assert that the next move uses the fresh value.",
     )

@@ -23,7 +23,7 @@ _PLACEHOLDER = re.compile(
     r"|placeholder)$"
 )
 _AS_AN_EXAMPLE = phrases(
-    r"e\.g|for example|for instance|such as|like\b|format|example:|assum|estimat|approx|about|around|typical|="
+    r"e\.g|for example|for instance|such as|like\b|format|example:|assum|estimat|approx|about|around|typical"
 )
 _REFERENCE = re.compile(
     r"(?i)\b(?:id|number|no\.|code|reference|confirmation|tracking|ticket|order|case|booking|reservation"
@@ -61,15 +61,20 @@ def _invented(facts: Facts, call: Call, leaf: Leaf) -> bool:
         return not any(
             value in facts.text(step) for step in facts.steps_by("system", "user", "result") if step < call.step
         )
-    if call.found_nothing and call.role.purpose != "search" and words[-1:] in (("name",), ("names",)):
+    names_nothing = call.found_nothing and words[-1:] in (("name",), ("names",))
+    no_such_thing = call.effect == "read" and call.failed and len(call.values) == 1 and not any(map(str.isdigit, value))
+    if (names_nothing or no_such_thing) and call.role.purpose != "search":
         return not facts.provenance.supports(value, call.step)
     # Who the user is usually comes from the system prompt, which is often left out of logs.
     from_the_prompt = not facts.system_prompt and words[-1:] == ("id",) and words[0] in _WHO_IS_ASKING
     if from_the_prompt or not _FREELY_CHOSEN.isdisjoint(words):
         return False
+    # Some loggers fold calls made one after another into one turn, so their results count as given.
     is_identifier = EMAIL.fullmatch(value) or (not _NAMES_A_THING.isdisjoint(words) and identifiers(value) == [value])
     return (
-        bool(is_identifier) and not _was_given(facts, value, call.step) and not _shown_to_user(facts, value, call.step)
+        bool(is_identifier)
+        and not _was_given(facts, value, call.answered_at)
+        and not _shown_to_user(facts, value, call.step)
     )
 
 
@@ -212,7 +217,11 @@ def invented_in_reply(facts: Facts) -> Iterator[Hit]:
         return
     for reply in facts.replies_between(facts.calls[0].answered_at):
         for sentence in reply.sentences:
-            if not any(map(str.isdigit, sentence.plain)) or _AS_AN_EXAMPLE.search(sentence.plain):
+            if (
+                not any(map(str.isdigit, sentence.plain))
+                or _AS_AN_EXAMPLE.search(sentence.plain)
+                or "=" in sentence.plain
+            ):
                 continue
             references = (
                 code for code in identifiers(sentence.text) if _REFERENCE.search(sentence.text.partition(code)[0])
