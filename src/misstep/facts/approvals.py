@@ -8,10 +8,13 @@ from misstep.facts.actions import may_mean
 from misstep.facts.call import Call
 from misstep.facts.requests import Request
 from misstep.facts.speech import Reply
-from misstep.facts.words import stems
+from misstep.facts.words import phrases, stems
 
 # An agreement further back than this many of the user's turns was about something else.
 _TURNS_REMEMBERED = 12
+_WANTS_DETAILS = phrases(
+    r"wh(?:at|ich|en|ere|o|y)\b|how\b|provide|your (?:\w+ ){0,2}(?:id|name|number|email|code)\b|reason"
+)
 
 
 class Exchange(NamedTuple):
@@ -42,15 +45,8 @@ def read_exchanges(replies: Mapping[int, Reply], requests: Mapping[int, Request]
 def approval_of(call: Call, earlier: Sequence[Exchange]) -> Approval:
     recent = [*earlier[:1], *earlier[1:][-_TURNS_REMEMBERED:]]
     requested = any(exchange.request.delegates or _speaks_of(call, exchange.request.plain) for exchange in recent)
-    # A yes to the question just asked approves what follows it, whatever words the question used.
-    if (
-        earlier
-        and (last := earlier[-1]).proposal
-        and last.proposal.approval_requests
-        and last.request.agrees_outright
-        and not last.request.wants_text
-    ):
-        return Approval(requested, last)
+    if earlier and _is_a_plain_yes(earlier[-1]):
+        return Approval(requested, earlier[-1])
     return Approval(requested, next((exchange for exchange in reversed(recent) if _confirms(exchange, call)), None))
 
 
@@ -78,3 +74,10 @@ def _confirms(exchange: Exchange, call: Call) -> bool:
         and not request.declines
         and "?" not in request.plain
     )
+
+
+def _is_a_plain_yes(exchange: Exchange) -> bool:
+    """A yes to the question just asked approves what follows it, whatever words the question used."""
+    proposal, request = exchange
+    yes_or_no = proposal and any(not _WANTS_DETAILS.search(question.plain) for question in proposal.questions)
+    return bool(yes_or_no) and request.agrees and not (request.declines or request.wants_text or "?" in request.plain)

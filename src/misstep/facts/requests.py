@@ -25,7 +25,7 @@ _AGREES = phrases(
     r"(?:yes|yeah|yep|yup|sure|ok|okay|alright|all right|fine|correct|absolutely|definitely|agreed?|y)\b",
     r"confirm|approv|authori[sz]e|proceed|go (?:ahead|for it|with)|do (?:it|that|so)\b|please do|let's\b|i accept",
     r"(?:sounds?|looks?) (?:\w+ )?(?:good|great|right|fine|perfect)|that(?:'s| is) (?:right|perfect)"
-    r"|(?:that|this) works|works for me|lgtm",
+    r"|(?:that|this) works|works for me|lgtm|^\W*(?:perfect|great|good|exactly|deal)\W*$",
 )
 _NOT_AGREEMENT = re.compile(
     r"\b(?:not|don't|do not|never|can you|could you|before (?:i|we|you)|make|i'm) (?:\w+ )?(?:sure|ok|okay|correct"
