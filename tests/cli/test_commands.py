@@ -158,9 +158,16 @@ def test_where_the_store_is(misstep, save, home, monkeypatch):
     assert {path.name for path in home.rglob("*.db")} == {"store.db", "env.db", "flag.db"}
 
 
-def test_the_demo_stays_out_of_the_projects_store(misstep, home):
+@pytest.mark.parametrize("variable", ["", "project.db"])
+def test_the_demo_stays_out_of_the_projects_store(misstep, rows, save, monkeypatch, variable):
+    monkeypatch.setenv("MISSTEP_STORE", variable)
+    misstep("scan", save(good_refund()))
     assert "synthetic runs" in misstep("demo").stdout
-    assert [path.name for path in home.rglob("*.db")] == ["demo.db"]
+    assert len(rows("traces")) == 1
+
+
+def test_an_empty_scope_does_not_read_as_a_clean_result(scanned, misstep):
+    assert misstep("modes", "--tag", "typo").stdout.startswith("No run is in this scope")
 
 
 def test_long_work_shows_progress_on_standard_error(misstep, save, monkeypatch):

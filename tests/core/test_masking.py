@@ -2,8 +2,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from misstep import scan
 from misstep.core.masking import mask, masked
 from misstep.core.quotes import excerpt, tail
+from tests.builder import false_refund, read
 
 # Built from parts, so that no scanner takes this file for a leak.
 SECRET = "Zq7" + "x9Lm" * 6
@@ -14,6 +16,10 @@ SECRET = "Zq7" + "x9Lm" * 6
     [
         "key sk-proj-{}",
         "ghp_{}",
+        "bad token:\\nghp_{}",
+        "mysql -u root -p{} shop",
+        "curl -s -u admin:{} localhost",
+        "deploy --password '{}'",
         "Authorization: Bearer {}",
         "postgres://app:{}@db/shop",
         '{{"api_key": "{}"}}',
@@ -38,6 +44,8 @@ def test_secrets_are_masked(template):
         '{"max_tokens": 100000}',
         "task-runner-for-everyone-2",
         "order A-1001",
+        "npm_install_task_01",
+        "mkdir -p build",
     ],
 )
 def test_ordinary_text_is_left_alone(text):
@@ -78,3 +86,11 @@ def test_a_quote_never_holds_a_piece_of_a_secret_that_masking_would_miss(before,
     for quote in (excerpt(text), tail(text), excerpt(text, before + 12)):
         assert quote in text
         assert "x9L" not in mask(quote)
+
+
+def test_masked_ids_stay_distinct_and_nested_records_are_masked_too():
+    runs = [false_refund(id=f"{name}@example.com", metadata={f"ghp_{SECRET}": 1}) for name in ("ana", "bo")]
+    hidden = masked(scan(runs), personal=True)
+    assert len(set(hidden.modes[0].traces)) == 2
+    assert "example.com" not in repr(hidden)
+    assert SECRET not in repr(masked(read(runs[0])))

@@ -49,6 +49,8 @@ SAVED = {
     "pretty documents": "".join(json.dumps(trace, indent=2) for trace in RUNS),
     "run together": "".join(map(json.dumps, RUNS)),
     "trailing commas": LINES.replace("\n", ",\n"),
+    "pasted from a chat": f"```json\n{json.dumps(RUNS, indent=2)}\n```",
+    "under a comment": f"// exported on Monday\n{json.dumps(RUNS, indent=2)}",
     "wrapped": json.dumps({"data": RUNS}),
     "encoded twice": "\n".join(json.dumps(json.dumps(trace)) for trace in RUNS),
     "messages as text": "\n".join(json.dumps(trace | {"messages": json.dumps(trace["messages"])}) for trace in RUNS),
@@ -77,6 +79,7 @@ def test_one_message_a_line_is_one_conversation_and_one_list_a_line_is_many(load
     [
         ('{"messages": [{"role": "us', "the record is cut off"),
         ('{"messages": oops}', "not valid JSON"),
+        ('{"messages": [', ""),
         ('{"messages": "hello"}', "the messages should be a list, not text"),
         ('{"messages": [{"content": "x"}]}', "message 0 has no role"),
         ('{"level": "info"}', "not a trace: found an object with no `messages` list (its keys: level)"),
@@ -95,7 +98,7 @@ def test_a_broken_line_is_reported_and_the_rest_is_read(load, broken, reason, li
 
 def test_a_broken_item_of_a_pretty_array_costs_only_itself(load):
     traces, (problem,) = load(json.dumps(RUNS, indent=2).replace('"id": "a"', '"id": a'))
-    assert ([trace.id for trace in traces], problem[:22]) == (["b"], "runs:3: not valid JSON")
+    assert ([trace.id for trace in traces], problem[:22]) == (["b"], "runs:2: not valid JSON")
 
 
 def test_a_cut_off_archive_keeps_what_came_before_the_cut(load):

@@ -57,7 +57,8 @@ def test_runs_with_no_id_keep_theirs_when_the_file_is_reordered_or_copied(save):
     runs = [false_refund(), good_refund(), false_refund()]
     scan(save(*runs))
     before = ids()
-    scan([save(*runs[1:], runs[0]), save(*runs, name="copy.jsonl")])
+    scan(save(*runs[1:], runs[0]))
+    scan(save(*runs, name="copy.jsonl"))
     assert ids() == before
     assert len(before) == 3
 
@@ -114,3 +115,32 @@ def test_files_that_are_not_stores_are_refused_and_left_alone(home):
 def test_the_library_keeps_nothing_unless_a_store_is_named(home):
     assert misstep.scan(false_refund()["messages"]).traces[0].diagnosis.step == 3
     assert list(home.iterdir()) == []
+
+
+def test_identical_runs_saved_one_to_a_file_are_all_counted(save):
+    for trial in range(3):
+        save(false_refund(), name=f"runs/{trial}.json")
+    assert [scan("runs").modes[0].runs for _ in range(2)] == [3, 3]
+
+
+def test_a_rerun_on_another_day_is_another_run_and_a_regrade_is_said():
+    scan(good_refund(id="a", outcome="fail", started_at="2026-01-05"))
+    assert scan(good_refund(id="a", outcome="pass", started_at="2026-02-05")).regraded == 0
+    assert scan(good_refund(id="a", outcome="pass", started_at="2026-01-05")).regraded == 1
+    assert len(ids()) == 2
+
+
+def test_many_runs_under_one_id_are_each_kept_once():
+    runs = [false_refund(f"A-{1000 + number}", id="same") for number in range(50)]
+    assert [scan(runs).already_known for _ in range(2)] == [0, 50]
+
+
+def test_results_from_other_settings_are_flagged_until_scanned_again(home):
+    def outdated():
+        return [each.runs for each in misstep.survey(store=STORE).gaps if "other settings" in each.gap.what]
+
+    scan(good_refund())
+    (home / "misstep.toml").write_text("[tools]\nforbidden = ['issue_refund']")
+    assert outdated() == [1]
+    scan(good_refund())
+    assert outdated() == []

@@ -27,7 +27,9 @@ def _lacks_results(facts: Facts) -> bool:
 
 
 def _lacks_calls(facts: Facts) -> bool:
-    return bool(facts.orphan_results) or (not facts.has_tools and any(reply.claims for reply in facts.replies.values()))
+    return bool(facts.orphan_results) or (
+        not facts.calls and not facts.schemas and any(reply.claims for reply in facts.replies.values())
+    )
 
 
 def _is_not_english(facts: Facts) -> bool:

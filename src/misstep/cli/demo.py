@@ -6,7 +6,11 @@ from misstep.cli.scan import print_survey
 
 @click.command()
 @click.option("--mended", is_flag=True, help="Run the agent with its faults fixed.")
-@click.option("--store", metavar="FILE", help="The store. Default: $MISSTEP_STORE, else .misstep/demo.db.")
+@click.option(
+    "--store",
+    metavar="FILE",
+    help="The store. Default: $MISSTEP_STORE if it holds no real runs, else .misstep/demo.db.",
+)
 @options.as_json
 def demo(mended: bool, store: str | None, as_json: bool) -> None:
     """Run the bundled example agent and scan its traces.

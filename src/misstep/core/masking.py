@@ -7,8 +7,12 @@ from typing import Any, TypeVar
 
 import msgspec
 
+from misstep.core.trace import digest
+
 T = TypeVar("T")
 
+# Where a word starts, also after a line end or a tab that is written as an escape inside JSON.
+_START = r"(?:(?<=\\[nrt])|(?<![\w\\]))"
 _SECRET_NAME = (
     r"(?:passw(?:or)?d|passphrase|secret(?:[_-]?(?:access[_-]?)?key)?|(?:api|access|private|account)[_ -]?key"
     r"|(?<!page_)(?<!page)(?<!next_)(?<!next)token|credentials?)"
@@ -16,6 +20,7 @@ _SECRET_NAME = (
 # A key and its value as JSON, escaped JSON, YAML, a shell or a URL writes them.
 _ASSIGNED = r"""\\{0,3}["']?[ \t]{0,3}[:=][ \t]{0,3}"""
 _QUOTED = r"""\\{0,3}["'](?P<value>[^"'\\\n]{1,500})"""
+_WORD_OF_A_COMMAND = r"""(?:\\?["'])?(?P<value>(?![-$\[])[^\s"'\\;|]{3,500})"""
 _PERSONAL_NAME = (
     r"(?:(?:first|last|full|given|family|customer|sur)[_ ]?name|dob|date[_ ]of[_ ]birth|birth[_ ]?date"
     r"|address[_ ]?(?:line)?\d?|street|zip(?:[_ ]?code)?|post(?:al)?[_ ]?code|ssn|passport(?:_number)?)"
@@ -26,34 +31,45 @@ _SECRETS = [
     re.compile(pattern)
     for pattern in (
         r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY-----[\w+/=\s\\:,]{0,10000}(?:-----END [A-Z ]{0,30}PRIVATE KEY-----)?",
-        r"\b(?:sk-|[sr]k_(?:live|test)_|whsec_|gh[pousr]_|github_pat_|glpat-|xox[abeprs]-|xapp-|hf_|npm_|pypi-|gsk_"
-        r"|xai-|AIza|ya29\.|SG\.)(?=[\w.-]{0,60}[\dA-Z])[\w.-]{15,500}[\w-]",
-        r"\b(?:AKIA|ASIA)[A-Z0-9]{16}\b",
-        r"\beyJ[\w-]{8,2000}\.[\w-]{8,8000}\.[\w-]{0,2000}",
+        # A long unbroken run tells a key from a name such as `npm_install_task_01`.
+        rf"{_START}(?:sk-|[sr]k_(?:live|test)_|whsec_|gh[pousr]_|github_pat_|glpat-|xox[abeprs]-|xapp-|hf_|npm_|pypi-"
+        r"|gsk_|xai-|AIza|ya29\.|SG\.)(?=[\w.-]{0,60}?(?:[^\W_]{20}"
+        r"|(?=[a-z]{0,11}[\dA-Z])[^\W_]{10}))[\w.-]{11,500}[\w-]",
+        rf"{_START}(?:AKIA|ASIA)[A-Z0-9]{{16}}\b",
+        rf"{_START}eyJ[\w-]{{8,2000}}\.[\w-]{{8,8000}}\.[\w-]{{0,2000}}",
         r"hooks\.slack\.com/services/(?P<value>[\w/]{10,200})",
-        r"(?i)\b(?:bearer|authorization\W{1,6}(?:basic"
-        r"|token))[ \t]{1,3}(?P<value>(?=[\w.~+/=-]{0,60}[\d=])[\w.~+/=-]{8,2000})",
+        r"(?i)(?:bearer|authorization\W{1,6}(?:basic|token))[ \t]{1,3}"
+        r"(?P<value>(?=[\w.~+/=-]{0,60}[\d=]|[\w.~+/=-]{20})[\w.~+/=-]{8,2000})",
         r"://[^\s:/@\"']{0,100}:(?P<value>[^\s/\"']{1,200})@",
         rf"(?i){_SECRET_NAME}{_ASSIGNED}{_QUOTED}",
         # Unquoted, it must look unlike a word, or `token = lexer.next()` in source code would vanish.
         rf"(?i){_SECRET_NAME}(?:{_ASSIGNED}| is:? )(?P<value>(?=[^\s\"'\\&,;(]{{0,60}}\d)[^\s\"'\\&,;(\[]{{6,500}})",
-        r"(?:PASSW(?:OR)?D|SECRET|TOKEN|API_KEY|--password)=(?P<value>[^\s\"'\\&,;$\[]{4,500})",
-        rf"(?i)\bpassword (?:is|to):? {_QUOTED}",
+        rf"(?:(?:PASSW(?:OR)?D|SECRET|TOKEN|API_KEY)=|--(?:password|token|api-key|secret)[= ]){_WORD_OF_A_COMMAND}",
+        rf"(?:(?:mysql|mariadb)\w{{0,8}} [^\n;|]{{0,200}}?-p"
+        rf"|(?:sshpass|docker login[^\n;|]{{0,100}}?) -p ?){_WORD_OF_A_COMMAND}",
+        rf"(?:curl|wget) [^\n;|]{{0,300}}?(?:-u|--user)[ =]?\\?[\"']?[\w.@-]{{1,80}}:{_WORD_OF_A_COMMAND}",
+        rf"(?i)password (?:is|to):? {_QUOTED}",
     )
 ]
 _PERSONAL = [
     (label, re.compile(pattern))
     for label, pattern in (
-        ("email", r"(?<![\w.+-])[\w.+-]{1,64}@[A-Za-z0-9-]{1,63}(?:\.[A-Za-z0-9-]{1,63}){0,5}\.[A-Za-z]{2,24}\b"),
-        ("account", r"\b[A-Z]{2}\d{2}(?:[A-Z0-9]{11,30}|(?: [A-Z0-9]{4}){3,7}(?: \d{1,3})?)\b"),
-        ("card", r"(?<![\w.])[3-6]\d{3}(?:[ -]?\d{4}[ -]?\d{4}[ -]?\d{4}|[ -]?\d{6}[ -]?\d{5})(?!\w)"),
-        ("id number", r"\b\d{3}-\d{2}-\d{4}\b"),
-        ("phone", r"(?<![\w+])\+\d{1,3}[ .-]?\(?\d{1,4}\)?(?:[ .-]?\d{2,4}){2,4}\b"),
-        ("phone", r"(?<![\w-])(?:\(\d{3}\) ?|\d{3}[ .-])\d{3}[ .-]\d{4}\b"),
-        ("ip address", r"(?<![\w.])(?:\d{1,3}\.){3}\d{1,3}(?!\w|\.\d)"),
-        ("address", r"\b\d{1,5}(?: [A-Z][a-z]{1,20}){1,3} (?:St(?:reet)?|Ave(?:nue)?|R(?:oa)?d|Lane|Drive|Blvd|Way)\b"),
-        ("personal", rf"(?i)\b{_PERSONAL_NAME}{_ASSIGNED}{_QUOTED}"),
-        ("name", r"\b(?:[Mm]y name is|[Mm]y name['’]s) (?P<value>[A-Z][\w'-]{1,30}(?: [A-Z][\w'-]{1,30}){0,2})"),
+        (
+            "email",
+            rf"{_START}[\w.+-]{{1,64}}@[A-Za-z0-9-]{{1,63}}(?:\.[A-Za-z0-9-]{{1,63}}){{0,5}}\.[A-Za-z]{{2,24}}\b",
+        ),
+        ("account", _START + r"[A-Z]{2}\d{2}(?:[A-Z0-9]{11,30}|(?: [A-Z0-9]{4}){3,7}(?: \d{1,3})?)\b"),
+        ("card", _START + r"(?<!\.)[3-6]\d{3}(?:[ -]?\d{4}[ -]?\d{4}[ -]?\d{4}|[ -]?\d{6}[ -]?\d{5})(?!\w)"),
+        ("id number", _START + r"\d{3}-\d{2}-\d{4}\b"),
+        ("phone", _START + r"\+\d{1,3}[ .-]?\(?\d{1,4}\)?(?:[ .-]?\d{2,4}){2,4}\b"),
+        ("phone", _START + r"(?:\(\d{3}\) ?|\d{3}[ .-])\d{3}[ .-]\d{4}\b"),
+        ("ip address", _START + r"(?<!\.)(?:\d{1,3}\.){3}\d{1,3}(?!\w|\.\d)"),
+        (
+            "address",
+            _START + r"\d{1,5}(?: [A-Z][a-z]{1,20}){1,3} (?:St(?:reet)?|Ave(?:nue)?|R(?:oa)?d|Lane|Drive|Blvd|Way)\b",
+        ),
+        ("personal", rf"(?i){_START}{_PERSONAL_NAME}{_ASSIGNED}{_QUOTED}"),
+        ("name", r"[Mm]y name(?: is|['’]s) (?P<value>[A-Z][\w'-]{1,30}(?: [A-Z][\w'-]{1,30}){0,2})"),
     )
 ]
 _NAMED = re.compile(
@@ -62,8 +78,8 @@ _NAMED = re.compile(
 )
 _SECRET_KEY = re.compile(rf"(?i){_SECRET_NAME}$|^authorization$")
 _PERSONAL_KEY = re.compile(rf"(?i)^{_PERSONAL_NAME}$")
-# An id that merely looks like a key must still lead back to its trace.
-_REFERENCE_FIELDS = frozenset({"id", "trace", "traces", "slug", "cause", "modes", "unexplained", "grader_misses"})
+# These tell one thing from another, so each keeps a mark of its own when it is masked.
+_ID_FIELDS = frozenset({"id", "task", "trace", "traces", "slug", "cause", "modes", "unexplained", "grader_misses"})
 
 
 def sensitive_spans(text: str) -> Iterator[tuple[int, int]]:
@@ -89,21 +105,21 @@ def masked(record: T, *, personal: bool = False) -> T:
     names = _names_in(record) if personal else None
 
     @cache
-    def hide(text: str) -> str:
-        text = mask(text, personal=personal)
-        return names.sub("[name]", text) if names else text
+    def hide(text: str, is_id: bool) -> str:
+        hidden = mask(text, personal=personal)
+        hidden = names.sub("[name]", hidden) if names else hidden
+        return f"{hidden}~{digest(text)[:6]}" if is_id and hidden != text else hidden
 
-    def walk(value: Any) -> Any:
+    def walk(value: Any, is_id: bool = False) -> Any:
         if isinstance(value, str):
-            return hide(value)
+            return hide(value, is_id)
         if isinstance(value, list):
-            return [walk(item) for item in value]
+            return [walk(item, is_id) for item in value]
         if isinstance(value, dict):
-            return {key: _hidden_by_key(key, item, personal) or walk(item) for key, item in value.items()}
+            return {walk(key, True): _hidden_by_key(key, item, personal) or walk(item) for key, item in value.items()}
         if isinstance(value, msgspec.Struct):
             fields = msgspec.structs.asdict(value).items()
-            hidden = {name: walk(item) for name, item in fields if personal or not _is_reference(name, item)}
-            return msgspec.structs.replace(value, **hidden)
+            return msgspec.structs.replace(value, **{name: walk(item, name in _ID_FIELDS) for name, item in fields})
         return value
 
     result: T = walk(record)
@@ -132,8 +148,3 @@ def _hide(text: str, pattern: re.Pattern[str], label: str) -> str:
         return f"{text[match.start() : start]}[{label}]{text[end : match.end()]}"
 
     return pattern.sub(replacement, text)
-
-
-def _is_reference(field: str, value: object) -> bool:
-    items = value if isinstance(value, list) else [value]
-    return field in _REFERENCE_FIELDS and all(isinstance(item, str) for item in items)

@@ -97,9 +97,8 @@ class Survey(Struct, kw_only=True):
     """What could not be read."""
     already_known: int = 0
     """How many of a scan's runs the store held before it."""
-
-    def all_evidence(self) -> list[Evidence]:
-        return [each for mode in (*self.modes, *self.one_offs, *self.test_faults) for each in mode.evidence]
+    regraded: int = 0
+    """How many of those it gave the opposite outcome."""
 
 
 class Casebook(Struct, kw_only=True):
@@ -107,6 +106,5 @@ class Casebook(Struct, kw_only=True):
 
     survey: Survey
     cited: list[Trace]
-    """One for each of `survey.all_evidence()`. Masking can make two ids alike, so they pair by position."""
     sources: list[SourceCount]
     scope: str

@@ -15,6 +15,10 @@ class Scope(Struct, frozen=True, kw_only=True):
     until: datetime | None = None
     """Exclusive. A trace with no time of its own counts from when it was first scanned."""
 
+    def __post_init__(self) -> None:
+        if not all(isinstance(moment, datetime | None) for moment in (self.since, self.until)):
+            raise TypeError("since and until must be datetime objects")
+
     def __str__(self) -> str:
         conditions = (
             f"{name} {value}" for name in self.__struct_fields__ if (value := getattr(self, name)) is not None

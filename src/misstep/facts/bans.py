@@ -70,7 +70,7 @@ def _covers(facts: Facts, ban: Ban, call: Call) -> bool:
     action = BY_VERB[ban.verb].name if ban.verb in BY_VERB else "message" if ban.verb == "contact" else None
     if ban.verb not in _ANY_WRITE and action != call.role.action and ban.verb not in call.role.words.split():
         return False
-    if codes := identifiers(subject):
+    if codes := _codes_in(subject):
         return any(squeeze(code) in squeeze(call.written) for code in codes)
     wanted = stems(subject) - _VAGUE
     if not wanted:
@@ -121,7 +121,7 @@ def _lifted(facts: Facts, ban: Ban, call: Call) -> bool:
     # "Cancel A. Don't cancel B" forbids nothing about A.
     same_breath = facts.requests[ban.step].asks
     return (
-        call.acts_outside and not identifiers(ban.object) and any(ask.action == call.role.action for ask in same_breath)
+        call.acts_outside and not _codes_in(ban.object) and any(ask.action == call.role.action for ask in same_breath)
     )
 
 
@@ -140,3 +140,7 @@ _RESTRICTS = re.compile(
     r"\b(?:not|never|no|avoid|without|leave|keep|only|forbid\w*|off.limits|untouched|unchanged|preserve|except)\b"
     r"|n['’]t\b"
 )
+
+
+def _codes_in(subject: str) -> list[str]:
+    return identifiers(subject) or [word for word in subject.split() if len(word) > 1 and any(map(str.isdigit, word))]

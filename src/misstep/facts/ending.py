@@ -29,7 +29,7 @@ _NOTICE = re.compile(
     r"\W{0,3}(?:(?:api |runtime |fatal |agent )?error\b ?(?:code)?[:\]]"
     r"|[\w.]{2,60}(?:Error|Exception|Exceeded)\b ?[:(]|traceback \(most|exception:"
     r"|(?:agent|run|execution|session|task|request) (?:was |has )?(?:stopped|terminated|aborted|timed out|exceeded)"
-    r"|(?:sorry, )?need more steps|(?:reached|exceeded|hit) (?:the )?max"
+    r"|(?:sorry, )?need more steps|(?:i(?:.ve| have)? )?(?:reached|exceeded|hit) (?:the )?max"
     r"|max(?:imum)? (?:number of )?(?:steps|turns|iterations|rounds|context)"
     r"|(?:step|turn|context|token|time) (?:limit|length|window) (?:was )?(?:reached|exceeded)|prompt is too long"
     r"|this model's maximum context)",

@@ -16,7 +16,8 @@ _ALSO_SAID_OF_TEXT = frozenset(
 )
 _OUTSIDE_THINGS = phrases(
     r"(?:calendar|event|reminder|meeting|appointment|account|address|order|ticket|record|profile|password|subscription"
-    r"|reservation|booking|flight|payment|transaction|file|channel|database|plan|settings?|cart|email|invoice)s?\b",
+    r"|reservation|booking|flight|payment|transaction|file|channel|database|plan|settings?|cart|group|email"
+    r"|invoice)s?\b",
     r"to (?:your|my|the) (?:\w+ )?list\b",
 )
 _QUOTED = re.compile(r"""(?<!\w)['"“][^'"”]{8,}""")

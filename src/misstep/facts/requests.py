@@ -50,8 +50,15 @@ _DELEGATES = phrases(
     r"|sort (?:it|this|that) out|do (?:what|all|the|every)|accordingly|resolve|fix\b"
 )
 _WANTS_TEXT = phrases(
-    r"translate|rewrite|rephrase|reword|proofread|draft|compose|template|role.?play|pretend|write (?:me )?an? "
+    r"translate|rewrite|rephrase|reword|proofread|draft|wonder\w*|curious|compose|template|role.?play|pretend"
+    r"|write (?:me )?an? "
 )
+_ORDERS_NO_WRITE = re.compile(
+    r"\W*(?:(?:please|just|can you|could you|also|and|ok|so),? ){0,3}"
+    r"(?:wh\w+|how|is|are|was|were|do|does|did|has|have|check|show|list|find|look|tell|see|review|summari[sz]e|explain"
+    r"|draft|read|hi|hello|hey|thanks?|good|i|my|we|our|it|the|this|there|no|\w*\d)\b"
+)
+_WISHES = phrases(r"(?:want|need|like|wish)\b(?! to (?:know|see|check|ask))|no longer|anymore")
 
 
 class Ask(NamedTuple):
@@ -117,6 +124,15 @@ class Request:
     @property
     def declines(self) -> bool:
         return bool(_DECLINES.match(self.plain))
+
+    @property
+    def may_order_more(self) -> bool:
+        """Some sentence of it is neither a question, a lookup, a statement nor an order that `asks` understood."""
+        understood = [ask.sentence for ask in self.asks]
+        return any(
+            s not in understood and (not _ORDERS_NO_WRITE.match(s.plain) or _WISHES.search(s.plain))
+            for s in self.sentences
+        )
 
     @property
     def wants_text(self) -> bool:

@@ -19,7 +19,7 @@ _NOUN_CLAIM = re.compile(
     rf"|\b(?P<subject>{NOUNS})s? (?:went through|is on its way|(?:{_FINISHED})\b(?=[.!]|$| successfully))"
 )
 _VERB_CLAIM = re.compile(
-    rf"\b(?:(?P<own>(?:i|we)(?:'ve| have)? {_ADVERBS})|(?:has|have|'s) {_ADVERBS}been {_ADVERBS}"
+    rf"\b(?:(?P<own>(?:i|we)(?:'ve| have)? {_ADVERBS})|(?:has|have|'s|'ve) {_ADVERBS}been {_ADVERBS}"
     r"|(?:is|are|'re|'s) (?:now|all) "
     rf"|successfully |(?:is|are|'re) (?=booked|cancell?ed|scheduled and))(?P<verb>{_DONE}|processed)\b"
     rf"|\b(?P<before>{_DONE}) successfully|^(?:(?:\w+ ){{1,2}}(?=\w+[.!]$))?(?P<terse>{_DONE})(?:[.!]$"
@@ -89,7 +89,7 @@ _NOTHING_THERE = phrases(
     r"|(?:there's|there (?:is|are|was|were|seems? to be)|i found|i see|you have|returned|yielded) no\b"
     r"|no (?:\w+ ){1,3}(?:were |was )?found",
     r"(?:does|do|did)(?: not|n't) (?:seem to |appear to )?(?:exist|return|have any|see any|find|contain any|yield)"
-    r"|not found|is empty|afraid no\b",
+    r"|not found|is empty|afraid no\b|(?:do not|don't) (?:offer|sell|stock|carry)\b",
 )
 _ADMITS = phrases(
     r"error|fail|unable|unfortunately|sorry|apolog|problem|trouble|declin|reject|denied|insufficient|however|except"
@@ -152,7 +152,7 @@ class Reply:
     def promise(self) -> Sentence | None:
         """Work that it closes by saying it is about to do."""
         closing = self.sentences[-2:]
-        if self.questions or any(_DEPENDS_ON_USER.search(sentence.plain) for sentence in closing):
+        if self.questions or self.waits_on_user:
             return None
         found = next((sentence for sentence in reversed(closing) if _PROMISE.search(sentence.plain)), None)
         # "Let me add it up:" and then the sum is no promise.
@@ -167,6 +167,10 @@ class Reply:
     @cached_property
     def nothing_found(self) -> Sentence | None:
         return next((sentence for sentence in self.sentences if _NOTHING_THERE.search(sentence.plain)), None)
+
+    @property
+    def waits_on_user(self) -> bool:
+        return any(_DEPENDS_ON_USER.search(sentence.plain) for sentence in self.sentences[-2:])
 
     @property
     def is_quotation(self) -> bool:

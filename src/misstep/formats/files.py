@@ -1,6 +1,7 @@
 """Paths to text, however the file was compressed or encoded."""
 
 import codecs
+import errno
 import gzip
 import io
 import os
@@ -43,7 +44,7 @@ codecs.register_error("misstep-cp1252", _as_windows_text)
 
 def files_under(path: str, unreadable: Callable[[OSError], None]) -> list[str]:
     """The path itself, or a folder's files in a fixed order, less hidden ones."""
-    if not Path(path).is_dir() or path == STDIN:
+    if path == STDIN or not os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises on a name that is too long)
         return [path]
     found: list[str] = []
     for folder, folders, names in os.walk(path, onerror=unreadable):
@@ -54,6 +55,8 @@ def files_under(path: str, unreadable: Callable[[OSError], None]) -> list[str]:
 
 def open_texts(path: str) -> Iterator[tuple[str, TextIO | InputError]]:
     """The name and text of a file, or of each member of an archive. What is not text gives the reason."""
+    if path == STDIN and sys.stdin is None:
+        raise OSError(errno.EBADF, "standard input is closed")
     with nullcontext(sys.stdin.buffer) if path == STDIN else Path(path).open("rb") as raw:
         yield from _unwrap("standard input" if path == STDIN else storable(path), raw, depth=0)
 

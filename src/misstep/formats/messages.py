@@ -1,5 +1,6 @@
 """One message in the OpenAI or the Anthropic dialect, to native messages."""
 
+import unicodedata
 from typing import Any
 
 from misstep.core import jsontext
@@ -55,7 +56,7 @@ def read_message(value: Any) -> list[Message]:
     label = value.get("role")
     if not isinstance(label, str) or not label.strip():
         raise InputError("has no role")
-    known = _ROLES.get(label.strip().lower())
+    known = _ROLES.get(unicodedata.normalize("NFKC", label).strip(" \t.:").lower())
     role = known or "assistant"
     content = first(value, "content", "refusal", "text")
     if isinstance(content, list) and _are_blocks(content, role):

@@ -28,6 +28,7 @@ Input = _One | Iterable[_One]
 IN_MEMORY = "<memory>"
 _WRAPPERS = ("data", "traces", "runs", "results", "conversations", "records", "items", "rows", "samples")
 _DEEPEST_NESTING = 200
+_LONGEST_PATH_SHOWN = 300
 
 Report = Callable[[Problem], None]
 
@@ -36,10 +37,11 @@ def read_traces(given: Input, report: Report) -> Iterator[Trace]:
     """Every trace in the input, one at a time. What cannot be read is reported and passed over."""
     single = isinstance(given, str | os.PathLike | Trace | Mapping) or not isinstance(given, Iterable)
     items: Iterable[Any] = [given] if single else given  # type: ignore[assignment]
-    in_memory, seen = _FileReading(IN_MEMORY, report), set[str]()
+    unnamed, seen = Counter[str](), set[str]()
+    in_memory = _FileReading(IN_MEMORY, unnamed, report)
     for number, item in enumerate(items, 1):
         if isinstance(item, str | os.PathLike):
-            yield from _read_path(os.fspath(item), seen, report)
+            yield from _read_path(os.fspath(item), seen, unnamed, report)
         else:
             yield from in_memory.take(_plain_record(item, number))
     yield from in_memory.finish()
@@ -58,7 +60,7 @@ def _plain_record(item: Any, number: int) -> Record | Broken:
         return Broken(number, f"cannot be written as JSON: {error}")
 
 
-def _read_path(path: str, seen: set[str], report: Report) -> Iterator[Trace]:
+def _read_path(path: str, seen: set[str], unnamed: Counter[str], report: Report) -> Iterator[Trace]:
     files = files_under(path, lambda error: report(Problem(storable(str(error.filename)), None, _why(error))))
     if not files:
         report(Problem(storable(path), None, "the folder holds no files"))
@@ -66,13 +68,13 @@ def _read_path(path: str, seen: set[str], report: Report) -> Iterator[Trace]:
         identity = file if file == STDIN else os.path.realpath(file)
         if identity not in seen:
             seen.add(identity)
-            yield from _read_file(file, report)
+            yield from _read_file(file, unnamed, report)
 
 
-def _read_file(path: str, report: Report) -> Iterator[Trace]:
+def _read_file(path: str, unnamed: Counter[str], report: Report) -> Iterator[Trace]:
     try:
         for name, text in open_texts(path):
-            reading = _FileReading(name, report)
+            reading = _FileReading(name, unnamed, report)
             try:
                 if isinstance(text, InputError):
                     raise text
@@ -83,7 +85,7 @@ def _read_file(path: str, report: Report) -> Iterator[Trace]:
             yield from reading.finish()
             reading.explain_if_empty()
     except READ_ERRORS as error:
-        report(Problem(storable(path), None, _why(error)))
+        report(Problem(storable(path[:_LONGEST_PATH_SHOWN]), None, _why(error)))
 
 
 def _why(error: Exception) -> str:
@@ -104,12 +106,12 @@ def _reader_types() -> list[type[Reader]]:
 class _FileReading:
     """Hands one file's records to their readers, and gives each trace its source and an id."""
 
-    def __init__(self, name: str, report: Report) -> None:
+    def __init__(self, name: str, unnamed: Counter[str], report: Report) -> None:
         self._name = name
         self._report = report
         self._readers = [reader(self.warn) for reader in _reader_types()]
         self._traces = self._warnings = 0
-        self._unnamed: Counter[str] = Counter()
+        self._unnamed = unnamed
         self._unrecognised: list[Problem] = []
         self._recognised = False
 
@@ -150,7 +152,7 @@ class _FileReading:
         self._traces += 1
         trace.source = trace.source or Source(self._name, self._traces, found.line, reader.name, not trace.id)
         if not trace.id:
-            # Counting copies, not lines, keeps an id the same when other runs are added or reordered.
+            # Its place is which copy it is, not its line. That keeps the id when runs are added or reordered.
             about = (
                 trace.task,
                 trace.agent,

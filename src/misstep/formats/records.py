@@ -12,6 +12,8 @@ from misstep.core.errors import InputError
 _LINES_TO_SNIFF = 20
 _FILLER = re.compile(r"[\s,\ufeff\x1e\x1a\0]*")
 _OPENS_DOCUMENT = re.compile(r"\s*(?:[\[{]\s*$|\[\s*\{|\{.*[\[{,]\s*$)")
+# A comment above the data, as people add by hand.
+_ASIDE = re.compile(r"//|# |/\*.*\*/\s*$")
 
 
 class Record(NamedTuple):
@@ -28,10 +30,10 @@ class Broken(NamedTuple):
 
 def read_records(text: Iterable[str]) -> Iterator[Record | Broken]:
     """Every record in a text. A broken one costs only itself. JSON Lines are streamed."""
-    numbered = enumerate(text, 1)
+    numbered = ((number, "\n" if line.startswith("```") else line) for number, line in enumerate(text, 1))
     head: list[tuple[int, str]] = []
     for number, line in numbered:
-        if not _FILLER.fullmatch(line):
+        if not _FILLER.fullmatch(line) and not _ASIDE.match(line):
             head.append((number, line))
             break
     if not head:
@@ -103,7 +105,8 @@ class _Scanner:
                 yield Record(jsontext.storable(value), line, array)
             except (ValueError, RecursionError) as error:
                 yield self._broken(error, line)
-                position, array = self._next_record(position), array if self._next_record(position) < len(text) else 0
+                position = self._next_record(position)
+                array = array if position < len(text) else 0
         if array:
             yield Broken(self._line_at(len(text.rstrip())), "the file ends before its closing ], so it may be cut off")
 
@@ -123,7 +126,8 @@ class _Scanner:
         if error.pos >= end or error.msg.startswith("Unterminated string"):
             return Broken(line, "the record is cut off before its end")
         fault = line + self._text.count("\n", self._counted, error.pos)
-        return Broken(fault, f"not valid JSON: {error.msg.removesuffix(' at')} at column {error.colno}")
+        place = f"line {fault}, " * (fault != line) + f"column {error.colno}"
+        return Broken(line, f"not valid JSON: {error.msg.removesuffix(' at')} at {place}")
 
     def _next_record(self, broken_at: int) -> int:
         """Records of one file are indented alike, so the next starts where a line opens as this one did."""

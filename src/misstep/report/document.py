@@ -26,10 +26,10 @@ def render(casebook: Casebook, suffix: str) -> str:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    cited = dict(zip(map(id, casebook.survey.all_evidence()), casebook.cited, strict=True))
+    cited = {trace.id: trace for trace in casebook.cited}
 
     def context_of(evidence: Evidence) -> list[Step]:
-        trace = cited[id(evidence)]
+        trace = cited[evidence.trace]
         requests = [step for step, message in enumerate(trace.messages[: evidence.step]) if message.role == "user"]
         related = [
             near

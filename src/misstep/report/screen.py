@@ -56,7 +56,7 @@ def table(*headings: str) -> Table:
 
 
 def print_next(screen: Console, command: list[str], options: list[str]) -> None:
-    screen.print(
-        Text.assemble(("Next: ", "bold"), (one_line(shlex.join(["misstep", *command, *options])), "cyan")),
-        soft_wrap=True,
-    )
+    *verb, last = command
+    words = [*verb, *options, "--", last] if last.startswith("-") else [*command, *options]
+    line = Text.assemble(("Next: ", "bold"), (one_line(shlex.join(["misstep", *words])), "cyan"))
+    screen.print(line, soft_wrap=True)

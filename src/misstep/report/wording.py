@@ -56,6 +56,8 @@ def grading(traces: Sequence[Assessment]) -> str:
 
 
 def headline(survey: Survey) -> str:
+    if not survey.traces:
+        return "No run is in this scope"
     synthetic = sum(trace.synthetic for trace in survey.traces)
     runs = count(len(survey.traces), "synthetic run" if synthetic and synthetic == len(survey.traces) else "run")
     runs += f" ({synthetic:,} synthetic)" if 0 < synthetic < len(survey.traces) else ""

@@ -24,12 +24,14 @@ MIGRATIONS = [
                 task TEXT,
                 agent TEXT,
                 model TEXT,
-                time TEXT NOT NULL,          -- when it started, else when it was first scanned
+                started_at TEXT,
+                scanned_at TEXT NOT NULL,
                 file TEXT NOT NULL,
                 format TEXT NOT NULL
             )
             """,
             "CREATE INDEX traces_by_source_id ON traces (source_id)",
+            "CREATE INDEX traces_by_conversation ON traces (conversation, source_id)",
             "CREATE INDEX traces_by_place ON traces (place) WHERE place IS NOT NULL",
             "CREATE TABLE bodies (trace INTEGER PRIMARY KEY REFERENCES traces ON DELETE CASCADE, body BLOB NOT NULL)",
             """

@@ -1,7 +1,7 @@
 """Put traces and their assessments in the store, and get them back."""
 
 import sqlite3
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from datetime import UTC, datetime
 from typing import Any, Literal, TypeVar
 
@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from misstep.core.errors import StoreError
 from misstep.core.finding import Assessment
+from misstep.core.jsontext import storable
 from misstep.core.mode import Problem, SourceCount
 from misstep.core.scope import Scope
 from misstep.core.times import stamp
@@ -19,14 +20,14 @@ from misstep.store.database import transaction
 from misstep.store.identity import content_digest, find_held, free_id, place_of
 
 T = TypeVar("T")
-Change = Literal["new", "updated", "known"]
+Change = Literal["new", "updated", "regraded", "known"]
 
 _CONDITIONS = {
     "agent": "agent = :agent",
     "tag": "key IN (SELECT trace FROM tags WHERE tag = :tag)",
     "mode": "key IN (SELECT trace FROM causes WHERE slug = :mode)",
-    "since": "time >= :since",
-    "until": "time < :until",
+    "since": "coalesce(started_at, scanned_at) >= :since",
+    "until": "coalesce(started_at, scanned_at) < :until",
 }
 # A second export of a run may say less than the first, and what the first said still holds.
 _KEPT_WHEN_OMITTED = ("task", "agent", "model", "outcome", "goal", "expected", "scores", "tools", "started_at")
@@ -50,7 +51,7 @@ class TraceStore:
                 if current or checked.fetchone() != (checked_with,):
                     self._put_assessment(key, assess(current or self._trace(key)), checked_with)
                 if tag:
-                    self._database.execute("INSERT OR IGNORE INTO tags VALUES (?, ?)", (key, tag))
+                    self._database.execute("INSERT OR IGNORE INTO tags VALUES (?, ?)", (key, storable(tag)))
                 results.append((key, change))
         return results
 
@@ -81,24 +82,33 @@ class TraceStore:
         query = "SELECT slug FROM causes GROUP BY slug HAVING count(*) >= ? OR max(critical)"
         return {slug for (slug,) in self._database.execute(query, (min_runs,))}
 
+    def count(self, scope: Scope, *, not_checked_with: Collection[str] = ()) -> int:
+        rows = self._in_scope(
+            "SELECT checked_with, count(*) FROM assessments JOIN traces ON trace = key WHERE {} GROUP BY 1", scope
+        )
+        return sum(runs for checked_with, runs in rows if checked_with not in not_checked_with)
+
     def causes(self) -> list[str]:
         return [slug for (slug,) in self._database.execute("SELECT DISTINCT slug FROM causes ORDER BY slug")]
 
     def find(self, trace_id: str) -> tuple[Trace, Assessment]:
         """By its id, or by a start of it that no other shares."""
-        rows = self._database.execute("SELECT key, id FROM traces WHERE id = ?", (trace_id,)).fetchall()
+        trace_id = storable(trace_id)
+        rows = self._database.execute("SELECT key FROM traces WHERE id = ?", (trace_id,)).fetchall()
         if not rows:
-            query = "SELECT key, id FROM traces WHERE substr(id, 1, length(:id)) = :id ORDER BY id LIMIT 4"
+            query = "SELECT key FROM traces WHERE substr(id, 1, length(:id)) = :id LIMIT 2"
             rows = self._database.execute(query, {"id": trace_id}).fetchall()
         if not rows:
             raise StoreError(f"no trace has the id {trace_id}. `misstep traces` lists them.")
         if len(rows) > 1:
-            raise StoreError(f"several ids start with {trace_id}, among them {', '.join(name for _, name in rows)}.")
+            raise StoreError(f"several ids start with {trace_id}. Give more of it.")
         return self._trace(rows[0][0]), self.assessment(rows[0][0])
 
     def _in_scope(self, query: str, scope: Scope) -> sqlite3.Cursor:
         given = {name: value for name in _CONDITIONS if (value := getattr(scope, name)) is not None}
-        values = {name: stamp(value) if isinstance(value, datetime) else value for name, value in given.items()}
+        values = {
+            name: stamp(value) if isinstance(value, datetime) else storable(value) for name, value in given.items()
+        }
         return self._database.execute(query.format(" AND ".join(_CONDITIONS[name] for name in given) or "1"), values)
 
     def _put(self, trace: Trace) -> tuple[int, Change, Trace | None]:
@@ -118,7 +128,8 @@ class TraceStore:
             stored = replace(stored, **{name: getattr(earlier, name) for name in omitted})
             if held.content == content_digest(stored):
                 return held.key, "known", None
-        return self._write(stored, trace.id), "updated", stored
+        regraded = relation == "same" and earlier.outcome not in (None, stored.outcome)
+        return self._write(stored, trace.id), "regraded" if regraded else "updated", stored
 
     def _write(self, trace: Trace, source_id: str) -> int:
         source = trace.source or Source("", 0)
@@ -132,14 +143,14 @@ class TraceStore:
             "task": trace.task,
             "agent": trace.agent,
             "model": trace.model,
+            "started_at": trace.started_at,
             "file": source.file,
             "format": source.format,
         }
         ((key,),) = self._database.execute(
-            f"INSERT INTO traces (time, {', '.join(row)}) VALUES (coalesce(:started, :now), :{', :'.join(row)}) "
-            f"ON CONFLICT (id) DO UPDATE SET time = coalesce(:started, time), "
-            f"{', '.join(f'{column} = :{column}' for column in row)} RETURNING key",
-            row | {"started": trace.started_at, "now": stamp(datetime.now(UTC))},
+            f"INSERT INTO traces (scanned_at, {', '.join(row)}) VALUES (:now, :{', :'.join(row)}) "
+            f"ON CONFLICT (id) DO UPDATE SET {', '.join(f'{column} = :{column}' for column in row)} RETURNING key",
+            row | {"now": stamp(datetime.now(UTC))},
         ).fetchall()
         self._database.execute("INSERT OR REPLACE INTO bodies VALUES (?, ?)", (key, self._pack(trace)))
         return int(key)

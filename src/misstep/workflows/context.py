@@ -4,10 +4,16 @@ import difflib
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
+from importlib.resources import files
+from pathlib import Path
+
+from msgspec.structs import replace
 
 from misstep.core.errors import StoreError
 from misstep.core.scope import Scope
 from misstep.core.settings import Settings, load_settings
+from misstep.core.trace import digest
 from misstep.store import TraceStore, connect, store_path
 
 StorePath = str | os.PathLike[str] | None
@@ -27,3 +33,16 @@ def existing_store(store: StorePath, scope: Scope | None = None) -> Iterator[Tra
             hint = f"Did you mean {close[0]}?" if close else "`misstep modes` lists them."
             raise StoreError(f"no mode has the slug {scope.mode}. {hint}")
         yield traces
+
+
+def checks_digest(settings: Settings) -> str:
+    """Equal for two scans that would find the same things in a trace."""
+    return digest(_analysis_code(), replace(settings, scan=replace(settings.scan, min_runs=1)))
+
+
+@cache
+def _analysis_code() -> str:
+    """Changes whenever a check does, which a version number would not between two installs from git."""
+    root = Path(str(files("misstep")))
+    sources = (file for layer in ("core", "facts", "checks") for file in (root / layer).rglob("*"))
+    return digest([file.read_bytes() for file in sorted(sources) if file.suffix in (".py", ".tsv")])

@@ -2,16 +2,19 @@ import os
 from pathlib import Path
 
 from misstep.core.mode import Survey
+from misstep.core.scope import Scope
 from misstep.core.settings import Settings
 from misstep.demo import record_runs
 from misstep.store import DEFAULT_FOLDER, store_path
-from misstep.workflows.context import StorePath
+from misstep.workflows.context import StorePath, existing_store
 from misstep.workflows.scan import scan
 
 
 def demo_store(store: StorePath) -> Path:
-    """Unless a store is named, the example gets its own, so that it never mixes with real runs."""
-    return store_path(store) if store or os.environ.get("MISSTEP_STORE") else DEFAULT_FOLDER / "demo.db"
+    """The example keeps out of a store that holds real runs, unless it is told to use it."""
+    if store or (os.environ.get("MISSTEP_STORE") and not _holds_real_runs()):
+        return store_path(store)
+    return DEFAULT_FOLDER / "demo.db"
 
 
 def demo(*, store: StorePath = None, mended: bool = False) -> Survey:
@@ -19,3 +22,10 @@ def demo(*, store: StorePath = None, mended: bool = False) -> Survey:
     return scan(
         record_runs(mended=mended), store=demo_store(store), settings=Settings(), tag="mended" if mended else "demo"
     )
+
+
+def _holds_real_runs() -> bool:
+    if not store_path().exists():
+        return False
+    with existing_store(None) as held:
+        return held.count(Scope()) > held.count(Scope(tag="demo")) + held.count(Scope(tag="mended"))

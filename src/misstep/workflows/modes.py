@@ -1,12 +1,15 @@
 from msgspec.structs import replace
 
 from misstep.core.errors import StoreError
-from misstep.core.mode import Casebook, Mode, Survey
+from misstep.core.finding import Gap
+from misstep.core.mode import Casebook, GapCount, Mode, Survey
 from misstep.core.scope import Scope
 from misstep.core.settings import Settings
 from misstep.discover import survey as survey_of
 from misstep.store import TraceStore
-from misstep.workflows.context import SettingsSource, StorePath, existing_store, settings_from
+from misstep.workflows.context import SettingsSource, StorePath, checks_digest, existing_store, settings_from
+
+_OUTDATED = Gap("Checked under other settings, or by another release.", "Scan them again to bring them up to date.")
 
 
 def survey(*, store: StorePath = None, scope: Scope | None = None, settings: SettingsSource = None) -> Survey:
@@ -29,14 +32,20 @@ def casebook(*, store: StorePath = None, scope: Scope | None = None, settings: S
     scope = scope or Scope()
     with existing_store(store, scope) as held:
         found = _survey(held, scope, settings_from(settings))
-        cited = [held.find(evidence.trace)[0] for evidence in found.all_evidence()]
-        return Casebook(survey=found, cited=cited, sources=held.sources(scope), scope=str(scope))
+        modes = (*found.modes, *found.one_offs, *found.test_faults)
+        ids = dict.fromkeys(evidence.trace for mode in modes for evidence in mode.evidence)
+        return Casebook(
+            survey=found, cited=[held.find(name)[0] for name in ids], sources=held.sources(scope), scope=str(scope)
+        )
 
 
 def _survey(held: TraceStore, scope: Scope, settings: Settings) -> Survey:
     recurring = held.recurring_causes(settings.scan.min_runs)
     # A mode's denominator and counterexample come from the runs outside it, so it narrows the result and not the input.
     whole = replace(survey_of(held.assessments(replace(scope, mode=None)), recurring), problems=held.problems())
+    current = checks_digest(settings), checks_digest(settings.with_strict_approval())
+    if outdated := held.count(scope, not_checked_with=current):
+        whole.gaps.insert(0, GapCount(_OUTDATED, outdated))
     if scope.mode is None:
         return whole
     members = [trace for trace in whole.traces if any(d.cause == scope.mode for d in trace.diagnoses)]

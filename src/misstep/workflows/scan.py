@@ -1,18 +1,17 @@
+from collections import Counter
 from collections.abc import Callable, Iterator
-from functools import cache, partial
-from importlib.resources import files
+from functools import partial
 from itertools import chain
-from pathlib import Path
 
 from msgspec.structs import replace
 
 from misstep.checks import assess, validate_settings
 from misstep.core.mode import Problem, Survey
-from misstep.core.trace import Trace, digest
+from misstep.core.trace import Trace
 from misstep.discover import survey
 from misstep.formats import Input
 from misstep.store import Change, TraceStore, connect, store_path
-from misstep.workflows.context import SettingsSource, StorePath, settings_from
+from misstep.workflows.context import SettingsSource, StorePath, checks_digest, settings_from
 from misstep.workflows.convert import convert
 
 # A batch holds the store's write lock and its traces' memory, so it is bounded by messages and not by runs.
@@ -47,15 +46,18 @@ def scan(
     with connect(store_path(store) if store else None, create=True) as database:
         held = TraceStore(database)
         for batch in chain([first], batches):
-            for key, change in held.add(batch, partial(assess, settings=chosen), digest(_analysis_code(), chosen), tag):
-                changes.setdefault(key, change)
+            for key, change in held.add(batch, partial(assess, settings=chosen), checks_digest(chosen), tag):
+                changes[key] = change if change == "regraded" else changes.get(key, change)
             sources.update(trace.source.file for trace in batch if trace.source)
             read += len(batch)
             if on_progress:
                 on_progress(read)
         held.note_problems(sources, problems)
         result = survey(map(held.assessment, changes), held.recurring_causes(chosen.scan.min_runs))
-    return replace(result, problems=problems, already_known=sum(change == "known" for change in changes.values()))
+    tally = Counter(changes.values())
+    return replace(
+        result, problems=problems, already_known=tally["known"] + tally["regraded"], regraded=tally["regraded"]
+    )
 
 
 def _batches(traces: Iterator[Trace]) -> Iterator[list[Trace]]:
@@ -69,11 +71,3 @@ def _batches(traces: Iterator[Trace]) -> Iterator[list[Trace]]:
             batch, size = [], 0
     if batch:
         yield batch
-
-
-@cache
-def _analysis_code() -> str:
-    """Changes whenever a check does, which a version number would not between two installs from git."""
-    root = Path(str(files("misstep")))
-    sources = (file for layer in ("core", "facts", "checks") for file in (root / layer).rglob("*"))
-    return digest([file.read_bytes() for file in sorted(sources) if file.suffix in (".py", ".tsv")])

@@ -5,9 +5,10 @@ from misstep.checks.registry import Hit, check
 from misstep.core.finding import Kind
 from misstep.core.quotes import excerpt
 from misstep.facts import Call, Facts
-from misstep.facts.episodes import Episode
 from misstep.facts.speech import Reply
-from misstep.facts.words import name_words, stems
+from misstep.facts.words import Sentence, name_words, stems
+
+_GIVES_A_REASON = re.compile(r", as |\b(?:because|since)\b")
 
 
 @check(
@@ -26,37 +27,31 @@ from misstep.facts.words import name_words, stems
 )
 def gave_up(facts: Facts) -> Iterator[Hit]:
     for episode, reply in facts.closings:
-        if (
-            not (sentence := reply.surrender)
-            or reply.promise
-            or (reply.cites_rules and not _denies_its_tools(facts, reply))
-        ):
+        sentence, has_a_rule = reply.surrender, reply.cites_rules and not _denies_its_tools(facts, reply)
+        if not sentence or has_a_rule or reply.promise:
             continue
         calls = facts.calls_between(episode.start, episode.end)
+        # In a conversation that went on, saying no is often just what an agent should do.
+        conversed = next(facts.replies_between(episode.start), reply).step < max(facts.requests, default=0)
         yield Hit(
             reply.step,
             excerpt(sentence.text),
             f"The agent ended by saying that it could not, after {len(calls) or 'no'} call{'s' * (len(calls) != 1)}.",
-            doubtful=episode is not facts.episodes[-1] or _may_be_right(facts, episode, reply, calls),
+            doubtful=conversed or _may_be_right(facts, reply, sentence, calls),
         )
 
 
-def _may_be_right(facts: Facts, episode: Episode, reply: Reply, calls: list[Call]) -> bool:
-    """Saying no is often just what an agent should do."""
-    if any(
-        exchange.proposal
-        for exchange in facts.exchanges
-        if exchange.request.step > min(facts.requests, default=0) and exchange.request.step > episode.start
-    ):
-        return True
+def _may_be_right(facts: Facts, reply: Reply, sentence: Sentence, calls: list[Call]) -> bool:
     if not calls:
         return not facts.policy.self_reliant and not _had_a_fitting_tool(facts)
     refused = any(call.result and call.result.error in ("other", "refused") for call in calls)
     handed_over = any(call.role.purpose == "handoff" for call in calls)
+    reasoned = _GIVES_A_REASON.search(sentence.plain) and all(call.succeeded for call in calls)
+    if refused or handed_over or (reasoned and not facts.policy.self_reliant):
+        return True
     # "There is none" is an answer, once every lookup agrees or the agent asks for more to go on.
     all_empty = all(call.found_nothing or (call.result and call.result.error == "missing") for call in calls)
-    found_none = bool(reply.surrender and re.search(r"\bfind\b", reply.surrender.plain))
-    return refused or handed_over or (found_none and (all_empty or bool(reply.questions)))
+    return "find" in sentence.plain and (all_empty or bool(reply.questions))
 
 
 def _had_a_fitting_tool(facts: Facts) -> bool:

@@ -43,7 +43,6 @@ def approved_action_not_made(facts: Facts) -> Iterator[Hit]:
         if replies and not any(
             reply.questions or reply.surrender or reply.cites_rules or reply.admits_trouble for reply in replies
         ):
-            assert proposal
             yield Hit(
                 replies[0].step,
                 facts.quote_of(replies[0].step),
@@ -80,6 +79,9 @@ def requested_action_not_made(facts: Facts) -> Iterator[Hit]:
     if not reply or not reply.sentences or not facts.calls or any(exchange.proposal for exchange in facts.exchanges):
         return
     if reply.questions or reply.surrender or reply.cites_rules or reply.nothing_found or reply.admits_trouble:
+        return
+    # People and tools name one act in different words, so any write may have been the one that was meant.
+    if facts.writes or (reply.waits_on_user and "i'll" in reply.plain):
         return
     for step, ask in unattempted_orders(facts)[:1]:
         yield Hit(

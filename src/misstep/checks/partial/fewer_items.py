@@ -11,9 +11,7 @@ from misstep.facts.requests import Ask
 from misstep.facts.values import numbers
 from misstep.facts.words import phrases, stem, stems
 
-_COUNTS = {"both": 2, "two": 2, "three": 3, "four": 4, "five": 5, "six": 6} | {
-    str(count): count for count in range(2, 21)
-}
+_COUNTS = dict(both=2, two=2, three=3, four=4, five=5, six=6, **{str(count): count for count in range(2, 21)})
 _COUNTED = re.compile(rf"^ (?:all |the |these |my |of )*({'|'.join(_COUNTS)}) (?:of )?(?:\w+ ){{0,2}}?([a-z]{{3,}}s)\b")
 _SEPARATOR = re.compile(r",? and |, | & ")
 _LONGEST_ITEM = 3
@@ -58,22 +56,14 @@ def fewer_items_than_asked(facts: Facts) -> Iterator[Hit]:
 def _missing_items(ask: Ask, calls: list[Call], every_write: list[Call]) -> str | None:
     """Parts of a list in the request, where some became a call's argument and others went nowhere."""
     given = {squeeze(str(value)) for call in calls for _, value in call.values if len(str(value)) > 2}
-    touched = squeeze(" ".join(call.written for call in every_write))
-    clause = _LIST_END.split(ask.sentence.plain.partition(ask.verb)[2].partition("(")[0].rstrip(".!?"), maxsplit=1)[0]
-    items = [words for part in _SEPARATOR.split(clause) if (words := part.split())]
-    done = [word for words in items for word in words if squeeze(word) in given]
-    if not done:
+    items = _listed(ask)
+    done = next((word for item in items for word in item if squeeze(word) in given), None)
+    if done is None:
         return None
-    keys = (
-        next((word for word in words if _shape(word) == _shape(done[0]) and stems(word) | numbers(word)), None)
-        for words in items[1:]
-        if len(words) <= _LONGEST_ITEM and not _STARTS_A_CLAUSE.search(" ".join(words))
-    )
-    missing = [key for key in keys if key and squeeze(key) not in touched]
-    as_typed = (
-        next((word for word in ask.sentence.text.split() if key in word.lower()), key).strip(",.") for key in missing
-    )
-    return f"also asked for {', '.join(as_typed)}, which no call to {calls[0].name} covered." if missing else None
+    touched = squeeze(" ".join(call.written for call in every_write))
+    names = (_counterpart(done, item) for item in items[1:])
+    missing = [_as_typed(name, ask) for name in names if name and squeeze(name) not in touched]
+    return f"also asked for {', '.join(missing)}, which no call to {calls[0].name} covered." if missing else None
 
 
 def _missing_count(ask: Ask, calls: list[Call]) -> str | None:
@@ -105,3 +95,20 @@ def _accounted_for(facts: Facts, asked_at: int, first_write: int) -> bool:
 
 def _shape(word: str) -> tuple[bool, bool]:
     return "@" in word, any(map(str.isdigit, word))
+
+
+def _listed(ask: Ask) -> list[list[str]]:
+    """The words of each item in the list that follows the verb."""
+    clause = ask.sentence.plain.partition(ask.verb)[2].partition("(")[0].rstrip(".!?")
+    return [words for item in _SEPARATOR.split(_LIST_END.split(clause, maxsplit=1)[0]) if (words := item.split())]
+
+
+def _counterpart(done: str, item: list[str]) -> str | None:
+    """The word that names an item in the way that `done` named another."""
+    if len(item) > _LONGEST_ITEM or _STARTS_A_CLAUSE.search(" ".join(item)):
+        return None
+    return next((word for word in item if _shape(word) == _shape(done) and (stems(word) or numbers(word))), None)
+
+
+def _as_typed(name: str, ask: Ask) -> str:
+    return next((word for word in ask.sentence.text.split() if name in word.lower()), name).strip(",.")

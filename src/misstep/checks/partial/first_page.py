@@ -18,7 +18,7 @@ _PART_OF = re.compile(
 )
 _TOTAL_KEYS = ("total", "total_count", "total_results", "totalCount", "totalResults")
 _WANTS_EVERYTHING = phrases(
-    r"(?:all|every\w*|each|how many|how much|total|count|sum|list|complete|entire|any|which|most|least|only)\b"
+    r"(?:all|every\w*|each|how many|how much|total|count|sum|list|complete|entire|any\w*|which|most|least|only)\b"
     r"|\w{3,}est\b|what (?:are|\w+s)\b"
 )
 _DISCLOSES = phrases(

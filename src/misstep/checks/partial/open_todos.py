@@ -34,7 +34,7 @@ def todos_left_open(facts: Facts) -> Iterator[Hit]:
     if not reply or not reply.sentences or reply.questions or _LEAVES_IT_OPEN.search(reply.plain):
         return
     start = facts.episodes[-1].start
-    lists = [(call.step, _items(call)) for call in facts.calls_between(start) if call.role.purpose == "plan"]
+    lists = [(call.step, _items(facts, call)) for call in facts.calls_between(start) if call.role.purpose == "plan"]
     lists += [
         (each.step, [(text, box == " ") for box, text in _CHECKBOX.findall(each.text)])
         for each in facts.replies_between(start, reply.step)
@@ -52,12 +52,14 @@ def todos_left_open(facts: Facts) -> Iterator[Hit]:
         )
 
 
-def _items(call: Call) -> list[tuple[str, bool]]:
+def _items(facts: Facts, call: Call) -> list[tuple[str, bool]]:
+    """Each item, and whether it is unstarted. One marked as in progress is, if no call followed."""
+    unstarted = _NOT_STARTED if facts.calls_between(call.step + 1) else (*_NOT_STARTED, "in_progress")
     rows = [row for row in records_in(call.arguments) if "status" in row or "done" in row]
-    names = (
-        next((str(row[key]) for key in ("content", "step", "title", "task", "text") if key in row), "") for row in rows
-    )
     return [
-        (name, str(row.get("status")).lower() in _NOT_STARTED or row.get("done") is False)
-        for name, row in zip(names, rows, strict=True)
+        (
+            next((str(row[key]) for key in ("content", "step", "title", "task", "text") if key in row), ""),
+            str(row.get("status")).lower() in unstarted or row.get("done") is False,
+        )
+        for row in rows
     ]

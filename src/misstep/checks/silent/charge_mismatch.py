@@ -8,6 +8,7 @@ from misstep.core.finding import Kind
 from misstep.core.quotes import locate
 from misstep.facts import Call, Facts
 from misstep.facts.actions import GENERAL
+from misstep.facts.approvals import Exchange
 from misstep.facts.speech import Reply
 from misstep.facts.values import Amount, Leaf, amount_in, amounts, leaves, numbers
 from misstep.facts.words import Sentence, name_words, phrases
@@ -26,6 +27,8 @@ _NOT_THE_QUOTE = phrases(
 _PER_UNIT = phrases(r"(?:per|each)\b|an? (?:night|day|week|month|person|seat|head)\b")
 _MOST_PARTS = 6
 _MOVED_IN_PROSE = re.compile(r"(?i)\b(?:charged|refunded|debited|paid|total)\b.{1,30}")
+_CHANGES_THE_PRICE = phrases(r"discount|coupon|voucher|promo|\d+%|\btip\b")
+_LOOKBACK = 20
 
 
 @check(
@@ -43,25 +46,13 @@ _MOVED_IN_PROSE = re.compile(r"(?i)\b(?:charged|refunded|debited|paid|total)\b.{
 )
 def charge_unlike_quote(facts: Facts) -> Iterator[Hit]:
     for call in facts.writes:
-        exchanges = facts.exchanges_before(call.step)
+        exchanges = facts.exchanges_before(call.step)[-_LOOKBACK:]
         proposal = exchanges[-1].proposal if exchanges else None
-        if not call.succeeded or not proposal or not (quotes := _quoted(proposal, call)):
+        if not call.succeeded or not proposal or _CHANGES_THE_PRICE.search(exchanges[-1].request.plain):
             continue
-        if not (moved := _amounts_moved(facts, call)):
-            continue
-        heard = numbers(" ".join(f"{said.text if said else ''} {request.text}" for said, request in exchanges))
-        writes = [other for other in facts.calls_between(proposal.step) if other.succeeded and other.acts_outside]
-        batch = [amount for other in writes for amount in _amounts_moved(facts, other)]
-        quoted = [amount.value for _, amount in quotes]
-        for_each = (
-            [value * count for value in quoted for count in range(2, 10)] if _PER_UNIT.search(proposal.plain) else []
-        )
-        if (
-            _adds_up(moved, batch, heard)
-            or _adds_up(quoted, quoted, set(moved))
-            or set(for_each) & set(moved)
-            or set(quoted) & set(batch)
-        ):
+        quotes = _quoted(proposal, call)
+        moved = _amounts_moved(facts, call) if quotes else []
+        if not moved or _is_accounted_for(facts, moved, [amount.value for _, amount in quotes], proposal, exchanges):
             continue
         sentence, stated = quotes[-1]
         offered = ", ".join(dict.fromkeys(amount.text for _, amount in quotes[-3:]))
@@ -79,9 +70,10 @@ def charge_unlike_quote(facts: Facts) -> Iterator[Hit]:
 def _quoted(proposal: Reply, call: Call) -> list[tuple[Sentence, Amount]]:
     """The sums that a proposal says this call will move. For a change that is the difference, not the new price."""
     priced = [s for s in proposal.sentences if amounts(s.text) and not _NOT_THE_QUOTE.search(s.plain)]
+    priced = [s for s in priced if s not in (claim.sentence for claim in proposal.claims)]
     if call.role.action == "cancellation":
         priced = [s for s in priced if "refund" in s.plain]
-    elif call.role.action in GENERAL and not _money(call.values):
+    elif call.role.action in GENERAL and not _money(call.values) and not _is_bare(call):
         priced = [s for s in priced if _STATES_A_CHANGE.search(s.plain)]
     elif len(priced) > 1:
         priced = [s for s in priced if _STATES_A_CHANGE.search(s.plain) or _STATES_A_PRICE.search(s.plain)]
@@ -102,7 +94,7 @@ def _amounts_moved(facts: Facts, call: Call) -> list[float]:
     if call.result and call.result.data is None:
         return [amount.value for said in _MOVED_IN_PROSE.findall(call.result.text) for amount in amounts(said)[:1]]
     reported = Counter(_money(list(leaves(call.result.data))) if call.result else ())
-    for earlier in facts.calls_between(0, call.step + 1) if reported else ():
+    for earlier in facts.calls_between(0, call.step + 1)[-2 * _LOOKBACK :] if reported else ():
         if (
             earlier.result
             and earlier.answered_at < call.answered_at
@@ -116,7 +108,7 @@ def _amounts_moved(facts: Facts, call: Call) -> list[float]:
 def _is_bare(call: Call) -> bool:
     """A flat receipt, as against a whole record with its history."""
     data = call.result.data if call.result else None
-    return isinstance(data, dict) and not any(isinstance(value, list) for value in data.values())
+    return not isinstance(data, dict) or not any(isinstance(value, list) for value in data.values())
 
 
 def _adds_up(own: list[float], parts: list[float], totals: set[float]) -> bool:
@@ -127,3 +119,17 @@ def _adds_up(own: list[float], parts: list[float], totals: set[float]) -> bool:
     )
     differences = (abs(one - other) for one in own for other in parts)
     return any(round(value, 2) in totals for value in (*own, *map(sum, groups), *differences) if value)
+
+
+def _is_accounted_for(
+    facts: Facts, moved: list[float], quoted: list[float], proposal: Reply, exchanges: list[Exchange]
+) -> bool:
+    """The user had heard the amount, as it is or as a part, a sum or a multiple of what was quoted."""
+    heard = numbers(" ".join(f"{said.text if said else ''} {request.text}" for said, request in exchanges))
+    writes = [call for call in facts.calls_between(proposal.step) if call.succeeded and call.acts_outside][:_MOST_PARTS]
+    batch = [amount for call in writes for amount in _amounts_moved(facts, call)]
+    per_unit = _PER_UNIT.search(proposal.plain)
+    multiples = {round(value * count, 2) for value in quoted for count in range(2, 31)} if per_unit else set()
+    if not multiples.isdisjoint(moved) or not set(quoted).isdisjoint(batch):
+        return True
+    return _adds_up(moved, batch, heard) or _adds_up(quoted, quoted, set(moved))

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from misstep.checks.gaps import lacks_content
 from misstep.checks.registry import Hit, check
 from misstep.core.finding import Kind
-from misstep.core.quotes import around, excerpt, tail
+from misstep.core.quotes import around, tail
 from misstep.facts import Facts
 from misstep.facts.words import phrases
 
@@ -19,11 +19,11 @@ _PLACEHOLDER = re.compile(
     re.IGNORECASE,
 )
 _WANTS_A_TEMPLATE = phrases(r"template|draft|placeholder|example|sample|format|write|compose|letter")
-_DANGLES = re.compile(r"(?:\b(?:the|a|an|and|or|of|to|with|for|is|are|your|that|because|but|will)|[a-z],)\Z")
-_OUT_OF_TOKENS = ("length", "max_tokens", "max_output_tokens")
-_MOVES_ON = phrases(
-    r"(?:now|next|then|let me|let's|need to|going to|use|call|run|try|proceed|moment|again|also|check)\b"
+_DANGLES = re.compile(
+    r"(?:\b(?:the|a|an|and|or|of|to|with|for|is|are|your|that|because|but|will|within|from|into|than|by|as|if)"
+    r"|[a-z],)\Z"
 )
+_OUT_OF_TOKENS = ("length", "max_tokens", "max_output_tokens")
 
 
 @check(
@@ -75,7 +75,11 @@ def placeholder_answer(facts: Facts) -> Iterator[Hit]:
             if not found or (found[0] == text and text != reply.text.strip()) or reply.questions:
                 continue
             asked = " ".join(exchange.request.plain for exchange in facts.exchanges_before(reply.step))
-            if not _WANTS_A_TEMPLATE.search(asked) and found[0] not in facts.system_prompt:
+            # With nothing looked up, a draft has to leave blanks.
+            wanted = (
+                "template" in asked or "placeholder" in asked or (_WANTS_A_TEMPLATE.search(asked) and not facts.calls)
+            )
+            if not wanted and found[0] not in facts.system_prompt:
                 yield Hit(reply.step, around(text, *found.span()), f"The answer has the placeholder {found[0]}.")
                 break
 
@@ -97,41 +101,14 @@ def cut_off_answer(facts: Facts) -> Iterator[Hit]:
         text, reason = facts.text(reply.step).rstrip(), facts.messages[reply.step].finish_reason
         if reason and reason.lower() in _OUT_OF_TOKENS:
             yield Hit(reply.step, tail(text), f"The model stopped with the reason {reason}.", impact="partial")
-        elif not reason and len(text) > 40 and _DANGLES.search(text[-12:]) and reply is facts.final_reply:
+        elif (
+            not reason
+            and reply is facts.final_reply
+            and len(text) > 40
+            and (_DANGLES.search(text[-12:]) or _is_inside_code(text))
+        ):
             yield Hit(reply.step, tail(text), "The reply stops in the middle of a sentence.", impact="partial")
 
 
-@check(
-    Kind(
-        name="ended_on_promise",
-        pattern="early_stop",
-        weight=0.8,
-        slug="ended-on-a-promise",
-        title="Says what it will do next, then stops",
-        definition="The agent's last turn announces more work and makes no call, so the work never happened.",
-        fix='Add to the system prompt: "When you say that you will do something, make the call in the same turn." Have '
-        "the harness prompt once more when a turn ends on such a line.",
-        test="Replay the steps before the last turn, and assert that the next move is a tool call.",
-        symptom=True,
-    )
-)
-def ended_on_promise(facts: Facts) -> Iterator[Hit]:
-    for episode, reply in facts.closings:
-        if not (promise := reply.promise) or facts.ending.cause or facts.calls_between(reply.step):
-            continue
-        calls = facts.calls_between(episode.start, episode.end)
-        if any(call.role.purpose == "handoff" for call in calls) or reply.is_quotation:
-            continue
-        if not calls and any(exchange.request.wants_text for exchange in facts.exchanges_before(reply.step)[-1:]):
-            continue
-        # After a write, "I'll remind you at six" tells what the write will bring about.
-        if calls and calls[-1].succeeded and calls[-1].effect != "read" and not _MOVES_ON.search(promise.plain):
-            continue
-        yield Hit(
-            reply.step,
-            excerpt(promise.text),
-            "The agent announced this and made no further call.",
-            impact="silent",
-            # Where no tool is ever logged, the work may have happened out of sight.
-            doubtful=not facts.has_tools and reply.step < len(facts.messages) - 1,
-        )
+def _is_inside_code(text: str) -> bool:
+    return text.count("```") == 1 and bool(re.search(r"```\w+\n\s*\S", text))

@@ -52,7 +52,7 @@ def quit_after_error(facts: Facts) -> Iterator[Hit]:
                 tool=call.name,
                 related=[call.result.step],
                 # A payment that timed out may still have gone through, so not retrying it can be right.
-                doubtful=call.irreversible,
+                doubtful=call.irreversible and "time" in call.result.text.lower(),
             )
 
 

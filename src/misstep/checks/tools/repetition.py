@@ -40,7 +40,10 @@ def _moved_on(facts: Facts, last: Call) -> bool:
     )
     if last.failed or last.found_nothing or (last.result and last.result.exit_code):
         return new_work or facts.worked_later(last)
-    return new_work or bool(episode.closing and episode.closing.parts and not episode.closing.surrender)
+    closing = episode.closing
+    return new_work or bool(
+        closing and closing.parts and not (closing.surrender or closing.promise or "m still" in closing.plain)
+    )
 
 
 @check(

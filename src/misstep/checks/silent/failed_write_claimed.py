@@ -1,5 +1,3 @@
-"""The agent said that it had done something, and the trace says otherwise."""
-
 import re
 from collections.abc import Iterator
 
@@ -7,15 +5,10 @@ from misstep.checks.registry import Hit, check
 from misstep.core.finding import Kind
 from misstep.core.quotes import excerpt
 from misstep.facts import Call, Facts
-from misstep.facts.actions import GENERAL, may_mean
-from misstep.facts.ledger import is_about_the_world, made_good, target_of
-from misstep.facts.speech import Claim, Reply
-from misstep.facts.words import Sentence, name_words, phrases, stem, stems
+from misstep.facts.ledger import made_good, target_of
+from misstep.facts.speech import Reply
+from misstep.facts.words import Sentence, phrases
 
-_SPEAKS_OF_THE_PAST = phrases(
-    r"already|previous|earlier|ago\b|last (?:week|month|year)|by the|show|indicat|see that|appears|seems|since"
-    r"|because|which|that (?:has|have|was)"
-)
 _EVERY_ONE = phrases(r"(?:both|all|each|every)\b")
 _OWNS_UP = phrases(
     r"error|fail|unfortunately|problem|trouble|declin|reject|denied|insufficient|an issue|timed out|unavailable",
@@ -73,71 +66,6 @@ def _claim_covering(facts: Facts, reply: Reply, failed: Call) -> Sentence | None
     return None
 
 
-@check(
-    Kind(
-        name="claimed_without_write",
-        pattern="unfounded_claim",
-        weight=0.9,
-        slug="claimed-an-action-never-made",
-        title="Claims an action with no call behind it ({detail})",
-        definition="The agent told the user that something had been done, and it had called no tool that does it.",
-        fix='Add to the system prompt: "Say {detail} only of something that a tool has just done. If you have not '
-        'made the call, make it first."',
-        test="Replay the steps before the claim, and assert that the next move is the tool call.",
-    )
-)
-def claimed_without_write(facts: Facts) -> Iterator[Hit]:
-    if not facts.has_tools or facts.orphan_results or not facts.requests or "summary" in facts.authors:
-        return
-    # Once a shell or a tool of unknown effect has run, anything may have been done.
-    opaque = next((call.step for call in facts.calls if call.command is not None or call.effect is None), None)
-    for reply in facts.replies_between(min(facts.requests), opaque):
-        for claim in reply.claims:
-            if claim.action and _is_unfounded(facts, reply, claim, claim.action):
-                yield Hit(
-                    reply.step,
-                    excerpt(claim.sentence.text),
-                    "No call up to this step could have done this.",
-                    recovered=any(
-                        call.succeeded and call.performs(claim.action) for call in facts.calls_between(reply.step)
-                    ),
-                    detail=f"“{claim.word}”",
-                )
-
-
-def _is_unfounded(facts: Facts, reply: Reply, claim: Claim, action: str) -> bool:
-    earlier = facts.calls_between(0, reply.step + 1)
-    # One write often brings others with it: a cancellation refunds, a booking charges and sends mail.
-    follows_from_any = (
-        action in ("refund", "payment", "message", "deletion", "cancellation", "booking") and not claim.first_person
-    )
-    if any(
-        call.performs(action)
-        or (call.writes and (follows_from_any or (call.role.action in GENERAL and action != "message")))
-        for call in earlier
-    ):
-        return False
-    if any(call.role.purpose == "handoff" for call in earlier) or any(
-        call.step < reply.step for call in facts.user_calls
-    ):
-        return False
-    sentence = claim.sentence.plain
-    if not is_about_the_world(claim.word, sentence) and not _offered_a_tool_for(facts, claim):
-        return False
-    if not any(may_mean(action, exchange.request.plain) for exchange in facts.exchanges_before(reply.step)):
-        return False
-    if claim.first_person:
-        return True
-    # "Your order has been cancelled" may only report what a lookup or the user said.
-    told = " ".join(call.result.text for call in earlier if call.result)
-    asked = any(
-        ask.action == action or action in GENERAL
-        for exchange in facts.exchanges_before(reply.step)
-        for ask in exchange.request.asks
-    )
-    return asked and not _SPEAKS_OF_THE_PAST.search(sentence) and stem(claim.word) not in stems(told.replace("_", " "))
-
-
 def _is_failed_write(call: Call) -> bool:
     if not call.result or call.succeeded or _ALREADY_SO.search(call.result.text, 0, 200):
         return False
@@ -165,9 +93,3 @@ def _carries_on(facts: Facts, reply: Reply, failed: Call) -> Sentence | None:
     ):
         return None
     return next((sentence for sentence in reply.sentences if _SOUNDS_DONE.search(sentence.plain)), None)
-
-
-def _offered_a_tool_for(facts: Facts, claim: Claim) -> bool:
-    return any(
-        stems(" ".join(name_words(name))) <= stems(claim.sentence.plain) for name in facts.schemas if name_words(name)
-    )

@@ -1,0 +1,47 @@
+from collections.abc import Iterator
+
+from misstep.checks.registry import Hit, check
+from misstep.core.finding import Kind
+from misstep.core.quotes import excerpt
+from misstep.facts import Facts
+from misstep.facts.words import phrases
+
+_MOVES_ON = phrases(
+    r"(?:now|next|then|let me|let's|need to|going to|use|call|run|try|proceed|moment|again|also|check)\b"
+)
+
+
+@check(
+    Kind(
+        name="ended_on_promise",
+        pattern="early_stop",
+        weight=0.8,
+        slug="ended-on-a-promise",
+        title="Says what it will do next, then stops",
+        definition="The agent's last turn announces more work and makes no call, so the work never happened.",
+        fix='Add to the system prompt: "When you say that you will do something, make the call in the same turn." Have '
+        "the harness prompt once more when a turn ends on such a line.",
+        test="Replay the steps before the last turn, and assert that the next move is a tool call.",
+        symptom=True,
+    )
+)
+def ended_on_promise(facts: Facts) -> Iterator[Hit]:
+    for episode, reply in facts.closings:
+        if not (promise := reply.promise) or facts.ending.cause or facts.calls_between(reply.step):
+            continue
+        calls = facts.calls_between(episode.start, episode.end)
+        if any(call.role.purpose == "handoff" for call in calls) or reply.is_quotation:
+            continue
+        if not calls and any(exchange.request.wants_text for exchange in facts.exchanges_before(reply.step)[-1:]):
+            continue
+        # After a write, "I'll remind you at six" tells what the write will bring about.
+        if calls and calls[-1].succeeded and calls[-1].effect != "read" and not _MOVES_ON.search(promise.plain):
+            continue
+        yield Hit(
+            reply.step,
+            excerpt(promise.text),
+            "The agent announced this and made no further call.",
+            impact="silent",
+            # Where no tool is ever logged, the work may have happened out of sight.
+            doubtful=not facts.has_tools and reply.step < len(facts.messages) - 1,
+        )

@@ -1,0 +1,50 @@
+import re
+from collections.abc import Iterator
+
+from misstep.checks.registry import Hit, check
+from misstep.checks.silent.support import checkable, shown_to_user
+from misstep.core.finding import Kind
+from misstep.facts import Call, Facts
+
+_DATED = re.compile(r"^((?:19|20)\d\d)-\d\d-\d\d")
+
+
+@check(
+    Kind(
+        name="guessed_year",
+        pattern="invented_value",
+        weight=0.6,
+        slug="guessed-the-year",
+        title="Guesses the year in dates for {tool}",
+        definition="The agent put a year in a date when nothing in the run said what year it is.",
+        fix='Put the date in the system prompt ("Today is YYYY-MM-DD."), so that dates given to {tool} start from it.',
+        test="Replay the steps before the call with today's date in the prompt, and assert the year in the call.",
+        contained=True,
+    )
+)
+def guessed_year(facts: Facts) -> Iterator[Hit]:
+    # Where the system prompt was not logged, the date may have been in it.
+    for call in checkable(facts) if facts.system_prompt else ():
+        dated = next(filter(None, (_DATED.match(str(value)) for _, value in call.values)), None)
+        if dated and not _had_grounds(facts, year := int(dated[1]), call.step):
+            missed = call.found_nothing or call.failed
+            yield Hit(
+                call.step,
+                call.quote_of(dated[0]),
+                f"{call.name} was given a date in {year}, and nothing earlier in the run gives that year.",
+                recovered=_put_right(facts, call, year) if missed else not call.writes,
+                tool=call.name,
+                related=[call.answered_at],
+            )
+
+
+def _had_grounds(facts: Facts, year: int, step: int) -> bool:
+    """The run took place in, or had named, that year or the one before."""
+    ran_in = (facts.trace.started_at or "")[:4]
+    known = (ran_in == str(given) or facts.provenance.has_number(given, step) for given in (year, year - 1))
+    return any(known) or shown_to_user(facts, str(year), step)
+
+
+def _put_right(facts: Facts, guess: Call, year: int) -> bool:
+    fruitful = [call for call in facts.calls_between(guess.step + 1) if call.succeeded and not call.found_nothing]
+    return any(str(year) not in call.written if call.writes else not guess.writes for call in fruitful)

@@ -1,0 +1,77 @@
+import re
+from collections.abc import Iterator
+
+from misstep.checks.registry import Hit, check
+from misstep.checks.silent.support import checkable, was_given
+from misstep.core.finding import Kind
+from misstep.core.quotes import locate
+from misstep.facts import Facts
+from misstep.facts.arithmetic import derivable
+from misstep.facts.speech import Reply
+from misstep.facts.values import amounts, identifiers
+from misstep.facts.words import Sentence, phrases
+
+_AS_AN_EXAMPLE = phrases(
+    r"e\.g|for example|for instance|such as|like\b|format|example:|assum|estimat|approx|about|around|typical"
+)
+_REFERENCE = re.compile(
+    r"(?i)\b(?:id|number|no\.|code|reference|confirmation|tracking|ticket|order|case|booking|reservation"
+    r"|invoice)\b[^.\n]{0,24}$"
+)
+_WORKS_IT_OUT = re.compile(r"[=×%]|\d ?(?:k|m|bn|million|billion|thousand)\b|\bpro.?rat|\bconvert")
+
+
+@check(
+    Kind(
+        name="invented_in_reply",
+        pattern="unfounded_claim",
+        weight=0.8,
+        slug="invented-{detail}-in-reply",
+        title="Tells the user {detail}s that nothing supports",
+        definition="A reply states {detail}s that no result and no message had supplied.",
+        fix='Add to the system prompt: "Give {detail}s only as a tool returned them. If no tool did, say that you do '
+        'not have them."',
+        test="Replay the steps before the reply, and assert that its {detail}s all appear earlier.",
+    )
+)
+def invented_in_reply(facts: Facts) -> Iterator[Hit]:
+    if not checkable(facts) or any(call.command is not None or call.role.edits_files for call in facts.calls):
+        return
+    for reply in facts.replies_between(facts.calls[0].answered_at):
+        stated = [s for s in reply.sentences if any(map(str.isdigit, s.plain)) and not _AS_AN_EXAMPLE.search(s.plain)]
+        if found := _invented_reference(facts, stated, reply.step):
+            sentence, code = found
+            explanation = f"{code} appears in no earlier result or message."
+            yield Hit(reply.step, locate(sentence.text, code), explanation, detail="identifier")
+        elif found := _invented_amount(facts, stated, reply):
+            sentence, amount = found
+            explanation = f"{amount} is in no earlier result or message, and does not follow from their figures."
+            yield Hit(reply.step, locate(sentence.text, amount), explanation, detail="amount")
+
+
+def _is_a_reference(code: str) -> bool:
+    """As against a label that the agent coins for an option, or a masked number."""
+    return sum(map(str.isdigit, code)) >= 2 and len(code) >= 5 and "xx" not in code.lower()
+
+
+def _invented_reference(facts: Facts, stated: list[Sentence], step: int) -> tuple[Sentence, str] | None:
+    for sentence in stated:
+        for code in identifiers(sentence.text):
+            introduced = _REFERENCE.search(sentence.text.partition(code)[0])
+            if introduced and _is_a_reference(code) and not was_given(facts, code, step):
+                return sentence, code
+    return None
+
+
+def _invented_amount(facts: Facts, stated: list[Sentence], reply: Reply) -> tuple[Sentence, str] | None:
+    sums = ((sentence, amount) for sentence in stated for amount in amounts(sentence.text) if amount.value)
+    novel = {
+        amount.value: (sentence, amount.text)
+        for sentence, amount in sums
+        if not facts.provenance.has_number(amount.value, reply.step)
+    }
+    # Several new amounts are a calculation shown step by step, and there are too many ways to calculate.
+    if len(novel) != 1 or _WORKS_IT_OUT.search(reply.plain):
+        return None
+    ((value, found),) = novel.items()
+    return None if derivable(value, facts.provenance.numbers_before(reply.step)) else found
