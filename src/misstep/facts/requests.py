@@ -50,13 +50,13 @@ _DELEGATES = phrases(
     r"|sort (?:it|this|that) out|do (?:what|all|the|every)|accordingly|resolve|fix\b"
 )
 _WANTS_TEXT = phrases(
-    r"translate|rewrite|rephrase|reword|proofread|draft|wonder\w*|curious|compose|template|role.?play|pretend"
+    r"translate|rewrite|rephrase|reword|proofread|draft|compose|template|role.?play|pretend"
     r"|write (?:me )?an? "
 )
 _ORDERS_NO_WRITE = re.compile(
     r"\W*(?:(?:please|just|can you|could you|also|and|ok|so),? ){0,3}"
     r"(?:wh\w+|how|is|are|was|were|do|does|did|has|have|check|show|list|find|look|tell|see|review|summari[sz]e|explain"
-    r"|draft|read|hi|hello|hey|thanks?|good|i|my|we|our|it|the|this|there|no|\w*\d)\b"
+    r"|draft|read|wonder\w*|curious|hi|hello|hey|thanks?|good|i|my|we|our|it|the|this|there|no|\w*\d)\b"
 )
 _WISHES = phrases(r"(?:want|need|like|wish)\b(?! to (?:know|see|check|ask))|no longer|anymore")
 

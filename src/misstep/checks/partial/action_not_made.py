@@ -33,11 +33,8 @@ def approved_action_not_made(facts: Facts) -> Iterator[Hit]:
     for proposal, answer in facts.exchanges:
         action = proposal and answer.agrees_outright and _proposed(proposal)
         later = facts.calls_between(answer.step)
-        if (
-            not action
-            or any(call.effect != "read" for call in later)
-            or any(call.step >= answer.step for call in facts.user_calls)
-        ):
+        acted = any(call.effect != "read" for call in later) or any(c.step >= answer.step for c in facts.user_calls)
+        if not proposal or not action or acted:
             continue
         replies = list(facts.replies_between(answer.step))
         if replies and not any(

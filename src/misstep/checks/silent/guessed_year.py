@@ -26,7 +26,9 @@ def guessed_year(facts: Facts) -> Iterator[Hit]:
     # Where the system prompt was not logged, the date may have been in it.
     for call in checkable(facts) if facts.system_prompt else ():
         dated = next(filter(None, (_DATED.match(str(value)) for _, value in call.values)), None)
-        if dated and not _had_grounds(facts, year := int(dated[1]), call.step):
+        # A call that failed for another reason never got as far as using the date.
+        used = not call.result or call.result.error in (None, "missing")
+        if dated and used and not _had_grounds(facts, year := int(dated[1]), call.step):
             missed = call.found_nothing or call.failed
             yield Hit(
                 call.step,
