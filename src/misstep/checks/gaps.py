@@ -81,7 +81,8 @@ _GAPS: tuple[tuple[Callable[[Facts], bool], Gap], ...] = (
 
 
 def gaps_in(facts: Facts) -> list[Gap]:
-    return [gap for applies, gap in _GAPS if applies(facts)]
+    left_out = [Gap(what, "Log the whole conversation, and raise any limit that cuts it.") for what in facts.trace.gaps]
+    return [*left_out, *(gap for applies, gap in _GAPS if applies(facts))]
 
 
 def is_readable(facts: Facts) -> bool:

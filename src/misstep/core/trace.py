@@ -82,6 +82,14 @@ class Trace(Struct, omit_defaults=True, kw_only=True):
     open: bool = False
     """The session may still be going on, so it is not blamed for how it ends."""
     synthetic: bool = False
+    invalid: str | None = None
+    """Why the source marks the test itself as broken, where it does."""
+    session: str | None = None
+    """The conversation that this run is one turn of."""
+    gaps: list[str] = []
+    """What the source is known to have left out."""
+    usage: dict[str, int] = {}
+    """`input_tokens` and `output_tokens` in all."""
     tools: list[dict[str, Any]] = []
     metadata: dict[str, Any] = {}
     source: Source | None = None

@@ -143,7 +143,7 @@ class Facts:
     def results_complete(self) -> bool:
         """The trace holds what the agent was shown, so a value that is not in it was not given."""
         unanswered = any(call.result is None and call.step < len(self.messages) - 1 for call in self.calls)
-        return not unanswered and "summary" not in self.authors
+        return not unanswered and not self.trace.gaps and "summary" not in self.authors
 
     @cached_property
     def provenance(self) -> Provenance:

@@ -1,103 +1,175 @@
-"""Paths to text, however the file was compressed or encoded."""
+"""The files of an input. Members of an archive count as files in a folder of the archive's name."""
 
-import codecs
 import errno
-import gzip
 import io
 import os
+import posixpath
 import sys
 import zipfile
-import zlib
-from collections.abc import Callable, Iterator
-from contextlib import nullcontext
+from bisect import bisect_left
+from collections.abc import Callable, Iterable, Iterator
+from fnmatch import fnmatchcase
+from functools import partial
+from itertools import islice, takewhile
 from pathlib import Path
-from typing import IO, Any, TextIO, cast
-
-import zstandard
+from typing import IO, Any
 
 from misstep.core.errors import InputError
 from misstep.core.jsontext import storable
+from misstep.core.mode import Problem
+from misstep.formats import limits
+from misstep.formats.record import Broken, Record
+from misstep.formats.records import read_records
+from misstep.formats.unpacking import READ_ERRORS, ZIP, buffered, decompressed, open_member, why_unreadable
 
-STDIN = "-"
-READ_ERRORS = (OSError, EOFError, zlib.error, zstandard.ZstdError, zipfile.BadZipFile, UnicodeError)
+STDIN = "standard input"
 
-_DEEPEST_WRAPPING = 3
 _SKIPPED_FOLDERS = {"node_modules", "__pycache__", "__MACOSX"}
-_BYTE_ORDER_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
-_OTHER_FILES = {b"%PDF": "a PDF", b"\x89PNG": "an image", b"PAR1": "a Parquet table", b"SQLite": "a database"}
+_LONGEST_PATH_SHOWN = 300
+
+Opener = Callable[[], IO[bytes]]
+_ARCHIVES_KEPT_OPEN = 16
 
 
-def _as_windows_text(error: UnicodeError) -> tuple[str, int]:
-    # Bytes that are not UTF-8 nearly always come from an editor that saved in the Windows code page.
-    if not isinstance(error, UnicodeDecodeError):
-        raise error
-    return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
+def beside(name: str, relative: str) -> str:
+    """The name of a file given relative to another's folder."""
+    return posixpath.normpath(posixpath.join(posixpath.dirname(name), relative))
 
 
-codecs.register_error("misstep-cp1252", _as_windows_text)
+class Files:
+    """Names always use `/`."""
 
+    def __init__(self, report: Callable[[Problem], None]) -> None:
+        self._report = report
+        self._openers: dict[str, Opener] = {}
+        self._real_paths: set[str] = set()
+        self._sorted: list[str] = []
+        self._archives: dict[str, zipfile.ZipFile] = {}
+        self._handles: dict[str, IO[bytes]] = {}
+        self.used: set[str] = set()
+        """Files that were read as part of another's run."""
 
-def files_under(path: str, unreadable: Callable[[OSError], None]) -> list[str]:
-    """The path itself, or a folder's files in a fixed order, less hidden ones."""
-    if path == STDIN or not os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises on a name that is too long)
-        return [path]
-    found: list[str] = []
-    for folder, folders, names in os.walk(path, onerror=unreadable):
-        folders[:] = [name for name in folders if not name.startswith(".") and name not in _SKIPPED_FOLDERS]
-        found += (str(file) for name in names if not name.startswith(".") and (file := Path(folder, name)).is_file())
-    return sorted(found)
-
-
-def open_texts(path: str) -> Iterator[tuple[str, TextIO | InputError]]:
-    """The name and text of a file, or of each member of an archive. What is not text gives the reason."""
-    if path == STDIN and sys.stdin is None:
-        raise OSError(errno.EBADF, "standard input is closed")
-    with nullcontext(sys.stdin.buffer) if path == STDIN else Path(path).open("rb") as raw:
-        yield from _unwrap("standard input" if path == STDIN else storable(path), raw, depth=0)
-
-
-def _unwrap(name: str, raw: IO[bytes], depth: int) -> Iterator[tuple[str, TextIO | InputError]]:
-    stream = io.BufferedReader(cast(Any, raw), buffer_size=1 << 16)
-    head = stream.peek(512)[:512]
-    if depth > _DEEPEST_WRAPPING:
-        yield name, InputError("archives inside archives, too deep to read. Unpack it first.")
-    elif head.startswith(b"\x1f\x8b"):
-        yield from _unwrap(name, cast(IO[bytes], gzip.GzipFile(fileobj=stream)), depth + 1)
-    elif head.startswith(b"\x28\xb5\x2f\xfd"):
-        yield from _unwrap(name, zstandard.ZstdDecompressor().stream_reader(stream, read_across_frames=True), depth + 1)
-    elif head.startswith(b"PK\x03\x04"):
-        yield from _members(name, stream, depth + 1)
-    elif encoding := _encoding(head):
-        errors = "misstep-cp1252" if encoding == "utf-8-sig" else "replace"
-        yield name, io.TextIOWrapper(stream, encoding=encoding, errors=errors)
-    else:
-        what = next((label for magic, label in _OTHER_FILES.items() if head.startswith(magic)), "binary data")
-        yield name, InputError(f"not traces: it is {what}")
-
-
-def _members(name: str, stream: io.BufferedReader, depth: int) -> Iterator[tuple[str, TextIO | InputError]]:
-    with zipfile.ZipFile(stream if stream.seekable() else io.BytesIO(stream.read())) as archive:
-        for member in sorted(archive.namelist()):
-            if member.endswith("/") or member.startswith("__MACOSX/"):
-                continue
-            try:
-                raw = archive.open(member)
-            except (RuntimeError, NotImplementedError) as error:
-                yield f"{name}/{member}", InputError(f"cannot be unpacked: {error}")
+    def add(self, paths: Iterable[str]) -> None:
+        for path in paths:
+            if path == "-":
+                self._add(STDIN, _open_stdin)
+            # Path.is_dir would raise on a name that is too long.
+            elif os.path.isdir(path):  # noqa: PTH112
+                self._add_folder(path)
             else:
-                yield from _unwrap(f"{name}/{member}", raw, depth)
+                self._add_file(Path(path))
+        self._sorted = sorted(self._openers)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._openers)
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._openers
+
+    def under(self, folder: str, pattern: str = "*") -> list[str]:
+        """The input's files at any depth under a folder whose own name matches a pattern."""
+        prefix = "" if folder in ("", ".") else f"{folder}/"
+        rest = islice(self._sorted, bisect_left(self._sorted, prefix), None)
+        names = takewhile(lambda name: name.startswith(prefix), rest)
+        return [name for name in names if fnmatchcase(posixpath.basename(name), pattern)]
+
+    def records(self, name: str) -> Iterator[Record | Broken]:
+        opener = self._openers.get(name) or partial(_open_file, Path(name))
+        with opener() as raw:
+            yield from read_records(decompressed(raw))
+
+    def load(self, name: str) -> list[Any]:
+        """The values in a file that belongs to another's run, or none if it is absent.
+
+        It is looked for on the disk too, so a name taken from a trace must first be found `in` the input.
+        """
+        if name not in self and not os.path.isfile(name):  # noqa: PTH113
+            return []
+        self.used.add(name)
+        values = []
+        try:
+            for record in self.records(name):
+                if isinstance(record, Broken):
+                    self._report(Problem(name, record.line, record.reason))
+                elif not limits.nested_too_deeply(record.value):
+                    values.append(record.value)
+        except READ_ERRORS as error:
+            self._report(Problem(name, None, why_unreadable(error)))
+        return values
+
+    def _add_folder(self, path: str) -> None:
+        found: list[Path] = []
+        for folder, folders, names in os.walk(path, onerror=lambda error: self._fail(str(error.filename), error)):
+            folders[:] = [name for name in folders if not name.startswith(".") and name not in _SKIPPED_FOLDERS]
+            found += (file for name in names if not name.startswith(".") and (file := Path(folder, name)).is_file())
+        if not found:
+            self._fail(path, InputError("the folder holds no files"))
+        for file in sorted(found):
+            self._add_file(file)
+
+    def _add_file(self, file: Path) -> None:
+        if (real := os.path.realpath(file)) not in self._real_paths:
+            self._real_paths.add(real)
+            name = storable(posixpath.normpath(file.as_posix()))
+            # A pipe can be opened only once, so it is not looked into beforehand.
+            self._add(name, partial(_open_file, file), look_inside=os.path.isfile(file))  # noqa: PTH113
+
+    def _add(self, name: str, opener: Opener, *, look_inside: bool = True, depth: int = 0) -> None:
+        try:
+            if name == STDIN:
+                stream = buffered(opener())
+                whole = stream.read() if stream.peek(4).startswith(ZIP) else None
+                opener, look_inside = (partial(io.BytesIO, whole), True) if whole else (lambda: stream, False)
+            if look_inside and _is_archive(opener):
+                self._add_members(name, opener, depth + 1)
+            else:
+                self._openers[name[:_LONGEST_PATH_SHOWN] if len(name) > 4096 else name] = opener
+        except READ_ERRORS as error:
+            self._fail(name, error)
+
+    def _add_members(self, name: str, opener: Opener, depth: int) -> None:
+        if depth > limits.DEEPEST_ARCHIVE:
+            raise InputError("archives inside archives, too deep to read. Unpack it first.")
+        for member in self._archive(name, opener).infolist():
+            inner = posixpath.normpath(f"/{member.filename}")
+            if not member.is_dir() and "/." not in inner and "/__MACOSX/" not in inner:
+                open_it = partial(self._open_member, name, opener, member)
+                self._add(f"{name}{inner}", open_it, look_inside=inner.endswith((".zip", ".eval")), depth=depth)
+
+    def _open_member(self, name: str, opener: Opener, member: zipfile.ZipInfo) -> IO[bytes]:
+        return open_member(self._archive(name, opener), member)
+
+    def _archive(self, name: str, opener: Opener) -> zipfile.ZipFile:
+        """Only the latest few are kept open, since a folder may hold more archives than there are file handles."""
+        if name not in self._archives:
+            raw = opener()
+            if not raw.seekable():
+                raw = io.BytesIO(raw.read(limits.LARGEST_DOCUMENT))
+            self._handles[name] = raw
+            self._archives[name] = zipfile.ZipFile(raw)
+            if len(self._archives) > _ARCHIVES_KEPT_OPEN:
+                self._archives.pop(oldest := next(iter(self._archives)))
+                self._handles.pop(oldest).close()
+        return self._archives[name]
+
+    def close(self) -> None:
+        for handle in self._handles.values():
+            handle.close()
+
+    def _fail(self, name: str, error: Exception) -> None:
+        self._report(Problem(storable(name[:_LONGEST_PATH_SHOWN]), None, why_unreadable(error)))
 
 
-def _encoding(head: bytes) -> str | None:
-    if marked := next((encoding for mark, encoding in _BYTE_ORDER_MARKS if head.startswith(mark)), None):
-        return marked
-    if len(head) >= 4 and head[0] in b"[{ \r\n" and head[1] == head[3] == 0:
-        return "utf-16-le"
-    if len(head) >= 4 and head[1] in b"[{ \r\n" and head[0] == head[2] == 0:
-        return "utf-16-be"
-    return None if b"\0" in head or head.startswith(tuple(_OTHER_FILES)) else "utf-8-sig"
+def _is_archive(opener: Opener) -> bool:
+    with opener() as raw:
+        return raw.read(len(ZIP)) == ZIP
+
+
+def _open_file(file: Path) -> IO[bytes]:
+    return file.open("rb")
+
+
+def _open_stdin() -> IO[bytes]:
+    if sys.stdin is None:
+        raise OSError(errno.EBADF, "it is closed")
+    return sys.stdin.buffer

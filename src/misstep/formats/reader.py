@@ -1,27 +1,47 @@
 """What a format implements."""
 
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
 from typing import Any, ClassVar, NamedTuple
 
+from misstep.core.mode import Problem
 from misstep.core.trace import Trace
-from misstep.formats.records import Record
+from misstep.formats.files import Files
+from misstep.formats.options import ReadOptions
+from misstep.formats.record import Record
 
 
 class Found(NamedTuple):
     trace: Trace
     line: int
+    file: str | None = None
+    """Needed only where it is not the file being read."""
+
+
+@dataclass
+class Context:
+    """What the readers of one input share."""
+
+    files: Files
+    options: ReadOptions
+    report: Callable[[Problem], None]
+    file: str = ""
+    """The one being read."""
+    unknown_types: dict[str, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
 
 
 class Reader:
-    """Turns the records of one file into traces. A subclass in this package is found by itself."""
+    """Turns records into traces. One instance serves a whole input, file after file."""
 
     name: ClassVar[str]
     priority: ClassVar[int] = 0
     """Readers are asked highest first, so a general format gives way to a particular one."""
+    takes_whole_file: ClassVar[bool] = False
+    """Once it has recognised a record, it gets all of that file's, including any before that nothing recognised."""
 
-    def __init__(self, warn: Callable[[int, str], None]) -> None:
-        self.warn = warn
-        """Reports a line and what was wrong with it, where the rest can still be read."""
+    def __init__(self, context: Context) -> None:
+        self.context = context
 
     @staticmethod
     def recognises(value: Any) -> bool:
@@ -32,5 +52,17 @@ class Reader:
         raise NotImplementedError
 
     def finish(self) -> Iterable[Found]:
-        """The traces still held back when the file ends."""
+        """The traces held back until the file ends. It must leave the reader ready for the next file."""
         return ()
+
+    def close(self) -> Iterable[Found]:
+        """The traces held back until the whole input ends."""
+        return ()
+
+    def warn(self, line: int | None, message: str) -> None:
+        """Report what is wrong with a part of the file, where the rest can still be read."""
+        self.context.report(Problem(self.context.file, line, message))
+
+    def pass_over(self, record_type: object) -> None:
+        """Count a record of a type that this reader does not know. The counts are reported together."""
+        self.context.unknown_types[self.context.file][str(record_type)[:40]] += 1

@@ -1,52 +1,45 @@
 """Text to JSON records: JSON Lines, one document, or documents one after another."""
 
+import io
 import json
 import re
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice
-from typing import Any, NamedTuple
+from functools import partial
+from itertools import chain, dropwhile, islice
+from typing import TextIO
 
 from misstep.core import jsontext
 from misstep.core.errors import InputError
+from misstep.formats import limits
+from misstep.formats.record import Broken, Record
+from misstep.formats.tables import read_delimited, read_parquet
+from misstep.formats.unpacking import as_text
 
 _LINES_TO_SNIFF = 20
 _FILLER = re.compile(r"[\s,\ufeff\x1e\x1a\0]*")
 _OPENS_DOCUMENT = re.compile(r"\s*(?:[\[{]\s*$|\[\s*\{|\{.*[\[{,]\s*$)")
-# A comment above the data, as people add by hand.
-_ASIDE = re.compile(r"//|# |/\*.*\*/\s*$")
+# A comment or a code fence above the data, as people add by hand.
+_ASIDE = re.compile(r"//|# |```|/\*.*\*/\s*$")
 
 
-class Record(NamedTuple):
-    value: Any
-    line: int
-    array: int = 0
-    """Items of one top-level array share a number, since together they may be one conversation."""
-
-
-class Broken(NamedTuple):
-    line: int
-    reason: str
-
-
-def read_records(text: Iterable[str]) -> Iterator[Record | Broken]:
-    """Every record in a text. A broken one costs only itself. JSON Lines are streamed."""
-    numbered = ((number, "\n" if line.startswith("```") else line) for number, line in enumerate(text, 1))
-    head: list[tuple[int, str]] = []
-    for number, line in numbered:
-        if not _FILLER.fullmatch(line) and not _ASIDE.match(line):
-            head.append((number, line))
-            break
+def read_records(stream: io.BufferedReader) -> Iterator[Record | Broken]:
+    """Every record in a file. A broken one costs only itself. JSON Lines are streamed."""
+    if stream.peek(4).startswith(b"PAR1"):
+        return read_parquet(stream)
+    numbered = _numbered_lines(as_text(stream))
+    head = list(islice(dropwhile(lambda entry: bool(_FILLER.fullmatch(entry[1])), numbered), _LINES_TO_SNIFF))
     if not head:
         raise InputError("the file is empty")
-    if _is_record(head[0][1]):
-        return _from_lines(chain(head, numbered))
-    head += islice(numbered, _LINES_TO_SNIFF)
-    first_number, first = head[0]
-    if not _OPENS_DOCUMENT.match(first) and any(line[:1] in "{[" and _is_record(line) for _, line in head[1:]):
-        return _from_lines(chain(head, numbered))
-    if first.lstrip()[0] not in "[{":
-        raise InputError(f"not traces: {_describe(first)}. misstep reads JSON and JSON Lines.")
-    return _Scanner("".join(line for _, line in chain(head, numbered)), first_number).records()
+    data = list(dropwhile(lambda entry: bool(_ASIDE.match(entry[1]) or not entry[1].strip()), head)) or head
+    first_number, first = data[0]
+    later_records = any(line[:1] in "{[" and _is_record(line) for _, line in data[1:])
+    if _is_record(first) or (later_records and not _OPENS_DOCUMENT.match(first)):
+        return _from_lines(chain(data, numbered))
+    if first.lstrip()[:1] in ("[", "{"):
+        return _Scanner(_whole(chain(data, numbered)), first_number).records()
+    if what := _other_text(first):
+        raise InputError(f"not traces: {what}")
+    return read_delimited((line for _, line in chain(head, numbered)), head[0][0])
 
 
 def _is_record(line: str) -> bool:
@@ -57,22 +50,13 @@ def _is_record(line: str) -> bool:
     return isinstance(jsontext.loads_or_none(value) if isinstance(value, str) else value, dict | list)
 
 
-def _describe(first_line: str) -> str:
-    opening = first_line.lstrip().lower()
-    if opening.startswith("version https://git-lfs"):
-        return "it is a Git LFS pointer, so run `git lfs pull`"
-    if opening.startswith("<"):
-        return "it is HTML or XML"
-    if max(opening.count(separator) for separator in ",;\t") >= 2:
-        return "it looks like a table or plain text"
-    return "it is plain text"
-
-
 def _from_lines(numbered: Iterable[tuple[int, str]]) -> Iterator[Record | Broken]:
     for number, line in numbered:
         try:
             value = jsontext.loads(line)
         except ValueError:
+            if line.startswith("```"):
+                continue
             yield from _Scanner(line, number, salvage=False).records()
             continue
         if isinstance(value, str):
@@ -134,3 +118,28 @@ class _Scanner:
         opening = self._text[self._text.rfind("\n", 0, broken_at) + 1 : broken_at]
         found = -1 if opening.strip() else self._text.find(f"\n{opening}{{", broken_at)
         return len(self._text) if found < 0 else found
+
+
+def _numbered_lines(text: TextIO) -> Iterator[tuple[int, str]]:
+    blank = 0
+    for number, line in enumerate(iter(partial(text.readline, limits.LARGEST_RECORD), ""), 1):
+        blank = blank + 1 if line == "\n" else 0
+        if blank > limits.MOST_BLANK_LINES:
+            raise InputError(f"over {limits.MOST_BLANK_LINES:,} blank lines in a row, so the rest was not read")
+        if len(line) == limits.LARGEST_RECORD:
+            raise InputError(f"line {number} is over {limits.LARGEST_RECORD >> 20} MB, so the rest was not read")
+        yield number, line
+
+
+def _whole(numbered: Iterable[tuple[int, str]]) -> str:
+    text = io.StringIO()
+    for _, line in numbered:
+        if text.tell() + text.write("\n" if line.startswith("```") else line) > limits.LARGEST_DOCUMENT:
+            raise InputError(f"one JSON document of over {limits.LARGEST_DOCUMENT >> 30} GB. Save it as JSON Lines.")
+    return text.getvalue()
+
+
+def _other_text(first_line: str) -> str | None:
+    if first_line.startswith("version https://git-lfs"):
+        return "it is a Git LFS pointer, so run `git lfs pull`"
+    return "it is HTML or XML" if first_line.lstrip().startswith("<") else None

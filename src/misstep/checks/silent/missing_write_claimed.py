@@ -30,6 +30,8 @@ def claimed_without_write(facts: Facts) -> Iterator[Hit]:
     # With no call and no tool list in the trace, the calls may simply not have been logged.
     if not (facts.calls or facts.schemas) or facts.orphan_results or not facts.requests or "summary" in facts.authors:
         return
+    if facts.trace.gaps:
+        return
     # Once a shell, a tool of unknown effect, a person or the user has had a hand in it, anything may have been done.
     opaque = [
         call

@@ -6,16 +6,14 @@ from typing import Any
 import msgspec
 
 from misstep.core import jsontext
-from misstep.core.errors import InputError
 from misstep.core.times import read_stamp
-from misstep.core.trace import Message, Source, Trace
+from misstep.core.trace import Source, Trace
+from misstep.formats.dialects import is_message, read_message, read_messages, read_tools, read_usage
 from misstep.formats.fields import as_number, as_outcome, as_text, first, is_true, section
-from misstep.formats.messages import is_message, read_message, read_messages
-from misstep.formats.reader import Found, Reader
-from misstep.formats.records import Record
-from misstep.formats.tool_schemas import read_tools
+from misstep.formats.reader import Context, Found, Reader
+from misstep.formats.record import Record
 
-_MESSAGE_KEYS = ("messages", "traj", "conversation", "history", "chat_history")
+_MESSAGE_KEYS = ("messages", "traj", "conversation", "history", "chat_history", "all_messages")
 _ID_KEYS = ("id", "trace_id", "run_id", "conversation_id", "session_id")
 _SAMPLER_KEYS = ("temperature", "top_p", "top_k", "seed", "max_tokens", "max_completion_tokens")
 _READ_KEYS = {*Trace.__struct_fields__, *_MESSAGE_KEYS, *_SAMPLER_KEYS, "system", "functions"}
@@ -25,8 +23,8 @@ class ChatReader(Reader):
     name = "chat"
     priority = -1
 
-    def __init__(self, warn: Callable[[int, str], None]) -> None:
-        super().__init__(warn)
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
         self._loose: list[Record] = []
 
     @staticmethod
@@ -48,14 +46,13 @@ class ChatReader(Reader):
     def finish(self) -> Iterator[Found]:
         """Messages that stand alone, in an array or one to a line, are together one conversation."""
         loose, self._loose = self._loose, []
-        messages: list[Message] = []
-        for record in loose:
-            try:
-                messages += read_message(record.value)
-            except InputError as error:
-                self.warn(record.line, f"a message {error}")
+        messages = read_messages(
+            [record.value for record in loose],
+            lambda position, why: self.warn(loose[position].line, f"a message {why}"),
+        )
         if messages:
-            yield Found(Trace(messages=messages, model=as_text(loose[-1].value.get("model"))), loose[0].line)
+            models = (as_text(first(record.value, "model", "model_name")) for record in reversed(loose))
+            yield Found(Trace(messages=messages, model=next(filter(None, models), None)), loose[0].line)
 
 
 def _messages_key(envelope: dict[str, Any]) -> str | None:
@@ -84,12 +81,15 @@ def read_trace(envelope: dict[str, Any], warn: Callable[[str], None]) -> Trace:
         error=as_text(envelope.get("error") or None),
         open=is_true(envelope.get("open")),
         synthetic=is_true(envelope.get("synthetic")),
+        invalid=as_text(envelope.get("invalid") or None),
+        session=as_text(first(envelope, "session", "thread_id")),
+        gaps=[str(gap) for gap in envelope["gaps"]] if isinstance(envelope.get("gaps"), list) else [],
+        usage=read_usage(envelope.get("usage")),
         tools=read_tools(first(envelope, "tools", "functions")),
         metadata=_read_metadata(envelope),
         source=_read_source(envelope.get("source")),
         messages=messages,
     )
-    trace.started_at = trace.started_at or next((message.time for message in messages if message.time), None)
     _read_grading(trace, envelope, warn)
     for key in ("source", "started_at"):
         if envelope.get(key) is not None and getattr(trace, key) is None:

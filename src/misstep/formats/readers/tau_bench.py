@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from misstep.core.trace import Message, Trace
+from misstep.formats.dialects import read_messages
 from misstep.formats.fields import as_number, as_text, reward_outcome, section
-from misstep.formats.messages import read_messages
 from misstep.formats.reader import Found, Reader
-from misstep.formats.records import Record
+from misstep.formats.record import Record
 
 _POLICY_HEADING = re.compile(r"#\s*(\w+) agent policy", re.IGNORECASE)
 

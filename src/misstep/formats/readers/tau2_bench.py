@@ -6,11 +6,10 @@ from typing import Any
 from misstep.core.errors import InputError
 from misstep.core.times import read_stamp
 from misstep.core.trace import Message, Trace
+from misstep.formats.dialects import read_messages, read_tools
 from misstep.formats.fields import as_number, as_text, first, reward_outcome, section
-from misstep.formats.messages import read_messages
 from misstep.formats.reader import Found, Reader
-from misstep.formats.records import Record
-from misstep.formats.tool_schemas import read_tools
+from misstep.formats.record import Record
 
 _KEPT = ("trial", "seed", "duration", "agent_cost", "reward_info")
 _BOOKKEEPING = ("raw_data", "turn_idx", "requestor", "cost")

@@ -1,14 +1,14 @@
 """Logs of single model calls: request bodies, responses, or both. Each request repeats the history."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 from misstep.core.trace import Message, Trace, conversation_digest
-from misstep.formats.chat import read_trace
+from misstep.formats.dialects import is_message, read_message
 from misstep.formats.fields import as_text, first, section
-from misstep.formats.messages import is_message, read_message
-from misstep.formats.reader import Found, Reader
-from misstep.formats.records import Record
+from misstep.formats.reader import Context, Found, Reader
+from misstep.formats.readers.chat import read_trace
+from misstep.formats.record import Record
 
 _REQUEST_KEYS = frozenset(
     (
@@ -23,8 +23,8 @@ _CONVERSATIONS_AT_ONCE = 1000
 class CallLogReader(Reader):
     name = "call-log"
 
-    def __init__(self, warn: Callable[[int, str], None]) -> None:
-        super().__init__(warn)
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
         self._growing: dict[tuple[str, int], Found] = {}
         self._copies: dict[str, set[int]] = {}
 

@@ -1,0 +1,130 @@
+"""Hand each record to the reader that recognises it."""
+
+import difflib
+import importlib
+import pkgutil
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache, partial
+from typing import Any
+
+from misstep.core.errors import InputError
+from misstep.core.mode import Problem
+from misstep.formats import limits, readers
+from misstep.formats.dialects import is_message
+from misstep.formats.fields import json_type
+from misstep.formats.reader import Context, Found, Reader
+from misstep.formats.record import Broken, Record
+
+_WRAPPERS = "data traces runs results conversations records items rows samples events spans calls".split()
+_MOST_HELD_BACK = 1000
+# What a reader meets when a record has the right keys and something else under them.
+_MISSHAPEN = (TypeError, KeyError, AttributeError, ValueError, IndexError, OverflowError, RecursionError)
+
+Read = tuple[Found, str]
+"""A trace and the name of its format."""
+
+
+@cache
+def reader_types() -> list[type[Reader]]:
+    found: list[type[Reader]] = []
+    for module in pkgutil.walk_packages(readers.__path__, f"{readers.__name__}."):
+        members = vars(importlib.import_module(module.name)).values()
+        own = (item for item in members if isinstance(item, type) and item.__module__ == module.name)
+        found += (item for item in own if issubclass(item, Reader) and "name" in vars(item))
+    return sorted(found, key=lambda reader: (-reader.priority, reader.name))
+
+
+def format_names() -> list[str]:
+    return sorted({reader.name for reader in reader_types()})
+
+
+class Dispatcher:
+    def __init__(self, context: Context) -> None:
+        self._context = context
+        forced = context.options.format
+        self._readers = [reader(context) for reader in reader_types() if forced in (None, reader.name)]
+        if not self._readers:
+            close = difflib.get_close_matches(forced or "", format_names(), n=1)
+            hint = f"Did you mean {close[0]}?" if close else f"The formats are {', '.join(format_names())}."
+            raise InputError(f"{forced} is not a format. {hint}")
+        self._used: dict[Reader, None] = {}
+        self._owner: Reader | None = None
+        self._strangers: list[Record] = []
+        self._stranger_count = 0
+
+    def take(self, record: Record | Broken) -> Iterator[Read]:
+        if isinstance(record, Broken):
+            self._warn(record.line, record.reason)
+        elif limits.nested_too_deeply(record.value):
+            self._warn(record.line, f"nested more than {limits.DEEPEST_NESTING} levels deep")
+        elif reader := self._owner or self._reader_for(record.value):
+            self._used[reader] = None
+            earlier: list[Record] = []
+            if reader.takes_whole_file and not self._owner:
+                self._owner, earlier, self._strangers, self._stranger_count = reader, self._strangers, [], 0
+            for each in (*earlier, record):
+                yield from self._guarded(reader, partial(reader.read, each), each.line)
+        elif inner := _unwrapped(record.value):
+            for value in inner:
+                yield from self.take(Record(value, record.line, record.array or record.line))
+        else:
+            self._stranger_count += 1
+            self._strangers += [record] * (len(self._strangers) < _MOST_HELD_BACK)
+
+    def finish(self) -> Iterator[Read]:
+        """End the file. What nothing recognised is reported, or for a file of another kind raised as one error."""
+        used, strangers, count = list(self._used), self._strangers, self._stranger_count
+        self._used, self._owner, self._strangers, self._stranger_count = {}, None, [], 0
+        for reader in used:
+            yield from self._guarded(reader, reader.finish, None)
+        if unknown := self._context.unknown_types.pop(self._context.file, None):
+            kinds = ", ".join(f"{kind} ({number})" for kind, number in unknown.most_common(5))
+            self._warn(None, f"records of unknown types were passed over, {unknown.total()} in all: {kinds}")
+        if not used:
+            raise InputError(
+                f"not traces: {_why_unrecognised(strangers[0].value)}" if strangers else "it holds no runs"
+            )
+        for record in strangers:
+            self._warn(record.line, f"not a trace: {_why_unrecognised(record.value)}")
+        if count > len(strangers):
+            self._warn(None, f"{count - len(strangers):,} more records are not traces")
+
+    def close(self) -> Iterator[Read]:
+        for reader in self._readers:
+            yield from self._guarded(reader, reader.close, None)
+
+    def _reader_for(self, value: Any) -> Reader | None:
+        for reader in self._readers:
+            try:
+                if reader.recognises(value):
+                    return reader
+            except _MISSHAPEN:
+                continue
+        is_forced = self._context.options.format and isinstance(value, dict) and not _unwrapped(value)
+        return self._readers[0] if is_forced else None
+
+    def _guarded(self, reader: Reader, step: Callable[[], Iterable[Found]], line: int | None) -> Iterator[Read]:
+        try:
+            yield from ((found, reader.name) for found in step())
+        except InputError as error:
+            self._warn(line, str(error))
+        except _MISSHAPEN as error:
+            self._warn(line, f"not shaped as {reader.name} records are ({type(error).__name__}: {str(error)[:80]})")
+
+    def _warn(self, line: int | None, message: str) -> None:
+        self._context.report(Problem(self._context.file, line, message))
+
+
+def _unwrapped(value: Any) -> list[Any]:
+    if isinstance(value, dict):
+        value = next((value[key] for key in _WRAPPERS if isinstance(value.get(key), list)), None)
+    if not isinstance(value, list):
+        return []
+    return [value] if any(map(is_message, value)) else value
+
+
+def _why_unrecognised(value: Any) -> str:
+    if not isinstance(value, dict):
+        return f"found {json_type(value)} where an object with a `messages` list belongs"
+    keys = ", ".join(key[:30] for key in list(value)[:6]) or "none"
+    return f"found an object with no `messages` list (its keys: {keys})"

@@ -1,0 +1,1 @@
+"""One module per format. Any `Reader` defined under this package is found by itself."""

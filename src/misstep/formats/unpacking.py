@@ -1,0 +1,121 @@
+"""Bytes to text, however they were compressed or encoded."""
+
+import codecs
+import gzip
+import io
+import struct
+import zipfile
+import zlib
+from typing import IO, Any, TextIO, cast
+
+import zstandard
+
+from misstep.core.errors import InputError
+from misstep.formats import limits
+
+READ_ERRORS = (InputError, OSError, EOFError, zlib.error, zstandard.ZstdError, zipfile.BadZipFile, UnicodeError)
+ZIP = b"PK\x03\x04"
+
+_ZSTANDARD_IN_ZIP = 93
+_BYTE_ORDER_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+)
+_OTHER_FILES = {
+    b"%PDF": "a PDF",
+    b"\x89PNG": "an image",
+    b"\xff\xd8\xff": "an image",
+    b"SQLite": "a database",
+    ZIP: "an archive inside a compressed file. Unpack it first",
+}
+
+
+def _as_windows_text(error: UnicodeError) -> tuple[str, int]:
+    # Bytes that are not UTF-8 nearly always come from an editor that saved in the Windows code page.
+    if not isinstance(error, UnicodeDecodeError):
+        raise error
+    return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
+
+
+codecs.register_error("misstep-cp1252", _as_windows_text)
+
+
+class _Metered(io.RawIOBase):
+    """Counts the bytes that pass. Given the meter on the compressed side, it stops a bomb."""
+
+    def __init__(self, stream: Any, packed: "_Metered | int | None" = None) -> None:
+        self._stream, self._packed, self.count = stream, packed, 0
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        data = self._stream.read1(len(buffer))
+        buffer[: len(data)] = data
+        self.count += len(data)
+        if self._packed is not None and self.count > limits.LARGEST_RECORD:
+            packed = self._packed if isinstance(self._packed, int) else self._packed.count
+            if self.count > min(packed * limits.LARGEST_EXPANSION, limits.LARGEST_UNPACKED):
+                raise InputError("it unpacks to far more than real logs do. If it is genuine, unpack it first.")
+        return len(data)
+
+
+def buffered(raw: Any) -> io.BufferedReader:
+    return raw if isinstance(raw, io.BufferedReader) else io.BufferedReader(raw, buffer_size=1 << 16)
+
+
+def decompressed(raw: IO[bytes]) -> io.BufferedReader:
+    stream = buffered(raw)
+    for _ in range(limits.DEEPEST_ARCHIVE):
+        head, packed = stream.peek(4)[:4], _Metered(stream)
+        if head.startswith(b"\x1f\x8b"):
+            stream = buffered(_Metered(gzip.GzipFile(fileobj=cast(Any, packed)), packed))
+        elif head == b"\x28\xb5\x2f\xfd":
+            stream = buffered(_Metered(_unzstd(packed), packed))
+    return stream
+
+
+def open_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> io.BufferedReader:
+    if member.compress_type != _ZSTANDARD_IN_ZIP:
+        try:
+            return buffered(_Metered(archive.open(member), member.compress_size))
+        except (RuntimeError, NotImplementedError) as error:
+            raise InputError(f"cannot be unpacked: {error}") from None
+    # zipfile reads this method only from Python 3.14 on, so the data is found behind the member's local header.
+    file = cast(IO[bytes], archive.fp)
+    file.seek(member.header_offset + 26)
+    file.seek(sum(struct.unpack("<HH", file.read(4).ljust(4, b"\0"))), io.SEEK_CUR)
+    return buffered(_Metered(_unzstd(io.BytesIO(file.read(member.compress_size))), member.compress_size))
+
+
+def _unzstd(stream: Any) -> Any:
+    return zstandard.ZstdDecompressor().stream_reader(stream, read_across_frames=True)
+
+
+def as_text(stream: io.BufferedReader) -> TextIO:
+    head = stream.peek(512)[:512]
+    if encoding := _encoding(head):
+        return io.TextIOWrapper(stream, encoding, errors="misstep-cp1252" if encoding == "utf-8-sig" else "replace")
+    known = (label for magic, label in _OTHER_FILES.items() if head.startswith(magic))
+    what = "a tar archive. Unpack it first" if head[257:262] == b"ustar" else next(known, "binary data")
+    raise InputError(f"not traces: it is {what}")
+
+
+def _encoding(head: bytes) -> str | None:
+    if marked := next((encoding for mark, encoding in _BYTE_ORDER_MARKS if head.startswith(mark)), None):
+        return marked
+    if len(head) >= 8 and all(9 <= byte < 127 for byte in head[:8:2]) and not any(head[1:8:2]):
+        return "utf-16-le"
+    if len(head) >= 8 and all(9 <= byte < 127 for byte in head[1:8:2]) and not any(head[:8:2]):
+        return "utf-16-be"
+    return None if b"\0" in head or head.startswith(tuple(_OTHER_FILES)) else "utf-8-sig"
+
+
+def why_unreadable(error: Exception) -> str:
+    if isinstance(error, InputError):
+        return str(error)
+    if isinstance(error, OSError) and error.strerror:
+        return error.strerror.lower()
+    return f"the compressed data is damaged or cut off ({error})"
