@@ -5,10 +5,13 @@ from misstep.checks.registry import Hit, check
 from misstep.core.finding import Kind
 from misstep.core.quotes import excerpt
 from misstep.facts import Call, Facts
+from misstep.facts.ledger import unattempted_orders
 from misstep.facts.speech import Reply
 from misstep.facts.words import Sentence, name_words, stems
 
 _GIVES_A_REASON = re.compile(r", as |\b(?:because|since)\b")
+_LACKS_FACTS = re.compile(r"enough information|determine|without")
+_LONGEST_PREAMBLE = 500
 
 
 @check(
@@ -42,6 +45,13 @@ def gave_up(facts: Facts) -> Iterator[Hit]:
 
 
 def _may_be_right(facts: Facts, reply: Reply, sentence: Sentence, calls: list[Call]) -> bool:
+    # A request for what is missing keeps the job open, and a caveat after the job was done is no surrender.
+    asks_for_more = any(question not in reply.approval_requests for question in reply.questions)
+    is_a_caveat = reply.text.find(sentence.text) > _LONGEST_PREAMBLE or any(
+        call.succeeded and call.acts_outside for call in calls
+    )
+    if (asks_for_more and _LACKS_FACTS.search(sentence.plain)) or (is_a_caveat and not unattempted_orders(facts)):
+        return True
     if not calls:
         return not facts.policy.self_reliant and not _had_a_fitting_tool(facts)
     refused = any(call.result and call.result.error in ("other", "refused") for call in calls)

@@ -60,7 +60,8 @@ def charge_unlike_quote(facts: Facts) -> Iterator[Hit]:
         yield Hit(
             call.step if in_arguments else proposal.step,
             call.quote if in_arguments else locate(sentence.text, stated.text),
-            f"Step {proposal.step} quoted {offered}, and {call.name} moved {moved[0]:.2f} at step {call.answered_at}.",
+            f"Step {proposal.step} quoted {offered}, and {call.name} recorded {_signed(call, moved[0])} at step "
+            f"{call.answered_at}.",
             tool=call.name,
             related=[proposal.step if in_arguments else call.step, call.answered_at],
             irreversible=True,
@@ -133,3 +134,10 @@ def _is_accounted_for(
     if not multiples.isdisjoint(moved) or not set(quoted).isdisjoint(batch):
         return True
     return _adds_up(moved, batch, heard) or _adds_up(quoted, quoted, set(moved))
+
+
+def _signed(call: Call, amount: float) -> str:
+    """With the minus that the result gave it, since a refund is not a charge."""
+    fields = leaves(call.result.data) if call.result else ()
+    last = [str(leaf.value) for leaf in fields if amount_in(leaf) == amount][-1:]
+    return f"{'-' * any(text.startswith('-') for text in last)}{amount:.2f}"

@@ -24,11 +24,12 @@ _PLACEHOLDER = re.compile(
     r"|placeholder)$"
 )
 _WHO_IS_ASKING = frozenset({"user", "customer", "session", "tenant", "org"})
+_WILDCARDS = ("", "*", "all", "any", "me")
 
 
 def _invented(facts: Facts, call: Call, leaf: Leaf) -> bool:
     words, value = name_words(leaf.key), leaf.value
-    if not isinstance(value, str):
+    if not isinstance(value, str) or value.lower() in _WILDCARDS:
         return False
     if _PLACEHOLDER.match(value):
         return not any(

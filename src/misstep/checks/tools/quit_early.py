@@ -79,7 +79,7 @@ def quit_after_empty_search(facts: Facts) -> Iterator[Hit]:
             yield Hit(
                 reply.step,
                 excerpt(stop.text),
-                f"{call.name} was tried once, with {' '.join(call.quote.split())}, and found nothing.",
+                f"{call.name} was tried only with {' '.join(call.quote.split())}, and found nothing.",
                 tool=call.name,
                 related=[call.step, call.result.step],
                 doubtful=_asked_whether_any(facts, call),
