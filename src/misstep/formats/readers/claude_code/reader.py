@@ -1,0 +1,118 @@
+"""Sort a file's records into sessions and sub-agents."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from misstep.core.errors import InputError
+from misstep.formats.fields import as_text, first, section
+from misstep.formats.files import beside
+from misstep.formats.reader import Context, Found, Reader
+from misstep.formats.readers.claude_code.conversation import Conversation
+from misstep.formats.readers.claude_code.rewinds import parent_of, without_rewound
+from misstep.formats.record import Record
+from misstep.formats.threads import Thread, Threads
+
+_READ = ("user", "assistant", "system", "attachment", "result", "progress")
+_BOOKKEEPING = (
+    "summary file-history-snapshot queue-operation permission-mode mode agent-name agent-color agent-setting tag "
+    "custom-title ai-title last-prompt frame-link pr-link started relocated worktree-state bridge-session atis-latch "
+    "attribution-snapshot content-replacement stream_event tool_progress tool_use_summary auth_status "
+    "rate_limit_event control_request control_response control_cancel_request keep_alive"
+).split()
+
+
+class _Owner(NamedTuple):
+    session: str
+    subagent: str | None
+
+
+class ClaudeCodeReader(Reader):
+    name = "claude-code"
+    priority = 1
+    takes_whole_file = True
+
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
+        self._threads = Threads()
+        self._records: dict[_Owner, list[Record]] = defaultdict(list)
+        self._owners: dict[str, _Owner] = {}
+        self._session = ""
+
+    @staticmethod
+    def recognises(value: Any) -> bool:
+        if not isinstance(value, dict):
+            return False
+        kind = value.get("type")
+        if kind in ("user", "assistant"):
+            is_linked = not value.keys().isdisjoint(("sessionId", "parentUuid", "session_id", "parent_tool_use_id"))
+            return is_linked and "content" in section(value, "message")
+        if kind in ("system", "result") and value.keys() >= {"subtype", "session_id"}:
+            return True
+        return kind in (*_READ, *_BOOKKEEPING) and not value.keys().isdisjoint(("parentUuid", "leafUuid", "snapshot"))
+
+    def read(self, record: Record) -> tuple[()]:
+        entry = section(record.value)
+        kind, uuid = entry.get("type"), as_text(entry.get("uuid"))
+        if kind not in (*_READ, *_BOOKKEEPING):
+            self.pass_over(kind)
+        # Even a record that says nothing is a link in the chain of parents.
+        if (kind in _READ or uuid) and uuid not in self._owners:
+            owner = self._owner_of(entry)
+            self._records[owner].append(Record(entry, record.line))
+            if uuid:
+                self._owners[uuid] = owner
+        return ()
+
+    def _owner_of(self, entry: dict[str, Any]) -> _Owner:
+        """A resumed session changes its id part-way, so a record's parent counts for more than its session id."""
+        above = self._owners.get(parent_of(entry) or "")
+        self._session = above.session if above else as_text(first(entry, "sessionId", "session_id")) or self._session
+        subagent = entry.get("parent_tool_use_id")
+        if entry.get("isSidechain"):
+            subagent = entry.get("agentId") or (above and above.subagent) or entry.get("uuid")
+        return _Owner(self._session, as_text(subagent))
+
+    def finish(self) -> Iterator[Found]:
+        grouped, self._records, self._owners, self._session = self._records, defaultdict(list), {}, ""
+        for owner, records in grouped.items():
+            thread = self._read_thread(owner, records)
+            if thread.trace.error or (thread.trace.messages and not _is_warmup(thread)):
+                yield from self._threads.add(thread)
+
+    def close(self) -> Iterator[Found]:
+        return self._threads.join()
+
+    def _read_thread(self, owner: _Owner, records: list[Record]) -> Thread:
+        kept, rewound = without_rewound(records)
+        conversation = Conversation()
+        for record in kept:
+            try:
+                conversation.add(record.value)
+            except InputError as error:
+                self.warn(record.line, f"a message {error}")
+        trace = conversation.finished()
+        trace.metadata |= {"rewound_messages": rewound} if rewound else {}
+        thread = Thread(trace, records[0].line, self.context.file, started=conversation.started)
+        sessions = [str(found) for record in kept if (found := first(record.value, "sessionId", "session_id"))]
+        if owner.subagent:
+            trace.id, thread.parent = owner.subagent, owner.session or "unknown"
+            trace.metadata["parent_session"] = thread.parent
+            self._describe_subagent(thread, records[0].value)
+        else:
+            trace.id, thread.former_ids = sessions[-1] if sessions else "", {owner.session or "unknown", *sessions}
+        return thread
+
+    def _describe_subagent(self, thread: Thread, opening: dict[str, Any]) -> None:
+        trace, files = thread.trace, self.context.files
+        name = beside(thread.file, f"agent-{trace.id}.meta.json")
+        about = section(next(iter(files.load(name)), None)) if name in files else {}
+        if kind := about.get("agentType"):
+            thread.speaker = f"{kind} {trace.id}"
+        if call_id := opening.get("parent_tool_use_id") or about.get("toolUseId"):
+            thread.started[trace.id] = str(call_id)
+
+
+def _is_warmup(thread: Thread) -> bool:
+    """Some versions start sub-agents with this one word, only to fill the prompt cache."""
+    return thread.parent is not None and thread.trace.messages[0].content == "Warmup"

@@ -1,0 +1,1 @@
+"""Codex CLI rollouts, and the events of `codex exec --json`."""

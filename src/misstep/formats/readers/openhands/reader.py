@@ -1,0 +1,128 @@
+"""Gather events into runs: a list, lines, one file each, or the `history` of an evaluation's output."""
+
+import posixpath
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any
+
+from misstep.core.trace import Trace
+from misstep.formats.dialects import read_usage
+from misstep.formats.fields import as_outcome, as_text, first, section
+from misstep.formats.files import beside
+from misstep.formats.reader import Context, Found, Reader
+from misstep.formats.readers.openhands import v0, v1
+from misstep.formats.readers.openhands.run import Event, Run
+from misstep.formats.record import Record
+
+_EVENT_LISTS = ("history", "trajectory", "events")
+_SAMPLER_KEYS = ("temperature", "top_p", "top_k", "seed", "reasoning_effort")
+_NUMBER = re.compile(r"\d{1,12}")
+
+
+class OpenHandsReader(Reader):
+    name = "openhands"
+    priority = 1
+
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
+        self._loose: list[Record] = []
+        self._folders: dict[str, dict[str, Event]] = defaultdict(dict)
+
+    @staticmethod
+    def recognises(value: Any) -> bool:
+        is_evaluation = section(value).keys() >= {"instance_id", "test_result", "history"}
+        return _is_event(value) or bool(_events_in(value)) or (is_evaluation and not value["history"])
+
+    def read(self, record: Record) -> Iterator[Found]:
+        is_event = _is_event(record.value)
+        if self._loose and (not is_event or record.array != self._loose[0].array):
+            yield from self._take_loose()
+        if is_event:
+            self._loose.append(record)
+        elif self.recognises(record.value):
+            trace = self._read_events(_events_in(record.value))
+            yield Found(_with_envelope(trace, section(record.value)), record.line)
+        else:
+            self.pass_over(first(section(record.value), "kind", "type"))
+
+    def finish(self) -> Iterator[Found]:
+        file, files = self.context.file, self.context.files
+        folder = posixpath.dirname(file)
+        if len(self._loose) == 1 and _NUMBER.search(posixpath.basename(file)):
+            self._folders[folder][file] = self._loose.pop().value
+        elif posixpath.basename(folder) == "event_cache" and files.under(beside(folder, "events")):
+            # V0 keeps pages of the same events here, to load them faster.
+            self._loose = []
+        yield from self._take_loose()
+
+    def close(self) -> Iterator[Found]:
+        for folder, events in self._folders.items():
+            names = sorted(events, key=lambda name: int(_NUMBER.findall(posixpath.basename(name))[0]))
+            self.context.file = names[0]
+            trace = self._read_events([events[name] for name in names])
+            for kind in self.context.unknown_types.pop(names[0], ()):
+                self.warn(None, f"events of the unknown type {kind} in this folder were passed over")
+            if (state := beside(folder, "base_state.json")) in self.context.files:
+                _add_state(trace, section(next(iter(self.context.files.load(state)), None)))
+            yield Found(trace, 1, names[0])
+
+    def _take_loose(self) -> Iterator[Found]:
+        loose, self._loose = self._loose, []
+        if loose:
+            yield Found(self._read_events([record.value for record in loose]), loose[0].line)
+
+    def _read_events(self, events: list[Event]) -> Trace:
+        run = Run()
+        for event in events:
+            version = v1 if "kind" in event else v0
+            if run.is_new(event) and not version.add(run, event):
+                self.pass_over(first(event, "kind", "action", "observation"))
+        return run.finished()
+
+
+def _is_event(value: Any) -> bool:
+    if not isinstance(value, dict) or value.get("source") not in ("user", "agent", "environment", "hook"):
+        return False
+    if isinstance(value.get("kind"), str):
+        return value.keys() >= {"id", "timestamp"}
+    return any(isinstance(value.get(kind), str) and body in value for kind, body in v0.BODIES.items())
+
+
+def _events_in(value: Any) -> list[Event]:
+    for listed in [value.get(key) for key in _EVENT_LISTS] if isinstance(value, dict) else [value]:
+        if isinstance(listed, list):
+            # Early evaluations kept each action in a pair with its observation.
+            events = [event for item in listed for event in (item if isinstance(item, list) else [item])]
+            if any(map(_is_event, events)):
+                return [event for event in events if isinstance(event, dict)]
+    return []
+
+
+def _with_envelope(trace: Trace, output: dict[str, Any]) -> Trace:
+    about, tested = section(output, "metadata"), section(output, "test_result")
+    _add_model(trace, section(about, "llm_config") or section(about, "llm"))
+    trace.id = as_text(output.get("conversation_id")) or ""
+    trace.task = as_text(output.get("instance_id"))
+    trace.agent = as_text(about.get("agent_class")) or trace.agent
+    trace.error = as_text(output.get("error") or None) or trace.error
+    trace.usage = read_usage(section(output, "metrics", "accumulated_token_usage")) or trace.usage
+    reports = (section(output, "report"), section(tested, "report"), tested, output)
+    trace.outcome = next((as_outcome(report["resolved"]) for report in reports if "resolved" in report), None)
+    trace.metadata |= {"test_result": tested} if tested else {}
+    trace.open &= trace.task is None and trace.error is None
+    if not any(message.role == "user" for message in trace.messages):
+        trace.goal = as_text(output.get("instruction"))
+    return trace
+
+
+def _add_state(trace: Trace, state: dict[str, Any]) -> None:
+    trace.id = as_text(state.get("id")) or ""
+    trace.usage = v1.usage_in(section(state, "stats")) or trace.usage
+    trace.open &= first(state, "execution_status", "agent_status") != "finished"
+    _add_model(trace, section(state, "agent", "llm"))
+
+
+def _add_model(trace: Trace, settings: dict[str, Any]) -> None:
+    trace.model = as_text(settings.get("model")) or trace.model
+    trace.sampler = {key: settings[key] for key in _SAMPLER_KEYS if settings.get(key) is not None}

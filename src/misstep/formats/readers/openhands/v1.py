@@ -1,0 +1,124 @@
+"""V1 events, which name their class in `kind`."""
+
+from collections import Counter
+from collections.abc import Callable
+from typing import Any
+
+from misstep.core import jsontext
+from misstep.core.trace import Message
+from misstep.formats.dialects import make_call, read_tools, read_usage
+from misstep.formats.dialects.parts import result_text
+from misstep.formats.fields import as_text, first, section
+from misstep.formats.readers.openhands.run import Event, Run, command_output
+
+_BOOKKEEPING = (
+    "PauseEvent InterruptEvent CondensationRequest TokenEvent LLMCompletionLogEvent HookExecutionEvent "
+    "StreamingDeltaEvent"
+).split()
+
+
+def add(run: Run, event: Event) -> bool:
+    """Returns whether the event is of a known type."""
+    if step := _STEPS.get(str(event["kind"])):
+        step(run, event)
+    return step is not None or event["kind"] in _BOOKKEEPING
+
+
+def usage_in(stats: dict[str, Any]) -> dict[str, int]:
+    total: Counter[str] = Counter()
+    for metrics in section(stats, "usage_to_metrics").values():
+        total.update(read_usage(section(metrics, "accumulated_token_usage")))
+    return dict(total)
+
+
+def _text(content: Any) -> str | None:
+    return result_text([content] if isinstance(content, dict) else content) if content else None
+
+
+def _system(run: Run, event: Event) -> None:
+    # Tools kept as class names have no schema, and a title that need not be the name the model calls.
+    tools = [tool for tool in event.get("tools") or () if "function" in section(tool)]
+    run.trace.tools = read_tools(tools)
+    run.add(event, Message("system", _text(event.get("system_prompt"))))
+
+
+def _message(run: Run, event: Event) -> None:
+    said, source = section(event, "llm_message"), event.get("source")
+    text, reasoning = _text(said.get("content")), as_text(said.get("reasoning_content"))
+    if source == "agent":
+        run.add(event, Message("assistant", text, reasoning=reasoning))
+    else:
+        run.add(event, Message("user", text, mark=None if source == "user" else "injected"))
+    if added := _text(event.get("extended_content")):
+        run.add(event, Message("user", added, mark="injected"))
+
+
+def _action(run: Run, event: Event) -> None:
+    made, action = section(event, "tool_call"), section(event, "action")
+    parsed = {key: value for key, value in action.items() if key != "kind"}
+    written = (section(made, "function") or made).get("arguments")
+    call = make_call(event.get("tool_call_id"), event.get("tool_name"), parsed if written is None else written)
+    closing = as_text(action.get("message")) if call.function.name == "finish" else None
+    message = Message(
+        "assistant",
+        closing or _text(event.get("thought")),
+        tool_calls=[call],
+        reasoning=as_text(event.get("reasoning_content")) or None,
+    )
+    run.add_call(event, message, event.get("llm_response_id"))
+
+
+def _result(run: Run, event: Event, text: str | None, *, failed: bool) -> None:
+    call_id = as_text(event.get("tool_call_id")) or run.call_ids.get(str(event.get("action_id")))
+    run.add(event, Message("tool", text, name=as_text(event.get("tool_name")), tool_call_id=call_id, is_error=failed))
+
+
+def _observation(run: Run, event: Event) -> None:
+    seen = section(event, "observation")
+    text = _text(seen.get("content") or first(seen, "output", "message", "error"))
+    if not seen.keys() & {"content", "output", "message"}:
+        text = jsontext.dumps(seen)
+    text = command_output(text or "", seen) if "exit_code" in seen else text
+    _result(run, event, text, failed=bool(seen.get("is_error") or seen.get("error")))
+
+
+def _agent_error(run: Run, event: Event) -> None:
+    _result(run, event, as_text(event.get("error")), failed=True)
+
+
+def _rejection(run: Run, event: Event) -> None:
+    _result(run, event, f"Rejected by the user: {event.get('rejection_reason')}", failed=True)
+
+
+def _condensation(run: Run, event: Event) -> None:
+    run.add(event, Message("user", as_text(event.get("summary")), mark="summary"))
+
+
+def _failure(run: Run, event: Event) -> None:
+    run.trace.error = f"{event.get('code')}: {event.get('detail')}"
+
+
+def _state(run: Run, event: Event) -> None:
+    trace, value = run.trace, event.get("value")
+    state = section(value) if event.get("key") == "full_state" else {str(event.get("key")): value}
+    trace.usage = usage_in(section(state, "stats")) or trace.usage
+    used = section(state, "stats", "usage_to_metrics")
+    models = (section(metrics).get("model_name") for use, metrics in used.items() if use != "condenser")
+    trace.model = as_text(next(models, None)) or trace.model
+    status = state.get("execution_status")
+    trace.open &= status != "finished"
+    if status in ("error", "stuck"):
+        trace.error = trace.error or f"the run stopped with the status {status}"
+
+
+_STEPS: dict[str, Callable[[Run, Event], None]] = {
+    "SystemPromptEvent": _system,
+    "MessageEvent": _message,
+    "ActionEvent": _action,
+    "ObservationEvent": _observation,
+    "AgentErrorEvent": _agent_error,
+    "UserRejectObservation": _rejection,
+    **dict.fromkeys(("Condensation", "CondensationSummaryEvent"), _condensation),
+    "ConversationErrorEvent": _failure,
+    "ConversationStateUpdateEvent": _state,
+}
