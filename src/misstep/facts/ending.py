@@ -16,12 +16,13 @@ _STOP_KEYS = ("stop_reason", "termination_reason", "exit_status", "ended_reason"
 _CAUSES: dict[Cause, str] = {
     "context_limit": r"context ?(?:window|length|limit|overflow)|prompt is too long|too many tokens|token limit"
     r"|exit context",
-    "step_limit": r"max(?:imum)? ?(?:number of )?(?:steps|turns|iterations|rounds|messages)|need more steps"
+    "step_limit": r"max(?:imum)? ?(?:number of )?(?:steps|turns|iterations?|rounds|messages|budget)|need more steps"
     r"|(?:step|turn|iteration|recursion|message|cost) limit|limits ?exceeded|exit cost",
-    "error_limit": r"too many errors",
+    "error_limit": r"too many errors|exit format|repeated format error",
     "simulator_error": r"^(?:user|simulator) error",
-    "provider_error": r"rate ?limit|overloaded|api ?(?:connection |status )?error|infrastructure error|quota",
-    "timeout": r"timed? ?out|time limit|deadline exceeded",
+    "provider_error": r"rate ?limit|overloaded|api ?(?:connection |status )?error|infrastructure error|quota"
+    r"|exit api",
+    "timeout": r"timed? ?out|time limit|deadline exceeded|total execution time|time exceeded",
     "exception": r"error|exception|crash|traceback",
 }
 # How a harness, not a model, announces in the conversation that it has stopped the run.

@@ -17,6 +17,15 @@ _EXIT_CODE = re.compile(
     r"""|exited with (?:code|status) )(-?\d{1,3})\b""",
     re.IGNORECASE,
 )
+# Where harnesses state a command's status. These outrank anything that the command itself printed.
+_STATUS_ABOVE = re.compile(
+    r"(?:(?:chunk id|wall time):.*\n)*(?:<returncode>|exit code:? |process exited with code )(-?\d{1,3})\b"
+    r"|(?:(?:chunk id|wall time):.*\n)+process running"
+)
+_STATUS_BELOW = re.compile(
+    r"""(?:\[(?:The c|C)ommand (?:completed|finished) with exit code |"metadata": ?\{"exit_code": ?)(-?\d{1,3})\b"""
+    r"|\[The command (?:has no new output|timed out) after"
+)
 _ERROR_OPENING = re.compile(
     r"\W{0,3}(?:tool_use_error>|(?:tool |api |http |mcp |internal server |unexpected )?(?:error|exception|fatal)"
     r"(?: ?[:(\[\]!.-]|$| \d{3}\b| (?:\w+ing|while|in|from|code|occurred)\b)"
@@ -124,7 +133,11 @@ def read_result(step: int, text: str, *, flagged: bool, from_command: bool, from
     result = Result(step, text)
     head = text[:_HEAD].strip().lower()
     if from_command:
-        if code := _EXIT_CODE.search(head) or _EXIT_CODE.search(text[-_HEAD:]):
+        tail = text[-_HEAD:]
+        if status := _STATUS_ABOVE.match(head) or _STATUS_BELOW.search(tail):
+            # With no code, the command is still running.
+            result.exit_code = int(status[1]) if status[1] else None
+        elif code := _EXIT_CODE.search(head) or _EXIT_CODE.search(tail):
             result.exit_code = int(code[1])
         elif flagged:
             # Harnesses flag every non-zero exit, so a flag means more only if the command never ran.

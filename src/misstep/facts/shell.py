@@ -7,6 +7,8 @@ from typing import NamedTuple
 from misstep.core.taxonomy import Effect
 
 _HEREDOC = re.compile(r"""<<-? ?(['"]?)(\w{1,40})\1""")
+_PATCH = re.compile(r"\*\*\* Begin Patch.*?(?:\*\*\* End Patch|\Z)", re.DOTALL)
+_SHELL_WRAPPER = re.compile(r"""\s*(?:\S*/)?(?:ba|z)?sh -l?c (?:'([^']*)'|"([^"]*)"|([^\s'"]+))\s*""")
 _TOKEN = re.compile(r"""(?:[^\s'"\\;&|()]|\\.|'[^']*'|"(?:[^"\\]|\\.)*"|(?<=>)&)+|&&|\|\||[;&|()\n]""", re.DOTALL)
 _SEPARATORS = frozenset({"&&", "||", ";", "&", "|", "(", ")", "\n"})
 _PREFIXES = frozenset({"sudo", "time", "env", "nohup", "exec", "then", "do", "else", "command", "{", "!", "xargs"})
@@ -49,7 +51,7 @@ _TEST_RUNNER = re.compile(
     r"(?:\S*/)?(?:py\.?test|tox|jest|vitest|mocha|rspec|phpunit|ctest|run_?tests?(?:\.\w+)?)(?: |$)"
     r"|(?:\S*/)?python[\d.]* (?:-m (?:pytest|unittest)|\S*(?:run_?tests?\.py|manage\.py test|bin/test))"
     r"|(?:npm|yarn|pnpm|bun|go|cargo|mvn|gradle|\./gradlew|dotnet|make|mix|swift|dbt|deno) (?:run )?test\b"
-    r"|(?:npx|uv run|poetry run|bundle exec) (?:pytest|jest|vitest|mocha|rspec)"
+    r"|(?:npx|uv run|poetry run|bundle exec) (?:python[\d.]* -m )?(?:pytest|jest|vitest|mocha|rspec)"
 )
 
 
@@ -126,7 +128,9 @@ def _redirected(words: list[str], arrow: str) -> list[str]:
 
 def parse_script(text: str) -> Script:
     commands: list[list[str]] = [[]]
-    for token in _TOKEN.findall(_without_heredocs(text)):
+    wrapped = _SHELL_WRAPPER.fullmatch(text)
+    inner = "".join(wrapped.groups("")) if wrapped else text
+    for token in _TOKEN.findall(_PATCH.sub("", _without_heredocs(inner))):
         if token in _SEPARATORS:
             commands.append([])
         elif commands[-1] or not (token in _PREFIXES or _SETTING.match(token)):

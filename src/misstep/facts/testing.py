@@ -35,21 +35,26 @@ class TestRun(NamedTuple):
 
 def find_test_runs(calls: Sequence[Call]) -> list[TestRun]:
     """Runs whose output says how they went. An exit code alone may be a missing runner or a bad path."""
-    runs = []
+    runs: list[TestRun] = []
+    still_running = False
     for call in calls:
         named_so = call.effect == "read" and {"test", "tests"} & set(call.role.words.split())
-        if call.result and (call.script.runs_tests if call.script else named_so):
+        # A long run's summary comes in answer to a later call that only waits for it.
+        awaits_run = still_running and (call.role.purpose == "wait" or call.command == "")
+        if call.result and (awaits_run or (call.script.runs_tests if call.script else named_so)):
+            count = len(runs)
             summary = call.result.output[-_SUMMARY_LENGTH:]
             if failures := _FAILED.findall(summary):
                 runs.append(TestRun(call, failures[-1]))
             elif _PASSED.search(summary):
                 runs.append(TestRun(call, None))
+            still_running = len(runs) == count and call.result.exit_code is None
     return runs
 
 
 def edited_paths(call: Call) -> list[str]:
     if call.role.edits_files:
-        named = [str(value) for key, value in call.values if "path" in key or key == "target_file"]
+        named = [str(value) for key, value in call.values if "path" in key or key in ("target_file", "filename")]
         return named or [old or new for old, new in _PATCHED_FILE.findall(call.written)]
     if call.script is None or call.command is None:
         return []
@@ -78,7 +83,10 @@ def changes_existing(calls: Sequence[Call], call: Call, path: str) -> bool:
     if first.script:
         made = any(created.endswith(name) for created in first.script.created_paths())
         return not (made or (first is call and any(line.startswith("rm ") for line in first.script.lines)))
-    replaces_whole = "write" in first.role.words or (first.arguments or {}).get("command") == "create"
+    replaces_whole = "write" in first.role.words or "create" in (
+        first.role.words,
+        (first.arguments or {}).get("command"),
+    )
     return not (replaces_whole or f"Add File: {path}" in first.written)
 
 

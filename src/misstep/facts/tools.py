@@ -36,8 +36,11 @@ _RUNS = _words("run exec execute")
 _PEOPLE = _words("human agent agents operator supervisor representative specialist support manager call")
 _FILE_EDITORS = _words("edit editor write multiedit patch create insert replace")
 _PATH_KEYS = _words("path file_path filepath notebook_path target_file patch")
+# A tool named by one of these verbs alone works on the file that is open, so it need not be given a path.
+_BARE_EDITORS = _words("edit insert create")
+_BARE_EDITOR_KEYS = _words("filename text line search replace replace-all replacement_text start_line end_line")
 _SHOWS_ONLY = ("view", "read")
-COMMAND_KEYS = ("command", "cmd", "commands", "script", "code", "keystrokes", "input")
+COMMAND_KEYS = ("command", "cmd", "commands", "script", "code", "keystrokes", "chars", "input")
 
 # A purpose applies when a name has a word from each set.
 _PURPOSES: tuple[tuple[Purpose, Effect | None, tuple[frozenset[str], ...]], ...] = (
@@ -56,9 +59,16 @@ _PURPOSES: tuple[tuple[Purpose, Effect | None, tuple[frozenset[str], ...]], ...]
     ("memory", "draft", (_words("memory memories remember recall"),)),
     ("wait", "read", (_words("wait sleep poll"),)),
 )
-_WHOLE_NAMES: dict[str, tuple[Purpose, Effect | None]] = {
+_WHOLE_NAMES: dict[str, tuple[Purpose | None, Effect | None]] = {
     **dict.fromkeys(("task", "agent"), ("delegate", None)),
-    **dict.fromkeys(("update plan", "task create", "task update", "exit plan mode"), ("plan", "draft")),
+    **dict.fromkeys(("send input", "resume agent"), ("delegate", None)),
+    **dict.fromkeys(("update plan", "task create", "task update", "task tracker"), ("plan", "draft")),
+    **dict.fromkeys(("enter plan mode", "exit plan mode"), ("plan", "draft")),
+    **dict.fromkeys(("bash output", "task output"), ("wait", "read")),
+    **dict.fromkeys(("close agent", "task stop", "kill shell", "kill bash"), (None, "draft")),
+    **dict.fromkeys(("goto", "scroll up", "scroll down"), (None, "read")),
+    "request user input": ("ask", "draft"),
+    "write stdin": ("shell", None),
     **dict.fromkeys(_words("finish submit done stop exit complete answer respond terminate"), ("finish", "draft")),
     **dict.fromkeys(("submit answer", "task complete", "task done", "attempt completion"), ("finish", "draft")),
 }
@@ -138,7 +148,15 @@ def _from_description(description: str, role: ToolRole) -> ToolRole:
 
 def _from_arguments(role: ToolRole, arguments: Mapping[str, Any]) -> ToolRole:
     words = role.words.split()
-    if not _FILE_EDITORS.isdisjoint(words) and (_has_path(arguments) or "patch" in words):
+    if role.words == "write stdin" and not arguments.get("chars"):
+        return role._replace(purpose="wait", effect="read")
+    if role.words == "open" and _has_path(arguments):
+        return role._replace(effect="read", action=None)
+    if role.words == "send message" and arguments.keys() >= {"summary", "to"}:
+        # Claude Code's word to one of its own sub-agents, which reaches no person.
+        return role._replace(purpose="delegate", effect=None, action=None)
+    is_bare_editor = role.words in _BARE_EDITORS and bool(arguments) and arguments.keys() <= _BARE_EDITOR_KEYS
+    if is_bare_editor or (not _FILE_EDITORS.isdisjoint(words) and (_has_path(arguments) or "patch" in words)):
         viewing = arguments.get("command") in _SHOWS_ONLY
         return role._replace(effect="read" if viewing else "internal_update", action=None, edits_files=not viewing)
     if role.effect is None and role.purpose is None:

@@ -49,6 +49,8 @@ class ClaudeCodeReader(Reader):
             return is_linked and "content" in section(value, "message")
         if kind in ("system", "result") and value.keys() >= {"subtype", "session_id"}:
             return True
+        if kind in _BOOKKEEPING and "sessionId" in value:
+            return True
         return kind in (*_READ, *_BOOKKEEPING) and not value.keys().isdisjoint(("parentUuid", "leafUuid", "snapshot"))
 
     def read(self, record: Record) -> tuple[()]:

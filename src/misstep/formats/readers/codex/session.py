@@ -87,9 +87,11 @@ class Session:
         self._trace.sampler |= {"reasoning_effort": context["effort"]} if context.get("effort") else {}
 
     def on_compacted(self, compacted: Payload) -> None:
-        """Its `replacement_history` repeats earlier steps. A summary made by the server is encrypted."""
+        """Its `replacement_history` repeats the user's requests. A summary made by the server is encrypted."""
         summary = as_text(compacted.get("message")) or None
-        self._trace.messages.append(Message("user", summary, mark="summary", time=self._time))
+        self._trace.messages.append(
+            Message("user", summary, mark="summary", time=self._time, metadata={"requests_kept": True})
+        )
 
     def on_item(self, item: Payload) -> None:
         self._has_items = True
