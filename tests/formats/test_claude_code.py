@@ -79,6 +79,12 @@ def test_only_what_a_person_asked_of_the_model_is_unmarked(save):
     assert trace.open
 
 
+def test_a_response_that_is_still_being_written_is_open(save):
+    for last in (reply({"type": "thinking", "thinking": "Hm."}, stop="end_turn"), reply("Let me look.")):
+        assert read_one(save(*chain(prompt("Go."), last))).open
+    assert not read_one(save(*chain(prompt("Go."), reply("Let me look.", stop="end_turn")))).open
+
+
 def test_an_api_error_ends_the_run_unless_it_went_on(save):
     failing = [prompt("Go."), reply("API Error: 529 Overloaded", isApiErrorMessage=True)]
     assert read_one(save(*chain(*failing))).error == "API Error: 529 Overloaded"

@@ -13,5 +13,7 @@ def stops_mid_turn(messages: list[Message]) -> bool:
     last = next((message for message in reversed(messages) if not message.mark and message.role != "system"), None)
     if last is None or last.role != "assistant" or last.tool_calls or last.finish_reason == "tool_use":
         return True
-    # Text is logged before the calls that follow it, and many versions never say that a response has ended.
-    return not last.finish_reason and (not last.content or bool(_ANNOUNCES_MORE.search(last.content.rstrip()[-300:])))
+    # Thinking is logged before the text, and text before the calls. Many versions never say that a response has ended.
+    if not last.content:
+        return bool(last.reasoning) or not last.finish_reason
+    return not last.finish_reason and bool(_ANNOUNCES_MORE.search(last.content.rstrip()[-300:]))
