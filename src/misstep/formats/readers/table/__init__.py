@@ -1,0 +1,1 @@
+"""Tables with a row per message or a row per conversation."""

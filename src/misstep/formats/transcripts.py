@@ -1,0 +1,36 @@
+"""Conversations written out for people to read, as "User: ..." and "Agent: ..." lines."""
+
+import re
+
+from misstep.core.trace import Message, Role
+
+_SPEAKERS: dict[str, Role] = {
+    **dict.fromkeys("user human customer caller client visitor guest persona patient contact".split(), "user"),
+    **dict.fromkeys(("end user", "enduser", "inbound", "incoming"), "user"),
+    **dict.fromkeys("assistant agent ai bot chatbot model gpt llm support operator outbound".split(), "assistant"),
+    **dict.fromkeys(("ai agent", "ai assistant", "virtual agent", "outgoing", "tool call", "tool use"), "assistant"),
+    **dict.fromkeys(("tool calls", "function call"), "assistant"),
+    **dict.fromkeys(("tool", "function", "tool result", "tool response", "tool output", "observation"), "tool"),
+    **dict.fromkeys(("tool call result", "function result", "function response", "function call output"), "tool"),
+    **dict.fromkeys(("system", "developer"), "system"),
+}
+_CLOCK = r"[\[(]?\d[\d:./ TZ-]{2,28}(?:[ap]m)?[\])]?"
+_LABEL = rf"(?:{_CLOCK} ?)?\**(?P<speaker>{'|'.join(_SPEAKERS)})(?: ?\([^()\n]{{1,40}}\)| {_CLOCK})?\**:\**"
+_AT_LINE_START = re.compile(rf"^[ \t>-]{{0,8}}{_LABEL}", re.IGNORECASE | re.MULTILINE)
+_WITHIN_LINE = re.compile(rf"(?:^|(?<=[.?!] )| [/|] |\\n){_LABEL}", re.IGNORECASE)
+
+
+def role_of(speaker: object) -> Role | None:
+    return _SPEAKERS.get(re.sub(r"[\s_-]+", " ", str(speaker)).strip(" .:").lower())
+
+
+def read_transcript(text: str) -> list[Message]:
+    """A line with no speaker continues the turn above it. Text with no speakers at all gives no messages."""
+    labels = list((_AT_LINE_START if "\n" in text.strip() else _WITHIN_LINE).finditer(text))
+    if not labels:
+        return []
+    preamble = text[: labels[0].start()].strip()
+    messages = [Message("system", preamble)] if preamble else []
+    for label, end in zip(labels, [*(later.start() for later in labels[1:]), len(text)], strict=True):
+        messages.append(Message(role_of(label["speaker"]) or "assistant", text[label.end() : end].strip()))
+    return messages
