@@ -1,0 +1,1 @@
+"""Calls and chats from voice platforms."""
