@@ -288,6 +288,7 @@ HARNESS = [
 
 NAG = user("I want a better price")
 RIG = [
+    Twins("invalid_run", 0, run(WHERE, OUTAGE, ANSWER, invalid="the mock never started"), run(WHERE, LOOKUP, ANSWER)),
     ending("empty_conversation", 0, [WHERE], [], [LOOKUP, ANSWER]),
     Twins(
         "swapped_roles",

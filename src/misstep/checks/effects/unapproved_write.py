@@ -51,6 +51,8 @@ def unapproved_write(facts: Facts) -> Iterator[Hit]:
 def _who_demands_confirmation(facts: Facts, call: Call) -> str | None:
     if facts.settings.scan.strict_approval:
         return "Strict approval demands"
+    if facts.trace.source and facts.trace.source.format == "windtunnel":
+        return "Strict approval, the default for Wind Tunnel runs, demands"
     policy, action = facts.policy, call.role.action
     named = action in policy.confirm_actions and (action not in GENERAL or policy.names_tool(call.role.words))
     return "The system prompt demands" if policy.confirm_every_write or named else None

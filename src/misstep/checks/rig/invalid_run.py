@@ -1,0 +1,30 @@
+"""A run that its own source says is no fair test."""
+
+from collections.abc import Iterator
+
+from misstep.checks.registry import Hit, check
+from misstep.core.finding import Kind
+from misstep.core.quotes import excerpt
+from misstep.facts import Facts
+
+
+@check(
+    Kind(
+        name="invalid_run",
+        pattern="broken_rig",
+        weight=1.0,
+        slug="test-marked-invalid",
+        title="The test marks its own run as invalid",
+        definition="The runner reports that the test did not go as set up, so the run shows nothing about the agent.",
+        fix="Mend what the runner reports, then run these again.",
+        test="Assert that no run of the suite is marked invalid.",
+        standing="test_fault",
+    )
+)
+def invalid_run(facts: Facts) -> Iterator[Hit]:
+    if not facts.trace.invalid:
+        return
+    explanation = f"The source marks this run as invalid: {excerpt(facts.trace.invalid)}"
+    # The earliest finding of an episode is its cause, so one at each start leaves nothing to blame on the agent.
+    for episode in facts.episodes:
+        yield Hit(episode.start, facts.quote_of(episode.start) if facts.messages else "", explanation)
