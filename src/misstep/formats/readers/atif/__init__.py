@@ -1,0 +1,1 @@
+"""Harbor trajectories in ATIF, with the trial that each belongs to."""

@@ -1,0 +1,1 @@
+"""Inspect AI logs: one `.json` document, or the members of a `.eval` archive."""
