@@ -14,6 +14,7 @@ from misstep.cli.report import report
 from misstep.cli.scan import scan
 from misstep.cli.show import show
 from misstep.cli.traces import traces
+from misstep.cli.triage import triage
 
 
 @click.group("misstep", cls=StagedGroup, context_settings={"help_option_names": ["-h", "--help"]})
@@ -25,6 +26,6 @@ def main() -> None:
     """
 
 
-main.add_stage("Find failures", scan, demo)
+main.add_stage("Find failures", scan, triage, demo)
 main.add_stage("Look into them", modes, traces, show, report)
 main.add_stage("Move traces", convert)

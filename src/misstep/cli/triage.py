@@ -1,0 +1,33 @@
+import click
+
+from misstep.cli import options
+
+
+@click.command()
+@click.option(
+    "--runs", metavar="DIR", default="runs", show_default=True, help="A folder or file of runs, in any format."
+)
+@click.option("-o", "--output", metavar="FILE", help="Write the Markdown report here instead of printing it.")
+@options.settings
+@options.redact
+@options.as_json
+@click.option("--store", hidden=True, expose_value=False)
+def triage(runs: str, output: str | None, settings: str | None, redact: bool, as_json: bool) -> None:
+    """Give each failed run a category and a fix.
+
+    The categories and fix vectors are Wind Tunnel's. No store is used.
+    """
+    from misstep.cli.output import complain, print_json, warnings
+    from misstep.report.triage import render_triage
+    from misstep.workflows import triage as workflow
+
+    with warnings() as warn:
+        found = workflow.triage(runs, output=output, settings=settings, redact=redact, on_problem=warn)
+    if as_json:
+        print_json(found.failed)
+        for run in found.invalid:
+            complain("test fault", f"run {run.run_id} is invalid: {run.reason}")
+    elif output:
+        click.echo(f"Wrote {output}")
+    else:
+        click.echo(render_triage(found), nl=False)

@@ -1,0 +1,41 @@
+import os
+from collections.abc import Callable
+from pathlib import Path
+
+from misstep.checks import assess, validate_settings
+from misstep.core.errors import MisstepError
+from misstep.core.finding import AssessedTrace
+from misstep.core.masking import masked
+from misstep.core.mode import Problem
+from misstep.core.triage import Triage
+from misstep.discover import triage as categories
+from misstep.formats import Input
+from misstep.report.triage import render_triage
+from misstep.workflows.context import SettingsSource, settings_from
+from misstep.workflows.convert import convert
+
+
+def triage(
+    runs: Input,
+    *,
+    output: str | os.PathLike[str] | None = None,
+    settings: SettingsSource = None,
+    redact: bool = False,
+    on_problem: Callable[[Problem], None] | None = None,
+) -> Triage:
+    """Give each failed run a category and a fix, and write them as Markdown if `output` names a file.
+
+    No store is used. Secrets are masked, and with `redact` personal details.
+    """
+    chosen = settings_from(settings)
+    validate_settings(chosen)
+    assessed = (AssessedTrace(trace, assess(trace, chosen)) for trace in convert(runs, on_problem=on_problem))
+    result = masked(categories.triage(assessed), personal=redact)
+    if output is not None:
+        file = Path(output)
+        try:
+            file.parent.mkdir(parents=True, exist_ok=True)
+            file.write_text(render_triage(result), encoding="utf-8")
+        except OSError as error:
+            raise MisstepError(f"cannot write {file}: {error.strerror}") from None
+    return result
