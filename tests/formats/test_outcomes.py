@@ -18,6 +18,7 @@ def load(text, **options):
         "id,outcome\na,pass\nb,FAIL\n",
         "Grades\n\nTrace ID;Passed\na;yes\n;\nb;no\na;yes\n",
         "run_id\tfailed\na\t0\nb\t1\n",
+        "```csv\nid,outcome\na,pass\nb,fail\nTotal,1\n```\n",
         "id,failed\na,passed\nb,failed\n",
         '{"id": "a", "verdict": "pass"}\n{"id": "b", "verdict": "fail"}\n',
         '[{"id": "a", "passed": true}, {"id": "b", "passed": false}]',

@@ -3,6 +3,7 @@
 import re
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
+from functools import lru_cache
 
 # No agent ran before 1973 or after 5138, so a larger number is in a finer unit.
 _LARGEST_IN_SECONDS = 1e11
@@ -83,6 +84,7 @@ def _from_text(text: str, day_first: bool | None, serial: bool) -> datetime | No
     return _from_spelling(text, bool(day_first) if len(orders) > 1 else True in orders)
 
 
+@lru_cache(4096)
 def _from_spelling(text: str, day_first: bool) -> datetime | None:
     from dateutil import parser
 

@@ -2,6 +2,7 @@
 
 import ast
 import re
+import unicodedata
 import warnings
 from typing import Any
 
@@ -31,7 +32,7 @@ def read_number(cell: Any, *, decimal_comma: bool = False) -> float | None:
     """Takes a decimal comma, grouped digits and per cent. It takes 1,234 only if commas are known to be decimal."""
     if not isinstance(cell, str):
         return as_number(cell)
-    text = re.sub(r"[\s'’]", "", cell).replace("−", "-")
+    text = re.sub(r"[\s'’]", "", unicodedata.normalize("NFKC", cell)).replace("−", "-")
     if "_" in text or (_THOUSANDS_OR_DECIMAL.fullmatch(text) and not decimal_comma):
         return None
     if text.count(",") == 1 and text.rfind(",") > text.rfind("."):

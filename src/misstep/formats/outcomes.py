@@ -20,6 +20,7 @@ _NAMES = {
     "outcome": f"{columns.PER_CONVERSATION['outcome']} resolved label status",
     "failed": columns.PER_CONVERSATION["failed"],
 }
+_SUMMARY_ROWS = ("total", "totals", "grand total", "sum", "average", "mean")
 _WRAPPERS = ("outcomes", "results", "data", "rows")
 
 
@@ -35,14 +36,17 @@ def read_outcomes(path: str, options: ReadOptions) -> dict[str, OutcomeRow]:
     except READ_ERRORS as error:
         why = why_unreadable(error).replace("not traces", "not a table of outcomes")
         raise InputError(f"{path}: {why}") from None
+    if not records:
+        raise InputError(f"{path}: the table has no rows")
     names = list({name: None for record in records for name in getattr(record.value, "columns", record.value)})
     # The option also describes the traces' own table, so a name that is absent here is no mistake.
     present = {columns.plain(name) for name in names}
     given = {field: name for field, name in options.columns.items() if columns.plain(name) in present}
     layout = columns.match(names, _NAMES, given)
-    found_columns = f"Its columns are: {columns.listed(names) or 'none'}."
+    found_columns = f"Its columns are: {columns.listed(names)}."
     if "id" not in layout:
         raise InputError(f"{path}: no column of trace ids was found. {found_columns} Name it with --column id=NAME.")
+    records = [record for record in records if str(record.value.get(layout["id"])).lower() not in _SUMMARY_ROWS]
     scored = _score_columns(records, names, layout, options)
     outcomes: dict[str, OutcomeRow] = {}
     for number, record in enumerate(records, 1):

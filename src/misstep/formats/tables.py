@@ -23,7 +23,8 @@ _LINES_TO_SNIFF = 200
 _MOST_TITLE_ROWS = 12
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t]*\s*', re.IGNORECASE)
 _LABEL = re.compile(r"(?=.{1,100}$)(?:#|[^\W\d]\S*(?: \S+){0,4}(?<![.!?:]))")
-_PADDING = " \t\xa0\ufeff\x1a"
+_FENCE = re.compile(r"```\w*")
+_PADDING = " \t\xa0\ufeff\x1a\0"
 _ROWS_IN_A_BATCH = 256
 
 
@@ -83,7 +84,7 @@ def _split(lines: Iterable[str], delimiter: str, quoted: bool, first_line: int) 
         for cells in reader:
             if last is None:
                 yield Broken(line, "a quote that opens in this row is never closed, so the file may be cut off")
-            elif any(cell.strip(_PADDING).strip() for cell in cells):
+            elif any(cell.strip(_PADDING).strip() for cell in cells) and not _FENCE.fullmatch(delimiter.join(cells)):
                 yield _Cells(line, [cell.strip(_PADDING) for cell in cells], last.endswith("\n"))
             line = first_line + reader.line_num
     except csv.Error as error:

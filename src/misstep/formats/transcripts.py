@@ -16,7 +16,8 @@ _SPEAKERS: dict[str, Role] = {
 }
 _CLOCK = r"[\[(]?\d[\d:./ TZ-]{2,28}(?:[ap]m)?[\])]?"
 _LABEL = rf"(?:{_CLOCK} ?)?\**(?P<speaker>{'|'.join(_SPEAKERS)})(?: ?\([^()\n]{{1,40}}\)| {_CLOCK})?\**:\**"
-_AT_LINE_START = re.compile(rf"^[ \t>-]{{0,8}}{_LABEL}", re.IGNORECASE | re.MULTILINE)
+_DECORATION = r"(?:[ \t>-]|<\w+>|\x1b\[[\d;]*m){0,8}"
+_AT_LINE_START = re.compile(rf"^{_DECORATION}{_LABEL}", re.IGNORECASE | re.MULTILINE)
 _WITHIN_LINE = re.compile(rf"(?:^|(?<=[.?!] )| [/|] |\\n){_LABEL}", re.IGNORECASE)
 
 

@@ -136,7 +136,10 @@ class TableReader(Reader):
         verdicts = {read_verdict(cell, inverted=field == "failed") or str(cell) for field, cell in graded}
         envelope["outcome"] = " and ".join(sorted(verdicts))
         for name in fields.keys() & {"score", "reward"}:
-            number = read_number(fields[name])
+            if (number := read_number(fields[name])) is None:
+                self.warn(
+                    entries[0].line, f"the {name} {str(fields[name])[:40]} is not a plain number, so it is left out"
+                )
             envelope["scores"] = section(envelope, "scores") | {name: fields[name] if number is None else number}
             envelope |= {"reward": number} if name == "reward" and number is not None else {}
         if fields.keys().isdisjoint(("role", "tool_name")) and not read_verdict(fields.get("error")):

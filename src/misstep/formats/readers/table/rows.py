@@ -71,6 +71,8 @@ def _one_message(entry: Entry, earlier: Sequence[Message]) -> list[Message]:
     said = read_message(entry.rest | {"role": str(role), "content": content, "name": fields.get("name")})
     if steps := _tool_steps(fields, said[-1]):
         return said[:-1] + steps
+    if "arguments" in fields and content is None:
+        raise InputError("the row has arguments but no tool's name. Name its column with --column tool_name=NAME.")
     said[-1].metadata |= {field: fields[field] for field in ("arguments", "result", "error") if field in fields}
     return said
 

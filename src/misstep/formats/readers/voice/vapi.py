@@ -47,7 +47,7 @@ class VapiReader(CallReader):
             model=as_text(model.get("model")),
             outcome=None if is_graded else read_verdict(verdict),
             scores=numbers({"success_evaluation": verdict}) if is_graded else {},
-            sampler={key: model[key] for key in ("temperature", "max_tokens") if model.get(key) is not None},
+            sampler=numbers({key: model.get(key) for key in ("temperature", "max_tokens")}),
             started_at=read_stamp(first(call, "started_at", "created_at")),
             stop_reason=as_text(call.get("ended_reason")),
             open=not has_ended and call.get("status") not in (None, "ended"),
