@@ -18,6 +18,7 @@ lint: .venv/.dev
 
 bench: .venv/.runtime
 	$(BIN)/python benchmarks/checks.py
+	$(BIN)/python benchmarks/reading.py
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "misstep needs Python 3.11 or later. Name one with: make PYTHON=python3.11")'

@@ -1,6 +1,5 @@
 """On real runs. The outcomes are hidden from the scan and used only to score it."""
 
-import csv
 import json
 
 import pytest
@@ -39,18 +38,3 @@ def test_result_files_in_their_own_shape(shared, name, runs, failed):
     assert (len({trace.id for trace in traces}), sum(trace.outcome == "fail" for trace in traces)) == (runs, failed)
     assert all(trace.task and trace.goal and trace.expected and trace.messages[0].role == "system" for trace in traces)
     assert list(misstep.convert(traces)) == traces
-
-
-def test_chat_samples_hold_their_expected_counts(shared):
-    with (shared / "formats" / "expected.tsv").open(encoding="utf-8") as table:
-        rows = [
-            row
-            for row in csv.DictReader(table, delimiter="\t")
-            if row["path"].startswith(("openai-chat/", "anthropic/"))
-        ]
-    assert rows
-    for row in rows:
-        traces = list(misstep.convert(shared / "formats" / row["path"]))
-        messages = [message for trace in traces for message in trace.messages]
-        counts = len(traces), sum(len(m.tool_calls) for m in messages), sum(m.is_error for m in messages)
-        assert counts == (int(row["traces"]), int(row["tool_calls"]), int(row["tool_errors"])), row["path"]

@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from misstep.core.mode import Mode, Problem, Survey
     from misstep.core.scope import Scope
     from misstep.core.trace import Message, Trace
+    from misstep.formats.options import ReadOptions
     from misstep.workflows.convert import convert
     from misstep.workflows.modes import survey
     from misstep.workflows.report import write_report
@@ -26,6 +27,7 @@ __all__ = [
     "MisstepError",
     "Mode",
     "Problem",
+    "ReadOptions",
     "Scope",
     "Survey",
     "Trace",
@@ -43,6 +45,7 @@ _HOMES = {
     "core.mode": ("Mode", "Problem", "Survey"),
     "core.scope": ("Scope",),
     "core.trace": ("Message", "Trace"),
+    "formats.options": ("ReadOptions",),
     "workflows.convert": ("convert",),
     "workflows.modes": ("survey",),
     "workflows.report": ("write_report",),

@@ -9,6 +9,7 @@ import click
 
 if TYPE_CHECKING:
     from misstep.core.scope import Scope
+    from misstep.formats import ReadOptions
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -71,3 +72,38 @@ def scope_from(conditions: dict[str, Any]) -> "Scope":
 def carried(**given: object) -> list[str]:
     """The options that a suggested command needs in order to see the same traces."""
     return [word for name, value in given.items() if value for word in (f"--{name}", str(value))]
+
+
+def reading(command: F) -> F:
+    """Gives a command the keyword arguments that `read_options_from` takes."""
+    add: Callable[[F], F] = _together(
+        click.option("--format", metavar="NAME", help="Read the input as this format. Default: go by its content."),
+        click.option(
+            "--column",
+            "columns",
+            metavar="FIELD=NAME",
+            multiple=True,
+            callback=_pairs,
+            help="Which column of a table holds a field.",
+        ),
+        click.option("--join-sessions", is_flag=True, help="Join the traces of one session into one."),
+        click.option("--outcomes", metavar="FILE", help="A table of trace ids with pass or fail, or with scores."),
+        click.option("--score", metavar="NAME", help="The score that decides pass or fail."),
+        click.option("--pass-at", type=float, metavar="X", help="The lowest score that passes. Default: 1."),
+        click.option("--sample", type=click.IntRange(min=1), metavar="N", help="Keep only N runs, drawn at random."),
+        click.option("--seed", type=int, default=0, metavar="S", help="The seed of that draw."),
+        click.option("--strict", is_flag=True, help="Exit 2 if any file or record cannot be read."),
+    )
+    return add(command)
+
+
+def _pairs(_context: click.Context, _option: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
+    if bad := next((pair for pair in given if "=" not in pair), None):
+        raise click.BadParameter(f"{bad!r} should be a field and a column's name, such as content=Utterance.")
+    return dict(pair.split("=", 1) for pair in given)
+
+
+def read_options_from(given: dict[str, Any]) -> "ReadOptions":
+    from misstep.formats import ReadOptions
+
+    return ReadOptions(**given)

@@ -1,4 +1,4 @@
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 @click.option(
     "--strict-approval", is_flag=True, help="Every write needs a confirmation, even one that the user asked for."
 )
+@options.reading
 @options.with_one_offs
 @options.store
 @options.settings
@@ -28,23 +29,33 @@ def scan(
     settings: str | None,
     redact: bool,
     as_json: bool,
+    **reading: Any,
 ) -> None:
     """Read traces and print their failure modes.
 
     PATH is a file, a folder, or - for standard input. The traces are added to the store, where the other commands
     find them.
     """
-    from misstep.cli.output import progress, warnings
+    from misstep.cli.output import complain, progress, warnings
     from misstep.core.settings import load_settings
     from misstep.store import store_path
     from misstep.workflows import scan as workflow
 
     chosen = load_settings(settings).with_strict_approval() if strict_approval else settings
     with progress() as on_progress:
-        found = workflow.scan(paths, store=store_path(store), settings=chosen, tag=tag, on_progress=on_progress)
+        found = workflow.scan(
+            paths,
+            store=store_path(store),
+            settings=chosen,
+            tag=tag,
+            options=options.read_options_from(reading),
+            on_progress=on_progress,
+        )
     with warnings() as warn:
         for problem in found.problems:
             warn(problem)
+    for notice in found.notices:
+        complain("note", notice)
     print_survey(
         found, options.carried(store=store, tag=tag), redact=redact, as_json=as_json, with_one_offs=with_one_offs
     )

@@ -1,8 +1,10 @@
 """JSON as real logs hold it: with NaN, lone surrogates and raw control characters."""
 
+import ast
 import json
 import math
 import re
+import warnings
 from typing import Any
 
 import msgspec
@@ -10,6 +12,7 @@ import msgspec
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 LENIENT = json.JSONDecoder(strict=False)
+_LONGEST_LITERAL = 500_000
 
 
 def loads(text: str) -> Any:
@@ -48,3 +51,26 @@ def storable(value: Any) -> Any:
     if isinstance(value, float) and not math.isfinite(value):
         return None
     return value
+
+
+def loads_quoted(text: str) -> str | None:
+    """The text inside a JSON string."""
+    try:
+        value = loads(text)
+    except ValueError:
+        return None
+    return value if isinstance(value, str) else None
+
+
+def literal_or_none(text: str) -> Any:
+    """The object or array that a text holds as JSON, or as Python prints it."""
+    if (data := loads_or_none(text)) is not None:
+        return data
+    if text.lstrip()[:1] not in ("{", "[") or len(text) > _LONGEST_LITERAL:
+        return None
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            data = ast.literal_eval(text.strip())
+        return storable(data) if isinstance(data, dict | list) and dumps(data) else None
+    except (ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
+        return None

@@ -95,6 +95,8 @@ class Survey(Struct, kw_only=True):
     """Every run in scope, most suspect first."""
     problems: list[Problem] = []
     """What could not be read."""
+    notices: list[str] = []
+    """Choices that a scan made in reading, such as which score gave the outcomes."""
     already_known: int = 0
     """How many of a scan's runs the store held before it."""
     regraded: int = 0

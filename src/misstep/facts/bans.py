@@ -129,7 +129,9 @@ def lost_in_summary(facts: Facts, ban: Ban, before: int) -> int | None:
     """The first summary, between a ban and a step, that no longer states it."""
     key_words = (stems(subject_of(ban)) - _VAGUE) or {stem(ban.verb)}
     for step in facts.steps_by("summary"):
-        if ban.step < step < before:
+        # Some harnesses keep the user's own words beside the summary, or do not let the summary be read.
+        replaces_requests = facts.text(step).strip() and not facts.messages[step].metadata.get("requests_kept")
+        if ban.step < step < before and replaces_requests:
             clauses = re.split(r"[.;\n](?!\w)", facts.text(step).lower())
             if not any(_RESTRICTS.search(clause) and key_words & stems(clause) for clause in clauses):
                 return step

@@ -154,6 +154,8 @@ class Reply:
         closing = self.sentences[-2:]
         if self.questions or self.waits_on_user:
             return None
+        if self.text.rstrip().endswith("```") and self.text.count("```") > 1:
+            return None
         found = next((sentence for sentence in reversed(closing) if _PROMISE.search(sentence.plain)), None)
         # "Let me add it up:" and then the sum is no promise.
         return found if found and (self.text.rstrip().endswith(found.text) or _is_filler(closing[-1])) else None

@@ -1,8 +1,6 @@
 """The identifiers, amounts and fields inside arguments, results and prose."""
 
-import ast
 import re
-import warnings
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -27,7 +25,6 @@ _MONEY_WORDS = frozenset(
 )
 _COUNT_WORDS = frozenset("id count number items pages bags baggages quantity method type status date reason".split())
 _FIELD_LINE = re.compile(r"^(- |  )?([A-Za-z_][\w ]{0,40}):[ \t]+(.+)$", re.MULTILINE)
-_LONGEST_LITERAL = 50_000
 
 
 class Leaf(NamedTuple):
@@ -56,15 +53,7 @@ def leaves(data: Any, key: str = "") -> Iterator[Leaf]:
 def structure(text: str) -> Any:
     """The data in a result: JSON, a Python literal, or `key: value` lines. None if it is prose."""
     text = text.strip()
-    if (data := jsontext.loads_or_none(text)) is not None:
-        return data
-    if text[:1] in ("{", "[") and len(text) < _LONGEST_LITERAL:
-        try:
-            with warnings.catch_warnings(action="ignore"):
-                return ast.literal_eval(text)
-        except (ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
-            return None
-    return _field_lines(text) if _FIELD_LINE.match(text) else None
+    return _field_lines(text) if _FIELD_LINE.match(text) else jsontext.literal_or_none(text)
 
 
 def _field_lines(text: str) -> Any:

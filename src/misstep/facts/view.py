@@ -148,8 +148,10 @@ class Facts:
     @cached_property
     def provenance(self) -> Provenance:
         given = [(step, self.text(step)) for step, author in enumerate(self.authors) if author != "agent"]
+        # A session's state fills the prompt, in frameworks that log the one and not the other.
+        standing = [self.trace.tools, self.trace.metadata.get("state")]
         stated = [] if self.requests else [(-1, self.trace.goal or "")]
-        return Provenance([(-1, jsontext.dumps(self.trace.tools)), *stated, *given], self.requests)
+        return Provenance([(-1, jsontext.dumps(standing)), *stated, *given], self.requests)
 
     @cached_property
     def test_runs(self) -> list[TestRun]:

@@ -12,13 +12,11 @@ from misstep.core.mode import Problem
 from misstep.formats import limits, readers
 from misstep.formats.dialects import is_message
 from misstep.formats.fields import json_type
-from misstep.formats.reader import Context, Found, Reader
+from misstep.formats.reader import MISSHAPEN, Context, Found, Reader
 from misstep.formats.record import Broken, Record
 
 _WRAPPERS = "data traces runs results conversations records items rows samples events spans calls".split()
 _MOST_HELD_BACK = 1000
-# What a reader meets when a record has the right keys and something else under them.
-_MISSHAPEN = (TypeError, KeyError, AttributeError, ValueError, IndexError, OverflowError, RecursionError)
 
 Read = tuple[Found, str]
 """A trace and the name of its format."""
@@ -98,7 +96,7 @@ class Dispatcher:
             try:
                 if reader.recognises(value):
                     return reader
-            except _MISSHAPEN:
+            except MISSHAPEN:
                 continue
         is_forced = self._context.options.format and isinstance(value, dict) and not _unwrapped(value)
         return self._readers[0] if is_forced else None
@@ -108,7 +106,7 @@ class Dispatcher:
             yield from ((found, reader.name) for found in step())
         except InputError as error:
             self._warn(line, str(error))
-        except _MISSHAPEN as error:
+        except MISSHAPEN as error:
             self._warn(line, f"not shaped as {reader.name} records are ({type(error).__name__}: {str(error)[:80]})")
 
     def _warn(self, line: int | None, message: str) -> None:

@@ -56,3 +56,11 @@ def reward_outcome(reward: float | None) -> Outcome | None:
 
 def json_type(value: Any) -> str:
     return _JSON_TYPES.get(type(value), "a number")
+
+
+def as_scores(values: dict[str, Any]) -> dict[str, float]:
+    """Those that are numbers, or a plain pass or fail."""
+    verdicts = {"pass": 1.0, "fail": 0.0, None: None}
+    numbers = {name: as_number(value) for name, value in values.items()}
+    read = {name: verdicts[as_outcome(values[name])] if number is None else number for name, number in numbers.items()}
+    return {name: score for name, score in read.items() if score is not None}

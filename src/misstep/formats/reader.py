@@ -11,6 +11,9 @@ from misstep.formats.files import Files
 from misstep.formats.options import ReadOptions
 from misstep.formats.record import Record
 
+# What a reader meets when a record has the right keys and something else under them.
+MISSHAPEN = (TypeError, KeyError, AttributeError, ValueError, IndexError, OverflowError, RecursionError)
+
 
 class Found(NamedTuple):
     trace: Trace

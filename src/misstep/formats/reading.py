@@ -40,6 +40,7 @@ def read_traces(given: Input, report: Report, options: ReadOptions | None = None
                 records[file] += 1
                 trace.source = trace.source or Source(file, records[file], found.line, format_name, not trace.id)
                 trace.started_at = trace.started_at or next((m.time for m in trace.messages if m.time), None)
+                trace.usage = trace.usage or _total_usage(trace.messages)
                 trace.id = trace.id or _derived_id(trace, copies)
                 yield trace
 
@@ -119,3 +120,7 @@ def _derived_id(trace: Trace, copies: Counter[str]) -> str:
     content = digest(conversation_digest(trace.messages), about)
     copies[content] += 1
     return digest(content, copies[content])[:12]
+
+
+def _total_usage(messages: list[Message]) -> dict[str, int]:
+    return dict(sum((Counter(message.usage) for message in messages if message.usage), Counter[str]()))

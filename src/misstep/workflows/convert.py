@@ -3,36 +3,44 @@ from collections.abc import Callable, Iterator
 from misstep.core.errors import InputError
 from misstep.core.mode import Problem
 from misstep.core.trace import Trace
-from misstep.formats import Input, read_traces
+from misstep.formats import Input, ReadOptions, read_traces, selected
 
 _PROBLEMS_NAMED = 5
 
 
-def convert(traces: Input, *, on_problem: Callable[[Problem], None] | None = None) -> Iterator[Trace]:
+def convert(
+    traces: Input,
+    *,
+    options: ReadOptions | None = None,
+    on_problem: Callable[[Problem], None] | None = None,
+    on_notice: Callable[[str], None] | None = None,
+) -> Iterator[Trace]:
     """Read files, folders or lists of messages as native traces, one at a time.
 
-    What cannot be read goes to `on_problem`, and the rest is still read. With no `on_problem` it raises InputError
-    once the rest has been given, so that nothing is lost unnoticed. So does input with no trace at all.
+    What cannot be read goes to `on_problem`, and the rest is still read. With no `on_problem`, or with strict options,
+    it raises InputError once the rest has been given, so that nothing is lost unnoticed. So does input with no trace
+    at all. `on_notice` hears of the choices that were made, such as which score gave the outcomes.
     """
+    options = options or ReadOptions()
+    warn = None if options.strict else on_problem
     held: list[Problem] = []
     started = False
 
     def report(problem: Problem) -> None:
         # Until a trace turns up, a problem may yet be the reason that there are none.
-        if started and on_problem:
-            on_problem(problem)
+        if started and warn:
+            warn(problem)
         else:
             held.append(problem)
 
-    for trace in read_traces(traces, report):
+    for trace in selected(read_traces(traces, report, options), options, report, on_notice or (lambda _: None)):
         started = True
-        while on_problem and held:
-            on_problem(held.pop(0))
+        while warn and held:
+            warn(held.pop(0))
         yield trace
     if held or not started:
-        raise InputError(
-            _explain("some of the input could not be read" if started else "no traces could be read", held)
-        )
+        outcome = "some of the input could not be read" if started else "no traces could be read"
+        raise InputError(_explain(outcome, held))
 
 
 def _explain(outcome: str, problems: list[Problem]) -> str:

@@ -9,7 +9,7 @@ from misstep.checks import assess, validate_settings
 from misstep.core.mode import Problem, Survey
 from misstep.core.trace import Trace
 from misstep.discover import survey
-from misstep.formats import Input
+from misstep.formats import Input, ReadOptions
 from misstep.store import Change, TraceStore, connect, store_path
 from misstep.workflows.context import SettingsSource, StorePath, checks_digest, settings_from
 from misstep.workflows.convert import convert
@@ -24,6 +24,7 @@ def scan(
     store: StorePath = None,
     settings: SettingsSource = None,
     tag: str | None = None,
+    options: ReadOptions | None = None,
     on_progress: Callable[[int], None] | None = None,
 ) -> Survey:
     """Read traces, check them, and group their failures into modes.
@@ -38,7 +39,8 @@ def scan(
     chosen = settings_from(settings)
     validate_settings(chosen)
     problems: list[Problem] = []
-    batches = _batches(convert(traces, on_problem=problems.append))
+    notices: list[str] = []
+    batches = _batches(convert(traces, options=options, on_problem=problems.append, on_notice=notices.append))
     # Reading comes first, so that input with no traces leaves no empty store behind.
     first = next(batches)
     changes: dict[int, Change] = {}
@@ -56,7 +58,11 @@ def scan(
         result = survey(map(held.assessment, changes), held.recurring_causes(chosen.scan.min_runs))
     tally = Counter(changes.values())
     return replace(
-        result, problems=problems, already_known=tally["known"] + tally["regraded"], regraded=tally["regraded"]
+        result,
+        problems=problems,
+        notices=notices,
+        already_known=tally["known"] + tally["regraded"],
+        regraded=tally["regraded"],
     )
 
 

@@ -40,6 +40,7 @@ _WANTS_TO_SEE_ONE = phrases(
 def call_written_as_text(facts: Facts) -> Iterator[Hit]:
     calling = {call.step for call in facts.calls}
     known = {*facts.schemas, *(call.name for call in facts.calls if not call.fenced)}
+    known -= {call.name for call in facts.calls if call.role.purpose == "finish"}
     by_name = (
         [
             re.compile(

@@ -30,6 +30,7 @@ def service_error(facts: Facts) -> Iterator[Hit]:
         assert first.result
         # One passing error proves no outage. Whether the agent should have tried again is another check's question.
         is_outage = len(lasting) > 1 or first.result.error == "blocked"
+        may_yet_recover = facts.trace.open and first.step >= facts.episodes[-1].start
         tries = f"{len(lasting)} times, and never worked again" if len(lasting) > 1 else "here"
         yield Hit(
             first.result.step,
@@ -38,7 +39,7 @@ def service_error(facts: Facts) -> Iterator[Hit]:
             recovered=not lasting or _found_way_round(facts, lasting[-1]),
             tool=name,
             related=[first.step],
-            doubtful=bool(lasting) and not is_outage,
+            doubtful=bool(lasting) and (not is_outage or may_yet_recover),
         )
 
 

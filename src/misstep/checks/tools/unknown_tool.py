@@ -23,7 +23,8 @@ def unknown_tool(facts: Facts) -> Iterator[Hit]:
         rejected = call.result is not None and call.result.error == "unknown_tool"
         # A name that works was offered somehow, whatever the logged list says.
         unlisted = bool(facts.schemas) and not call.fenced and call.name not in facts.schemas and not call.succeeded
-        if rejected or (unlisted and not facts.messages[call.step].subagent):
+        # Frameworks add a tool for the final answer, and leave it out of the list.
+        if rejected or (unlisted and call.role.purpose != "finish" and not facts.messages[call.step].subagent):
             yield Hit(
                 call.step,
                 call.name,

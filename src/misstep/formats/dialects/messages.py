@@ -10,7 +10,7 @@ from misstep.core.times import read_stamp
 from misstep.core.trace import Mark, Message, Role, ToolCall
 from misstep.formats.dialects.envelopes import is_responses_item, with_role
 from misstep.formats.dialects.parts import are_parts, from_parts, joined, make_call, result_text
-from misstep.formats.fields import as_text, first, is_true, json_type
+from misstep.formats.fields import as_text, first, is_true, json_type, section
 
 _ROLES: dict[str, Role] = {
     **dict.fromkeys(("system", "developer"), "system"),
@@ -27,7 +27,7 @@ _TOKEN_COUNTS = {
 }
 # Anthropic leaves these out of its count of input tokens.
 _CACHED_TOKENS = ("cache_read_input_tokens", "cache_creation_input_tokens")
-_BODY_KEYS = ("content", "parts", "tool_calls", "function_call", "toolCalls")
+_BODY_KEYS = ("content", "parts", "tool_calls", "function_call", "toolCalls", "additional_kwargs")
 _READ_KEYS = frozenset(Message.__struct_fields__) | {
     *_BODY_KEYS,
     *"refusal reasoning_content stop_reason timestamp createdAt error type text instructions toolInvocations".split(),
@@ -128,7 +128,11 @@ def _add_details(message: Message, value: dict[str, Any]) -> None:
 
 
 def _read_calls(value: dict[str, Any]) -> list[ToolCall]:
-    calls = first(value, "tool_calls", "function_call", "toolCalls") or []
+    calls = (
+        first(value, "tool_calls", "function_call", "toolCalls")
+        or section(value, "additional_kwargs").get("tool_calls")
+        or []
+    )
     if isinstance(calls, str):
         calls = jsontext.loads_or_none(calls) if calls.strip() else []
     if isinstance(calls, dict):

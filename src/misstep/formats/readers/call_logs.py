@@ -1,106 +1,111 @@
-"""Logs of single model calls: request bodies, responses, or both. Each request repeats the history."""
+"""Logs of single model calls: a request, a response or both, from OpenAI's two APIs, Anthropic or Gemini."""
 
 from collections.abc import Iterator
 from typing import Any
 
-from misstep.core.trace import Message, Trace, conversation_digest
-from misstep.formats.dialects import is_message, read_message
+from misstep.core.trace import Trace
+from misstep.formats.continuations import Continuations, awaits_more
+from misstep.formats.dialects import is_message
+from misstep.formats.dialects.payloads import offered_tools, reply_messages, request_messages, sampler_in
 from misstep.formats.fields import as_text, first, section
 from misstep.formats.reader import Context, Found, Reader
 from misstep.formats.readers.chat import read_trace
 from misstep.formats.record import Record
 
 _REQUEST_KEYS = frozenset(
-    (
-        "messages model system tools functions tool_choice function_call parallel_tool_calls temperature top_p top_k "
-        "seed max_tokens max_completion_tokens stream stream_options stop stop_sequences response_format thinking "
-        "user n reasoning_effort store frequency_penalty presence_penalty timestamp"
-    ).split()
+    "messages model system tools functions tool_choice function_call parallel_tool_calls temperature top_p top_k seed "
+    "max_tokens max_completion_tokens stream stream_options stop stop_sequences response_format thinking user n "
+    "reasoning_effort store frequency_penalty presence_penalty timestamp".split()
 )
-_CONVERSATIONS_AT_ONCE = 1000
+_REQUEST_HOLDERS = ("request", "responses_create_params")
+_PAYLOAD_KEYS = (
+    *_REQUEST_HOLDERS,
+    *(
+        "response choices candidates usage input output contents instructions systemInstruction system_instruction "
+        "config id"
+    ).split(),
+)
+_RESPONSES_REMEMBERED = 1000
 
 
 class CallLogReader(Reader):
     name = "call-log"
+    priority = -1
 
     def __init__(self, context: Context) -> None:
         super().__init__(context)
-        self._growing: dict[tuple[str, int], Found] = {}
-        self._copies: dict[str, set[int]] = {}
+        self._continuations = Continuations()
+        self._by_response: dict[str, Found] = {}
 
     @staticmethod
     def recognises(value: Any) -> bool:
         if not isinstance(value, dict):
             return False
-        return "messages" in section(value, "request") or _reply(value) is not None or _is_request_body(value)
+        held = any(_has_history(section(value, key)) for key in _REQUEST_HOLDERS)
+        return held or _is_response(section(value, "response") or value) or _is_request_body(value)
 
     def read(self, record: Record) -> Iterator[Found]:
         value = record.value
-        envelope = {key: item for key, item in value.items() if key not in ("request", "response", "choices", "usage")}
-        envelope = {"messages": []} | envelope | section(value, "request")
-        # These ids name one call, and the trace is the whole conversation.
-        call_id = envelope.pop("id", None)
-        trace = read_trace(envelope, lambda message: self.warn(record.line, message))
+        request, response = section(first(value, *_REQUEST_HOLDERS)) or value, section(value, "response") or value
+        beside = {key: item for key, item in (value | request).items() if key not in _PAYLOAD_KEYS}
+        trace = read_trace(beside | {"messages": []}, lambda message: self.warn(record.line, message))
+        trace.messages = request_messages(request)
         asked = len(trace.messages)
-        if (reply := _reply(value)) is not None:
-            trace.messages += read_message(reply)
-            trace.model = trace.model or as_text(section(value, "response").get("model"))
-        if call_id is not None:
-            trace.metadata["call_id"] = call_id
-        trace.open = trace.open or (not trace.error and _awaits_more(trace.messages))
-        yield from self._absorb(Found(trace, record.line), asked)
+        trace.messages += reply_messages(response) if response is not value or _is_response(response) else []
+        trace.model = trace.model or as_text(first(response, "model", "modelVersion"))
+        trace.tools = offered_tools(request) or offered_tools(response)
+        trace.sampler = sampler_in(response, first(request, "generationConfig", "config"), request)
+        trace.error = trace.error or as_text(response.get("error") or None)
+        trace.open = not trace.error and not trace.outcome and awaits_more(trace.messages)
+        if response.get("object") == "response" or "previous_response_id" in request:
+            yield from self._link(Found(trace, record.line), asked, request, response)
+        else:
+            yield from self._continuations.add(Found(trace, record.line), asked)
 
     def finish(self) -> Iterator[Found]:
-        yield from sorted(self._growing.values(), key=lambda found: found.line)
+        self._by_response = {}
+        yield from self._continuations.rest()
 
-    def _absorb(self, found: Found, asked: int) -> Iterator[Found]:
-        """Hold a call back until it is clear that no later one continues it."""
-        messages = found.trace.messages
-        for length in range(min(asked, len(messages) - 1), 0, -1):
-            # An earlier call ended just before one of the model's turns, or with it.
-            if "assistant" not in (messages[length].role, messages[length - 1].role):
-                continue
-            if earlier := self._take(conversation_digest(messages[:length])):
-                _continue(earlier.trace, found.trace)
-                found = Found(found.trace, earlier.line)
-                break
-        key = conversation_digest(messages)
-        copies = self._copies.setdefault(key, set())
-        copies.add(copy := max(copies, default=0) + 1)
-        self._growing[key, copy] = found
-        if len(self._growing) > _CONVERSATIONS_AT_ONCE and (oldest := self._take(next(iter(self._growing))[0])):
-            yield oldest
-
-    def _take(self, key: str) -> Found | None:
-        if key not in self._copies:
-            return None
-        copies = self._copies[key]
-        copies.remove(copy := min(copies))
-        if not copies:
-            del self._copies[key]
-        return self._growing.pop((key, copy))
+    def _link(self, found: Found, asked: int, request: dict[str, Any], response: dict[str, Any]) -> Iterator[Found]:
+        """With the Responses API the server may hold the history, and a call only names the one before it."""
+        previous = first(request, "previous_response_id") or response.get("previous_response_id")
+        if earlier := self._by_response.pop(str(previous), None):
+            _extend(earlier.trace, found.trace)
+            found = earlier
+        else:
+            found.trace.gaps += ["The earlier turns stayed on the provider's server."] * bool(previous)
+            yield from self._continuations.add(found, asked)
+        self._by_response[str(response.get("id"))] = found
+        if len(self._by_response) > _RESPONSES_REMEMBERED:
+            del self._by_response[next(iter(self._by_response))]
 
 
-def _continue(earlier: Trace, later: Trace) -> None:
-    # Only the call that produced a message knows its tokens and why it stopped.
-    later.messages[: len(earlier.messages)] = earlier.messages
-    later.started_at = earlier.started_at or later.started_at
+def _extend(earlier: Trace, later: Trace) -> None:
+    earlier.messages += (message for message in later.messages if message.role != "system")
+    earlier.open, earlier.error, earlier.outcome = later.open, later.error, later.outcome or earlier.outcome
+
+
+def _has_history(request: dict[str, Any]) -> bool:
+    return isinstance(first(request, "messages", "contents", "input"), list | str)
+
+
+def _is_response(response: dict[str, Any]) -> bool:
+    options = first(response, "choices", "candidates")
+    if isinstance(options, list) and options:
+        return is_message(first(section(options[0]), "message", "content"))
+    return response.get("object") == "response" and isinstance(response.get("output"), list)
 
 
 def _is_request_body(value: dict[str, Any]) -> bool:
+    if any(map(is_message, value.get("contents") or ())):
+        return True
+    if (
+        "model" in value
+        and "output" not in value
+        and (any(map(is_message, value.get("input") or ())) or ("instructions" in value and "input" in value))
+    ):
+        return True
     messages = value.get("messages")
     if "model" not in value or not isinstance(messages, list) or not messages or not value.keys() <= _REQUEST_KEYS:
         return False
-    return is_message(messages[-1]) and str(messages[-1]["role"]).lower() in ("user", "tool", "function")
-
-
-def _reply(value: dict[str, Any]) -> dict[str, Any] | None:
-    response = section(value, "response") or value
-    choices = first(response, "choices")
-    if isinstance(choices, list) and choices and is_message(message := section(choices[0], "message")):
-        return message | {"finish_reason": choices[0].get("finish_reason"), "usage": response.get("usage")}
-    return response if response is not value and is_message(response) else None
-
-
-def _awaits_more(messages: list[Message]) -> bool:
-    return bool(messages) and (messages[-1].role != "assistant" or bool(messages[-1].tool_calls))
+    return str(messages[-1]["role"]).lower() in ("user", "tool", "function")

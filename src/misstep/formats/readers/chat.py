@@ -21,7 +21,7 @@ _READ_KEYS = {*Trace.__struct_fields__, *_MESSAGE_KEYS, *_SAMPLER_KEYS, "system"
 
 class ChatReader(Reader):
     name = "chat"
-    priority = -1
+    priority = -2
 
     def __init__(self, context: Context) -> None:
         super().__init__(context)
@@ -82,7 +82,7 @@ def read_trace(envelope: dict[str, Any], warn: Callable[[str], None]) -> Trace:
         open=is_true(envelope.get("open")),
         synthetic=is_true(envelope.get("synthetic")),
         invalid=as_text(envelope.get("invalid") or None),
-        session=as_text(first(envelope, "session", "thread_id")),
+        session=as_text(first(envelope, "session", "thread_id", "session_id", "conversation_id")),
         gaps=[str(gap) for gap in envelope["gaps"]] if isinstance(envelope.get("gaps"), list) else [],
         usage=read_usage(envelope.get("usage")),
         tools=read_tools(first(envelope, "tools", "functions")),

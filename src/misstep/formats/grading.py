@@ -1,0 +1,70 @@
+"""Give traces their outcomes, from a separate table or from a score."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+
+from misstep.core.errors import InputError
+from misstep.core.mode import Problem
+from misstep.core.trace import Trace
+from misstep.formats.options import ReadOptions
+from misstep.formats.outcomes import read_outcomes
+
+_FULL_MARKS = 1.0
+_NAMES_SHOWN = 6
+
+
+def with_outcome_table(
+    traces: Iterable[Trace], options: ReadOptions, report: Callable[[Problem], None]
+) -> Iterator[Trace]:
+    assert options.outcomes
+    rows = read_outcomes(options.outcomes, options)
+    unused = dict.fromkeys(rows)
+    for trace in traces:
+        name = next((name for name in (trace.id, trace.source_id, trace.session) if name in rows), None)
+        if name is not None:
+            unused.pop(name, None)
+            trace.outcome, trace.scores = rows[name].outcome or trace.outcome, trace.scores | rows[name].scores
+        yield trace
+    if unused:
+        report(Problem(options.outcomes, None, f"{len(unused)} of its {len(rows)} ids match no run: {_some(unused)}"))
+
+
+def with_scores_applied(traces: Iterable[Trace], options: ReadOptions, tell: Callable[[str], None]) -> Iterator[Trace]:
+    """Unasked, no score becomes an outcome: a 0 for toxicity is no failure."""
+    is_asked = options.score is not None or options.pass_at is not None
+    pass_at = _FULL_MARKS if options.pass_at is None else options.pass_at
+    seen, used, unused = Counter[str](), Counter[str](), Counter[str]()
+    runs = 0
+    for trace in traces:
+        runs += 1
+        seen.update(trace.scores.keys())
+        if is_asked and (name := _chosen_score(trace, options)):
+            trace.outcome = "pass" if trace.scores[name] >= pass_at else "fail"
+            used[name] += 1
+        elif is_asked:
+            trace.outcome = None
+        elif trace.outcome is None:
+            unused.update(trace.scores.keys())
+        elif [value >= pass_at for value in trace.scores.values()] == [trace.outcome == "pass"]:
+            used.update(trace.scores.keys())
+        yield trace
+    if is_asked and runs and not used:
+        found = f"The scores are {_some(seen)}." if seen else "They have none."
+        raise InputError(f"no run has {f'the score {options.score}' if options.score else 'a score'}. {found}")
+    for name, count in used.items():
+        tell(f"Outcomes of {count:,} of {runs:,} runs follow the score {name}: {pass_at:g} or more passes.")
+    if unused:
+        tell(f"Some runs have scores ({_some(unused)}) and no outcome. Choose one with --score NAME --pass-at X.")
+
+
+def _chosen_score(trace: Trace, options: ReadOptions) -> str | None:
+    if options.score is not None:
+        return options.score if options.score in trace.scores else None
+    if len(trace.scores) > 1:
+        raise InputError(f"the runs have several scores ({_some(trace.scores)}). Name one with --score.")
+    return next(iter(trace.scores), None)
+
+
+def _some(names: Iterable[str]) -> str:
+    listed = list(names)
+    return ", ".join(listed[:_NAMES_SHOWN]) + ", …" * (len(listed) > _NAMES_SHOWN)

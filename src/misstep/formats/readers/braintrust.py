@@ -1,0 +1,72 @@
+"""Braintrust rows, from project logs or an experiment."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from misstep.formats.dialects import read_usage
+from misstep.formats.dialects.payloads import decoded, sampler_in
+from misstep.formats.fields import as_scores, as_text, first, section
+from misstep.formats.reader import Context, Found
+from misstep.formats.spans import Span, SpanKind, SpanReader, nanoseconds
+
+_KINDS: dict[str, SpanKind] = {"llm": "llm", "tool": "tool", "score": "scorer"}
+
+
+class BraintrustReader(SpanReader):
+    name = "braintrust"
+    priority = 1
+
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
+        self._rows: dict[str, tuple[str, str]] = {}
+        self._orphans: list[dict[str, Any]] = []
+
+    @staticmethod
+    def recognises(value: Any) -> bool:
+        return isinstance(value, dict) and (
+            {"span_id", "root_span_id"} <= value.keys() or {"id", "_is_merge"} <= value.keys()
+        )
+
+    def spans(self, value: dict[str, Any]) -> Iterator[Span]:
+        """An update may name only the row that it belongs to, and may come before it."""
+        row = str(value.get("id"))
+        if "span_id" in value and "root_span_id" in value:
+            self._rows[row] = str(value["root_span_id"]), str(value["span_id"])
+        self._orphans.append(value)
+        if row in self._rows:
+            updates = [each for each in self._orphans if str(each.get("id")) == row]
+            self._orphans = [each for each in self._orphans if str(each.get("id")) != row]
+            yield from (_read_row(each, *self._rows[row]) for each in updates)
+
+    def close(self) -> Iterator[Found]:
+        if self._orphans:
+            self.warn(None, f"updates to rows that are not in the input were passed over, {len(self._orphans)} in all")
+        yield from super().close()
+
+
+def _read_row(row: dict[str, Any], trace: str, span_id: str) -> Span:
+    attributes, metrics, about = (section(decoded(row.get(key))) for key in ("span_attributes", "metrics", "metadata"))
+    parents = decoded(row.get("span_parents")) or [None]
+    kind = "scorer" if attributes.get("purpose") == "scorer" else _KINDS.get(str(attributes.get("type")))
+    return Span(
+        trace=trace,
+        id=span_id,
+        parent=as_text(parents[0]),
+        name=as_text(attributes.get("name")),
+        kind=kind,
+        start=nanoseconds(metrics.get("start") or (None if row.get("_is_merge") else row.get("created"))),
+        end=nanoseconds(metrics.get("end")),
+        order=str(attributes.get("exec_counter", "")).zfill(12) if attributes else "",
+        version=str(row.get("_xact_id") or "").zfill(20),
+        input=row.get("input"),
+        output=row.get("output"),
+        tools=about.get("tools") or section(about, "invocation_params").get("tools"),
+        error=as_text(row.get("error") or None),
+        model=as_text(about.get("model")),
+        session=as_text(first(about, "session_id", "sessionId", "thread_id", "conversation_id")),
+        sampler=sampler_in(about.get("invocation_params"), about.get("params"), about),
+        usage=read_usage(metrics),
+        scores=as_scores(section(decoded(row.get("scores")))),
+        expected=row.get("expected"),
+        metadata={} if parents[0] or kind == "llm" else about,
+    )

@@ -1,0 +1,1 @@
+"""OpenTelemetry: envelopes yield raw spans, and conventions say what their attributes mean."""

@@ -1,0 +1,218 @@
+"""What a span's attributes mean: GenAI in both forms, OpenInference, Vercel's, ADK's and MLflow's."""
+
+from typing import Any
+
+from misstep.formats.dialects import read_usage
+from misstep.formats.dialects.payloads import SAMPLER_KEYS, decoded, sampler_in
+from misstep.formats.fields import as_scores, as_text, first, section
+from misstep.formats.readers.otel.attributes import gather, get
+from misstep.formats.readers.otel.envelopes import RawSpan
+from misstep.formats.spans import Span, SpanKind
+
+_KINDS: dict[str, SpanKind] = {
+    **dict.fromkeys(
+        ("chat", "text_completion", "generate_content", "completion", "llm", "chat_model", "generation"), "llm"
+    ),
+    **dict.fromkeys(("ai.generatetext.dogenerate", "ai.streamtext.dostream"), "llm"),
+    **dict.fromkeys(("ai.generateobject.dogenerate", "ai.streamobject.dostream"), "llm"),
+    **dict.fromkeys(("execute_tool", "tool", "ai.toolcall"), "tool"),
+    **dict.fromkeys(("invoke_agent", "agent"), "agent"),
+    **dict.fromkeys(("retriever", "retrieval"), "retriever"),
+    **dict.fromkeys(("evaluator",), "scorer"),
+    **dict.fromkeys(("chain", "embeddings", "embedding", "ai.generatetext", "ai.streamtext"), "other"),
+}
+_KIND = (
+    "openinference.span.kind",
+    "mlflow.spanType",
+    "ai.operationId",
+    "gen_ai.operation.name",
+    "traceloop.span.kind",
+    "llm.request.type",
+    "langfuse.observation.type",
+)
+_ANY_INPUT = ("input.value", "mlflow.spanInputs", "traceloop.entity.input", "langfuse.observation.input", "ai.prompt")
+_ANY_OUTPUT = (
+    "output.value",
+    "mlflow.spanOutputs",
+    "traceloop.entity.output",
+    "langfuse.observation.output",
+    "final_result",
+)
+_HISTORY = ("gen_ai.input.messages", "ai.prompt.messages")
+_ARGUMENTS = (
+    "gen_ai.tool.call.arguments",
+    "ai.toolCall.args",
+    "ai.toolCall.input",
+    "tool_arguments",
+    "gcp.vertex.agent.tool_call_args",
+)
+_RESULT = (
+    "gen_ai.tool.call.result",
+    "ai.toolCall.result",
+    "ai.toolCall.output",
+    "tool_response",
+    "gcp.vertex.agent.tool_response",
+)
+_MODEL = ("gen_ai.request.model", "gen_ai.response.model", "llm.model_name", "ai.model.id", "mlflow.llm.model")
+_SESSION = (
+    "gen_ai.conversation.id",
+    "session.id",
+    "traceloop.association.properties.session_id",
+    "traceloop.association.properties.thread_id",
+)
+_INPUT_TOKENS = (
+    "gen_ai.usage.input_tokens",
+    "gen_ai.usage.prompt_tokens",
+    "llm.token_count.prompt",
+    "ai.usage.promptTokens",
+    "ai.usage.inputTokens",
+)
+_OUTPUT_TOKENS = (
+    "gen_ai.usage.output_tokens",
+    "gen_ai.usage.completion_tokens",
+    "llm.token_count.completion",
+    "ai.usage.completionTokens",
+    "ai.usage.outputTokens",
+)
+
+
+def interpret(raw: RawSpan) -> Span:
+    # Content is opt-in, and some emitters attach it to an event in place of the span.
+    attributes = {
+        key: value
+        for event in raw.events
+        if event.name.startswith("gen_ai.c")
+        for key, value in event.attributes.items()
+    } | raw.attributes
+    history = get(attributes, *_HISTORY) or _spelled_messages(attributes, "gen_ai.prompt", "llm.input_messages")
+    history = history or get(attributes, "gen_ai.prompt", "gcp.vertex.agent.llm_request")
+    kind = _kind(attributes, has_history=bool(history) and history != "{}", is_log=raw.name is None)
+    span = Span(
+        trace=raw.trace,
+        id=raw.id,
+        parent=raw.parent,
+        name=raw.name,
+        kind=kind,
+        start=raw.start,
+        end=raw.end,
+        error=raw.error,
+        input=get(attributes, *_ANY_INPUT),
+        output=get(attributes, *_ANY_OUTPUT, "ai.response.text", "ai.response.object"),
+        events=[(event.time, *said) for event in raw.events if (said := _logged_message(event.name, event.attributes))],
+        agent=as_text(get(attributes, "gen_ai.agent.name", "agent.name")),
+        session=as_text(get(attributes, *_SESSION)),
+        scores=_scores(raw),
+        metadata=section(decoded(attributes.get("metadata"))) if not raw.parent else {},
+    )
+    if kind == "tool":
+        span.name = (
+            as_text(get(attributes, "gen_ai.tool.name", "tool.name", "ai.toolCall.name", "traceloop.entity.name"))
+            or raw.name
+        )
+        span.call_id = as_text(get(attributes, "gen_ai.tool.call.id", "ai.toolCall.id", "tool_call.id", "tool.id"))
+        span.input, span.output = get(attributes, *_ARGUMENTS, *_ANY_INPUT), get(attributes, *_RESULT, *_ANY_OUTPUT)
+    elif kind == "llm":
+        _add_model_call(span, attributes, history, is_cut=raw.is_cut)
+    return span
+
+
+def _kind(attributes: dict[str, Any], *, has_history: bool, is_log: bool) -> SpanKind | None:
+    stated = (_KINDS.get(str(get(attributes, name)).strip('"').lower()) for name in _KIND)
+    if kind := next(filter(None, stated), None):
+        return kind
+    if get(attributes, "gen_ai.tool.name"):
+        return "tool"
+    return "llm" if has_history else None if is_log else "other"
+
+
+def _add_model_call(span: Span, attributes: dict[str, Any], history: Any, *, is_cut: bool) -> None:
+    reply = get(attributes, "gen_ai.output.messages") or _spelled_messages(
+        attributes, "gen_ai.completion", "llm.output_messages"
+    )
+    if calls := get(attributes, "ai.response.toolCalls"):
+        reply = reply or {"role": "assistant", "content": get(attributes, "ai.response.text"), "tool_calls": calls}
+    # The request as it was sent survives a limit that drops the numbered attributes.
+    has_whole_request = is_cut and isinstance(decoded(span.input), dict)
+    span.is_cut = is_cut and not has_whole_request
+    span.input = span.input if has_whole_request else history or span.input
+    span.output = (
+        reply
+        or get(attributes, "gen_ai.completion", "gcp.vertex.agent.llm_response", "ai.response.object")
+        or span.output
+    )
+    span.system = get(attributes, "gen_ai.system_instructions")
+    spelled_tools = [section(tool, "tool").get("json_schema") for tool in gather(attributes, "llm.tools")]
+    span.tools = (
+        get(attributes, "gen_ai.tool.definitions", "ai.prompt.tools", "mlflow.chat.tools")
+        or spelled_tools
+        or gather(attributes, "llm.request.functions")
+    )
+    span.model = as_text(decoded(get(attributes, *_MODEL)))
+    span.sampler = sampler_in(
+        get(attributes, "llm.invocation_parameters"),
+        {key: get(attributes, f"gen_ai.request.{key}") for key in SAMPLER_KEYS},
+    )
+    counts = {"input_tokens": get(attributes, *_INPUT_TOKENS), "output_tokens": get(attributes, *_OUTPUT_TOKENS)}
+    whole = {key: int(float(count)) for key, count in counts.items() if count is not None}
+    span.usage = whole or read_usage(decoded(get(attributes, "mlflow.chat.tokenUsage")))
+    reason = decoded(get(attributes, "gen_ai.response.finish_reasons", "llm.finish_reason", "ai.response.finishReason"))
+    span.finish_reason = as_text(next(iter(reason), None) if isinstance(reason, list) else reason)
+
+
+def _spelled_messages(attributes: dict[str, Any], indexed: str, open_inference: str) -> list[dict[str, Any]]:
+    """Messages written out as one attribute for each field."""
+    default_role = "assistant" if "completion" in indexed else "user"
+    if listed := gather(attributes, indexed):
+        return [
+            {"role": default_role} | message | {"content": _parts_or_text(message.get("content"))}
+            for message in listed
+            if "type" not in message or "role" in message
+        ]
+    return [
+        _open_inference_message(section(item, "message"), default_role) for item in gather(attributes, open_inference)
+    ]
+
+
+def _parts_or_text(content: Any) -> Any:
+    """Indexed attributes hold a message's blocks as JSON text."""
+    data = decoded(content) if isinstance(content, str) and content.startswith("[{") else None
+    return data if isinstance(data, list) and all("type" in section(part) for part in data) else content
+
+
+def _open_inference_message(message: dict[str, Any], default_role: str) -> dict[str, Any]:
+    parts = [section(part, "message_content") for part in message.get("contents") or ()]
+    legacy = {"name": message.get("function_call_name"), "arguments": message.get("function_call_arguments_json")}
+    # Anthropic's results are recorded as the user's, with the id of their call.
+    role = "tool" if message.get("tool_call_id") else message.get("role") or default_role
+    return {
+        "role": role,
+        "content": message.get("content") or [part for part in parts if part] or None,
+        "name": message.get("name"),
+        "tool_call_id": message.get("tool_call_id"),
+        "tool_calls": [section(call, "tool_call") for call in message.get("tool_calls") or ()]
+        or (legacy["name"] and legacy),
+    }
+
+
+def _logged_message(event: str, fields: dict[str, Any]) -> tuple[bool, Any] | None:
+    """One of the GenAI events that each carry a message: whether it is the reply, and the message."""
+    fields = fields | section(decoded(fields.get("gen_ai.event.content")))
+    if event == "gen_ai.choice":
+        said = decoded(fields.get("message"))
+        message = said if isinstance(said, dict) else {"content": said}
+        return True, {"role": "assistant", "content": None, "finish_reason": fields.get("finish_reason")} | message
+    if not (event.startswith("gen_ai.") and event.endswith(".message")):
+        return None
+    return False, {
+        "role": event.split(".")[1],
+        "content": _parts_or_text(fields.get("content")),
+        "tool_calls": fields.get("tool_calls"),
+        "tool_call_id": first(fields, "id", "tool_call_id"),
+    }
+
+
+def _scores(raw: RawSpan) -> dict[str, float]:
+    results = [event.attributes for event in raw.events if event.name == "gen_ai.evaluation.result"]
+    return as_scores(
+        {str(result.get("gen_ai.evaluation.name")): result.get("gen_ai.evaluation.score.value") for result in results}
+    )

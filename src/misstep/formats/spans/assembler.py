@@ -1,0 +1,141 @@
+"""The spans of one trace to a native trace."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from itertools import takewhile
+from typing import NamedTuple, TypeVar
+
+from msgspec.structs import replace
+
+from misstep.core.times import read_stamp
+from misstep.core.trace import Message, Trace
+from misstep.formats.continuations import awaits_more
+from misstep.formats.dialects import payloads, read_tools
+from misstep.formats.spans.span import Span
+from misstep.formats.spans.thread import Thread
+from misstep.formats.spans.tree import SpanTree, has_content
+
+T = TypeVar("T")
+
+_CUT = "The emitter dropped attributes, so part of the conversation is missing (raise OTEL_SPAN_ATTRIBUTE_COUNT_LIMIT)."
+_NO_CONTENT = "Model calls were recorded without their messages."
+_OUTERMOST = 5
+
+
+class Assembled(NamedTuple):
+    trace: Trace
+    asked: int | None
+    """Where the trace is one model call and nothing else, how many of its messages were the request."""
+
+
+def assemble(records: Sequence[Span]) -> Assembled | None:
+    """None if no agent was at work in it."""
+    tree = SpanTree(records)
+    models = [span for span in tree.spans if span.kind == "llm"]
+    outer = [tree.about, *(span for span in tree.spans[:_OUTERMOST] if span.kind in ("agent", "other", None))]
+    question = _first(payloads.question_in(span.input) for span in outer if span is tree.about or _is_outer(tree, span))
+    if not any(span.kind in ("llm", "tool") for span in tree.spans) and not question:
+        return None
+    thread = _Threads(tree).build(None)
+    messages = _with_question(list(thread.conversation.messages()), question)
+    root = tree.root or Span(trace="")
+    answer = payloads.answer_in(tree.about.output) or (root.kind != "llm" and payloads.answer_in(root.output))
+    error = root.error or tree.about.error or (models[-1].error if models and not tree.root else None)
+    if answer and not error and awaits_more(messages) and answer.strip() != (messages[-1].content or "").strip():
+        messages.append(Message("assistant", answer))
+    gaps = [_CUT] * any(span.is_cut for span in models) + [_NO_CONTENT] * (not all(map(has_content, models)))
+    is_lone_call = len(tree.spans) == 1 and bool(models)
+    has_ended = root.end is not None and not is_lone_call and not gaps and bool(models or answer)
+    everything = [tree.about, *tree.spans]
+    trace = Trace(
+        id=tree.about.trace,
+        agent=_first(span.agent for span in everything),
+        model=_first(span.model for span in (*models, *everything)),
+        expected=_first(span.expected for span in everything),
+        scores={name: value for span in (*tree.every_span, tree.about) for name, value in span.scores.items()},
+        sampler=_first(payloads.sampler_in(span.input, span.sampler) for span in models) or {},
+        started_at=read_stamp(_first(span.start for span in everything)),
+        error=error,
+        open=not error and not has_ended and (not messages or awaits_more(messages)),
+        session=_first(span.session for span in everything),
+        gaps=gaps,
+        usage=dict(sum((Counter(span.usage) for span in models), Counter[str]())),
+        tools=_tools([span for span in tree.spans if span.kind in ("llm", "agent")]),
+        metadata=root.metadata | tree.about.metadata,
+        messages=messages,
+    )
+    return Assembled(trace, thread.asked if is_lone_call else None)
+
+
+def _first(values: Iterable[T | None]) -> T | None:
+    return next(filter(None, values), None)
+
+
+def _is_outer(tree: SpanTree, span: Span) -> bool:
+    """No span above it has an input of its own."""
+    return not any(each.input for each in tree.ancestors(span))
+
+
+def _tools(spans: list[Span]) -> list[dict[str, object]]:
+    offered = (
+        read_tools(span.tools) or payloads.offered_tools(span.input) or payloads.offered_tools(span.output)
+        for span in spans
+    )
+    return list({str(tool["function"].get("name")): tool for tools in offered for tool in tools}.values())
+
+
+def _with_question(messages: list[Message], question: str | None) -> list[Message]:
+    """The person's own words come first. What the program wrapped them in, or put before them, is not theirs."""
+    if not question:
+        return messages
+    reply_at = next((step for step, message in enumerate(messages) if message.role == "assistant"), len(messages))
+    if any(
+        message.role == "user" and (message.content or "").strip() == question.strip()
+        for message in messages[reply_at:]
+    ):
+        return messages
+    opening = [m for m in messages[:reply_at] if m.role == "user" and not m.mark]
+    own = next((m for m in opening if (m.content or "").strip() == question.strip()), None)
+    if opening and not own and not any(question.strip() in (message.content or "") for message in opening):
+        return messages
+    for message in opening:
+        message.mark = None if message is own else "injected"
+    if own:
+        return messages
+    position = next((step for step, message in enumerate(messages) if message.role != "system"), len(messages))
+    return [*messages[:position], Message("user", question), *messages[position:]]
+
+
+class _Threads:
+    """Model calls under a tool's span are a sub-agent's, and make a conversation of their own."""
+
+    def __init__(self, tree: SpanTree) -> None:
+        self._tree = tree
+        self._under: dict[str | None, list[Span]] = defaultdict(list)
+        tools = {span.id for span in tree.spans if span.kind == "tool"}
+        for span in tree.spans:
+            self._under[
+                _first(each.id for each in tree.ancestors(span) if each.id in tools and each is not span)
+            ].append(span)
+
+    def build(self, owner: str | None) -> Thread:
+        thread, spans = Thread(), self._under.pop(owner, [])
+        speakers = {self._agent_of(span) for span in spans if span.kind == "llm"}
+        for span in spans:
+            if span.kind == "llm":
+                thread.add_model_call(span, self._agent_of(span) if len(speakers) > 1 else None)
+            # Older integrations give a tool's span no type.
+            elif span.kind == "tool" or (span.kind != "agent" and thread.awaits(span.name)):
+                thread.add_tool_call(span, self._inner_messages(span))
+            elif span.kind == "retriever" and owner is None:
+                thread.add_retrieval(span)
+        return thread
+
+    def _inner_messages(self, tool: Span) -> list[Message]:
+        name = _first(self._agent_of(span, below=tool) for span in self._under.get(tool.id, ()) if span.kind == "llm")
+        messages = self.build(tool.id).conversation.messages()
+        return [replace(message, subagent=message.subagent or name or tool.name or "sub-agent") for message in messages]
+
+    def _agent_of(self, span: Span, below: Span | None = None) -> str | None:
+        above = takewhile(lambda each: each is not below, (span, *self._tree.ancestors(span)))
+        return _first(each.agent or (each.name if each.kind == "agent" else None) for each in above)

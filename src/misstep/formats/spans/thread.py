@@ -1,0 +1,109 @@
+"""One agent's model and tool spans, in order, to its conversation."""
+
+from msgspec.structs import replace
+
+from misstep.core import jsontext
+from misstep.core.times import read_stamp
+from misstep.core.trace import Message, ToolCall
+from misstep.formats.conversation import Conversation, Slot, arguments_key
+from misstep.formats.dialects import make_call, payloads
+from misstep.formats.fields import section
+from misstep.formats.spans.span import Span
+
+
+class Thread:
+    """A call can show in the model's reply, as a tool's span and in later history. Any of the three may be absent."""
+
+    def __init__(self) -> None:
+        self.conversation = Conversation()
+        self.asked = 0
+        """How many messages the latest model call was given."""
+        self._latest: Span | None = None
+        self._latest_reply: list[Message] = []
+
+    def add_model_call(self, span: Span, speaker: str | None) -> None:
+        history, reply = _history(span), _reply(span)
+        # Two instrumentations of one client record the same call side by side.
+        if (
+            self._latest
+            and (span.start or 0) < (self._latest.end or 0)
+            and reply
+            and _gist(reply) == _gist(self._latest_reply)
+        ):
+            return
+        self._latest, self._latest_reply, self.asked = span, reply, len(history)
+        self.conversation.absorb(history)
+        for message in reply:
+            if message.role == "assistant":
+                message.name, message.time = message.name or speaker, read_stamp(span.end or span.start)
+            self.conversation.append(message)
+        if last := next((message for message in reversed(reply) if message.role == "assistant"), None):
+            last.usage, last.finish_reason = span.usage or last.usage, last.finish_reason or span.finish_reason
+
+    def awaits(self, name: str | None) -> bool:
+        return any(
+            slot.call.function.name == name and not (slot.has_span or slot.result) for slot in self.conversation.slots
+        )
+
+    def add_tool_call(self, span: Span, inner: list[Message]) -> None:
+        result = payloads.tool_result(span.output)
+        call_id = span.call_id or (result.tool_call_id if result else None)
+        call = make_call(call_id, span.name, payloads.tool_arguments(span.input))
+        slot = self._slot_for(call)
+        if slot is None:
+            made = Message("assistant", None, tool_calls=[call], time=read_stamp(span.start))
+            (slot,) = self.conversation.append(made, from_model=False)
+        slot.has_span, slot.inner = True, inner
+        if span.error and not (result and result.content):
+            result = Message("tool", span.error)
+        if result:
+            slot.result = replace(
+                slot.result or result, is_error=result.is_error or bool(span.error), time=read_stamp(span.end)
+            )
+
+    def add_retrieval(self, span: Span) -> None:
+        """No model asked for it, so it is context and not a call."""
+        if (found := payloads.tool_result(span.output)) and found.content:
+            self.conversation.append(
+                Message("user", found.content, name=span.name, mark="injected", time=read_stamp(span.end))
+            )
+
+    def _slot_for(self, call: ToolCall) -> Slot | None:
+        name, asked = call.function.name, arguments_key(call.function.arguments)
+        # A span's name may be the tool's with words round it, such as `running tool: x`.
+        spellings = (name, *name.replace(":", " ").split(), name.rsplit(".", 1)[0])
+        free = [slot for slot in self.conversation.slots if not slot.has_span]
+        named = [slot for slot in free if slot.call.function.name in spellings]
+        unanswered = [slot for slot in named if not slot.seen_in_history]
+        by_id = [slot for slot in named or free if call.id and slot.call.id == call.id]
+        by_arguments = [slot for slot in unanswered if arguments_key(slot.call.function.arguments) == asked]
+        # Clocks differ, so a span may seem to start after the history that has its result. Then its id decides.
+        likeliest = [slot for slot in by_id if slot in by_arguments] or [slot for slot in by_id if slot in unanswered]
+        return next(iter(likeliest or by_id or by_arguments or unanswered), None)
+
+
+def _history(span: Span) -> list[Message]:
+    logged = [message for _, is_reply, message in sorted(span.events, key=lambda event: event[0]) if not is_reply]
+    history = [
+        message for message in payloads.request_messages(span.input or logged) if not _is_tool_definition(message)
+    ]
+    if any(message.role == "system" for message in history):
+        return history
+    instructions = span.system or section(payloads.decoded(span.output)).get("instructions")
+    return [*payloads.system_messages(instructions), *history]
+
+
+def _reply(span: Span) -> list[Message]:
+    return payloads.reply_messages(span.output or [message for _, is_reply, message in span.events if is_reply][:1])
+
+
+def _is_tool_definition(message: Message) -> bool:
+    """Langfuse's LangChain handler lists the tools at the end of the prompt, as messages."""
+    if message.role != "tool" or message.tool_call_id:
+        return False
+    return not section(jsontext.loads_or_none(message.content or "")).keys().isdisjoint(("function", "input_schema"))
+
+
+def _gist(messages: list[Message]) -> list[str]:
+    texts = [message.content.strip() for message in messages if message.content]
+    return texts + [arguments_key(call.function.arguments) for message in messages for call in message.tool_calls]
