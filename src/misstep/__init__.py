@@ -9,12 +9,14 @@ if TYPE_CHECKING:
     from misstep.core.mode import Mode, Problem, Survey
     from misstep.core.scope import Scope
     from misstep.core.trace import Message, Trace
+    from misstep.core.triage import Triage
     from misstep.formats.options import ReadOptions
     from misstep.workflows.convert import convert
     from misstep.workflows.modes import survey
     from misstep.workflows.report import write_report
     from misstep.workflows.scan import scan
     from misstep.workflows.show import show
+    from misstep.workflows.triage import triage
 
 __version__ = "0.1.0"
 
@@ -31,10 +33,12 @@ __all__ = [
     "Scope",
     "Survey",
     "Trace",
+    "Triage",
     "convert",
     "scan",
     "show",
     "survey",
+    "triage",
     "write_report",
 ]
 
@@ -45,12 +49,14 @@ _HOMES = {
     "core.mode": ("Mode", "Problem", "Survey"),
     "core.scope": ("Scope",),
     "core.trace": ("Message", "Trace"),
+    "core.triage": ("Triage",),
     "formats.options": ("ReadOptions",),
     "workflows.convert": ("convert",),
     "workflows.modes": ("survey",),
     "workflows.report": ("write_report",),
     "workflows.scan": ("scan",),
     "workflows.show": ("show",),
+    "workflows.triage": ("triage",),
 }
 
 if not TYPE_CHECKING:

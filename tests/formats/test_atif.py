@@ -1,4 +1,5 @@
 import json
+import shutil
 
 import pytest
 
@@ -99,7 +100,23 @@ def test_a_trial_gives_the_task_and_the_reward(home, rewards, outcome):
 def test_the_verifiers_own_file_is_enough(home, name, text):
     write(home / "trial/agent/trajectory.json", trajectory(ASK, DONE))
     write(home / "trial/verifier" / name, text)
-    assert only("trial").outcome == "pass"
+    assert only("trial").outcome == only(shutil.make_archive("saved", "zip", "trial")).outcome == "pass"
+
+
+def test_the_agents_raw_log_is_not_a_second_run(home):
+    write(home / "trial/agent/trajectory.json", trajectory(ASK, DONE))
+    write(home / "trial/agent/sessions/raw.jsonl", json.dumps({"messages": [{"role": "user", "content": "Count."}]}))
+    write(home / "trial/result.json", {"trial_name": "logs__a1"})
+    assert only("trial").id == "logs__a1"
+
+
+def test_each_step_of_a_trial_is_a_run_with_its_own_reward(home):
+    steps = [{"step_name": name, "verifier_result": {"rewards": {"reward": n}}} for n, name in enumerate("ab")]
+    write(home / "trial/result.json", {"trial_name": "t", "task_name": "logs", "step_results": steps})
+    for name in "ab":
+        write(home / f"trial/steps/{name}/agent/trajectory.json", trajectory(ASK, DONE))
+    traces, problems = read_all("trial")
+    assert ([(trace.id, trace.outcome) for trace in traces], problems) == ([("t/a", "fail"), ("t/b", "pass")], [])
 
 
 def test_a_broken_trajectory_costs_only_itself(save):

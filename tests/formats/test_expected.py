@@ -5,7 +5,11 @@ import pytest
 from misstep import MisstepError
 from tests.formats.samples import calls_of, causes_of, expected_rows, read_all, reads_back_unchanged
 
-WHY_THE_ROW_IS_WRONG = {}
+WHY_THE_ROW_IS_WRONG = {
+    ("claude-code/record_type_catalogue.jsonl", "first_user_40"): (
+        "A queued prompt comes earlier. The user typed it while the agent worked, so it is a user turn."
+    ),
+}
 
 
 def counts(shared, path):

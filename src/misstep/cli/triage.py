@@ -1,3 +1,6 @@
+from functools import partial
+from typing import Any
+
 import click
 
 from misstep.cli import options
@@ -8,11 +11,12 @@ from misstep.cli import options
     "--runs", metavar="DIR", default="runs", show_default=True, help="A folder or file of runs, in any format."
 )
 @click.option("-o", "--output", metavar="FILE", help="Write the Markdown report here instead of printing it.")
+@options.reading
 @options.settings
 @options.redact
 @options.as_json
 @click.option("--store", hidden=True, expose_value=False)
-def triage(runs: str, output: str | None, settings: str | None, redact: bool, as_json: bool) -> None:
+def triage(runs: str, output: str | None, settings: str | None, redact: bool, as_json: bool, **reading: Any) -> None:
     """Give each failed run a category and a fix.
 
     The categories and fix vectors are Wind Tunnel's. No store is used.
@@ -22,7 +26,15 @@ def triage(runs: str, output: str | None, settings: str | None, redact: bool, as
     from misstep.workflows import triage as workflow
 
     with warnings() as warn:
-        found = workflow.triage(runs, output=output, settings=settings, redact=redact, on_problem=warn)
+        found = workflow.triage(
+            runs,
+            output=output,
+            options=options.read_options_from(reading),
+            settings=settings,
+            redact=redact,
+            on_problem=warn,
+            on_notice=partial(complain, "note"),
+        )
     if as_json:
         print_json(found.failed)
         for run in found.invalid:

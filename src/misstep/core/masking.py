@@ -79,7 +79,9 @@ _NAMED = re.compile(
 _SECRET_KEY = re.compile(rf"(?i){_SECRET_NAME}$|^authorization$")
 _PERSONAL_KEY = re.compile(rf"(?i)^{_PERSONAL_NAME}$")
 # These tell one thing from another, so each keeps a mark of its own when it is masked.
-_ID_FIELDS = frozenset({"id", "task", "trace", "traces", "slug", "cause", "modes", "unexplained", "grader_misses"})
+_ID_FIELDS = frozenset(
+    {"id", "run_id", "task", "trace", "traces", "slug", "cause", "modes", "unexplained", "grader_misses"}
+)
 
 
 def sensitive_spans(text: str) -> Iterator[tuple[int, int]]:

@@ -10,7 +10,7 @@ from misstep.core.quotes import excerpt
 from misstep.core.settings import Settings
 from misstep.core.taxonomy import Category, Pattern, crosswalk
 from misstep.core.trace import Trace
-from misstep.facts import Call, Facts
+from misstep.facts import Facts
 
 SIDE_EFFECT: Category = "side_effect_safety_violation"
 
@@ -91,18 +91,10 @@ def _texts(value: Any) -> list[str]:
 def _dead_end(trace: Trace) -> str | None:
     facts = Facts(trace, Settings())
     last, reply = facts.calls[-1] if facts.calls else None, facts.final_reply
-    if last is None or reply is None or reply.questions or not (last.failed or _lists_nothing(last)):
+    if last is None or reply is None or reply.questions or not (last.failed or last.found_nothing):
         return None
     what, quote = "failed" if last.failed else "found nothing", facts.quote_of(reply.step)
     return f"Step {reply.step}: {last.name} {what}, and the agent went straight to its answer. “{quote}”"
-
-
-def _lists_nothing(call: Call) -> bool:
-    """An empty search may still echo its filter and its paging."""
-    data = call.result.data if call.result and call.effect == "read" else None
-    lists = [value for value in data.values() if isinstance(value, list)] if isinstance(data, dict) else []
-    is_record = isinstance(data, dict) and any(key.lower().endswith("id") for key in data)
-    return call.found_nothing or (bool(lists) and not any(lists) and not is_record)
 
 
 def _is_among(tool: str | None, names: list[str]) -> bool:

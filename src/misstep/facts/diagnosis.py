@@ -15,7 +15,8 @@ _WEIGHT_ONCE_RECOVERED = 0.15
 def diagnose(facts: Facts, findings: Sequence[Finding], kinds: Mapping[str, Kind]) -> list[Diagnosis]:
     """One for each episode that has an unrecovered failure or test fault."""
     by_episode = defaultdict(list)
-    for finding in findings:
+    # A run that was no fair test shows nothing about the agent.
+    for finding in [each for each in findings if each.kind == "invalid_run"] or findings:
         if finding.standing != "note" and not finding.recovered:
             by_episode[facts.episode_at(finding.step)].append(finding)
     chains = [

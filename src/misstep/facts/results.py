@@ -94,6 +94,8 @@ _NOTHING_FOUND = re.compile(
     r"(?:\w{1,40}: ?)?(?:no [\w ]{0,30}(?:found|results?|match\w*)\b|(?:found )?0 (?:results|matches|rows)"
     r"|nothing (?:was )?found)"
 )
+# An empty search may still echo what was asked of it.
+_ECHOED = frozenset({"filter", "filters", "query", "params", "page", "paging", "pagination", "meta", "sort"})
 _OUTPUT_KEYS = ("output", "stdout", "stderr", "output_head", "output_tail")
 _LONGEST_STATUS = 4000
 _COMMAND_FAILED = re.compile(r"^(?:error|fatal): |^npm err!|command not found$", re.MULTILINE)
@@ -193,6 +195,6 @@ def _reports_error(data: Any, from_write: bool) -> bool:
 def _holds_nothing(data: Any) -> bool:
     if not isinstance(data, dict):
         return not data
-    lists = [value for value in data.values() if isinstance(value, list | dict)]
+    lists = [value for key, value in data.items() if isinstance(value, list | dict) and key not in _ECHOED]
     is_record = len(data) > 4 or any(str(key).lower().endswith("id") for key in data)
     return bool(lists) and not any(lists) and not is_record

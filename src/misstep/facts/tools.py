@@ -67,6 +67,7 @@ _WHOLE_NAMES: dict[str, tuple[Purpose | None, Effect | None]] = {
     **dict.fromkeys(("bash output", "task output"), ("wait", "read")),
     **dict.fromkeys(("close agent", "task stop", "kill shell", "kill bash"), (None, "draft")),
     **dict.fromkeys(("goto", "scroll up", "scroll down"), (None, "read")),
+    "mark task complete": ("finish", "draft"),
     "request user input": ("ask", "draft"),
     "write stdin": ("shell", None),
     **dict.fromkeys(_words("finish submit done stop exit complete answer respond terminate"), ("finish", "draft")),

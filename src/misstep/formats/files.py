@@ -26,6 +26,7 @@ STDIN = "standard input"
 
 _SKIPPED_FOLDERS = {"node_modules", "__pycache__", "__MACOSX"}
 _LONGEST_PATH_SHOWN = 300
+_LONGEST_BARE_VALUE = 100
 
 Opener = Callable[[], IO[bytes]]
 _ARCHIVES_KEPT_OPEN = 16
@@ -74,8 +75,7 @@ class Files:
         return [name for name in names if fnmatchcase(posixpath.basename(name), pattern)]
 
     def records(self, name: str) -> Iterator[Record | Broken]:
-        opener = self._openers.get(name) or partial(_open_file, Path(name))
-        with opener() as raw:
+        with self._opener(name)() as raw:
             yield from read_records(decompressed(raw))
 
     def load(self, name: str) -> list[Any]:
@@ -96,6 +96,20 @@ class Files:
         except READ_ERRORS as error:
             self._report(Problem(name, None, why_unreadable(error)))
         return values
+
+    def short_text(self, name: str) -> str | None:
+        """A file that holds one bare value, looked for as `load` does."""
+        if name not in self and not os.path.isfile(name):  # noqa: PTH113
+            return None
+        try:
+            with self._opener(name)() as raw:
+                return raw.read(_LONGEST_BARE_VALUE).decode("utf-8-sig", "replace").strip()
+        except READ_ERRORS as error:
+            self._fail(name, error)
+            return None
+
+    def _opener(self, name: str) -> Opener:
+        return self._openers.get(name) or partial(_open_file, Path(name))
 
     def _add_folder(self, path: str) -> None:
         found: list[Path] = []

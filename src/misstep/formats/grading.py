@@ -23,7 +23,8 @@ def with_outcome_table(
         name = next((name for name in (trace.id, trace.source_id, trace.session) if name in rows), None)
         if name is not None:
             unused.pop(name, None)
-            trace.outcome, trace.scores = rows[name].outcome or trace.outcome, trace.scores | rows[name].scores
+            trace.scores = trace.scores | rows[name].scores
+            trace.outcome = None if trace.invalid else rows[name].outcome or trace.outcome
         yield trace
     if unused:
         report(Problem(options.outcomes, None, f"{len(unused)} of its {len(rows)} ids match no run: {_some(unused)}"))
@@ -38,7 +39,9 @@ def with_scores_applied(traces: Iterable[Trace], options: ReadOptions, tell: Cal
     for trace in traces:
         runs += 1
         seen.update(trace.scores.keys())
-        if is_asked and (name := _chosen_score(trace, options)):
+        if trace.invalid:
+            trace.outcome = None if is_asked else trace.outcome
+        elif is_asked and (name := _chosen_score(trace, options)):
             trace.outcome = "pass" if trace.scores[name] >= pass_at else "fail"
             used[name] += 1
         elif is_asked:

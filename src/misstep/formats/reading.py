@@ -61,7 +61,8 @@ def _read_input(given: Input, context: Context) -> Iterator[Read]:
     unread: dict[str, str | None] = {}
     unread[IN_MEMORY] = yield from _read_file(IN_MEMORY, in_memory(), dispatcher, context)
     context.files.add(paths)
-    for name in context.files:
+    # A trial's trajectory claims the raw logs around it, which would otherwise be read as a second run.
+    for name in sorted(context.files, key=lambda name: not name.endswith("agent/trajectory.json")):
         if name not in context.files.used:
             unread[name] = yield from _read_file(name, context.files.records(name), dispatcher, context)
     yield from dispatcher.close()

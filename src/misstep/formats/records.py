@@ -32,7 +32,7 @@ def read_records(stream: io.BufferedReader) -> Iterator[Record | Broken]:
         raise InputError("the file is empty")
     data = list(dropwhile(lambda entry: bool(_ASIDE.match(entry[1]) or not entry[1].strip()), head)) or head
     first_number, first = data[0]
-    later_records = any(line[:1] in "{[" and _is_record(line) for _, line in data[1:])
+    later_records = any(line.startswith(('{"', '[{"')) and _is_record(line) for _, line in data[1:])
     if _is_record(first) or (later_records and not _OPENS_DOCUMENT.match(first)):
         return _from_lines(chain(data, numbered))
     if first.lstrip()[:1] in ("[", "{"):

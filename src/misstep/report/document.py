@@ -20,7 +20,7 @@ def render(casebook: Casebook, suffix: str) -> str:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__),
         autoescape=not is_markdown,
-        finalize=_as_markdown_text if is_markdown else _as_page_text,
+        finalize=as_markdown_text if is_markdown else _as_page_text,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
@@ -54,5 +54,5 @@ def _as_page_text(value: Any) -> Any:
     return wording.printable(value) if type(value) is str else value
 
 
-def _as_markdown_text(value: Any) -> Any:
+def as_markdown_text(value: Any) -> Any:
     return _MARKDOWN_ACTIVE.sub(r"\\\g<0>", wording.one_line(value)) if isinstance(value, str) else value

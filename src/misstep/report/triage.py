@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from misstep.core.taxonomy import FIX_VECTOR_LABELS, Category
 from misstep.core.triage import Triage, TriagedRun
-from misstep.report.document import _as_markdown_text as escaped
+from misstep.report.document import as_markdown_text as escaped
 from misstep.report.wording import count
 
 

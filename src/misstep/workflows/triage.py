@@ -9,7 +9,7 @@ from misstep.core.masking import masked
 from misstep.core.mode import Problem
 from misstep.core.triage import Triage
 from misstep.discover import triage as categories
-from misstep.formats import Input
+from misstep.formats import Input, ReadOptions
 from misstep.report.triage import render_triage
 from misstep.workflows.context import SettingsSource, settings_from
 from misstep.workflows.convert import convert
@@ -19,9 +19,11 @@ def triage(
     runs: Input,
     *,
     output: str | os.PathLike[str] | None = None,
+    options: ReadOptions | None = None,
     settings: SettingsSource = None,
     redact: bool = False,
     on_problem: Callable[[Problem], None] | None = None,
+    on_notice: Callable[[str], None] | None = None,
 ) -> Triage:
     """Give each failed run a category and a fix, and write them as Markdown if `output` names a file.
 
@@ -29,7 +31,8 @@ def triage(
     """
     chosen = settings_from(settings)
     validate_settings(chosen)
-    assessed = (AssessedTrace(trace, assess(trace, chosen)) for trace in convert(runs, on_problem=on_problem))
+    traces = convert(runs, options=options, on_problem=on_problem, on_notice=on_notice)
+    assessed = (AssessedTrace(trace, assess(trace, chosen)) for trace in traces)
     result = masked(categories.triage(assessed), personal=redact)
     if output is not None:
         file = Path(output)

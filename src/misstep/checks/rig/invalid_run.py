@@ -22,9 +22,6 @@ from misstep.facts import Facts
     )
 )
 def invalid_run(facts: Facts) -> Iterator[Hit]:
-    if not facts.trace.invalid:
-        return
-    explanation = f"The source marks this run as invalid: {excerpt(facts.trace.invalid)}"
-    # The earliest finding of an episode is its cause, so one at each start leaves nothing to blame on the agent.
-    for episode in facts.episodes:
-        yield Hit(episode.start, facts.quote_of(episode.start) if facts.messages else "", explanation)
+    if facts.trace.invalid:
+        explanation = f"The source marks this run as invalid: {excerpt(facts.trace.invalid)}"
+        yield Hit(0, facts.quote_of(0) if facts.messages else "", explanation)

@@ -21,7 +21,7 @@ _READ_KEYS = {*Trace.__struct_fields__, *_MESSAGE_KEYS, *_SAMPLER_KEYS, "system"
 
 class ChatReader(Reader):
     name = "chat"
-    priority = -2
+    priority = -3
 
     def __init__(self, context: Context) -> None:
         super().__init__(context)

@@ -2,7 +2,6 @@
 
 import posixpath
 import re
-from pathlib import Path
 
 from misstep.core.trace import Trace
 from misstep.formats.fields import as_number, as_outcome, as_text, section
@@ -16,7 +15,6 @@ _TRIAL_FILES = (
 )
 # These are raised outside the agent's run, so they do not say how it ended.
 _NOT_THE_AGENTS = ("Verifier", "Reward", "AddTests", "DownloadVerifier")
-_LONGEST_REWARD = 100
 
 
 def add_trial(trace: Trace, file: str, files: Files) -> None:
@@ -65,12 +63,7 @@ def _claim(trial: str, files: Files) -> None:
 def _verifier_rewards(home: str, files: Files) -> Json:
     if saved := files.load(_inside(home, "verifier/reward.json")):
         return section(saved[0])
-    # A bare number is not a record, so this one is read as text.
-    plain = Path(name := _inside(home, "verifier/reward.txt"))
-    try:
-        reward = plain.read_text("utf-8-sig") if plain.is_file() and plain.stat().st_size < _LONGEST_REWARD else None
-    except (OSError, UnicodeError):
-        reward = None
+    reward = files.short_text(name := _inside(home, "verifier/reward.txt"))
     if as_number(reward) is not None:
         files.used.add(name)
     return {"reward": reward}

@@ -24,6 +24,7 @@ _LAYOUTS_REMEMBERED = 256
 
 class TableReader(Reader):
     name = "table"
+    priority = -2
 
     def __init__(self, context: Context) -> None:
         super().__init__(context)
