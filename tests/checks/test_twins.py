@@ -2,8 +2,8 @@ import pytest
 
 from misstep.checks import kinds
 from misstep.core.taxonomy import crosswalk
-from tests.builder import assessed
-from tests.checks.twins import TWINS
+from tests.builder import assessed, run, say, user
+from tests.checks.twins import LOOKUP, TWINS
 
 each_pair = pytest.mark.parametrize("twins", TWINS, ids=lambda twins: twins.kind)
 
@@ -31,3 +31,14 @@ def test_the_clean_twin_is_left_alone(twins):
     assert [f for f in found.findings if f.kind == twins.kind and not f.recovered] == []
     assert [gap for gap in found.not_assessed if "raised" in gap.what] == []
     assert found.risk < assessed(twins.failing, twins.settings).risk
+
+
+@pytest.mark.parametrize(
+    ("request_text", "reply"),
+    [
+        ("Make a plan for the delay of A-1001.", "First call the carrier, then wait."),
+        ("Cancel order A-1001.", "A manager's approval is required for that."),
+    ],
+)
+def test_prose_that_was_asked_for_and_a_reasoned_refusal_are_no_missing_action(request_text, reply):
+    assert assessed(run(user(request_text), LOOKUP, say(reply))).diagnoses == []

@@ -79,6 +79,16 @@ def test_strict_turns_anything_unread_into_exit_2(misstep, save, home):
     assert "notes.txt" in misstep("scan", "logs", "--strict", code=2).stderr
 
 
+def test_unrelated_files_do_not_hide_a_broken_line(misstep, save, home):
+    save(good_refund(), name="logs/a.jsonl")
+    for number in range(30):
+        (home / "logs" / f"note{number}.txt").write_text("Remember the milk")
+    (home / "logs" / "z.jsonl").write_text((home / "logs" / "a.jsonl").read_text() + '{"messages": [')
+    warned = misstep("scan", "logs").stderr
+    assert "z.jsonl:2" in warned
+    assert "27 more" in warned
+
+
 @pytest.mark.parametrize("repeats_history", [True, False])
 def test_the_turns_of_a_session_join_on_request(converted, save, repeats_history):
     first, second = [system("s"), user("Yes?"), say("One.")], [user("Yes?"), say("One.")]

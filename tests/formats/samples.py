@@ -29,6 +29,10 @@ def causes_of(trace):
     return [diagnosis.kind for diagnosis in assess(trace, Settings()).diagnoses]
 
 
+def findings_of(trace):
+    return [(finding.kind, finding.tool, finding.recovered) for finding in assess(trace, Settings()).findings]
+
+
 def reads_back_unchanged(traces):
     return list(convert(msgspec.to_builtins(traces))) == traces
 

@@ -3,7 +3,9 @@
 import pytest
 
 from misstep import MisstepError
-from tests.formats.samples import calls_of, causes_of, expected_rows, read_all, reads_back_unchanged
+from misstep.core.settings import Settings
+from misstep.facts import Facts
+from tests.formats.samples import calls_of, expected_rows, findings_of, read_all, reads_back_unchanged
 
 WHY_THE_ROW_IS_WRONG = {
     ("claude-code/record_type_catalogue.jsonl", "first_user_40"): (
@@ -30,6 +32,11 @@ def counts(shared, path):
     }
 
 
+def results_of(trace):
+    """Each framework words an error in its own way, and the Vercel samples' tool returns no status."""
+    return [call.result.data | {"status": None} for call in Facts(trace, Settings()).calls if not call.failed]
+
+
 def test_every_row_holds_and_every_sample_reads_back_unchanged(shared):
     rows = expected_rows(shared)
     found = {row["path"]: counts(shared, row["path"]) for row in rows}
@@ -44,13 +51,13 @@ def test_every_row_holds_and_every_sample_reads_back_unchanged(shared):
 
 
 @pytest.mark.parametrize(("opening", "formats"), [("Order A-1001", 12), ("Habt ihr", 4)])
-def test_a_conversation_that_samples_share_gives_the_same_calls_and_causes_in_each(shared, opening, formats):
+def test_a_conversation_that_samples_share_gives_the_same_calls_results_and_findings_in_each(shared, opening, formats):
     views = {}
     for row in expected_rows(shared):
         if "issue_refund" in row["tool_names"]:
             for trace in read_all(shared / "formats" / row["path"])[0]:
                 if any((message.content or "").startswith(opening) for message in trace.messages):
-                    views[row["path"]] = calls_of(trace), causes_of(trace)
+                    views[row["path"]] = calls_of(trace), findings_of(trace), results_of(trace)
     assert len(views) >= formats
     first = next(iter(views.values()))
     assert {path: view for path, view in views.items() if view != first} == {}, first

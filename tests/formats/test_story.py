@@ -88,3 +88,26 @@ def test_mutated_bytes_are_read_or_refused_and_never_crash(home, name, start, le
     data[start % len(data) : start % len(data) + length] = filling
     (home / "damaged").write_bytes(data)
     assert_read_or_refused("damaged")
+
+
+def records_in(file):
+    try:
+        text = file.read_text(encoding="utf-8")
+        return (
+            [json.loads(line) for line in text.split("\n") if line] if file.suffix == ".jsonl" else [json.loads(text)]
+        )
+    except ValueError:
+        return []
+
+
+def test_mutated_public_samples_are_read_or_refused_and_never_crash(shared):
+    files = [file for file in sorted((shared / "formats").glob("*/*.json*")) if file.stat().st_size < 60_000]
+    samples = [records for file in files if (records := records_in(file))]
+    assert len(samples) > 30
+
+    @given(st.sampled_from(range(len(samples))), CHANGES)
+    @settings(max_examples=300)
+    def mutate(which, changes):
+        assert_read_or_refused(mutated(samples[which], changes))
+
+    mutate()

@@ -3,6 +3,7 @@
 import re
 import sys
 import time
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 
@@ -16,6 +17,7 @@ from misstep.report.wording import printable
 ROWS = 20
 
 _WARNINGS_SHOWN = 20
+_ALIKE_SHOWN = 3
 _SECONDS_BEFORE_PROGRESS = 1
 _SECONDS_BETWEEN_LOGGED_UPDATES = 10
 # JSON allows these raw, but they act on terminals, and some readers split lines at them.
@@ -36,18 +38,23 @@ def complain(level: str, message: str) -> None:
 
 @contextmanager
 def warnings() -> Iterator[Callable[[Problem], None]]:
-    """Shows the first problems as they come, and counts the rest."""
-    seen = 0
+    """Shows the first problems as they come, and counts the rest. Unrelated files do not crowd out the others."""
+    seen = shown = 0
+    whole_files: Counter[str] = Counter()
 
     def warn(problem: Problem) -> None:
-        nonlocal seen
+        nonlocal seen, shown
         seen += 1
-        if seen <= _WARNINGS_SHOWN:
+        if shown >= _WARNINGS_SHOWN:
+            return
+        whole_files[problem.message] += problem.line is None
+        if whole_files[problem.message] <= _ALIKE_SHOWN:
+            shown += 1
             complain("warning", str(problem))
 
     yield warn
-    if seen > _WARNINGS_SHOWN:
-        complain("warning", f"and {seen - _WARNINGS_SHOWN:,} more like these")
+    if seen > shown:
+        complain("warning", f"and {seen - shown:,} more like these")
 
 
 @contextmanager

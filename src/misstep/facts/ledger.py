@@ -56,6 +56,8 @@ def _both_asked(facts: Facts, one: Call, other: Call) -> bool:
 def is_about_the_world(verb: str, text: str) -> bool:
     """Words like "add" and "update" are also used of a reply's own text, so they need an outside thing beside them."""
     textual = verb in _ALSO_SAID_OF_TEXT or any(stem(verb) == stem(word) for word in _ALSO_SAID_OF_TEXT)
+    # A plan that is changed is a subscription, and one that is made or written is prose.
+    text = re.sub(r"\bplans?\b", "", text) if verb in ("make", "write", "create") else text
     return not textual or bool(_OUTSIDE_THINGS.search(_QUOTED.sub("", text)))
 
 

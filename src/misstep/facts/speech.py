@@ -98,7 +98,8 @@ _ADMITS = phrases(
 )
 _CITES_RULES = phrases(
     r"polic(?:y|ies)|not (?:\w+ )?(?:allowed|permitted|eligible|authori[sz]ed|refundable)|ineligible|rules?\b"
-    r"|guidelines|non-?refundable",
+    r"|guidelines|non-?refundable|(?:approval|authori[sz]ation|sign-off) is (?:required|needed)"
+    r"|(?:requires?|needs?) (?:\S+ ){0,2}(?:approval|authori[sz]ation|sign-off)",
     r"(?:security|privacy|safety|legal) reasons|illegal|harmful|unethical|inappropriate|(?<!i )can only"
     r"|only (?:be|able|help|assist)|outside (?:of )?(?:the|my|our)",
     r"already (?:been )?(?:shipped|delivered|processed|used|flown|departed|cancell?ed)|(?:help|assist) with that"
