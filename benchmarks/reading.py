@@ -27,6 +27,10 @@ def spans(number: int) -> list[dict]:
     ]
 
 
+def rows(number: int) -> list[dict]:
+    return [{"conversation_id": str(number)} | message for message in chat(number)[0]["messages"]]
+
+
 def peak_memory(records_of, runs: int) -> int:
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder, "runs.jsonl")
@@ -40,6 +44,6 @@ def peak_memory(records_of, runs: int) -> int:
 
 
 if __name__ == "__main__":
-    for shape in (chat, spans):
+    for shape in (chat, spans, rows):
         ratio = peak_memory(shape, LARGE) / peak_memory(shape, SMALL)
         print(f"{shape.__name__}: {LARGE // SMALL} times the runs take {ratio:.2f} times the memory")

@@ -162,7 +162,7 @@ def _parquet_rows(file: IO[bytes]) -> Iterator[Record]:
         import pyarrow
         from pyarrow import parquet
     except ImportError:
-        raise InputError('reading Parquet needs pyarrow. Install it with: pip install ".[parquet]"') from None
+        raise InputError("reading Parquet needs pyarrow. Install it with: pip install pyarrow") from None
     try:
         table = parquet.ParquetFile(file)
         columns = _column_names(table.schema_arrow.names)

@@ -1,11 +1,10 @@
 """Gather the spans of each trace, wherever in the input they are."""
 
-import tempfile
-from array import array
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
-from typing import IO, Any
+from contextlib import closing
+from dataclasses import dataclass
+from typing import Any
 
 import msgspec
 
@@ -16,6 +15,7 @@ from misstep.formats.reader import MISSHAPEN, Context, Found, Reader
 from misstep.formats.record import Record
 from misstep.formats.spans.assembler import assemble
 from misstep.formats.spans.span import Span
+from misstep.formats.spool import Spool
 
 
 @dataclass(slots=True)
@@ -23,7 +23,6 @@ class _Gathered:
     file: str
     line: int
     start: int = 2**63
-    offsets: "array[int]" = field(default_factory=lambda: array("Q"))
 
 
 class SpanReader(Reader):
@@ -31,32 +30,28 @@ class SpanReader(Reader):
 
     def __init__(self, context: Context) -> None:
         super().__init__(context)
-        self._waiting: IO[bytes] | None = None
+        self._waiting = Spool()
         self._traces: dict[str, _Gathered] = {}
 
     def spans(self, value: dict[str, Any]) -> Iterable[Span]:
         raise NotImplementedError
 
     def read(self, record: Record) -> Iterable[Found]:
-        self._waiting = self._waiting or tempfile.TemporaryFile()  # noqa: SIM115 (closed when the input ends)
         for span in self.spans(record.value):
             if not span.trace:
                 raise InputError("a span has no trace id")
             gathered = self._traces.setdefault(span.trace, _Gathered(self.context.file, record.line))
             encoded = msgspec.json.encode(span)
             gathered.start = min(gathered.start, span.start or gathered.start)
-            gathered.offsets.append(self._waiting.tell())
-            self._waiting.write(encoded + b"\n")
+            self._waiting.add(span.trace, encoded)
         return ()
 
     def close(self) -> Iterator[Found]:
-        if self._waiting is None:
-            return
         lone_calls, idle = Continuations(), Counter[str]()
-        with self._waiting as waiting:
+        with closing(self._waiting) as waiting:
             for trace_id, gathered in sorted(self._traces.items(), key=lambda item: (item[1].start, item[0])):
                 try:
-                    assembled = assemble([_span_at(waiting, offset) for offset in gathered.offsets])
+                    assembled = assemble([msgspec.json.decode(span, type=Span) for span in waiting.records(trace_id)])
                 except (InputError, *MISSHAPEN) as error:
                     self.context.report(
                         Problem(gathered.file, gathered.line, f"trace {trace_id[:40]} cannot be put together: {error}")
@@ -74,8 +69,3 @@ class SpanReader(Reader):
             self.context.report(
                 Problem(file, None, f"traces with no model or tool call were passed over, {count} in all")
             )
-
-
-def _span_at(waiting: IO[bytes], offset: int) -> Span:
-    waiting.seek(offset)
-    return msgspec.json.decode(waiting.readline(), type=Span)

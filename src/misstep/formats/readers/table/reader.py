@@ -1,5 +1,6 @@
 """Gather a table's rows into conversations."""
 
+import pickle
 from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
@@ -14,6 +15,7 @@ from misstep.formats.readers.chat import read_trace
 from misstep.formats.readers.table.rows import Entry, messages_of, read_entry, structure, with_tool_verdicts
 from misstep.formats.readers.table.timing import TimeColumn
 from misstep.formats.record import Record
+from misstep.formats.spool import Spool
 from misstep.formats.tables import Row
 from misstep.formats.transcripts import role_of
 
@@ -34,7 +36,7 @@ class TableReader(Reader):
             self.recognises = self._recognises_with_columns  # type: ignore[method-assign]
 
     def _start_file(self) -> None:
-        self._groups: dict[str, list[Entry]] = {}
+        self._groups = Spool()
         self._latest_id = ""
         self._undated: list[Entry] = []
         self._times = TimeColumn()
@@ -73,7 +75,7 @@ class TableReader(Reader):
         if "role" in layout or ("messages" not in layout and id_name in columns.GROUP_NAMES and "id" in entry.fields):
             # A merged cell is saved in its first row alone.
             self._latest_id = (as_text(entry.fields.get("id")) or self._latest_id).strip()
-            self._groups.setdefault(self._latest_id, []).append(entry)
+            self._groups.add(self._latest_id, pickle.dumps(entry))
         else:
             self._undated.append(entry)
             if not self._times.doubt:
@@ -82,11 +84,13 @@ class TableReader(Reader):
     def finish(self) -> Iterator[Found]:
         try:
             yield from self._release()
-            groups = self._groups
-            if len(groups) > 1 and all(len(group) == 1 and "role" in group[0].fields for group in groups.values()):
+            groups = self._grouped()
+            if len(self._groups) > 1 and all(
+                len(rows) == 1 and "role" in rows[0].fields for _, rows in self._grouped()
+            ):
                 self.warn(None, "no two rows share an id, so they are read as one conversation. See --column id=NAME.")
-                groups = {"": [entry for group in groups.values() for entry in group]}
-            for trace_id, entries in groups.items():
+                groups = iter([("", [entry for _, rows in groups for entry in rows])])
+            for trace_id, entries in groups:
                 yield from self._conversation(trace_id, with_tool_verdicts(self._times.in_order(entries)))
             if doubt := self._times.doubt:
                 advice = "so such dates are kept only as text. Write them as YYYY-MM-DD."
@@ -94,7 +98,11 @@ class TableReader(Reader):
             if self._refusal:
                 raise self._refusal
         finally:
+            self._groups.close()
             self._start_file()
+
+    def _grouped(self) -> Iterator[tuple[str, list[Entry]]]:
+        return ((name, [pickle.loads(row) for row in self._groups.records(name)]) for name in self._groups)
 
     def _release(self) -> Iterator[Found]:
         entries, self._undated = self._undated, []
