@@ -138,3 +138,14 @@ def test_the_public_sessions_are_joined_and_ordinary(shared):
     assert not problems
     assert max(sum(len(m.tool_calls) for m in trace.messages) for trace in traces) == 117
     assert not any(map(causes_of, traces))
+
+
+def test_a_session_resumed_in_a_new_file_is_one_run_and_a_fork_is_two(save):
+    start = prompt("List them."), reply("There are two.", stop="end_turn")
+    save(*chain(*start, sessionId="old"), name="project/a.jsonl")
+    save(
+        *chain(*start, prompt("Name them."), reply("X, Y.", "m2", "end_turn"), sessionId="new"), name="project/b.jsonl"
+    )
+    assert [(trace.id, len(trace.messages)) for trace in read_all("project")[0]] == [("new", 4)]
+    save(*chain(*start, prompt("Sort them."), sessionId="fork"), name="project/c.jsonl")
+    assert [trace.id for trace in read_all("project")[0]] == ["new", "fork"]

@@ -9,6 +9,7 @@ from misstep.formats.fields import as_text, first, section
 from misstep.formats.files import beside
 from misstep.formats.reader import Context, Found, Reader
 from misstep.formats.readers.claude_code.conversation import Conversation
+from misstep.formats.readers.claude_code.resumes import Resumes
 from misstep.formats.readers.claude_code.rewinds import parent_of, without_rewound
 from misstep.formats.record import Record
 from misstep.formats.threads import Thread, Threads
@@ -35,6 +36,7 @@ class ClaudeCodeReader(Reader):
     def __init__(self, context: Context) -> None:
         super().__init__(context)
         self._threads = Threads()
+        self._resumes = Resumes()
         self._records: dict[_Owner, list[Record]] = defaultdict(list)
         self._owners: dict[str, _Owner] = {}
         self._session = ""
@@ -79,11 +81,18 @@ class ClaudeCodeReader(Reader):
         grouped, self._records, self._owners, self._session = self._records, defaultdict(list), {}, ""
         for owner, records in grouped.items():
             thread = self._read_thread(owner, records)
-            if thread.trace.error or (thread.trace.messages and not _is_warmup(thread)):
+            if not thread.trace.error and (not thread.trace.messages or _is_warmup(thread)):
+                continue
+            first_uuid = next((each.value.get("uuid") for each in records if "message" in each.value), None)
+            if first_uuid and not owner.subagent:
+                self._resumes.add(str(first_uuid), thread)
+            else:
                 yield from self._threads.add(thread)
 
     def close(self) -> Iterator[Found]:
-        return self._threads.join()
+        for thread in self._resumes.latest():
+            yield from self._threads.add(thread)
+        yield from self._threads.join()
 
     def _read_thread(self, owner: _Owner, records: list[Record]) -> Thread:
         kept, rewound = without_rewound(records)
