@@ -26,17 +26,17 @@ _ABOUT_A_RUN = {
     "date": "date day",
     "turn": "turn turn_index turn_idx turn_number turn_no message_index message_number step step_index seq sequence "
     "position turn_id index idx order",
-    "tool_name": "tool_name tool function_name function tool_called",
+    "tool_name": "tool_name tool function_name function tool_called tool_call_function",
     "arguments": "arguments tool_arguments tool_args tool_input args function_arguments parameters params",
     "result": "tool_result tool_output tool_response function_result observation",
     "tool_calls": "tool_calls function_call",
     "is_error": "is_error tool_error",
-    "error": "error error_message",
+    "error": "error error_message tool_call_error",
 }
 PER_MESSAGE = {
     "role": "role speaker_role message_role author_role sender_type speaker sender author from participant actor who",
     "content": "content text message utterance message_text message_content body msg transcript value parts",
-    "id": f"{_GROUPS} conversation session thread chat dialogue ticket_id call_sid call_id call id",
+    "id": f"{_GROUPS} sample_id conversation session thread chat dialogue ticket_id call_sid call_id call id",
     "name": "name speaker_name speaker",
     "tool_call_id": "tool_call_id tool_use_id call_id",
     **_ABOUT_A_RUN,

@@ -2,6 +2,7 @@
 
 import difflib
 import importlib
+import itertools
 import pkgutil
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache, partial
@@ -10,8 +11,8 @@ from typing import Any
 from misstep.core.errors import InputError
 from misstep.core.mode import Problem
 from misstep.formats import limits, readers
-from misstep.formats.dialects import is_message
 from misstep.formats.fields import json_type
+from misstep.formats.frames import is_numbered
 from misstep.formats.reader import MISSHAPEN, Context, Found, Reader
 from misstep.formats.record import Broken, Record
 
@@ -49,13 +50,15 @@ class Dispatcher:
         self._owner: Reader | None = None
         self._strangers: list[Record] = []
         self._stranger_count = 0
+        # Negative, so that none is taken for one of the file's own arrays.
+        self._inner_arrays = itertools.count(-1, -1)
 
     def take(self, record: Record | Broken) -> Iterator[Read]:
         if isinstance(record, Broken):
             self._warn(record.line, record.reason)
         elif limits.nested_too_deeply(record.value):
             self._warn(record.line, f"nested more than {limits.DEEPEST_NESTING} levels deep")
-        elif reader := self._owner or self._reader_for(record.value):
+        elif reader := self._owner or self._reader_for(record):
             self._used[reader] = None
             earlier: list[Record] = []
             if reader.takes_whole_file and not self._owner:
@@ -63,8 +66,9 @@ class Dispatcher:
             for each in (*earlier, record):
                 yield from self._guarded(reader, partial(reader.read, each), each.line)
         elif inner := _unwrapped(record.value):
+            array = next(self._inner_arrays)
             for value in inner:
-                yield from self.take(Record(value, record.line, record.array or record.line))
+                yield from self.take(Record(value, record.line, array))
         else:
             self._stranger_count += 1
             self._strangers += [record] * (len(self._strangers) < _MOST_HELD_BACK)
@@ -91,7 +95,10 @@ class Dispatcher:
         for reader in self._readers:
             yield from self._guarded(reader, reader.close, None)
 
-    def _reader_for(self, value: Any) -> Reader | None:
+    def _reader_for(self, record: Record) -> Reader | None:
+        if under_way := next((reader for reader in self._used if reader.is_continued_by(record)), None):
+            return under_way
+        value = record.value
         for reader in self._readers:
             try:
                 if reader.recognises(value):
@@ -114,11 +121,11 @@ class Dispatcher:
 
 
 def _unwrapped(value: Any) -> list[Any]:
+    if is_numbered(value) and all(isinstance(item, dict | list) for item in value.values()):
+        return list(value.values())
     if isinstance(value, dict):
         value = next((value[key] for key in _WRAPPERS if isinstance(value.get(key), list)), None)
-    if not isinstance(value, list):
-        return []
-    return [value] if any(map(is_message, value)) else value
+    return value if isinstance(value, list) else []
 
 
 def _why_unrecognised(value: Any) -> str:

@@ -18,6 +18,7 @@ from misstep.core.errors import InputError
 from misstep.core.jsontext import storable
 from misstep.core.mode import Problem
 from misstep.formats import limits
+from misstep.formats.frames import with_frames_as_rows
 from misstep.formats.record import Broken, Record
 from misstep.formats.records import read_records
 from misstep.formats.unpacking import READ_ERRORS, ZIP, buffered, decompressed, open_member, why_unreadable
@@ -76,7 +77,7 @@ class Files:
 
     def records(self, name: str) -> Iterator[Record | Broken]:
         with self._opener(name)() as raw:
-            yield from read_records(decompressed(raw))
+            yield from with_frames_as_rows(read_records(decompressed(raw)))
 
     def load(self, name: str) -> list[Any]:
         """The values in a file that belongs to another's run, or none if it is absent.

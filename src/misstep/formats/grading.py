@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from misstep.core.errors import InputError
 from misstep.core.mode import Problem
 from misstep.core.trace import Trace
+from misstep.formats.cells import read_number
 from misstep.formats.options import ReadOptions
 from misstep.formats.outcomes import read_outcomes
 
@@ -20,7 +21,10 @@ def with_outcome_table(
     rows = read_outcomes(options.outcomes, options)
     unused = dict.fromkeys(rows)
     for trace in traces:
-        name = next((name for name in (trace.id, trace.source_id, trace.session) if name in rows), None)
+        # A data frame writes whole numbers as 1.0 once its column has a blank.
+        name = next(
+            (name for name in (trace.id, trace.source_id, trace.session, f"{trace.id}.0") if name in rows), None
+        )
         if name is not None:
             unused.pop(name, None)
             trace.scores = trace.scores | rows[name].scores
@@ -38,6 +42,8 @@ def with_scores_applied(traces: Iterable[Trace], options: ReadOptions, tell: Cal
     runs = 0
     for trace in traces:
         runs += 1
+        if options.score and options.score not in trace.scores:
+            trace.scores = trace.scores | _number_beside(trace, options.score)
         seen.update(trace.scores.keys())
         if trace.invalid:
             trace.outcome = None if is_asked else trace.outcome
@@ -48,7 +54,7 @@ def with_scores_applied(traces: Iterable[Trace], options: ReadOptions, tell: Cal
             trace.outcome = None
         elif trace.outcome is None:
             unused.update(trace.scores.keys())
-        elif [value >= pass_at for value in trace.scores.values()] == [trace.outcome == "pass"]:
+        elif not options.outcomes and list(trace.scores.values()) == [trace.outcome == "pass"]:
             used.update(trace.scores.keys())
         yield trace
     if is_asked and runs and not used:
@@ -58,6 +64,13 @@ def with_scores_applied(traces: Iterable[Trace], options: ReadOptions, tell: Cal
         tell(f"Outcomes of {count:,} of {runs:,} runs follow the score {name}: {pass_at:g} or more passes.")
     if unused:
         tell(f"Some runs have scores ({_some(unused)}) and no outcome. Choose one with --score NAME --pass-at X.")
+
+
+def _number_beside(trace: Trace, name: str) -> dict[str, float]:
+    """A column or key that was not taken for a score until the user named it."""
+    places = (trace.metadata, *(message.metadata for message in reversed(trace.messages)))
+    number = next((read_number(place[name]) for place in places if name in place), None)
+    return {} if number is None else {name: number}
 
 
 def _chosen_score(trace: Trace, options: ReadOptions) -> str | None:

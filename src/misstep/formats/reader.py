@@ -50,6 +50,10 @@ class Reader:
     def recognises(value: Any) -> bool:
         raise NotImplementedError
 
+    def is_continued_by(self, record: Record) -> bool:
+        """The record belongs to the trace under way, though by itself it would be another format's."""
+        return False
+
     def read(self, record: Record) -> Iterable[Found]:
         """The traces that this record completes. Raises InputError if it is broken."""
         raise NotImplementedError

@@ -185,4 +185,14 @@ def _plain_cells(column: Any) -> list[Any]:
         with suppress(pyarrow.ArrowInvalid):
             column = column.cast(pyarrow.large_string())
     cells: list[Any] = storable(msgspec.to_builtins(column.to_pylist(maps_as_pydicts="lossy"), enc_hook=str))
-    return cells
+    return [_without_padding(cell) for cell in cells] if pyarrow.types.is_nested(column.type) else cells
+
+
+def _without_padding(value: Any, in_arguments: bool = False) -> Any:
+    """A column has one type, so every call is stored with the arguments of all the others, as nulls."""
+    if isinstance(value, list):
+        return [_without_padding(item, in_arguments) for item in value]
+    if not isinstance(value, dict):
+        return value
+    kept = ((key, item) for key, item in value.items() if item is not None or not in_arguments)
+    return {key: _without_padding(item, in_arguments or key in ("args", "arguments", "input")) for key, item in kept}

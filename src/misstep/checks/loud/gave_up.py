@@ -40,7 +40,7 @@ def gave_up(facts: Facts) -> Iterator[Hit]:
             reply.step,
             excerpt(sentence.text),
             f"The agent ended by saying that it could not, after {len(calls) or 'no'} call{'s' * (len(calls) != 1)}.",
-            doubtful=conversed or _may_be_right(facts, reply, sentence, calls),
+            doubtful=conversed or bool(facts.trace.gaps) or _may_be_right(facts, reply, sentence, calls),
         )
 
 

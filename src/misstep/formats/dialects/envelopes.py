@@ -33,6 +33,19 @@ def is_responses_item(value: Plain) -> bool:
     )
 
 
+def whole_reply(value: Any) -> list[Any]:
+    """The messages in a provider's whole response, which people append to a history as it came."""
+    if not isinstance(value, dict) or not value.keys().isdisjoint(("role", "messages", "input", "request")):
+        return []
+    if value.get("object") == "response" and isinstance(value.get("output"), list):
+        return list(value["output"])
+    options = first(value, "choices", "candidates")
+    option = section(options[0]) if isinstance(options, list) and options else {}
+    message = section(first(option, "message", "content"))
+    ending = {"finish_reason": first(option, "finish_reason", "finishReason"), "usage": value.get("usage")}
+    return [message | ending] if "role" in message else []
+
+
 def with_role(value: Plain) -> Plain | None:
     """The message as one with a role, or None if it is in none of these dialects."""
     if is_responses_item(value):
@@ -84,4 +97,5 @@ def _from_langchain(value: Plain) -> Plain | None:
         "is_error": fields.get("status") == "error",
         "finish_reason": first(about, "finish_reason", "stop_reason"),
         "usage": fields.get("usage_metadata"),
+        "model": first(about, "model_name", "model"),
     }

@@ -8,7 +8,7 @@ from misstep.core import jsontext
 from misstep.core.errors import InputError
 from misstep.core.times import read_stamp
 from misstep.core.trace import Mark, Message, Role, ToolCall
-from misstep.formats.dialects.envelopes import is_responses_item, with_role
+from misstep.formats.dialects.envelopes import is_responses_item, whole_reply, with_role
 from misstep.formats.dialects.parts import are_parts, from_parts, joined, make_call, result_text
 from misstep.formats.fields import as_text, first, is_true, json_type, section
 
@@ -48,7 +48,7 @@ def read_messages(values: Any, on_broken: Callable[[int, str], None] | None = No
         raise InputError(f"the messages should be a list, not {json_type(values)}")
     messages: list[Message] = []
     after_item, instructions = False, None
-    for position, value in enumerate(values):
+    for position, value in ((at, each) for at, given in enumerate(values) for each in whole_reply(given) or [given]):
         try:
             read = read_message(value)
         except InputError as error:
@@ -110,7 +110,12 @@ def _read_body(role: Role, value: dict[str, Any]) -> list[Message]:
 
 
 def _add_details(message: Message, value: dict[str, Any]) -> None:
-    message.tool_calls = message.tool_calls or _read_calls(value)
+    listed = _read_calls(value)
+    # A streamed block keeps the empty input that it started with, and only the listed call has the arguments.
+    by_id = {call.id: call for call in listed if call.id}
+    message.tool_calls = [
+        by_id.get(call.id or "", call) if call.function.arguments in ("", "{}") else call for call in message.tool_calls
+    ] or listed
     message.tool_call_id = message.tool_call_id or as_text(value.get("tool_call_id"))
     message.is_error |= is_true(value.get("is_error")) or bool(value.get("error"))
     if isinstance(value.get("error"), str | dict) and value["error"]:

@@ -214,6 +214,7 @@ _READERS: dict[str, Callable[[dict[str, Any]], Iterator[Piece]]] = {
     **dict.fromkeys(("thinking", "redacted_thinking", "reasoning"), _reasoning),
     **dict.fromkeys(("tool-invocation", "dynamic-tool"), _call_with_result),
     "retry-prompt": _retry,
+    "retry-feedback": _retry,
     "system-prompt": _system,
     "user-prompt": _user_prompt,
     "step-start": _end_of_step,

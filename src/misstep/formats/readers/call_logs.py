@@ -18,8 +18,10 @@ _REQUEST_KEYS = frozenset(
     "reasoning_effort store frequency_penalty presence_penalty timestamp".split()
 )
 _REQUEST_HOLDERS = ("request", "responses_create_params")
+_SDK_HISTORY_KEYS = ("automatic_function_calling_history", "automaticFunctionCallingHistory")
 _PAYLOAD_KEYS = (
     *_REQUEST_HOLDERS,
+    *_SDK_HISTORY_KEYS,
     *(
         "response choices candidates usage input output contents instructions systemInstruction system_instruction "
         "config id"
@@ -50,9 +52,13 @@ class CallLogReader(Reader):
         beside = {key: item for key, item in (value | request).items() if key not in _PAYLOAD_KEYS}
         trace = read_trace(beside | {"messages": []}, lambda message: self.warn(record.line, message))
         trace.messages = request_messages(request)
+        # Gemini's SDK may run the tools itself, and then only its response has those turns.
+        if history := request_messages(first(response, *_SDK_HISTORY_KEYS)):
+            trace.messages = [message for message in trace.messages if message.role == "system"] + history
         asked = len(trace.messages)
+        trace.gaps += ["Only the model's responses were logged, without the requests."] * (not asked)
         trace.messages += reply_messages(response) if response is not value or _is_response(response) else []
-        trace.model = trace.model or as_text(first(response, "model", "modelVersion"))
+        trace.model = trace.model or as_text(first(response, "model", "modelVersion", "model_version"))
         trace.tools = offered_tools(request) or offered_tools(response)
         trace.sampler = sampler_in(response, first(request, "generationConfig", "config"), request)
         trace.error = trace.error or as_text(response.get("error") or None)

@@ -7,8 +7,9 @@ import msgspec
 
 from misstep.core import jsontext
 from misstep.core.times import read_stamp
-from misstep.core.trace import Source, Trace
+from misstep.core.trace import Message, Source, Trace
 from misstep.formats.dialects import is_message, read_message, read_messages, read_tools, read_usage
+from misstep.formats.dialects.envelopes import whole_reply
 from misstep.formats.fields import as_number, as_outcome, as_text, first, is_true, section
 from misstep.formats.reader import Context, Found, Reader
 from misstep.formats.record import Record
@@ -16,6 +17,8 @@ from misstep.formats.record import Record
 _MESSAGE_KEYS = ("messages", "traj", "conversation", "history", "chat_history", "all_messages")
 _ID_KEYS = ("id", "trace_id", "run_id", "conversation_id", "session_id")
 _SAMPLER_KEYS = ("temperature", "top_p", "top_k", "seed", "max_tokens", "max_completion_tokens")
+_VERDICT_KEYS = ("passed", "success", "is_correct", "correct")
+_SHORTEST_UNIQUE_ID = 16
 _READ_KEYS = {*Trace.__struct_fields__, *_MESSAGE_KEYS, *_SAMPLER_KEYS, "system", "functions"}
 
 
@@ -26,6 +29,7 @@ class ChatReader(Reader):
     def __init__(self, context: Context) -> None:
         super().__init__(context)
         self._loose: list[Record] = []
+        self._snapshot: tuple[list[Any], Found] | None = None
 
     @staticmethod
     def recognises(value: Any) -> bool:
@@ -33,17 +37,34 @@ class ChatReader(Reader):
             return any(map(is_message, value))
         return isinstance(value, dict) and (is_message(value) or _messages_key(value) is not None)
 
+    def is_continued_by(self, record: Record) -> bool:
+        return bool(self._loose) and record.array == self._loose[0].array and bool(whole_reply(record.value))
+
     def read(self, record: Record) -> Iterator[Found]:
         value = record.value
-        if self._loose and (not is_message(value) or record.array != self._loose[0].array):
-            yield from self.finish()
-        if is_message(value):
+        is_loose = is_message(value) or self.is_continued_by(record)
+        if self._loose and (not is_loose or record.array != self._loose[0].array):
+            yield from self._gather_loose()
+        if is_loose:
             self._loose.append(record)
-        else:
-            envelope = {"messages": value} if isinstance(value, list) else value
-            yield Found(read_trace(envelope, lambda message: self.warn(record.line, message)), record.line)
+            return
+        envelope = {"messages": value} if isinstance(value, list) else value
+        found = Found(read_trace(envelope, lambda message: self.warn(record.line, message)), record.line)
+        # A graph's state is saved after each step. The messages' own ids show that it is one run, grown.
+        ids, earlier = [] if found.trace.id else _message_ids(envelope), self._snapshot
+        self._snapshot = (ids, found) if ids else None
+        if earlier and not (len(ids) > len(earlier[0]) and ids[: len(earlier[0])] == earlier[0]):
+            yield earlier[1]
+        if not ids:
+            yield found
 
     def finish(self) -> Iterator[Found]:
+        snapshot, self._snapshot = self._snapshot, None
+        if snapshot:
+            yield snapshot[1]
+        yield from self._gather_loose()
+
+    def _gather_loose(self) -> Iterator[Found]:
         """Messages that stand alone, in an array or one to a line, are together one conversation."""
         loose, self._loose = self._loose, []
         messages = read_messages(
@@ -51,8 +72,24 @@ class ChatReader(Reader):
             lambda position, why: self.warn(loose[position].line, f"a message {why}"),
         )
         if messages:
-            models = (as_text(first(record.value, "model", "model_name")) for record in reversed(loose))
-            yield Found(Trace(messages=messages, model=next(filter(None, models), None)), loose[0].line)
+            model = _last_stated([record.value for record in loose], "model", "model_name")
+            yield Found(Trace(messages=messages, model=model or _model_in(messages)), loose[0].line)
+
+
+def _last_stated(values: Any, *keys: str) -> str | None:
+    stated = (as_text(first(section(value), *keys)) for value in reversed(values if isinstance(values, list) else []))
+    return next(filter(None, stated), None)
+
+
+def _model_in(messages: list[Message]) -> str | None:
+    return _last_stated([message.metadata for message in messages], "model")
+
+
+def _message_ids(envelope: dict[str, Any]) -> list[Any]:
+    listed = envelope.get("messages")
+    fields = (section(each, "kwargs") or section(each, "data") or section(each) for each in listed or ())
+    ids = [each.get("id") for each in fields] if isinstance(listed, list) else []
+    return ids if all(isinstance(each, str) and len(each) >= _SHORTEST_UNIQUE_ID for each in ids[:1]) else []
 
 
 def _messages_key(envelope: dict[str, Any]) -> str | None:
@@ -64,7 +101,7 @@ def _messages_key(envelope: dict[str, Any]) -> str | None:
 
 def read_trace(envelope: dict[str, Any], warn: Callable[[str], None]) -> Trace:
     """One conversation and the fields beside it. Fields that have no place of their own go to `metadata`."""
-    messages = read_messages(envelope[_messages_key(envelope) or "messages"])
+    messages = read_messages(listed := envelope[_messages_key(envelope) or "messages"])
     if envelope.get("system") and not (messages and messages[0].role == "system"):
         messages[:0] = read_message({"role": "system", "content": envelope["system"]})
     trace = Trace(
@@ -72,7 +109,7 @@ def read_trace(envelope: dict[str, Any], warn: Callable[[str], None]) -> Trace:
         source_id=as_text(envelope.get("source_id")),
         task=as_text(first(envelope, "task", "task_id")),
         agent=as_text(envelope.get("agent")),
-        model=as_text(envelope.get("model")),
+        model=as_text(envelope.get("model")) or (None if "source" in envelope else _model_in(messages)),
         goal=as_text(envelope.get("goal")),
         expected=first(envelope, "expected", "expected_answer", "reference", "ground_truth"),
         sampler=section(envelope, "sampler") | {key: envelope[key] for key in _SAMPLER_KEYS if key in envelope},
@@ -82,7 +119,8 @@ def read_trace(envelope: dict[str, Any], warn: Callable[[str], None]) -> Trace:
         open=is_true(envelope.get("open")),
         synthetic=is_true(envelope.get("synthetic")),
         invalid=as_text(envelope.get("invalid") or None),
-        session=as_text(first(envelope, "session", "thread_id", "session_id", "conversation_id")),
+        session=as_text(first(envelope, "session", "thread_id", "session_id", "conversation_id"))
+        or (None if "source" in envelope else _last_stated(listed, "conversation_id")),
         gaps=[str(gap) for gap in envelope["gaps"]] if isinstance(envelope.get("gaps"), list) else [],
         usage=read_usage(envelope.get("usage")),
         tools=read_tools(first(envelope, "tools", "functions")),
@@ -116,7 +154,8 @@ def _read_grading(trace: Trace, envelope: dict[str, Any], warn: Callable[[str], 
     trace.scores = {name: number for name, value in scores.items() if (number := as_number(value)) is not None}
     if envelope.get("scores") and len(trace.scores) < max(len(scores), 1):
         trace.metadata["scores"] = envelope["scores"]
-    stated = envelope.get("outcome")
+    verdicts = (envelope[key] for key in _VERDICT_KEYS if isinstance(envelope.get(key), bool))
+    stated = envelope.get("outcome", next(verdicts, None))
     # A reward between 0 and 1 has no threshold that holds everywhere, so it stays a score.
     trace.outcome = as_outcome(envelope.get("reward") if stated in (None, "") else stated)
     if trace.outcome is None and stated not in (None, ""):

@@ -81,7 +81,11 @@ def _read_sample(sample: Any, log: Json) -> Trace:
     grading = {name: section(score).get("explanation") for name, score in section(sample, "scores").items()}
     kept = {key: sample.get(key) for key in _KEPT} | {"sample": sample.get("metadata")}
     kept["grading"] = {name: why for name, why in grading.items() if why}
+    error = as_text(section(sample, "error").get("message", sample.get("error")))
     invalidation = section(sample, "invalidation")
+    # When one sample crashes, Inspect cancels the others that are under way.
+    if error and error.startswith("CancelledError"):
+        error, invalidation = None, {"reason": "the sample was cancelled before it ended"}
     return Trace(
         id=as_text(sample.get("uuid")) or ":".join(str(part) for part in named if part is not None),
         task="/".join(str(part) for part in (about.get("task"), sample.get("id")) if part is not None),
@@ -93,7 +97,7 @@ def _read_sample(sample: Any, log: Json) -> Trace:
         sampler=section(about, "model_generate_config") | section(log, "plan", "config"),
         started_at=read_stamp(sample.get("started_at") or transcript.started_at or about.get("created")),
         stop_reason=_stop_reason(sample),
-        error=as_text(section(sample, "error").get("message", sample.get("error"))),
+        error=error,
         invalid=as_text(invalidation.get("reason") or "the sample was invalidated") if invalidation else None,
         usage=_usage(section(sample, "model_usage"), about.get("model")),
         tools=read_tools(transcript.tools()),

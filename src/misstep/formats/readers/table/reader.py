@@ -21,6 +21,7 @@ from misstep.formats.transcripts import role_of
 
 _SPAN_COLUMNS = frozenset(("spanid", "contextspanid", "rootspanid"))
 _COPIED = ("task", "agent", "model", "goal", "expected", "stop_reason", "system")
+_GRADES = frozenset(("outcome", "failed", "score", "reward"))
 _LAYOUTS_REMEMBERED = 256
 
 
@@ -52,12 +53,18 @@ class TableReader(Reader):
         """Any JSON object is a row if it has the keys that were named for what is said."""
         given = self.context.options.columns
         named = {columns.plain(given[field]) for field in given.keys() & {"role", "messages", "input"}}
-        has_them = isinstance(value, dict) and bool(named) and named <= set(map(columns.plain, value))
+        keys = set(map(columns.plain, section(value)))
+        is_graded = "messages" in keys and any(columns.plain(given[field]) in keys for field in given.keys() & _GRADES)
+        has_them = is_graded or (bool(named) and named <= keys)
         return has_them or TableReader.recognises(value)
 
     def _guess_layout(self, names: tuple[str, ...], is_header: bool) -> dict[str, str]:
-        # A JSON object may leave out a key that the next one has.
         given = self.context.options.columns
+        if self.context.options.outcomes:
+            # These may describe the table of outcomes instead.
+            absent = {f for f in ("id", "outcome", "failed") if f in given and not columns.match(names, {f: ""}, given)}
+            given = {field: name for field, name in given.items() if field not in absent}
+        # A JSON object may leave out a key that the next one has.
         columns.check_given(names, {f: name for f, name in given.items() if is_header or f not in columns.FIELDS})
         return columns.guess_layout(names, given)
 

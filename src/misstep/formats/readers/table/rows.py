@@ -14,6 +14,7 @@ from misstep.formats.transcripts import read_transcript, role_of
 
 # In these, "None" or "-" may be what was really said.
 _VERBATIM = ("content", "input", "output")
+_NEARLY_A_FULL_CELL = 32_000
 _STRUCTURED = ("metadata", "usage", "scores", "sampler")
 
 
@@ -155,7 +156,8 @@ def _whole_conversation(cell: Any) -> list[Message]:
     if isinstance(value, list):
         return read_messages([_with_role(item) for item in value])
     if isinstance(value, str) and value.lstrip().startswith(("[{", '{"')):
-        raise InputError("the messages are not valid JSON. A spreadsheet cuts a cell off at 32,767 characters.")
+        cut = " A spreadsheet cuts a cell off at 32,767 characters." * (len(value) > _NEARLY_A_FULL_CELL)
+        raise InputError(f"the messages are not valid JSON.{cut or ' Write the cell with json.dumps.'}")
     if messages := read_transcript(as_text(value) or ""):
         return messages
     raise InputError('the messages are neither a JSON list nor lines that begin "User:" and "Agent:"')
