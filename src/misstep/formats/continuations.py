@@ -14,33 +14,47 @@ class Continuations:
     def __init__(self) -> None:
         self._held: dict[tuple[str, int], Found] = {}
         self._copies: dict[str, set[int]] = {}
+        self._by_response: dict[str, tuple[str, int]] = {}
 
-    def add(self, found: Found, asked: int) -> Iterator[Found]:
-        """`asked` is how many of its messages were the request."""
+    def add(
+        self, found: Found, asked: int, response_id: str | None = None, follows: str | None = None
+    ) -> Iterator[Found]:
+        """`asked` is how many of its messages were the request. `follows` names a response that the server kept."""
+        found = self._after_response(found, follows) if follows else self._after_history(found, asked)
+        copies = self._copies.setdefault(key := conversation_digest(found.trace.messages), set())
+        copies.add(copy := max(copies, default=0) + 1)
+        self._held[key, copy] = found
+        if response_id:
+            self._by_response[response_id] = key, copy
+        if len(self._by_response) > _CONVERSATIONS_AT_ONCE:
+            del self._by_response[next(iter(self._by_response))]
+        if len(self._held) > _CONVERSATIONS_AT_ONCE:
+            yield self._take(*next(iter(self._held)))
+
+    def rest(self) -> list[Found]:
+        held, self._held, self._copies, self._by_response = self._held, {}, {}, {}
+        return sorted(held.values(), key=lambda found: (found.file or "", found.line))
+
+    def _after_history(self, found: Found, asked: int) -> Found:
         messages = found.trace.messages
         for length in range(min(asked, len(messages) - 1), 0, -1):
             # An earlier call ended just before one of the model's turns, or with it.
             at_a_turn = "assistant" in (messages[length].role, messages[length - 1].role)
-            if at_a_turn and (earlier := self._take(conversation_digest(messages[:length]))):
-                _continue(earlier.trace, found.trace)
-                found = earlier._replace(trace=found.trace)
-                break
-        copies = self._copies.setdefault(key := conversation_digest(messages), set())
-        copies.add(copy := max(copies, default=0) + 1)
-        self._held[key, copy] = found
-        if len(self._held) > _CONVERSATIONS_AT_ONCE and (oldest := self._take(next(iter(self._held))[0])):
-            yield oldest
+            if at_a_turn and (key := conversation_digest(messages[:length])) in self._copies:
+                return _continued(self._take(key, min(self._copies[key])), found.trace, messages[length:])
+        return found
 
-    def rest(self) -> list[Found]:
-        held, self._held, self._copies = self._held, {}, {}
-        return sorted(held.values(), key=lambda found: (found.file or "", found.line))
+    def _after_response(self, found: Found, follows: str) -> Found:
+        place = self._by_response.pop(follows, None)
+        if place not in self._held or place is None:
+            found.trace.gaps += ["The earlier turns stayed on the provider's server."]
+            return found
+        news = [message for message in found.trace.messages if message.role != "system"]
+        return _continued(self._take(*place), found.trace, news)
 
-    def _take(self, key: str) -> Found | None:
-        if key not in self._copies:
-            return None
-        copies = self._copies[key]
-        copies.remove(copy := min(copies))
-        if not copies:
+    def _take(self, key: str, copy: int) -> Found:
+        self._copies[key].remove(copy)
+        if not self._copies[key]:
             del self._copies[key]
         return self._held.pop((key, copy))
 
@@ -49,8 +63,12 @@ def awaits_more(messages: list[Message]) -> bool:
     return bool(messages) and (messages[-1].role != "assistant" or bool(messages[-1].tool_calls))
 
 
-def _continue(earlier: Trace, later: Trace) -> None:
+def _continued(found: Found, later: Trace, news: list[Message]) -> Found:
+    earlier = found.trace
     # Only the call that produced a message knows its tokens and why it stopped.
-    later.messages[: len(earlier.messages)] = earlier.messages
+    later.messages = [*earlier.messages, *news]
     later.id, later.started_at = earlier.id, earlier.started_at or later.started_at
+    later.tools, later.outcome = later.tools or earlier.tools, later.outcome or earlier.outcome
+    later.gaps = list(dict.fromkeys([*earlier.gaps, *later.gaps]))
     later.usage = {key: earlier.usage.get(key, 0) + later.usage.get(key, 0) for key in {*earlier.usage, *later.usage}}
+    return found._replace(trace=later)

@@ -53,6 +53,13 @@ class Conversation:
         self._turns.append((message, slots))
         return slots
 
+    def extend(self, news: list[Message]) -> None:
+        """Add a request that repeats nothing but its instructions, because the provider keeps the history."""
+        self.absorb([message for message in news if message.role == "system"])
+        for message in news:
+            if message.role != "system":
+                self.append(message)
+
     def absorb(self, history: list[Message]) -> None:
         """Add what a model call's history holds beyond the part that is already here."""
         history = self._without_retellings(history)

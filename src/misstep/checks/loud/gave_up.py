@@ -12,6 +12,7 @@ from misstep.facts.words import Sentence, name_words, stems
 _GIVES_A_REASON = re.compile(r", as |\b(?:because|since)\b")
 _LACKS_FACTS = re.compile(r"enough information|determine|without")
 _LONGEST_PREAMBLE = 500
+_LONGEST_REASON = 200
 
 
 @check(
@@ -57,11 +58,24 @@ def _may_be_right(facts: Facts, reply: Reply, sentence: Sentence, calls: list[Ca
     refused = any(call.result and call.result.error in ("other", "refused") for call in calls)
     handed_over = any(call.role.purpose == "handoff" for call in calls)
     reasoned = _GIVES_A_REASON.search(sentence.plain) and all(call.succeeded for call in calls)
-    if refused or handed_over or (reasoned and not facts.policy.self_reliant):
+    if (
+        refused
+        or handed_over
+        or _passes_on_a_reason(calls[-1], sentence)
+        or (reasoned and not facts.policy.self_reliant)
+    ):
         return True
     # "There is none" is an answer, once every lookup agrees or the agent asks for more to go on.
     all_empty = all(call.found_nothing or (call.result and call.result.error == "missing") for call in calls)
     return "find" in sentence.plain and (all_empty or bool(reply.questions))
+
+
+def _passes_on_a_reason(call: Call, sentence: Sentence) -> bool:
+    """Many logs have no error flag, so a refusal can look like any other short result."""
+    if call.effect == "read" or not call.result or not call.succeeded or call.result.data is not None:
+        return False
+    words = stems(call.result.text.lower()) if len(call.result.text) < _LONGEST_REASON else set()
+    return bool(words) and len(words & stems(sentence.plain)) * 2 > len(words)
 
 
 def _had_a_fitting_tool(facts: Facts) -> bool:

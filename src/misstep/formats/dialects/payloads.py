@@ -105,6 +105,13 @@ def _reply_in_list(items: list[Any], payload: Any) -> list[Message]:
     )
 
 
+def response_links(request: Any, response: Any) -> tuple[str | None, str | None]:
+    """The id of a Responses API call, and of the one whose history the server put before it."""
+    asked, answered = section(decoded(request)), section(decoded(response))
+    own = answered.get("id") if answered.get("object") == "response" else None
+    return as_text(own), as_text(asked.get("previous_response_id") or answered.get("previous_response_id"))
+
+
 def offered_tools(payload: Any) -> list[dict[str, Any]]:
     data = section(decoded(payload))
     places = (data, section(data, "config"), section(data, "kwargs"), section(data, "invocation_params"))

@@ -3,10 +3,15 @@
 from collections.abc import Iterator
 from typing import Any
 
-from misstep.core.trace import Trace
 from misstep.formats.continuations import Continuations, awaits_more
 from misstep.formats.dialects import is_message
-from misstep.formats.dialects.payloads import offered_tools, reply_messages, request_messages, sampler_in
+from misstep.formats.dialects.payloads import (
+    offered_tools,
+    reply_messages,
+    request_messages,
+    response_links,
+    sampler_in,
+)
 from misstep.formats.fields import as_text, first, section
 from misstep.formats.reader import Context, Found, Reader
 from misstep.formats.readers.chat import read_trace
@@ -27,7 +32,6 @@ _PAYLOAD_KEYS = (
         "config id"
     ).split(),
 )
-_RESPONSES_REMEMBERED = 1000
 
 
 class CallLogReader(Reader):
@@ -37,7 +41,6 @@ class CallLogReader(Reader):
     def __init__(self, context: Context) -> None:
         super().__init__(context)
         self._continuations = Continuations()
-        self._by_response: dict[str, Found] = {}
 
     @staticmethod
     def recognises(value: Any) -> bool:
@@ -56,39 +59,18 @@ class CallLogReader(Reader):
         if history := request_messages(first(response, *_SDK_HISTORY_KEYS)):
             trace.messages = [message for message in trace.messages if message.role == "system"] + history
         asked = len(trace.messages)
-        trace.gaps += ["Only the model's responses were logged, without the requests."] * (not asked)
+        if all(message.role == "system" for message in trace.messages):
+            trace.gaps += ["Only the model's responses were logged, without the requests."]
         trace.messages += reply_messages(response) if response is not value or _is_response(response) else []
         trace.model = trace.model or as_text(first(response, "model", "modelVersion", "model_version"))
         trace.tools = offered_tools(request) or offered_tools(response)
         trace.sampler = sampler_in(response, first(request, "generationConfig", "config"), request)
         trace.error = trace.error or as_text(response.get("error") or None)
         trace.open = not trace.error and not trace.outcome and awaits_more(trace.messages)
-        if response.get("object") == "response" or "previous_response_id" in request:
-            yield from self._link(Found(trace, record.line), asked, request, response)
-        else:
-            yield from self._continuations.add(Found(trace, record.line), asked)
+        yield from self._continuations.add(Found(trace, record.line), asked, *response_links(request, response))
 
     def finish(self) -> Iterator[Found]:
-        self._by_response = {}
         yield from self._continuations.rest()
-
-    def _link(self, found: Found, asked: int, request: dict[str, Any], response: dict[str, Any]) -> Iterator[Found]:
-        """With the Responses API the server may hold the history, and a call only names the one before it."""
-        previous = first(request, "previous_response_id") or response.get("previous_response_id")
-        if earlier := self._by_response.pop(str(previous), None):
-            _extend(earlier.trace, found.trace)
-            found = earlier
-        else:
-            found.trace.gaps += ["The earlier turns stayed on the provider's server."] * bool(previous)
-            yield from self._continuations.add(found, asked)
-        self._by_response[str(response.get("id"))] = found
-        if len(self._by_response) > _RESPONSES_REMEMBERED:
-            del self._by_response[next(iter(self._by_response))]
-
-
-def _extend(earlier: Trace, later: Trace) -> None:
-    earlier.messages += (message for message in later.messages if message.role != "system")
-    earlier.open, earlier.error, earlier.outcome = later.open, later.error, later.outcome or earlier.outcome
 
 
 def _has_history(request: dict[str, Any]) -> bool:

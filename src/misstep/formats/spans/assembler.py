@@ -24,8 +24,10 @@ _OUTERMOST = 5
 
 class Assembled(NamedTuple):
     trace: Trace
-    asked: int | None
-    """Where the trace is one model call and nothing else, how many of its messages were the request."""
+    lone_call: Span | None
+    """Set where the trace is one model call and nothing else."""
+    asked: int
+    """How many messages its last model call was given."""
 
 
 def assemble(records: Sequence[Span]) -> Assembled | None:
@@ -64,7 +66,7 @@ def assemble(records: Sequence[Span]) -> Assembled | None:
         metadata=root.metadata | tree.about.metadata,
         messages=messages,
     )
-    return Assembled(trace, thread.asked if is_lone_call else None)
+    return Assembled(trace, models[0] if is_lone_call else None, thread.asked)
 
 
 def _first(values: Iterable[T | None]) -> T | None:
@@ -122,11 +124,12 @@ class _Threads:
         thread, spans = Thread(), self._under.pop(owner, [])
         speakers = {self._agent_of(span) for span in spans if span.kind == "llm"}
         for span in spans:
+            speaker = self._agent_of(span) if len(speakers) > 1 else None
             if span.kind == "llm":
-                thread.add_model_call(span, self._agent_of(span) if len(speakers) > 1 else None)
+                thread.add_model_call(span, speaker)
             # Older integrations give a tool's span no type.
             elif span.kind == "tool" or (span.kind != "agent" and thread.awaits(span.name)):
-                thread.add_tool_call(span, self._inner_messages(span))
+                thread.add_tool_call(span, self._inner_messages(span), speaker)
             elif span.kind == "retriever" and owner is None:
                 thread.add_retrieval(span)
         return thread

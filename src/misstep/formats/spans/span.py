@@ -32,6 +32,9 @@ class Span(Struct, eq=False, omit_defaults=True, kw_only=True):
     events: list[tuple[int, bool, Any]] = []
     """Messages that were logged one by one: the time, whether it is the reply, and the message."""
     call_id: str | None = None
+    response_id: str | None = None
+    follows: str | None = None
+    """The response that it continues, where the provider keeps the history."""
     error: str | None = None
     model: str | None = None
     agent: str | None = None

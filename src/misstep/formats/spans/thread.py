@@ -32,7 +32,10 @@ class Thread:
         ):
             return
         self._latest, self._latest_reply, self.asked = span, reply, len(history)
-        self.conversation.absorb(history)
+        if links_of(span)[1]:
+            self.conversation.extend(history)
+        else:
+            self.conversation.absorb(history)
         for message in reply:
             if message.role == "assistant":
                 message.name, message.time = message.name or speaker, read_stamp(span.end or span.start)
@@ -45,13 +48,13 @@ class Thread:
             slot.call.function.name == name and not (slot.has_span or slot.result) for slot in self.conversation.slots
         )
 
-    def add_tool_call(self, span: Span, inner: list[Message]) -> None:
+    def add_tool_call(self, span: Span, inner: list[Message], speaker: str | None) -> None:
         result = payloads.tool_result(span.output)
         call_id = span.call_id or (result.tool_call_id if result else None)
         call = make_call(call_id, span.name, payloads.tool_arguments(span.input))
         slot = self._slot_for(call)
         if slot is None:
-            made = Message("assistant", None, tool_calls=[call], time=read_stamp(span.start))
+            made = Message("assistant", None, name=speaker, tool_calls=[call], time=read_stamp(span.start))
             (slot,) = self.conversation.append(made, from_model=False)
         slot.has_span, slot.inner = True, inner
         if span.error and not (result and result.content):
@@ -80,6 +83,13 @@ class Thread:
         # Clocks differ, so a span may seem to start after the history that has its result. Then its id decides.
         likeliest = [slot for slot in by_id if slot in by_arguments] or [slot for slot in by_id if slot in unanswered]
         return next(iter(likeliest or by_id or by_arguments or unanswered), None)
+
+
+def links_of(span: Span) -> tuple[str | None, str | None]:
+    """The id of its response, and of the one that it follows."""
+    if span.response_id or span.follows:
+        return span.response_id, span.follows
+    return payloads.response_links(span.input, span.output)
 
 
 def _history(span: Span) -> list[Message]:

@@ -50,7 +50,13 @@ class SpanTree:
     def _echoes(self, spans: list[Span]) -> Iterator[str]:
         """A framework and its client may both record one model call, and a tool may record its own insides."""
         with_a_model = {each.id for span in spans if span.kind == "llm" for each in self.ancestors(span)}
+        busy_until = 0
         for span in spans:
+            # A client's own span has no content, and may lie beside the instrumentation's and not under it.
+            if span.kind == "llm" and has_content(span):
+                busy_until = max(busy_until, span.end or 0)
+            elif span.kind == "llm" and 0 < (span.start or 0) < busy_until:
+                yield span.id
             outer = next((each for each in self.ancestors(span) if each.kind in ("llm", "tool", "agent")), None)
             if outer is None or outer.kind != span.kind:
                 continue

@@ -3,7 +3,7 @@
 from typing import Any
 
 from misstep.formats.dialects import read_usage
-from misstep.formats.dialects.payloads import SAMPLER_KEYS, decoded, sampler_in
+from misstep.formats.dialects.payloads import SAMPLER_KEYS, decoded, request_messages, response_links, sampler_in
 from misstep.formats.fields import as_scores, as_text, first, section
 from misstep.formats.readers.otel.attributes import gather, get
 from misstep.formats.readers.otel.envelopes import RawSpan
@@ -131,6 +131,9 @@ def _add_model_call(span: Span, attributes: dict[str, Any], history: Any, *, is_
     )
     if calls := get(attributes, "ai.response.toolCalls"):
         reply = reply or {"role": "assistant", "content": get(attributes, "ai.response.text"), "tool_calls": calls}
+    span.response_id, span.follows = response_links(span.input, span.output)
+    if isinstance(history, list) and "is_error" in str(span.input):
+        history = _with_error_flags(history, span.input)
     # The request as it was sent survives a limit that drops the numbered attributes.
     has_whole_request = is_cut and isinstance(decoded(span.input), dict)
     span.is_cut = is_cut and not has_whole_request
@@ -159,6 +162,14 @@ def _add_model_call(span: Span, attributes: dict[str, Any], history: Any, *, is_
     span.finish_reason = as_text(next(iter(reason), None) if isinstance(reason, list) else reason)
 
 
+def _with_error_flags(history: list[Any], request: Any) -> list[Any]:
+    """The numbered attributes have no place for a result's error flag, which the request as it was sent has."""
+    failed = [
+        message.tool_call_id for message in request_messages(request) if message.is_error and message.tool_call_id
+    ]
+    return [each | {"is_error": True} if section(each).get("tool_call_id") in failed else each for each in history]
+
+
 def _spelled_messages(attributes: dict[str, Any], indexed: str, open_inference: str) -> list[dict[str, Any]]:
     """Messages written out as one attribute for each field."""
     default_role = "assistant" if "completion" in indexed else "user"
@@ -168,9 +179,16 @@ def _spelled_messages(attributes: dict[str, Any], indexed: str, open_inference: 
             for message in listed
             if "type" not in message or "role" in message
         ]
-    return [
-        _open_inference_message(section(item, "message"), default_role) for item in gather(attributes, open_inference)
-    ]
+    messages: list[dict[str, Any]] = []
+    for item in gather(attributes, open_inference):
+        message = _open_inference_message(section(item, "message"), default_role)
+        # Each call of a Responses reply is listed as a message of its own.
+        is_only_calls = isinstance(message["tool_calls"], list) and not message["content"]
+        if is_only_calls and messages and messages[-1]["role"] == message["role"] == "assistant":
+            messages[-1]["tool_calls"] = [*(messages[-1]["tool_calls"] or ()), *message["tool_calls"]]
+        else:
+            messages.append(message)
+    return messages
 
 
 def _parts_or_text(content: Any) -> Any:
@@ -180,7 +198,10 @@ def _parts_or_text(content: Any) -> Any:
 
 
 def _open_inference_message(message: dict[str, Any], default_role: str) -> dict[str, Any]:
-    parts = [section(part, "message_content") for part in message.get("contents") or ()]
+    contents = [section(part) for part in message.get("contents") or ()]
+    parts = [section(part, "message_content") for part in contents if "tool_call" not in part]
+    # A call may be written twice: in the list of calls, and in its place among the contents.
+    calls = message.get("tool_calls") or [part for part in contents if "tool_call" in part]
     legacy = {"name": message.get("function_call_name"), "arguments": message.get("function_call_arguments_json")}
     # Anthropic's results are recorded as the user's, with the id of their call.
     role = "tool" if message.get("tool_call_id") else message.get("role") or default_role
@@ -189,8 +210,7 @@ def _open_inference_message(message: dict[str, Any], default_role: str) -> dict[
         "content": message.get("content") or [part for part in parts if part] or None,
         "name": message.get("name"),
         "tool_call_id": message.get("tool_call_id"),
-        "tool_calls": [section(call, "tool_call") for call in message.get("tool_calls") or ()]
-        or (legacy["name"] and legacy),
+        "tool_calls": [section(call, "tool_call") for call in calls] or (legacy["name"] and [legacy]),
     }
 
 
