@@ -27,6 +27,23 @@ def test_outcomes_from_a_separate_table(converted, save, home):
     assert "1 of its 3 ids match no run: ghost" in said
 
 
+def test_columns_that_only_the_outcomes_have_do_not_upset_a_table_of_traces(converted, home):
+    (home / "runs.csv").write_text("id,input,output\n1,Hi,Hello\n")
+    (home / "grades.csv").write_text("k,gut,judge\n1.0,True,0.2\n")
+    traces, said = converted("runs.csv", "--outcomes", "grades.csv", "--column", "id=k", "--column", "outcome=gut")
+    assert (outcomes(traces), said) == (["pass"], "")
+
+
+def test_any_numeric_field_can_be_named_as_the_score(converted, save):
+    file = save(good_refund(quality=0.9), good_refund(quality="0.2"))
+    assert outcomes(converted(file, "--score", "quality", "--pass-at", 0.5)[0]) == ["pass", "fail"]
+
+
+def test_an_invalid_run_gets_no_outcome_from_a_score(converted, save):
+    file = save(good_refund(scores={"q": 0}), good_refund(scores={"q": 0}, invalid="no mock"))
+    assert outcomes(converted(file, "--score", "q")[0]) == ["fail", None]
+
+
 SCORED = [
     good_refund(scores={"helpful": 0.9, "toxic": 0}),
     good_refund(scores={"helpful": 0.4, "toxic": 0}),
@@ -94,7 +111,8 @@ def test_the_turns_of_a_session_join_on_request(converted, save, repeats_history
     first, second = [system("s"), user("Yes?"), say("One.")], [user("Yes?"), say("One.")]
     later = run(first if repeats_history else first[0], second, session="s1", started_at="2026-01-02", outcome="fail")
     file = save(later, run(first, session="s1", started_at="2026-01-01", outcome="pass"), good_refund(id="alone"))
-    assert len(converted(file)[0]) == 3
+    apart, said = converted(file)
+    assert (len(apart), "--join-sessions" in said) == (3, True)
     alone, joined = converted(file, "--join-sessions")[0]
     assert (alone["id"], joined["id"], joined["outcome"], joined["messages"]) == ("alone", "s1", "fail", first + second)
 

@@ -130,3 +130,8 @@ def test_the_public_logs(shared):
     traces, problems = read_all(shared / "formats" / "inspect")
     assert (len(traces), sum(len(calls_of(trace)) for trace in traces), problems) == (7, 23, [])
     assert reads_back_unchanged(traces)
+
+
+def test_a_sample_cancelled_for_anothers_crash_is_a_test_fault(home):
+    trace = read(home, sample(error={"message": "CancelledError('Cancelled via cancel scope')"}))
+    assert (trace.error, trace.invalid) == (None, "the sample was cancelled before it ended")

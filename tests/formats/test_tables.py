@@ -203,3 +203,37 @@ def test_a_damaged_table_never_raises(start, length, patch):
     traces, problems = load(MESSAGES[:start] + patch + MESSAGES[start + length :])
     assert traces or problems
     assert not any("not shaped as" in problem for problem in problems)
+
+
+FRAME = [{"conversation_id": name, "passed": name == "a"} | message for name in "ab" for message in CHAT]
+NUMBERED = dict(zip("0123", FRAME, strict=True))
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        {"data": FRAME},
+        {"schema": {"fields": []}, "data": FRAME},
+        NUMBERED,
+        {name: {number: row[name] for number, row in NUMBERED.items()} for name in FRAME[0]},
+        {"columns": list(FRAME[0]), "data": [list(row.values()) for row in FRAME]},
+        [{"id": name, "passed": name == "a", "messages": CHAT} for name in "ab"],
+    ],
+)
+@pytest.mark.parametrize("forced", [None, "table"])
+def test_a_data_frame_saved_as_json(saved, forced):
+    traces, problems = load(json.dumps(saved), format=forced)
+    assert [(t.id, t.outcome, outline(t)) for t in traces] == [("a", "pass", GREETING), ("b", "fail", GREETING)]
+    assert not problems
+
+
+def test_calls_written_as_python():
+    rows = [("role", "content", "tool_calls"), ("user", "Hi", ""), ("assistant", "", "a(x='1')\nb(y=[2])")]
+    (trace,), _ = load(written(rows))
+    assert calls_of(trace) == [("a", {"x": "1"}, False), ("b", {"y": [2]}, False)]
+
+
+def test_parquet_does_not_lend_one_calls_arguments_to_another():
+    calls = [{"name": "a", "args": {"x": 1}}, {"name": "b", "args": {"y": 2}}]
+    (trace,), _ = load(as_parquet([{"messages": [{"role": "assistant", "tool_calls": calls}]}]))
+    assert calls_of(trace) == [("a", {"x": 1}, False), ("b", {"y": 2}, False)]

@@ -21,6 +21,8 @@ _NAMES_THE_OUTCOME = re.compile(r"pass|fail|succe|unsucce", re.IGNORECASE)
 _THOUSANDS_OR_DECIMAL = re.compile(r"-?[1-9]\d{0,2},\d{3}")
 # Python's parser needs about a hundred times the memory of its text.
 _LONGEST_LITERAL = 2**23
+_PYTHON_CALL = re.compile(r"[\w.]+\(")
+_NOT_PYTHON = (ValueError, SyntaxError, TypeError, RecursionError, MemoryError)
 
 
 def is_blank(cell: Any) -> bool:
@@ -62,6 +64,27 @@ def read_structure(cell: Any) -> Any:
     return value if isinstance(value, dict | list) else cell
 
 
+def read_python_calls(cell: Any) -> list[dict[str, Any]] | None:
+    """Calls written as `weather(city='Oslo')`, one to a line."""
+    if not isinstance(cell, str) or not _PYTHON_CALL.match(cell) or len(cell) > _LONGEST_LITERAL:
+        return None
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            calls = [_python_call(statement) for statement in ast.parse(cell).body]
+        found: list[dict[str, Any]] = jsontext.storable(msgspec.to_builtins(calls))
+    except _NOT_PYTHON:
+        return None
+    return found
+
+
+def _python_call(statement: ast.stmt) -> dict[str, Any]:
+    call = statement.value if isinstance(statement, ast.Expr) else None
+    if not isinstance(call, ast.Call) or call.args:
+        raise ValueError
+    arguments = {str(each.arg): ast.literal_eval(each.value) for each in call.keywords}
+    return {"name": ast.unparse(call.func), "arguments": arguments}
+
+
 def _literal(text: str) -> Any:
     if text[:1] not in ("[", "{") or len(text) > _LONGEST_LITERAL:
         return None
@@ -69,5 +92,5 @@ def _literal(text: str) -> Any:
         with warnings.catch_warnings(action="ignore"):
             # NumPy prints an array with line breaks between its items, and no commas.
             return jsontext.storable(msgspec.to_builtins(ast.literal_eval(text.replace("}\n {", "}, {"))))
-    except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+    except _NOT_PYTHON:
         return None

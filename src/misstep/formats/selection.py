@@ -7,7 +7,7 @@ from misstep.core.mode import Problem
 from misstep.core.trace import Trace, conversation_digest, digest
 from misstep.formats.grading import with_outcome_table, with_scores_applied
 from misstep.formats.options import ReadOptions
-from misstep.formats.sessions import joined_by_session
+from misstep.formats.sessions import joined_by_session, noting_sessions
 
 
 def selected(
@@ -15,8 +15,7 @@ def selected(
 ) -> Iterator[Trace]:
     if options.outcomes:
         traces = with_outcome_table(traces, options, report)
-    if options.join_sessions:
-        traces = joined_by_session(traces)
+    traces = joined_by_session(traces) if options.join_sessions else noting_sessions(traces, tell)
     if options.sample is not None:
         traces = _sampled(traces, options.sample, options.seed, tell)
     return with_scores_applied(traces, options, tell)

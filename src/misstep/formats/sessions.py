@@ -1,11 +1,13 @@
 """Join the turns of a session, each logged as a trace, into one."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from msgspec.structs import replace
 
 from misstep.core.trace import Message, Outcome, Trace, conversation_digest
+
+_SESSIONS_REMEMBERED = 10_000
 
 
 def joined_by_session(traces: Iterable[Trace]) -> Iterator[Trace]:
@@ -17,6 +19,21 @@ def joined_by_session(traces: Iterable[Trace]) -> Iterator[Trace]:
             yield trace
     for session, turns in sessions.items():
         yield _joined(session, sorted(turns, key=lambda turn: turn.started_at or ""))
+
+
+def noting_sessions(traces: Iterable[Trace], tell: Callable[[str], None]) -> Iterator[Trace]:
+    """A turn may repeat the ones before it, and then one failure counts several times."""
+    recent: dict[str, None] = {}
+    later_turns = 0
+    for trace in traces:
+        if trace.session:
+            later_turns += trace.session in recent
+            recent[trace.session] = None
+        if len(recent) > _SESSIONS_REMEMBERED:
+            del recent[next(iter(recent))]
+        yield trace
+    if later_turns:
+        tell("Some runs are turns of one session, and each counts as a run. --join-sessions makes them one.")
 
 
 def _joined(session: str, turns: list[Trace]) -> Trace:

@@ -72,8 +72,10 @@ class ChatReader(Reader):
             lambda position, why: self.warn(loose[position].line, f"a message {why}"),
         )
         if messages:
-            model = _last_stated([record.value for record in loose], "model", "model_name")
-            yield Found(Trace(messages=messages, model=model or _model_in(messages)), loose[0].line)
+            values = [record.value for record in loose]
+            model = _last_stated(values, "model", "model_name") or _model_in(messages)
+            session = _last_stated(values, "conversation_id")
+            yield Found(Trace(messages=messages, model=model, session=session), loose[0].line)
 
 
 def _last_stated(values: Any, *keys: str) -> str | None:
@@ -109,7 +111,7 @@ def read_trace(envelope: dict[str, Any], warn: Callable[[str], None]) -> Trace:
         source_id=as_text(envelope.get("source_id")),
         task=as_text(first(envelope, "task", "task_id")),
         agent=as_text(envelope.get("agent")),
-        model=as_text(envelope.get("model")) or (None if "source" in envelope else _model_in(messages)),
+        model=as_text(envelope.get("model")),
         goal=as_text(envelope.get("goal")),
         expected=first(envelope, "expected", "expected_answer", "reference", "ground_truth"),
         sampler=section(envelope, "sampler") | {key: envelope[key] for key in _SAMPLER_KEYS if key in envelope},
@@ -119,8 +121,7 @@ def read_trace(envelope: dict[str, Any], warn: Callable[[str], None]) -> Trace:
         open=is_true(envelope.get("open")),
         synthetic=is_true(envelope.get("synthetic")),
         invalid=as_text(envelope.get("invalid") or None),
-        session=as_text(first(envelope, "session", "thread_id", "session_id", "conversation_id"))
-        or (None if "source" in envelope else _last_stated(listed, "conversation_id")),
+        session=as_text(first(envelope, "session", "thread_id", "session_id", "conversation_id")),
         gaps=[str(gap) for gap in envelope["gaps"]] if isinstance(envelope.get("gaps"), list) else [],
         usage=read_usage(envelope.get("usage")),
         tools=read_tools(first(envelope, "tools", "functions")),
@@ -128,6 +129,10 @@ def read_trace(envelope: dict[str, Any], warn: Callable[[str], None]) -> Trace:
         source=_read_source(envelope.get("source")),
         messages=messages,
     )
+    # A trace with a source was converted before, and must read back as it is.
+    if trace.source is None:
+        trace.model = trace.model or _model_in(messages)
+        trace.session = trace.session or _last_stated(listed, "conversation_id")
     _read_grading(trace, envelope, warn)
     for key in ("source", "started_at"):
         if envelope.get(key) is not None and getattr(trace, key) is None:

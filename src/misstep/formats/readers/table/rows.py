@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from misstep.core.errors import InputError
 from misstep.core.trace import Message, ToolCall
 from misstep.formats import limits
-from misstep.formats.cells import is_blank, read_structure, read_verdict
+from misstep.formats.cells import is_blank, read_python_calls, read_structure, read_verdict
 from misstep.formats.columns import PER_MESSAGE, match
 from misstep.formats.dialects import is_message, make_call, read_message, read_messages
 from misstep.formats.fields import as_text, first, section
@@ -116,7 +116,8 @@ def _tool_steps(fields: dict[str, Any], speaker: Message) -> list[Message]:
 
 def _calls(fields: dict[str, Any]) -> list[ToolCall]:
     if "tool_calls" in fields:
-        return read_message({"role": "assistant", "tool_calls": structure(fields["tool_calls"])})[0].tool_calls
+        listed = read_python_calls(fields["tool_calls"]) or structure(fields["tool_calls"])
+        return read_message({"role": "assistant", "tool_calls": listed})[0].tool_calls
     arguments = fields.get("arguments")
     # JSON stays as it was written, and a Python literal becomes JSON.
     if isinstance(arguments, str) and arguments.startswith("{'"):
