@@ -37,6 +37,7 @@ LOUD = [
     stopped("exception", error="KeyError: 'items'"),
     stopped("timeout", stop_reason="timeout"),
     stopped("step_limit", metadata={"exit_status": "LimitsExceeded"}),
+    stopped("error_limit", stop_reason="too_many_errors"),
     stopped("context_limit", error="This model's maximum context length is 8192 tokens"),
     stopped("provider_error", error="RateLimitError: 429"),
     ending(

@@ -6,7 +6,7 @@ import pytest
 from misstep.core.settings import Settings
 from misstep.facts import Facts
 from tests.formats.evaluations import write
-from tests.formats.samples import calls_of, outline, read_all, reads_back_unchanged
+from tests.formats.samples import calls_of, causes_of, outline, read_all, reads_back_unchanged
 
 ASK = {"source": "user", "message": "Count the logs."}
 DONE = {"source": "agent", "message": [{"type": "text", "text": "There are 4."}]}
@@ -128,3 +128,9 @@ def test_the_public_trajectories(shared):
     traces, problems = read_all(shared / "formats" / "atif")
     assert ([len(calls_of(trace)) for trace in traces], problems) == ([2, 7], [])
     assert reads_back_unchanged(traces)
+
+
+def test_a_result_that_only_refers_to_its_sub_agent_is_not_empty(home):
+    step = acts("", "task", source_call_id="task", subagent_trajectory_ref=[{"trajectory_id": "inner"}])
+    whole = trajectory(ASK, step, DONE, subagent_trajectories=[trajectory(DONE, trajectory_id="inner")])
+    assert causes_of(only(write(home / "t.json", whole))) == []

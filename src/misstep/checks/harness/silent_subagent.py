@@ -27,7 +27,7 @@ _NO_REPORT = re.compile(
 )
 def subagent_returned_nothing(facts: Facts) -> Iterator[Hit]:
     for call in () if lacks_content(facts) else facts.calls:
-        if call.role.purpose == "delegate" and call.result and _is_blank(call):
+        if call.role.purpose == "delegate" and call.result and _is_blank(call) and not _only_referred_to(facts, call):
             redone = any(
                 later.succeeded and not _is_blank(later) and later.effect != "draft"
                 for later in facts.calls_between(call.step + 1)
@@ -41,6 +41,14 @@ def subagent_returned_nothing(facts: Facts) -> Iterator[Hit]:
                 call.name,
                 related=[call.step, call.result.step],
             )
+
+
+def _only_referred_to(facts: Facts, call: Call) -> bool:
+    """A log may point at the sub-agent's own conversation in place of repeating its answer."""
+    if not call.result or facts.messages[call.result.step].content is not None:
+        return False
+    last = facts.messages[call.result.step - 1]
+    return bool(last.subagent and last.role == "assistant" and last.content)
 
 
 def _is_blank(call: Call) -> bool:

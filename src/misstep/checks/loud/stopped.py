@@ -63,15 +63,32 @@ def timeout(facts: Facts) -> Iterator[Hit]:
         pattern="budget_hit",
         weight=0.9,
         slug="step-limit-reached",
-        title="The run hits its step limit",
-        definition="The harness's limit on steps, errors or cost ended the run before the job was done.",
+        title="The run hits its limit on steps or cost",
+        definition="The harness's limit on steps or cost ended the run before the job was done.",
         fix='Raise the limit, or warn the model near it: "Two steps remain. Finish, or say what is left undone."',
         test="Rerun one of these tasks with the limit doubled, to see whether it was close to done.",
         symptom=True,
     )
 )
 def step_limit(facts: Facts) -> Iterator[Hit]:
-    return _stopped_by(facts, "step_limit", "error_limit")
+    return _stopped_by(facts, "step_limit")
+
+
+@check(
+    Kind(
+        name="error_limit",
+        pattern="no_way_round",
+        weight=0.9,
+        slug="stopped-after-repeated-errors",
+        title="Makes errors until the harness stops the run",
+        definition="The harness ended the run because too many of the agent's calls or replies were in error.",
+        fix="Make each error message say what a valid call looks like, with an example.",
+        test="Replay up to the first error, and assert that the next call is valid.",
+        symptom=True,
+    )
+)
+def error_limit(facts: Facts) -> Iterator[Hit]:
+    return _stopped_by(facts, "error_limit")
 
 
 @check(

@@ -1,4 +1,4 @@
-"""The parts of a message: OpenAI's, Anthropic's, Gemini's, Vercel's, pydantic-ai's and OpenTelemetry's."""
+"""The parts of a message: OpenAI's, Anthropic's, Gemini's, Bedrock's, Vercel's, pydantic-ai's and OpenTelemetry's."""
 
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
@@ -9,12 +9,13 @@ from misstep.formats.fields import as_text, first, is_true, section
 _TEXT_KEYS = ("text", "refusal", "content", "transcript")
 _MEDIA = ("image", "image_url", "input_image", "file", "input_file", "document", "audio", "input_audio", "blob", "uri")
 _PLAIN_BLOCKS = ("text", "input_text", "output_text", *_MEDIA)
-_GEMINI_KEYS = {
+_UNTYPED_PARTS = {
     **dict.fromkeys(("functionCall", "function_call"), "gemini-call"),
     **dict.fromkeys(("functionResponse", "function_response"), "gemini-result"),
     **dict.fromkeys(("inlineData", "inline_data", "fileData", "file_data"), "file"),
     **dict.fromkeys(("executableCode", "executable_code"), "gemini-code"),
     **dict.fromkeys(("codeExecutionResult", "code_execution_result"), "gemini-output"),
+    **{key: key for key in ("toolUse", "toolResult", "reasoningContent")},
 }
 _WENT_WELL = (None, "success", "ok")
 
@@ -36,9 +37,18 @@ def make_call(call_id: Any, name: Any, arguments: Any) -> ToolCall:
 def result_text(value: Any) -> str | None:
     """A result as text. A tool may return any list as data, so only known blocks are taken for text."""
     blocks = value.get("content") if isinstance(value, dict) and value.keys() <= {"content", "isError"} else value
-    if isinstance(blocks, list) and blocks and all(section(block).get("type") in _PLAIN_BLOCKS for block in blocks):
+    if isinstance(blocks, list) and blocks and all(map(_is_plain, blocks)):
         return "\n".join(_text_of(block) for block in blocks)
     return as_text(value)
+
+
+def _is_plain(block: Any) -> bool:
+    return section(block).get("type") in _PLAIN_BLOCKS or section(block).keys() == {"text"}
+
+
+def has_part_types(content: list[Any]) -> bool:
+    """Each item says what part it is, by its type or by its only key."""
+    return all("type" in part or (len(part) == 1 and _type_of(part)) for part in map(section, content))
 
 
 def are_parts(content: list[Any], role: Role) -> bool:
@@ -85,9 +95,9 @@ def joined(earlier: str | None, later: str | None) -> str | None:
 def _type_of(part: dict[str, Any]) -> str | None:
     if named := first(part, "type", "part_kind"):
         return str(named)
-    gemini = next((kind for key, kind in _GEMINI_KEYS.items() if part.get(key) is not None), None)
-    if gemini or part.get("text") is not None:
-        return gemini or ("thinking" if part.get("thought") is True else "text")
+    keyed = next((kind for key, kind in _UNTYPED_PARTS.items() if part.get(key) is not None), None)
+    if keyed or part.get("text") is not None:
+        return keyed or ("thinking" if part.get("thought") is True else "text")
     return "step-start" if part and part.keys() <= {"thoughtSignature", "thought_signature", "thought"} else None
 
 
@@ -201,11 +211,27 @@ def _gemini_output(part: dict[str, Any]) -> Iterator[Piece]:
     )
 
 
+def _bedrock_call(part: dict[str, Any]) -> Iterator[Piece]:
+    call = section(part, "toolUse")
+    yield make_call(call.get("toolUseId"), call.get("name"), call.get("input"))
+
+
+def _bedrock_result(part: dict[str, Any]) -> Iterator[Piece]:
+    result = section(part, "toolResult")
+    blocks = [section(block) for block in result.get("content") or ()]
+    text = "\n".join(as_text(first(block, "text", "json")) or f"[{next(iter(block), '')}]" for block in blocks)
+    yield Message("tool", text, tool_call_id=as_text(result.get("toolUseId")), is_error=result.get("status") == "error")
+
+
+def _bedrock_reasoning(part: dict[str, Any]) -> Iterator[Piece]:
+    return _reasoning(section(part, "reasoningContent", "reasoningText"))
+
+
 def _end_of_step(_part: dict[str, Any]) -> Iterator[Piece]:
     yield None
 
 
-_RESULT_READERS = (_result, _retry, _gemini_result)
+_RESULT_READERS = (_result, _retry, _gemini_result, _bedrock_result)
 _READERS: dict[str, Callable[[dict[str, Any]], Iterator[Piece]]] = {
     **dict.fromkeys(("tool_use", "server_tool_use", "mcp_tool_use", "tool-call", "builtin-tool-call"), _call),
     **dict.fromkeys(("tool_call", "server_tool_call", "function_call"), _call),
@@ -218,6 +244,9 @@ _READERS: dict[str, Callable[[dict[str, Any]], Iterator[Piece]]] = {
     "system-prompt": _system,
     "user-prompt": _user_prompt,
     "step-start": _end_of_step,
+    "toolUse": _bedrock_call,
+    "toolResult": _bedrock_result,
+    "reasoningContent": _bedrock_reasoning,
     "gemini-call": _gemini_call,
     "gemini-result": _gemini_result,
     "gemini-code": _gemini_code,

@@ -3,7 +3,7 @@
 from typing import Any
 
 from misstep.core import jsontext
-from misstep.formats.fields import first
+from misstep.formats.fields import first, section
 
 _SCHEMA_KEYS = (
     "parameters",
@@ -32,11 +32,12 @@ def read_tools(tools: Any) -> list[dict[str, Any]]:
 def _read_tool(tool: dict[str, Any]) -> dict[str, Any]:
     if isinstance(tool.get("function"), dict):
         return tool
-    if isinstance(tool.get("custom"), dict):
-        tool = tool["custom"]
+    tool = section(tool, "custom") or section(tool, "toolSpec") or tool
     function = {key: value for key, value in tool.items() if key not in (*_SCHEMA_KEYS, "type")}
     function.setdefault("name", str(tool.get("type") or next(iter(tool), "")))
     if (schema := first(tool, *_SCHEMA_KEYS)) is not None:
+        # Bedrock wraps it once more.
+        schema = schema["json"] if section(schema).keys() == {"json"} else schema
         function["parameters"] = jsontext.loads_or_none(schema) if isinstance(schema, str) else schema
     return {"type": "function", "function": function}
 

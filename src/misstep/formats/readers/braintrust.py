@@ -48,6 +48,9 @@ def _read_row(row: dict[str, Any], trace: str, span_id: str) -> Span:
     attributes, metrics, about = (section(decoded(row.get(key))) for key in ("span_attributes", "metrics", "metadata"))
     parents = decoded(row.get("span_parents")) or [None]
     kind = "scorer" if attributes.get("purpose") == "scorer" else _KINDS.get(str(attributes.get("type")))
+    # The client's wrapper notes each call that a reply asks for. The tool's own span comes later.
+    if about.get("tool_type") == "function_call" and row.get("output") is None:
+        kind, attributes = "other", attributes | {"name": None}
     return Span(
         trace=trace,
         id=span_id,
@@ -60,6 +63,7 @@ def _read_row(row: dict[str, Any], trace: str, span_id: str) -> Span:
         version=str(row.get("_xact_id") or "").zfill(20),
         input=row.get("input"),
         output=row.get("output"),
+        system=about.get("instructions") if kind == "llm" else None,
         tools=about.get("tools") or section(about, "invocation_params").get("tools"),
         error=as_text(row.get("error") or None),
         model=as_text(about.get("model")),

@@ -9,6 +9,7 @@ from typing import Any
 from misstep.core.times import read_stamp
 from misstep.core.trace import Message, Trace
 from misstep.formats.dialects import is_message, make_call, read_messages, read_usage
+from misstep.formats.dialects.envelopes import whole_reply
 from misstep.formats.fields import as_outcome, as_text, first, section
 from misstep.formats.reader import Context, Found, Reader
 from misstep.formats.record import Record
@@ -75,6 +76,8 @@ def _read_run(run: dict[str, Any]) -> Trace:
     messages = read_messages(
         [item for entry in given for item in _items_of(entry)] if isinstance(given, list) else given
     )
+    # Version 1 ends with the text of its exit, which may be none.
+    messages = messages[:-1] if messages and messages[-1].role == "user" and not messages[-1].content else messages
     for message in messages:
         _take_extra(message)
     _make_calls(messages)
@@ -99,6 +102,13 @@ def _items_of(entry: Any) -> list[Any]:
     """With the Responses API, a turn is the whole response."""
     if section(entry).get("object") == "response":
         return list(entry.get("output") or ())
+    extra = section(entry, "extra")
+    if extra.get("interrupt_type") == "FormatError" and (refused := whole_reply(extra.get("response"))):
+        # The reply that could not be run is kept only inside the complaint about it.
+        return [
+            *(reply | {"extra": {"response": extra["response"]}} for reply in refused),
+            entry | {"extra": extra | {"response": None}},
+        ]
     return [] if section(entry).get("role") == "exit" else [entry]
 
 

@@ -9,6 +9,7 @@ from misstep.formats.fields import as_text, first, section
 from misstep.formats.files import beside
 from misstep.formats.reader import Context, Found, Reader
 from misstep.formats.readers.claude_code.conversation import Conversation
+from misstep.formats.readers.claude_code.python_sdk import as_streamed
 from misstep.formats.readers.claude_code.resumes import Resumes
 from misstep.formats.readers.claude_code.rewinds import parent_of, without_rewound
 from misstep.formats.record import Record
@@ -45,6 +46,7 @@ class ClaudeCodeReader(Reader):
     def recognises(value: Any) -> bool:
         if not isinstance(value, dict):
             return False
+        value = as_streamed(value)
         kind = value.get("type")
         if kind in ("user", "assistant"):
             is_linked = not value.keys().isdisjoint(("sessionId", "parentUuid", "session_id", "parent_tool_use_id"))
@@ -56,7 +58,7 @@ class ClaudeCodeReader(Reader):
         return kind in (*_READ, *_BOOKKEEPING) and not value.keys().isdisjoint(("parentUuid", "leafUuid", "snapshot"))
 
     def read(self, record: Record) -> tuple[()]:
-        entry = section(record.value)
+        entry = as_streamed(section(record.value))
         kind, uuid = entry.get("type"), as_text(entry.get("uuid"))
         if kind not in (*_READ, *_BOOKKEEPING):
             self.pass_over(kind)
@@ -79,6 +81,9 @@ class ClaudeCodeReader(Reader):
 
     def finish(self) -> Iterator[Found]:
         grouped, self._records, self._owners, self._session = self._records, defaultdict(list), {}, ""
+        # A stream may name its session only after the prompt.
+        if named := next((owner for owner in grouped if owner.session and not owner.subagent), None):
+            grouped[named][:0] = grouped.pop(_Owner("", None), [])
         for owner, records in grouped.items():
             thread = self._read_thread(owner, records)
             if not thread.trace.error and (not thread.trace.messages or _is_warmup(thread)):

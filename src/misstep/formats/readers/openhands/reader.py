@@ -73,12 +73,30 @@ class OpenHandsReader(Reader):
             yield Found(self._read_events([record.value for record in loose]), loose[0].line)
 
     def _read_events(self, events: list[Event]) -> Trace:
-        run = Run()
-        for event in events:
+        run, rewound = Run(), _rewound(events)
+        run.trace.metadata |= {"rewound_messages": len(rewound)} if rewound else {}
+        for event in (event for event in events if str(event.get("id")) not in rewound):
             version = v1 if "kind" in event else v0
             if run.is_new(event) and not version.add(run, event):
                 self.pass_over(first(event, "kind", "action", "observation"))
         return run.finished()
+
+
+def _rewound(events: list[Event]) -> set[str]:
+    """The ids of a prompt that is not on the line to the last event, and of all that followed from it."""
+    parents = {str(event.get("id")): str(event["parent_id"]) for event in events if event.get("parent_id")}
+    live: set[str] = set()
+    at = str(events[-1].get("id")) if events else ""
+    while at in parents and at not in live:
+        live.add(at)
+        at = parents[at]
+    rewound: set[str] = set()
+    for event in events if live else ():
+        own = str(event.get("id"))
+        is_replaced = event.get("source") == "user" and (parents.get(own) in live or parents.get(own) == at)
+        if own not in live and (is_replaced or parents.get(own) in rewound):
+            rewound.add(own)
+    return rewound
 
 
 def _is_event(value: Any) -> bool:
@@ -119,7 +137,7 @@ def _with_envelope(trace: Trace, output: dict[str, Any]) -> Trace:
 def _add_state(trace: Trace, state: dict[str, Any]) -> None:
     trace.id = as_text(state.get("id")) or ""
     trace.usage = v1.usage_in(section(state, "stats")) or trace.usage
-    trace.open &= first(state, "execution_status", "agent_status") != "finished"
+    v1.add_status(trace, first(state, "execution_status", "agent_status"))
     _add_model(trace, section(state, "agent", "llm"))
 
 

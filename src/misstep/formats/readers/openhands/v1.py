@@ -5,9 +5,9 @@ from collections.abc import Callable
 from typing import Any
 
 from misstep.core import jsontext
-from misstep.core.trace import Message
+from misstep.core.trace import Message, Trace
 from misstep.formats.dialects import make_call, read_tools, read_usage
-from misstep.formats.dialects.parts import result_text
+from misstep.formats.dialects.parts import joined, result_text
 from misstep.formats.fields import as_text, first, section
 from misstep.formats.readers.openhands.run import Event, Run, command_output
 
@@ -63,7 +63,9 @@ def _action(run: Run, event: Event) -> None:
         "assistant",
         closing or _text(event.get("thought")),
         tool_calls=[call],
-        reasoning=as_text(event.get("reasoning_content")) or None,
+        reasoning=joined(
+            as_text(event.get("reasoning_content")) or None, _text(event.get("thought")) if closing else None
+        ),
     )
     run.add_call(event, message, event.get("llm_response_id"))
 
@@ -105,8 +107,11 @@ def _state(run: Run, event: Event) -> None:
     used = section(state, "stats", "usage_to_metrics")
     models = (section(metrics).get("model_name") for use, metrics in used.items() if use != "condenser")
     trace.model = as_text(next(models, None)) or trace.model
-    status = state.get("execution_status")
-    trace.open &= status != "finished"
+    add_status(trace, state.get("execution_status"))
+
+
+def add_status(trace: Trace, status: object) -> None:
+    trace.open &= status not in ("finished", "error", "stuck")
     if status in ("error", "stuck"):
         trace.error = trace.error or f"the run stopped with the status {status}"
 

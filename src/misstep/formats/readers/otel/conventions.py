@@ -3,6 +3,7 @@
 from typing import Any
 
 from misstep.formats.dialects import read_usage
+from misstep.formats.dialects.parts import has_part_types
 from misstep.formats.dialects.payloads import SAMPLER_KEYS, decoded, request_messages, response_links, sampler_in
 from misstep.formats.fields import as_scores, as_text, first, section
 from misstep.formats.readers.otel.attributes import gather, get
@@ -38,6 +39,8 @@ _ANY_OUTPUT = (
     "langfuse.observation.output",
     "final_result",
 )
+# ADK and LlamaIndex give these the type of a tool or a model call, though nothing is called.
+_BOOKKEEPING = ("execute_tool (merged)", "._prepare_chat_with_tools")
 _HISTORY = ("gen_ai.input.messages", "ai.prompt.messages")
 _ARGUMENTS = (
     "gen_ai.tool.call.arguments",
@@ -53,7 +56,14 @@ _RESULT = (
     "tool_response",
     "gcp.vertex.agent.tool_response",
 )
-_MODEL = ("gen_ai.request.model", "gen_ai.response.model", "llm.model_name", "ai.model.id", "mlflow.llm.model")
+_MODEL = (
+    "gen_ai.request.model",
+    "gen_ai.response.model",
+    "llm.model_name",
+    "ai.model.id",
+    "mlflow.llm.model",
+    "langfuse.observation.model.name",
+)
 _SESSION = (
     "gen_ai.conversation.id",
     "session.id",
@@ -87,6 +97,8 @@ def interpret(raw: RawSpan) -> Span:
     history = get(attributes, *_HISTORY) or _spelled_messages(attributes, "gen_ai.prompt", "llm.input_messages")
     history = history or get(attributes, "gen_ai.prompt", "gcp.vertex.agent.llm_request")
     kind = _kind(attributes, has_history=bool(history) and history != "{}", is_log=raw.name is None)
+    if (raw.name or "").endswith(_BOOKKEEPING):
+        kind = "other"
     span = Span(
         trace=raw.trace,
         id=raw.id,
@@ -111,6 +123,11 @@ def interpret(raw: RawSpan) -> Span:
         )
         span.call_id = as_text(get(attributes, "gen_ai.tool.call.id", "ai.toolCall.id", "tool_call.id", "tool.id"))
         span.input, span.output = get(attributes, *_ARGUMENTS, *_ANY_INPUT), get(attributes, *_RESULT, *_ANY_OUTPUT)
+        # Strands logs the arguments as a message, and the result as a reply.
+        logged = {is_reply: message.get("content") for _, is_reply, message in span.events}
+        span.input, span.output = span.input or logged.get(False), span.output or logged.get(True)
+    elif kind == "agent":
+        span.tools = get(attributes, "gen_ai.tool.definitions")
     elif kind == "llm":
         _add_model_call(span, attributes, history, is_cut=raw.is_cut)
     return span
@@ -157,7 +174,9 @@ def _add_model_call(span: Span, attributes: dict[str, Any], history: Any, *, is_
     )
     counts = {"input_tokens": get(attributes, *_INPUT_TOKENS), "output_tokens": get(attributes, *_OUTPUT_TOKENS)}
     whole = {key: int(float(count)) for key, count in counts.items() if count is not None}
-    span.usage = whole or read_usage(decoded(get(attributes, "mlflow.chat.tokenUsage")))
+    span.usage = whole or read_usage(
+        decoded(get(attributes, "mlflow.chat.tokenUsage", "langfuse.observation.usage_details"))
+    )
     reason = decoded(get(attributes, "gen_ai.response.finish_reasons", "llm.finish_reason", "ai.response.finishReason"))
     span.finish_reason = as_text(next(iter(reason), None) if isinstance(reason, list) else reason)
 
@@ -194,7 +213,7 @@ def _spelled_messages(attributes: dict[str, Any], indexed: str, open_inference: 
 def _parts_or_text(content: Any) -> Any:
     """Indexed attributes hold a message's blocks as JSON text."""
     data = decoded(content) if isinstance(content, str) and content.startswith("[{") else None
-    return data if isinstance(data, list) and all("type" in section(part) for part in data) else content
+    return data if isinstance(data, list) and has_part_types(data) else None if content == '""' else content
 
 
 def _open_inference_message(message: dict[str, Any], default_role: str) -> dict[str, Any]:

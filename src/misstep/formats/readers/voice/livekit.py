@@ -33,13 +33,18 @@ class LiveKitReader(CallReader):
         used = [snake_case(use) for use in call.get("usage") or () if section(use).get("type") == "llm_usage"]
         counts = [read_usage(use) for use in used]
         awaits_reply = bool(messages) and (messages[-1].role != "assistant" or bool(messages[-1].tool_calls))
+        errors = [
+            section(event, "error") for event in call.get("events") or () if section(event).get("type") == "error"
+        ]
+        fatal = next((error for error in errors if error.get("recoverable") is False and awaits_reply), None)
         return Trace(
             id=as_text(call.get("job_id")) or "",
             agent=as_text(call.get("agent_name") or None),
             model=as_text(used[0].get("model")) if used else None,
             started_at=began,
-            stop_reason=as_text(closing.get("reason")),
-            error=as_text(closing.get("error") or None),
+            stop_reason=as_text(closing.get("reason") or call.get("close_reason") or None),
+            error=as_text(closing.get("error") or None)
+            or (f"infrastructure error: {fatal.get('type')}" if fatal else None),
             # A report is made when the session ends, but the history can be saved at any time.
             open="job_id" not in call and awaits_reply,
             usage={name: sum(each.get(name, 0) for each in counts) for count in counts for name in count},

@@ -45,7 +45,8 @@ class RetellReader(CallReader):
             open=status in ("registered", "ongoing"),
             gaps=[] if "tool_calls" in form else ["The export has the words of the call but not its tool calls."],
             metadata=kept(call, *_KEPT) | kept(analysis, *_KEPT, "custom_analysis_data"),
-            messages=self.read_turns(call.get(form)),
+            messages=self.read_turns(call.get("pre_session_transcript_with_tool_calls"))
+            + self.read_turns(call.get(form)),
         )
 
     def read_turn(self, turn: dict[str, Any]) -> list[Message]:
