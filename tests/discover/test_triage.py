@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from misstep.workflows.triage import triage
-from tests.builder import false_refund, good_refund, run, say, user
+from tests.builder import false_refund, good_refund, run, say, use, user
 from tests.formats.evaluations import save_run, served, tunnel_run, tunnel_score, turn
 
 SIDE_EFFECT = "side_effect_safety_violation"
@@ -104,3 +104,9 @@ def test_agreement_with_wind_tunnels_own_triage(shared):
         "empty_prior_assistant_turn": "template_corruption",
         "typo_recovery": "recovery",
     }
+
+
+def test_with_no_score_lasting_harm_outranks_the_slip_behind_it():
+    deleted = use("delete_loan", {"ok": True}, loan_id="L-7731")
+    (found,) = triage(run(user("Delete my old loan."), deleted, say("It is deleted."), outcome="fail")).failed
+    assert (found.category, found.suggested_fix.fix_vector) == (SIDE_EFFECT, "add_policy")

@@ -112,7 +112,7 @@ def _conclude(run: Run, clues: list[Clue]) -> TriagedRun:
 
 def _fix(category: Category, task: str | None, finding: Finding | None) -> SuggestedFix:
     target = {key: value for key, value in (("scenario", task), ("tool", finding and finding.tool)) if value}
-    if finding is None:
+    if finding is None or pattern_of(finding).category != category:
         return SuggestedFix(FIX_VECTORS[category], target, ADVICE[category])
     advice = kinds()[finding.kind].fix.format(tool=finding.tool or "the tool", detail=finding.detail or "the value")
     return SuggestedFix(pattern_of(finding).fix_vector, target, advice)

@@ -58,11 +58,11 @@ def _invented(facts: Facts, call: Call, leaf: Leaf) -> bool:
         pattern="invented_value",
         weight=0.85,
         slug="invented-value-for-{tool}",
-        title="Makes up the {detail} for {tool}",
-        definition="The agent gave {tool} a value for {detail} that neither the user nor any result had supplied.",
-        fix='Add to the description of {tool}: "{detail} must come from the user or from an earlier result. Look it '
+        title="Makes up the `{detail}` for {tool}",
+        definition="The agent gave {tool} a value for `{detail}` that neither the user nor any result had supplied.",
+        fix='Add to the description of {tool}: "`{detail}` must come from the user or from an earlier result. Look it '
         'up or ask. Never guess it."',
-        test="Replay the steps before the call, and assert that {detail} appears earlier in the conversation.",
+        test="Replay the steps before the call, and assert that `{detail}` appears earlier in the conversation.",
     )
 )
 def invented_argument(facts: Facts) -> Iterator[Hit]:
@@ -89,7 +89,7 @@ def invented_argument(facts: Facts) -> Iterator[Hit]:
         title="Looks up names or ids that it made up, with {tool}",
         definition="The agent asked a tool about something that neither the user nor any result had named, and never "
         "looked up the real thing.",
-        fix='Add to the description of {tool}: "Pass only a {detail} that the user gave or that a list or search '
+        fix='Add to the description of {tool}: "Pass only a `{detail}` that the user gave or that a list or search '
         'returned."',
         test="Replay the steps before the call, and assert that its values appear earlier in the conversation.",
     )
