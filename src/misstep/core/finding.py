@@ -37,6 +37,11 @@ class Kind(Struct, frozen=True, kw_only=True):
     """It says how a run ended and not why, so any other failure at the same step comes first."""
     contained: bool = False
     """Where its call goes through, it spoils that call alone, so it is not the cause of a later failure."""
+    voids_run: bool = False
+    """The run was no fair test, so nothing else that was found in it is diagnosed."""
+
+    def fix_for(self, tool: str | None, detail: str | None) -> str:
+        return self.fix.format(tool=tool or "the tool", detail=detail or "the value")
 
     def slug_for(self, tool: str | None, detail: str | None) -> str:
         return self.slug.format(tool=_slug_term(tool or "tool"), detail=_slug_term(detail or "value"))

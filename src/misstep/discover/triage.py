@@ -114,5 +114,5 @@ def _fix(category: Category, task: str | None, finding: Finding | None) -> Sugge
     target = {key: value for key, value in (("scenario", task), ("tool", finding and finding.tool)) if value}
     if finding is None or pattern_of(finding).category != category:
         return SuggestedFix(FIX_VECTORS[category], target, ADVICE[category])
-    advice = kinds()[finding.kind].fix.format(tool=finding.tool or "the tool", detail=finding.detail or "the value")
+    advice = kinds()[finding.kind].fix_for(finding.tool, finding.detail)
     return SuggestedFix(pattern_of(finding).fix_vector, target, advice)

@@ -15,8 +15,7 @@ _WEIGHT_ONCE_RECOVERED = 0.15
 def diagnose(facts: Facts, findings: Sequence[Finding], kinds: Mapping[str, Kind]) -> list[Diagnosis]:
     """One for each episode that has an unrecovered failure or test fault."""
     by_episode = defaultdict(list)
-    # A run that was no fair test shows nothing about the agent.
-    for finding in [each for each in findings if each.kind == "invalid_run"] or findings:
+    for finding in [each for each in findings if kinds[each.kind].voids_run] or findings:
         if finding.standing != "note" and not finding.recovered:
             by_episode[facts.episode_at(finding.step)].append(finding)
     chains = [
@@ -70,5 +69,5 @@ def _diagnosis(facts: Facts, chain: list[Finding], kind: Kind) -> Diagnosis:
         irreversible=any(finding.irreversible for finding in chain),
         episode=facts.episode_at(root.step),
         consequences=sorted({finding.step for finding in chain if finding.step > root.step}),
-        fix=kind.fix.format(tool=root.tool or "the tool", detail=root.detail or "the value"),
+        fix=kind.fix_for(root.tool, root.detail),
     )

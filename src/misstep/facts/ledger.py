@@ -14,6 +14,7 @@ _ALSO_SAID_OF_TEXT = frozenset(
         "drop turn mark"
     ).split()
 )
+_STEMS_SAID_OF_TEXT = frozenset(map(stem, _ALSO_SAID_OF_TEXT))
 _OUTSIDE_THINGS = phrases(
     r"(?:calendar|event|reminder|meeting|appointment|account|address|order|ticket|record|profile|password|subscription"
     r"|reservation|booking|flight|payment|transaction|file|channel|database|plan|settings?|cart|group|email"
@@ -55,7 +56,7 @@ def _both_asked(facts: Facts, one: Call, other: Call) -> bool:
 
 def is_about_the_world(verb: str, text: str) -> bool:
     """Words like "add" and "update" are also used of a reply's own text, so they need an outside thing beside them."""
-    textual = verb in _ALSO_SAID_OF_TEXT or any(stem(verb) == stem(word) for word in _ALSO_SAID_OF_TEXT)
+    textual = stem(verb) in _STEMS_SAID_OF_TEXT
     # A plan that is changed is a subscription, and one that is made or written is prose.
     text = re.sub(r"\bplans?\b", "", text) if verb in ("make", "write", "create") else text
     return not textual or bool(_OUTSIDE_THINGS.search(_QUOTED.sub("", text)))

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from misstep.core.trace import Message, Trace, conversation_digest
 from misstep.formats.reader import Found
+from misstep.formats.usage import summed
 
 _CONVERSATIONS_AT_ONCE = 1000
 
@@ -46,7 +47,7 @@ class Continuations:
 
     def _after_response(self, found: Found, follows: str) -> Found:
         place = self._by_response.pop(follows, None)
-        if place not in self._held or place is None:
+        if place is None or place not in self._held:
             found.trace.gaps += ["The earlier turns stayed on the provider's server."]
             return found
         news = [message for message in found.trace.messages if message.role != "system"]
@@ -70,5 +71,5 @@ def _continued(found: Found, later: Trace, news: list[Message]) -> Found:
     later.id, later.started_at = earlier.id, earlier.started_at or later.started_at
     later.tools, later.outcome = later.tools or earlier.tools, later.outcome or earlier.outcome
     later.gaps = list(dict.fromkeys([*earlier.gaps, *later.gaps]))
-    later.usage = {key: earlier.usage.get(key, 0) + later.usage.get(key, 0) for key in {*earlier.usage, *later.usage}}
+    later.usage = summed((earlier.usage, later.usage))
     return found._replace(trace=later)

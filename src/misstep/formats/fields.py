@@ -58,6 +58,11 @@ def json_type(value: Any) -> str:
     return _JSON_TYPES.get(type(value), "a number")
 
 
+def as_numbers(values: dict[str, Any]) -> dict[str, float]:
+    """Those that are numbers."""
+    return {name: number for name, value in values.items() if (number := as_number(value)) is not None}
+
+
 def as_scores(values: dict[str, Any]) -> dict[str, float]:
     """Those that are numbers, or a plain pass or fail."""
     verdicts = {"pass": 1.0, "fail": 0.0, None: None}

@@ -84,7 +84,7 @@ class Files:
 
         It is looked for on the disk too, so a name taken from a trace must first be found `in` the input.
         """
-        if name not in self and not os.path.isfile(name):  # noqa: PTH113
+        if not self._exists(name):
             return []
         self.used.add(name)
         values = []
@@ -100,7 +100,7 @@ class Files:
 
     def short_text(self, name: str) -> str | None:
         """A file that holds one bare value, looked for as `load` does."""
-        if name not in self and not os.path.isfile(name):  # noqa: PTH113
+        if not self._exists(name):
             return None
         try:
             with self._opener(name)() as raw:
@@ -108,6 +108,9 @@ class Files:
         except READ_ERRORS as error:
             self._fail(name, error)
             return None
+
+    def _exists(self, name: str) -> bool:
+        return name in self or os.path.isfile(name)  # noqa: PTH113
 
     def _opener(self, name: str) -> Opener:
         return self._openers.get(name) or partial(_open_file, Path(name))

@@ -18,6 +18,7 @@ from misstep.formats.options import ReadOptions
 from misstep.formats.reader import Context, Found
 from misstep.formats.record import Broken, Record
 from misstep.formats.unpacking import READ_ERRORS, why_unreadable
+from misstep.formats.usage import spent
 
 _One = str | os.PathLike[str] | Trace | Mapping[str, Any] | Sequence[Mapping[str, Any] | Message]
 Input = _One | Iterable[_One]
@@ -40,7 +41,7 @@ def read_traces(given: Input, report: Report, options: ReadOptions | None = None
                 records[file] += 1
                 trace.source = trace.source or Source(file, records[file], found.line, format_name, not trace.id)
                 trace.started_at = trace.started_at or next((m.time for m in trace.messages if m.time), None)
-                trace.usage = trace.usage or _total_usage(trace.messages)
+                trace.usage = trace.usage or spent(message.usage for message in trace.messages)
                 trace.id = trace.id or _derived_id(trace, copies)
                 yield trace
 
@@ -121,7 +122,3 @@ def _derived_id(trace: Trace, copies: Counter[str]) -> str:
     content = digest(conversation_digest(trace.messages), about)
     copies[content] += 1
     return digest(content, copies[content])[:12]
-
-
-def _total_usage(messages: list[Message]) -> dict[str, int]:
-    return dict(sum((Counter(message.usage) for message in messages if message.usage), Counter[str]()))

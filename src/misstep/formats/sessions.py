@@ -1,11 +1,12 @@
 """Join the turns of a session, each logged as a trace, into one."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 
 from msgspec.structs import replace
 
 from misstep.core.trace import Message, Outcome, Trace, conversation_digest
+from misstep.formats.usage import spent
 
 _SESSIONS_REMEMBERED = 10_000
 
@@ -56,7 +57,7 @@ def _joined(session: str, turns: list[Trace]) -> Trace:
         error=turns[-1].error,
         open=turns[-1].open,
         gaps=list(dict.fromkeys(gap for turn in turns for gap in turn.gaps)),
-        usage=dict(sum((Counter(turn.usage) for turn in turns), Counter[str]())),
+        usage=spent(turn.usage for turn in turns),
         tools=list({str(tool["function"].get("name")): tool for turn in turns for tool in turn.tools}.values()),
         metadata=turns[0].metadata | {"turns": [turn.id for turn in turns]},
         messages=messages,

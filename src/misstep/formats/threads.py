@@ -1,6 +1,6 @@
 """A session and its sub-agents, logged apart, joined into one trace."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -11,6 +11,7 @@ from misstep.core import jsontext
 from misstep.core.trace import Message, Trace
 from misstep.formats.fields import first, section
 from misstep.formats.reader import Found
+from misstep.formats.usage import summed
 
 _DELEGATING_TOOLS = ("Task", "Agent", "spawn_agent")
 
@@ -61,10 +62,7 @@ class Threads:
 
 
 def total_usage(messages: Iterable[Message]) -> dict[str, int]:
-    total: Counter[str] = Counter()
-    for message in messages:
-        total.update(message.usage)
-    return dict(total)
+    return summed(message.usage for message in messages)
 
 
 def _found(thread: Thread, messages: list[Message]) -> Found:

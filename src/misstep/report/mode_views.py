@@ -7,7 +7,7 @@ from rich.text import Text
 
 from misstep.core.mode import Mode, Survey
 from misstep.report.screen import SEVERITY_STYLES, print_fields, print_next, table
-from misstep.report.wording import NOT_A_RATE, REPRODUCIBILITY, change_kind, count, grading, headline, one_line
+from misstep.report.wording import NOT_A_RATE, REPRODUCIBILITY, change_kind, count, fault, grading, headline, one_line
 
 _IDS_NAMED = 5
 
@@ -64,13 +64,12 @@ def print_mode(screen: Console, mode: Mode, options: list[str]) -> None:
         else ""
     )
     impacts = ", ".join(f"{impact} in {runs:,}" for impact, runs in mode.impacts.items())
-    facets = (mode.side, mode.module, mode.category, mode.interaction)
     print_fields(
         screen,
         ("What", mode.definition),
         ("Runs", f"{mode.runs:,} of {mode.of:,}, a count and not a rate.{graded}"),
         ("Severity", Text.assemble((mode.severity, SEVERITY_STYLES[mode.severity]), f" ({impacts})")),
-        ("Fault", " · ".join(facet for facet in facets if facet and facet != "unknown")),
+        ("Fault", fault(mode)),
         ("Recurs", f"{mode.reproducibility}: {REPRODUCIBILITY[mode.reproducibility]}"),
         ("Tools", ", ".join(mode.tools) if len(mode.tools) > 1 else None),
         ("Fix", f"{change_kind(mode.fix_vector, mode.side).capitalize()}. {mode.fix}"),

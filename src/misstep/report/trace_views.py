@@ -8,7 +8,7 @@ from rich.text import Text
 from misstep.core.finding import AssessedTrace, Assessment, Diagnosis, Finding
 from misstep.report.screen import print_fields, print_next, table
 from misstep.report.steps import Step, steps_of
-from misstep.report.wording import change_kind, count, one_line
+from misstep.report.wording import change_kind, count, fault, one_line
 
 _LONGEST_SHOWN_WHOLE = 40
 _NEIGHBOURS = 2
@@ -125,7 +125,6 @@ def _print_step(screen: Console, step: Step, assessment: Assessment) -> None:
 
 
 def _print_diagnosis(screen: Console, diagnosis: Diagnosis, root: Finding) -> None:
-    facets = (diagnosis.side, diagnosis.module, diagnosis.category, diagnosis.interaction)
     verdict = {
         "label_problem": "The grader passed this run and may have missed it.",
         "harness_error": "A fault of the test, not of the agent.",
@@ -135,7 +134,7 @@ def _print_diagnosis(screen: Console, diagnosis: Diagnosis, root: Finding) -> No
         ("Cause", f"{diagnosis.cause} at step {diagnosis.step}, {diagnosis.status} by {diagnosis.by}"),
         ("Why", root.explanation),
         ("Verdict", verdict.get(diagnosis.verdict)),
-        ("Fault", " · ".join(facet for facet in facets if facet and facet != "unknown")),
+        ("Fault", fault(diagnosis)),
         ("Impact", diagnosis.impact + (", and cannot be undone" if diagnosis.irreversible else "")),
         ("Then", ", ".join(f"step {step}" for step in diagnosis.consequences)),
         ("Fix", f"{change_kind(diagnosis.fix_vector, diagnosis.side).capitalize()}. {diagnosis.fix}"),

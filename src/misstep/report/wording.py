@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from misstep.core.finding import Assessment
+from misstep.core.finding import Assessment, Diagnosis
 from misstep.core.mode import Mode, Survey
 from misstep.core.taxonomy import FIX_VECTOR_LABELS, Side
 
@@ -40,6 +40,11 @@ def count(number: int, noun: str) -> str:
 
 def change_kind(fix_vector: str | None, side: Side) -> str:
     return FIX_VECTOR_LABELS.get(fix_vector or "", f"repair {REPAIR[side]}")
+
+
+def fault(of: Mode | Diagnosis) -> str:
+    facets = (of.side, of.module, of.category, of.interaction)
+    return " · ".join(facet for facet in facets if facet and facet != "unknown")
 
 
 def runs_in(modes: Sequence[Mode]) -> int:

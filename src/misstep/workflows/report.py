@@ -22,6 +22,10 @@ def write_report(
     if file.suffix.lower() not in TEMPLATES:
         raise MisstepError(f"cannot tell the format of {file}. End its name in .html or .md.")
     text = render(masked(casebook(store=store, scope=scope, settings=settings), personal=redact), file.suffix.lower())
+    save_text(file, text)
+
+
+def save_text(file: Path, text: str) -> None:
     try:
         file.parent.mkdir(parents=True, exist_ok=True)
         file.write_text(text, encoding="utf-8")

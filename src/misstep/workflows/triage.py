@@ -3,7 +3,6 @@ from collections.abc import Callable
 from pathlib import Path
 
 from misstep.checks import assess, validate_settings
-from misstep.core.errors import MisstepError
 from misstep.core.finding import AssessedTrace
 from misstep.core.masking import masked
 from misstep.core.mode import Problem
@@ -13,6 +12,7 @@ from misstep.formats import Input, ReadOptions
 from misstep.report.triage import render_triage
 from misstep.workflows.context import SettingsSource, settings_from
 from misstep.workflows.convert import convert
+from misstep.workflows.report import save_text
 
 
 def triage(
@@ -35,10 +35,5 @@ def triage(
     assessed = (AssessedTrace(trace, assess(trace, chosen)) for trace in traces)
     result = masked(categories.triage(assessed), personal=redact)
     if output is not None:
-        file = Path(output)
-        try:
-            file.parent.mkdir(parents=True, exist_ok=True)
-            file.write_text(render_triage(result), encoding="utf-8")
-        except OSError as error:
-            raise MisstepError(f"cannot write {file}: {error.strerror}") from None
+        save_text(Path(output), render_triage(result))
     return result

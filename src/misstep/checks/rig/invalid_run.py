@@ -19,6 +19,7 @@ from misstep.facts import Facts
         fix="Mend what the runner reports, then run these again.",
         test="Assert that no run of the suite is marked invalid.",
         standing="test_fault",
+        voids_run=True,
     )
 )
 def invalid_run(facts: Facts) -> Iterator[Hit]:

@@ -2,7 +2,7 @@ import re
 from collections.abc import Iterator
 
 from misstep.checks.registry import Hit, check
-from misstep.checks.silent.support import checkable, shown_to_user
+from misstep.checks.silent.support import checkable, shown_to_user, used_its_values
 from misstep.core.finding import Kind
 from misstep.facts import Call, Facts
 
@@ -26,9 +26,7 @@ def guessed_year(facts: Facts) -> Iterator[Hit]:
     # Where the system prompt was not logged, the date may have been in it.
     for call in checkable(facts) if facts.system_prompt else ():
         dated = next(filter(None, (_DATED.match(str(value)) for _, value in call.values)), None)
-        # A call that failed for another reason never got as far as using the date.
-        used = not call.result or call.result.error in (None, "missing")
-        if dated and used and not _had_grounds(facts, year := int(dated[1]), call.step):
+        if dated and used_its_values(call) and not _had_grounds(facts, year := int(dated[1]), call.step):
             missed = call.found_nothing or call.failed
             yield Hit(
                 call.step,

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from misstep.checks.registry import Hit, check
-from misstep.checks.silent.support import checkable, shown_to_user, was_given
+from misstep.checks.silent.support import checkable, shown_to_user, used_its_values, was_given
 from misstep.core.finding import Kind
 from misstep.core.quotes import excerpt
 from misstep.facts import Call, Facts
@@ -67,9 +67,7 @@ def _invented(facts: Facts, call: Call, leaf: Leaf) -> bool:
 )
 def invented_argument(facts: Facts) -> Iterator[Hit]:
     for call in checkable(facts):
-        # A call that failed for another reason never got as far as using the value.
-        used = call.writes and (not call.result or call.result.error in (None, "missing"))
-        for leaf in call.values if used else ():
+        for leaf in call.values if call.writes and used_its_values(call) else ():
             amount = amount_in(leaf)
             if _invented(facts, call, leaf) or (amount and _unsupported_amount(facts, amount, call)):
                 lasting = call.irreversible and call.succeeded
@@ -97,7 +95,7 @@ def invented_argument(facts: Facts) -> Iterator[Hit]:
 def invented_lookup(facts: Facts) -> Iterator[Hit]:
     for call in checkable(facts):
         leaf = None if call.writes else next((leaf for leaf in call.values if _invented(facts, call, leaf)), None)
-        if not leaf or not call.result or call.result.error not in (None, "missing"):
+        if not leaf or not call.result or not used_its_values(call):
             continue
         missed = call.found_nothing or call.failed
         later = [other for other in facts.calls_between(call.step + 1) if other.succeeded and not other.found_nothing]

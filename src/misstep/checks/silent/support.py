@@ -13,6 +13,11 @@ def checkable(facts: Facts) -> list[Call]:
     ]
 
 
+def used_its_values(call: Call) -> bool:
+    """A call that failed for a reason other than a missing thing never got as far as using them."""
+    return not call.result or call.result.error in (None, "missing")
+
+
 def was_given(facts: Facts, value: str, step: int) -> bool:
     if facts.provenance.supports(value, step):
         return True

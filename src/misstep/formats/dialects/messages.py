@@ -60,14 +60,14 @@ def read_messages(values: Any, on_broken: Callable[[int, str], None] | None = No
         if isinstance(value.get("instructions"), str) and value["instructions"] != instructions:
             messages.append(Message("system", instructions := value["instructions"]))
         is_item = is_responses_item(value)
-        if messages and (is_item or after_item) and _continues(messages[-1], read[0]):
+        if messages and (is_item or after_item) and continues_turn(messages[-1], read[0]):
             _merge(messages[-1], read.pop(0))
         messages += read
         after_item = is_item
     return messages
 
 
-def _continues(earlier: Message, later: Message) -> bool:
+def continues_turn(earlier: Message, later: Message) -> bool:
     """The Responses API gives one turn's reasoning, text and calls as separate items."""
     return earlier.role == later.role == "assistant" and not (later.content and (earlier.content or earlier.tool_calls))
 

@@ -10,7 +10,7 @@ from misstep.core.times import read_stamp
 from misstep.core.trace import Message, Source, Trace
 from misstep.formats.dialects import is_message, read_message, read_messages, read_tools, read_usage
 from misstep.formats.dialects.envelopes import whole_reply
-from misstep.formats.fields import as_number, as_outcome, as_text, first, is_true, section
+from misstep.formats.fields import as_numbers, as_outcome, as_text, first, is_true, section
 from misstep.formats.reader import Context, Found, Reader
 from misstep.formats.record import Record
 
@@ -89,9 +89,10 @@ def _model_in(messages: list[Message]) -> str | None:
 
 def _message_ids(envelope: dict[str, Any]) -> list[Any]:
     listed = envelope.get("messages")
-    fields = (section(each, "kwargs") or section(each, "data") or section(each) for each in listed or ())
-    ids = [each.get("id") for each in fields] if isinstance(listed, list) else []
-    return ids if all(isinstance(each, str) and len(each) >= _SHORTEST_UNIQUE_ID for each in ids[:1]) else []
+    if not isinstance(listed, list) or not listed:
+        return []
+    ids = [(section(each, "kwargs") or section(each, "data") or section(each)).get("id") for each in listed]
+    return ids if isinstance(ids[0], str) and len(ids[0]) >= _SHORTEST_UNIQUE_ID else []
 
 
 def _messages_key(envelope: dict[str, Any]) -> str | None:
@@ -156,7 +157,7 @@ def _read_source(value: Any) -> Source | None:
 
 def _read_grading(trace: Trace, envelope: dict[str, Any], warn: Callable[[str], None]) -> None:
     scores = section(envelope, "scores") | ({"reward": envelope["reward"]} if "reward" in envelope else {})
-    trace.scores = {name: number for name, value in scores.items() if (number := as_number(value)) is not None}
+    trace.scores = as_numbers(scores)
     if envelope.get("scores") and len(trace.scores) < max(len(scores), 1):
         trace.metadata["scores"] = envelope["scores"]
     verdicts = (envelope[key] for key in _VERDICT_KEYS if isinstance(envelope.get(key), bool))

@@ -1,6 +1,6 @@
 """The spans of one trace to a native trace."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import takewhile
 from typing import NamedTuple, TypeVar
@@ -14,6 +14,7 @@ from misstep.formats.dialects import payloads, read_tools
 from misstep.formats.spans.span import Span
 from misstep.formats.spans.thread import Thread
 from misstep.formats.spans.tree import SpanTree, has_content
+from misstep.formats.usage import spent
 
 T = TypeVar("T")
 
@@ -61,7 +62,7 @@ def assemble(records: Sequence[Span]) -> Assembled | None:
         open=not error and not has_ended and (not messages or awaits_more(messages)),
         session=_first(span.session for span in everything),
         gaps=gaps,
-        usage=dict(sum((Counter(span.usage) for span in models), Counter[str]())),
+        usage=spent(span.usage for span in models),
         tools=_tools([span for span in tree.spans if span.kind in ("llm", "agent")]),
         metadata=root.metadata | tree.about.metadata,
         messages=messages,

@@ -16,7 +16,7 @@ from misstep.formats.record import Record
 from misstep.formats.spans.assembler import assemble
 from misstep.formats.spans.span import Span
 from misstep.formats.spans.thread import links_of
-from misstep.formats.spans.tree import has_content
+from misstep.formats.spans.tree import ModelCalls
 from misstep.formats.spool import Spool
 
 
@@ -49,7 +49,7 @@ class SpanReader(Reader):
         return ()
 
     def close(self) -> Iterator[Found]:
-        lone_calls, idle, busy_until = Continuations(), Counter[str](), 0
+        lone_calls, idle, calls = Continuations(), Counter[str](), ModelCalls()
         with closing(self._waiting) as waiting:
             for trace_id, gathered in sorted(self._traces.items(), key=lambda item: (item[1].start, item[0])):
                 try:
@@ -66,8 +66,7 @@ class SpanReader(Reader):
                 if call is None:
                     yield found
                 # With no span round the agent's loop, each model call is a trace, and so is its client's empty echo.
-                elif has_content(call) or not 0 < (call.start or 0) < busy_until:
-                    busy_until = max(busy_until, (call.end or 0) if has_content(call) else 0)
+                elif calls.admit(call):
                     yield from lone_calls.add(found, assembled.asked, *links_of(call))
         yield from lone_calls.rest()
         for file, count in idle.items():

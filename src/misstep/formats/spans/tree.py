@@ -50,12 +50,9 @@ class SpanTree:
     def _echoes(self, spans: list[Span]) -> Iterator[str]:
         """A framework and its client may both record one model call, and a tool may record its own insides."""
         with_a_model = {each.id for span in spans if span.kind == "llm" for each in self.ancestors(span)}
-        busy_until = 0
+        calls = ModelCalls()
         for span in spans:
-            # A client's own span has no content, and may lie beside the instrumentation's and not under it.
-            if span.kind == "llm" and has_content(span):
-                busy_until = max(busy_until, span.end or 0)
-            elif span.kind == "llm" and 0 < (span.start or 0) < busy_until:
+            if span.kind == "llm" and not calls.admit(span):
                 yield span.id
             outer = next((each for each in self.ancestors(span) if each.kind in ("llm", "tool", "agent")), None)
             if outer is None or outer.kind != span.kind:
@@ -65,6 +62,20 @@ class SpanTree:
             # A tool with a model under it is an agent, and the tools under it are that agent's.
             elif span.kind == "tool" and (span.name == outer.name or outer.id not in with_a_model):
                 yield span.id
+
+
+class ModelCalls:
+    """A client's own span has no content, and may lie beside the instrumentation's and not under it."""
+
+    def __init__(self) -> None:
+        self._busy_until = 0
+
+    def admit(self, call: Span) -> bool:
+        """Takes calls in the order in which they began. False for an empty one that began during one with content."""
+        if has_content(call):
+            self._busy_until = max(self._busy_until, call.end or 0)
+            return True
+        return not 0 < (call.start or 0) < self._busy_until
 
 
 def has_content(span: Span) -> bool:

@@ -1,6 +1,5 @@
 """Join a trajectory to its continuations and its sub-agents, which may be files of their own."""
 
-from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
@@ -14,6 +13,7 @@ from misstep.formats.reader import Context, Found, Reader
 from misstep.formats.readers.atif.steps import Json, read_step, results_of
 from misstep.formats.readers.atif.trial import add_trial
 from misstep.formats.record import Record
+from misstep.formats.usage import spent
 
 _DEEPEST_DELEGATION = 20
 _SAMPLER_KEYS = ("temperature", "top_p", "reasoning_effort")
@@ -80,8 +80,8 @@ class _Run:
             messages=[],
         )
         totals = section(self._add(file, trajectory, ()), "final_metrics")
-        spent = sum((Counter(message.usage) for message in self.trace.messages), Counter[str]())
-        self.trace.usage = read_usage({key.removeprefix("total_"): n for key, n in totals.items()}) or dict(spent)
+        stated = read_usage({key.removeprefix("total_"): n for key, n in totals.items()})
+        self.trace.usage = stated or spent(message.usage for message in self.trace.messages)
 
     def _add(self, file: str, trajectory: Json, callers: tuple[str, ...]) -> Json:
         """Add a trajectory and those that continue it. Returns the last of them."""

@@ -4,7 +4,7 @@ import posixpath
 import re
 
 from misstep.core.trace import Trace
-from misstep.formats.fields import as_number, as_outcome, as_text, section
+from misstep.formats.fields import as_number, as_numbers, as_outcome, as_text, section
 from misstep.formats.files import Files, beside
 from misstep.formats.readers.atif.steps import Json
 
@@ -34,7 +34,7 @@ def add_trial(trace: Trace, file: str, files: Files) -> None:
         trace.id, trace.task = f"{trace.id}/{step}", f"{trace.task}/{step}"
         result = next((each for each in result.get("step_results") or () if each.get("step_name") == step), {})
     rewards = section(result, "verifier_result", "rewards") or _verifier_rewards(home, files)
-    trace.scores = {name: number for name, value in rewards.items() if (number := as_number(value)) is not None}
+    trace.scores = as_numbers(rewards)
     trace.outcome = as_outcome(*trace.scores.values()) if len(trace.scores) == 1 else None
     if exception := section(result, "exception_info"):
         raised = f"{exception.get('exception_type')}: {exception.get('exception_message')}"

@@ -22,6 +22,7 @@ _BOOKKEEPING = (
     "attribution-snapshot content-replacement stream_event tool_progress tool_use_summary auth_status "
     "rate_limit_event control_request control_response control_cancel_request keep_alive"
 ).split()
+_KNOWN = (*_READ, *_BOOKKEEPING)
 
 
 class _Owner(NamedTuple):
@@ -55,12 +56,12 @@ class ClaudeCodeReader(Reader):
             return True
         if kind in _BOOKKEEPING and "sessionId" in value:
             return True
-        return kind in (*_READ, *_BOOKKEEPING) and not value.keys().isdisjoint(("parentUuid", "leafUuid", "snapshot"))
+        return kind in _KNOWN and not value.keys().isdisjoint(("parentUuid", "leafUuid", "snapshot"))
 
     def read(self, record: Record) -> tuple[()]:
         entry = as_streamed(section(record.value))
         kind, uuid = entry.get("type"), as_text(entry.get("uuid"))
-        if kind not in (*_READ, *_BOOKKEEPING):
+        if kind not in _KNOWN:
             self.pass_over(kind)
         # Even a record that says nothing is a link in the chain of parents.
         if (kind in _READ or uuid) and uuid not in self._owners:

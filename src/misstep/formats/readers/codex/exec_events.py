@@ -1,6 +1,5 @@
 """What `codex exec --json` prints: a summary of each step, without the prompt or the model's own arguments."""
 
-from collections import Counter
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
@@ -10,6 +9,7 @@ from misstep.formats.dialects.parts import result_text
 from misstep.formats.fields import as_text, first, section
 from misstep.formats.reader import Context, Found, Reader
 from misstep.formats.record import Record
+from misstep.formats.usage import spent
 
 Item = dict[str, Any]
 
@@ -75,7 +75,7 @@ class CodexExecReader(Reader):
             # An error may be followed by a retry, so only the end of a turn settles its items.
             trace.messages += self._take_steps() if kind != "error" else []
             trace.open, trace.error = kind == "turn.started", as_text((section(event, "error") or event).get("message"))
-            trace.usage = dict(Counter(trace.usage) + Counter(read_usage(event.get("usage"))))
+            trace.usage = spent((trace.usage, read_usage(event.get("usage"))))
         elif kind not in ("thread.started", *_BOOKKEEPING):
             self.pass_over(kind)
 

@@ -1,18 +1,19 @@
 """The lines of one rollout to a thread. Content comes from the model's items, since the events only repeat it."""
 
 import re
-from collections import Counter
 from collections.abc import Callable
 from typing import Any
 
 from misstep.core.times import read_stamp
 from misstep.core.trace import Message, Trace
 from misstep.formats.dialects import is_message, read_usage
+from misstep.formats.dialects.messages import continues_turn
 from misstep.formats.dialects.parts import joined
 from misstep.formats.fields import as_text, first, section
 from misstep.formats.readers.codex.items import data_of, read_item
 from misstep.formats.session_end import stops_mid_turn
 from misstep.formats.threads import Thread
+from misstep.formats.usage import spent
 
 Payload = dict[str, Any]
 
@@ -111,7 +112,7 @@ class Session:
     def _append(self, message: Message) -> None:
         """One response's reasoning, text and calls are separate items."""
         messages = self._trace.messages
-        if not messages or not _continues(last := messages[-1], message):
+        if not messages or (last := messages[-1]).finish_reason or not continues_turn(last, message):
             messages.append(message)
         else:
             last.content, last.reasoning = last.content or message.content, joined(last.reasoning, message.reasoning)
@@ -159,7 +160,7 @@ class Session:
         if info and (total is None or total != self._tokens_so_far):
             self._tokens_so_far = total
             if reply := next((each for each in reversed(self._trace.messages) if each.role == "assistant"), None):
-                reply.usage = dict(Counter(reply.usage) + Counter(read_usage(info.get("last_token_usage"))))
+                reply.usage = spent((reply.usage, read_usage(info.get("last_token_usage"))))
 
     def on_call_ended(self, event: Payload) -> None:
         result = section(event, "result")
@@ -169,11 +170,6 @@ class Session:
 
     def on_spawned(self, event: Payload) -> None:
         self._link(event.get("new_thread_id"), event.get("call_id"))
-
-
-def _continues(earlier: Message, later: Message) -> bool:
-    starts_anew = earlier.finish_reason or (later.content and (earlier.content or earlier.tool_calls))
-    return earlier.role == later.role == "assistant" and not starts_anew
 
 
 _LINES = {

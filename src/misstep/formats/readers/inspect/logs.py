@@ -1,7 +1,6 @@
 """Find a log's samples and its header, and read what they say of each run."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
@@ -14,6 +13,7 @@ from misstep.formats.reader import Context, Found, Reader
 from misstep.formats.readers.inspect.chunks import assembled, parts_of
 from misstep.formats.readers.inspect.transcript import Json, Transcript
 from misstep.formats.record import Record
+from misstep.formats.usage import summed
 
 # A log that is still being written has only the second.
 _HEADERS = ("header.json", "_journal/start.json")
@@ -125,7 +125,4 @@ def _stop_reason(sample: Json) -> str | None:
 
 def _usage(by_model: Json, model: Any) -> dict[str, int]:
     """Any other model beside the one under test is usually a grader."""
-    total: Counter[str] = Counter()
-    for usage in [by_model[model]] if model in by_model else by_model.values():
-        total.update(read_usage(usage))
-    return dict(total)
+    return summed(map(read_usage, [by_model[model]] if model in by_model else by_model.values()))

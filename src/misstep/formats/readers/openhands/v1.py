@@ -1,6 +1,5 @@
 """V1 events, which name their class in `kind`."""
 
-from collections import Counter
 from collections.abc import Callable
 from typing import Any
 
@@ -10,6 +9,7 @@ from misstep.formats.dialects import make_call, read_tools, read_usage
 from misstep.formats.dialects.parts import joined, result_text
 from misstep.formats.fields import as_text, first, section
 from misstep.formats.readers.openhands.run import Event, Run, command_output
+from misstep.formats.usage import summed
 
 _BOOKKEEPING = (
     "PauseEvent InterruptEvent CondensationRequest TokenEvent LLMCompletionLogEvent HookExecutionEvent "
@@ -25,10 +25,8 @@ def add(run: Run, event: Event) -> bool:
 
 
 def usage_in(stats: dict[str, Any]) -> dict[str, int]:
-    total: Counter[str] = Counter()
-    for metrics in section(stats, "usage_to_metrics").values():
-        total.update(read_usage(section(metrics, "accumulated_token_usage")))
-    return dict(total)
+    by_use = section(stats, "usage_to_metrics").values()
+    return summed(read_usage(section(metrics, "accumulated_token_usage")) for metrics in by_use)
 
 
 def _text(content: Any) -> str | None:

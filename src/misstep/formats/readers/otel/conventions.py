@@ -212,8 +212,10 @@ def _spelled_messages(attributes: dict[str, Any], indexed: str, open_inference: 
 
 def _parts_or_text(content: Any) -> Any:
     """Indexed attributes hold a message's blocks as JSON text."""
+    if content == '""':
+        return None
     data = decoded(content) if isinstance(content, str) and content.startswith("[{") else None
-    return data if isinstance(data, list) and has_part_types(data) else None if content == '""' else content
+    return data if isinstance(data, list) and has_part_types(data) else content
 
 
 def _open_inference_message(message: dict[str, Any], default_role: str) -> dict[str, Any]:

@@ -15,6 +15,7 @@ from misstep.formats.fields import as_number, is_true
 from misstep.formats.reader import Context, Found, Reader
 from misstep.formats.record import Record
 from misstep.formats.transcripts import read_transcript
+from misstep.formats.usage import summed
 
 Call = dict[str, Any]
 
@@ -115,10 +116,6 @@ def kept(value: dict[str, Any], *keys: str) -> dict[str, Any]:
     return {key: value[key] for key in wanted if value[key] not in (None, "", [], {})}
 
 
-def numbers(values: dict[str, Any]) -> dict[str, float]:
-    return {name: number for name, value in values.items() if (number := as_number(value)) is not None}
-
-
 def _fullness(trace: Trace) -> tuple[bool, bool, bool, int]:
     return bool(trace.messages), not trace.open, bool(trace.outcome or trace.scores), len(trace.messages)
 
@@ -156,5 +153,5 @@ def _is_rest_of(earlier: Message, later: Message) -> bool:
 def _join(earlier: Message, later: Message) -> None:
     earlier.content = f"{(earlier.content or '').rstrip()} {(later.content or '').lstrip()}"
     earlier.tool_calls = later.tool_calls
-    earlier.usage = {key: earlier.usage.get(key, 0) + later.usage.get(key, 0) for key in earlier.usage | later.usage}
+    earlier.usage = summed((earlier.usage, later.usage))
     earlier.metadata |= {key: value for key, value in later.metadata.items() if key != "start"}

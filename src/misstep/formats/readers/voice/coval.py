@@ -7,8 +7,8 @@ from misstep.core.times import read_stamp
 from misstep.core.trace import Message, Trace
 from misstep.formats.cells import read_structure
 from misstep.formats.dialects import make_call, read_message
-from misstep.formats.fields import as_number, as_text, first, section
-from misstep.formats.readers.voice.call import Call, CallReader, kept, numbers, timed
+from misstep.formats.fields import as_number, as_numbers, as_text, first, section
+from misstep.formats.readers.voice.call import Call, CallReader, kept, timed
 from misstep.formats.transcripts import role_of
 
 _ONE = ("simulated_conversation", "uploaded_conversation", "simulation")
@@ -32,7 +32,7 @@ class CovalReader(CallReader):
     def read_call(self, call: Call) -> Trace:
         is_simulated, status = "simulation_id" in call, str(call.get("status")).upper()
         values = _metric_values(call)
-        scores = numbers(values)
+        scores = as_numbers(values)
         # An uploaded conversation's status and error are those of its scoring, not of the call.
         about = {
             "metrics": {name: values[name] for name in values if name not in scores},

@@ -6,8 +6,8 @@ from misstep.core.times import read_stamp
 from misstep.core.trace import Message, Trace
 from misstep.formats.cells import read_verdict
 from misstep.formats.dialects import make_call
-from misstep.formats.fields import as_text, first, is_true, section
-from misstep.formats.readers.voice.call import Call, CallReader, kept, numbers, snake_case, timed
+from misstep.formats.fields import as_numbers, as_text, first, is_true, section
+from misstep.formats.readers.voice.call import Call, CallReader, kept, snake_case, timed
 from misstep.formats.transcripts import role_of
 
 _KEPT = ("call_duration_secs", "cost", "main_language", "transcript_summary", "data_collection_results")
@@ -40,7 +40,7 @@ class ElevenLabsReader(CallReader):
             agent=as_text(first(call, "agent_name", "agent_id")),
             model=next((m.metadata["model"] for m in messages if "model" in m.metadata), None),
             outcome=read_verdict(analysis.get("call_successful")),
-            scores=numbers(scores | {"call_success_score": analysis.get("call_success_score")}),
+            scores=as_numbers(scores | {"call_success_score": analysis.get("call_success_score")}),
             started_at=read_stamp(about.get("start_time_unix_secs")),
             stop_reason=as_text(about.get("termination_reason") or None),
             error=as_text(failure) if call.get("status") == "failed" else None,

@@ -5,10 +5,12 @@ from typing import Any
 
 from misstep.core.times import read_stamp
 from misstep.core.trace import Message, Trace
+from misstep.formats.continuations import awaits_more
 from misstep.formats.dialects import make_call, read_usage
 from misstep.formats.fields import as_text, first, is_true, section
 from misstep.formats.readers.voice.call import Call, CallReader, kept, snake_case, timed
 from misstep.formats.transcripts import role_of
+from misstep.formats.usage import summed
 
 _KEPT = ("room", "room_id", "audio_recording_path", "duration_ms", "sdk_version", "tags")
 
@@ -31,8 +33,7 @@ class LiveKitReader(CallReader):
         if began:
             _count_from(began, messages)
         used = [snake_case(use) for use in call.get("usage") or () if section(use).get("type") == "llm_usage"]
-        counts = [read_usage(use) for use in used]
-        awaits_reply = bool(messages) and (messages[-1].role != "assistant" or bool(messages[-1].tool_calls))
+        awaits_reply = awaits_more(messages)
         errors = [
             section(event, "error") for event in call.get("events") or () if section(event).get("type") == "error"
         ]
@@ -47,7 +48,7 @@ class LiveKitReader(CallReader):
             or (f"infrastructure error: {fatal.get('type')}" if fatal else None),
             # A report is made when the session ends, but the history can be saved at any time.
             open="job_id" not in call and awaits_reply,
-            usage={name: sum(each.get(name, 0) for each in counts) for count in counts for name in count},
+            usage=summed(map(read_usage, used)),
             metadata=kept(call, *_KEPT),
             messages=messages,
         )

@@ -6,8 +6,8 @@ from misstep.core.times import read_stamp
 from misstep.core.trace import Message, Trace
 from misstep.formats.cells import read_verdict
 from misstep.formats.dialects import read_message, read_tools, read_usage
-from misstep.formats.fields import as_number, as_text, first, section
-from misstep.formats.readers.voice.call import Call, CallReader, kept, numbers, snake_case, timed
+from misstep.formats.fields import as_number, as_numbers, as_text, first, section
+from misstep.formats.readers.voice.call import Call, CallReader, kept, snake_case, timed
 from misstep.formats.transcripts import role_of
 
 _CALL_TYPES = ("inboundPhoneCall", "outboundPhoneCall", "webCall", "vapi.websocketCall")
@@ -46,8 +46,8 @@ class VapiReader(CallReader):
             agent=as_text(section(call, "assistant").get("name") or call.get("assistant_id")),
             model=as_text(model.get("model")),
             outcome=None if is_graded else read_verdict(verdict),
-            scores=numbers({"success_evaluation": verdict}) if is_graded else {},
-            sampler=numbers({key: model.get(key) for key in ("temperature", "max_tokens")}),
+            scores=as_numbers({"success_evaluation": verdict}) if is_graded else {},
+            sampler=as_numbers({key: model.get(key) for key in ("temperature", "max_tokens")}),
             started_at=read_stamp(first(call, "started_at", "created_at")),
             stop_reason=as_text(call.get("ended_reason")),
             open=not has_ended and call.get("status") not in (None, "ended"),
