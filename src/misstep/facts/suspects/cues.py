@@ -1,0 +1,45 @@
+"""Every cue, and the words that explain it."""
+
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+from misstep.facts.suspects import content, effects, flow
+from misstep.facts.suspects.moves import Run, Sign
+
+
+class Cue(NamedTuple):
+    find: Callable[[Run], Iterable[Sign]]
+    reason: str
+    """Follows "This step". Empty for a cue that only counts against a step."""
+
+    @property
+    def name(self) -> str:
+        return self.find.__name__
+
+
+CUES = (
+    Cue(flow.works, "does the work itself, as against planning or relaying it"),
+    Cue(flow.lateness, ""),
+    Cue(flow.first_contribution, "is its speaker's first real contribution"),
+    Cue(flow.carries_out, "carries out another agent's instruction"),
+    Cue(flow.repeated, "is repeated later"),
+    Cue(flow.flagged, "has a failure that a check found and the run never recovered from"),
+    Cue(content.assumes, "is the first to rest on an assumption or on stand-in data"),
+    Cue(content.unsourced, "is the first to state figures that nothing earlier gave"),
+    Cue(content.answer_origin, "is where a figure in the final answer first appears"),
+    Cue(effects.writes, "makes a change"),
+    Cue(effects.hands_off, "hands the job over"),
+    Cue(effects.unmended_error, "makes the first call that went wrong and never worked later"),
+    Cue(effects.goes_on_without, "goes on after a failed call without trying again"),
+    Cue(effects.blocks_later_write, "changes a record on which a later change fails"),
+)
+
+
+def read_signs(run: Run) -> dict[int, dict[Cue, Sign]]:
+    """For each step that could be blamed, the cues that it shows."""
+    signs: dict[int, dict[Cue, Sign]] = {move.step: {} for move in run.moves}
+    for cue in CUES:
+        for sign in cue.find(run):
+            if sign.step in signs:
+                signs[sign.step].setdefault(cue, sign)
+    return signs
