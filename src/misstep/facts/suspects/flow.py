@@ -1,16 +1,24 @@
-"""Cues from a step's place in the run: who was working, how early, and what came round again."""
+"""Cues from a step's place in the run: who was working, how early, and what was made of it afterwards."""
 
 import math
 from collections.abc import Iterator
 
-from misstep.core.trace import digest
 from misstep.facts.suspects.moves import Run, Sign
+from misstep.facts.words import phrases, plain
 
-_FEWEST_WORDS_TO_REPEAT = 12
+_OBJECTS = phrases(
+    r"incorrect|wrong\b|mistake|undo\b|(?:did|does)(?: not|n't) (?:work|return|yield|contain|match)",
+    r"not (?:right|correct|what|as expected)|i (?:never|didn't|did not) (?:ask|want|approve)",
+)
+_OPENING = 400
 
 
 def works(run: Run) -> Iterator[Sign]:
     return (Sign(move.step) for move in run.moves if move.part == "work")
+
+
+def filler(run: Run) -> Iterator[Sign]:
+    return (Sign(move.step) for move in run.moves if move.part == "filler")
 
 
 def lateness(run: Run) -> Iterator[Sign]:
@@ -19,11 +27,6 @@ def lateness(run: Run) -> Iterator[Sign]:
     for move in run.moves:
         yield Sign(move.step, strength=math.log1p(done))
         done += move.part == "work"
-
-
-def first_contribution(run: Run) -> Iterator[Sign]:
-    first = {move.speaker: move.step for move in reversed(run.moves) if move.part == "work"}
-    return map(Sign, first.values())
 
 
 def carries_out(run: Run) -> Iterator[Sign]:
@@ -37,18 +40,24 @@ def carries_out(run: Run) -> Iterator[Sign]:
             ordered_by = None
 
 
-def repeated(run: Run) -> Iterator[Sign]:
-    first: dict[str, int] = {}
-    for move in run.moves:
-        if move.calls or len(move.words) >= _FEWEST_WORDS_TO_REPEAT:
-            key = digest([call.signature for call in move.calls] or sorted(move.words))
-            if first.setdefault(key, move.step) != move.step:
-                yield Sign(first[key])
+def disputed(run: Run) -> Iterator[Sign]:
+    facts, parts = run.facts, {move.step: move.part for move in run.moves}
+    latest = None
+    for step in sorted({*parts, *facts.requests}):
+        if latest is not None and _OBJECTS.search(plain(facts.text(step)[:_OPENING])):
+            yield Sign(latest)
+        # A user objects to the agent's report, but it is the work behind the report that they mean.
+        reports = step in parts and step + 1 in facts.requests
+        if parts.get(step) == "work":
+            latest = step
+        elif not reports:
+            latest = None
 
 
 def flagged(run: Run) -> Iterator[Sign]:
-    # A finding on a result is about the call that got it.
+    # A finding on a result is about the call that got it. One on the last move mostly says how the run ended.
     made_at = {call.answered_at: call.step for call in run.facts.calls}
-    for finding in run.findings:
-        if not finding.recovered and finding.standing == "failure":
-            yield Sign(made_at.get(finding.step, finding.step))
+    steps = (made_at.get(f.step, f.step) for f in run.findings if f.standing == "failure" and not f.recovered)
+    first = min(steps, default=None)
+    if first is not None and run.moves and first < run.moves[-1].step:
+        yield Sign(first)

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from misstep.core.finding import Finding
 from misstep.core.quotes import locate
 from misstep.core.suspect import Suspect
-from misstep.facts.suspects import weights
+from misstep.facts.suspects import flow, weights
 from misstep.facts.suspects.cues import Cue, read_signs
 from misstep.facts.suspects.moves import Run, Sign, read_moves
 from misstep.facts.view import Facts
@@ -32,13 +32,15 @@ def rank_steps(facts: Facts, findings: Sequence[Finding]) -> list[Suspect]:
 
 
 def _suspect(facts: Facts, step: int, share: float, points: Mapping[Cue, float], signs: Mapping[Cue, Sign]) -> Suspect:
-    cues = sorted((cue for cue in points if points[cue] > 0 and cue.reason), key=lambda cue: -points[cue])
-    quotes = (signs[cue].quote for cue in cues if signs[cue].quote)
+    # Most suspects do real work, so that is said last.
+    telling = (cue for cue in points if points[cue] > 0 and cue.reason)
+    cues = sorted(telling, key=lambda cue: (cue.find is flow.works, -points[cue]))
+    quotes = [signs[cue].quote for cue in cues] + [call.quote for call in facts.calls_between(step, step + 1)]
     return Suspect(
         step=step,
         speaker=facts.speaker(step),
         confidence=round(share, 4),
-        quote=_quote(facts, step, next(quotes, "")),
+        quote=_quote(facts, step, next(filter(None, quotes), "")),
         why=_why([cue.reason for cue in cues[:_MOST_REASONS]]),
     )
 
