@@ -13,5 +13,9 @@ class SettingsError(MisstepError):
     """The settings file is wrong."""
 
 
+class RuleError(MisstepError):
+    """A rule cannot be run, or does not exist."""
+
+
 class StoreError(MisstepError):
     """The store cannot be used, or does not hold what was asked for."""

@@ -5,14 +5,37 @@ from typing import Literal
 
 from msgspec import Struct
 
+from misstep.core.suspect import Suspect
 from misstep.core.taxonomy import Category, Impact, Module, Side, Verdict, severity
 from misstep.core.trace import Outcome, Trace, digest
 
 Standing = Literal["failure", "note", "test_fault"]
 """Only a failure can make a mode. A note informs the risk. A test fault is the rig's, not the agent's."""
 
+LIKELY_ROOT = "likely_root"
+
 _SLUG_UNSAFE = re.compile(r"[^A-Za-z0-9_]+")
 _LONGEST_SLUG_TERM = 48
+
+
+class Support(Struct, frozen=True):
+    """How a rule's hits line up with the outcomes."""
+
+    hits: int
+    """Among the graded runs."""
+    failed: int
+    """Of the hits."""
+    graded: int
+    graded_failed: int
+    lift: float | None
+    """How many times as often its hits fail as all the graded runs do."""
+    p: float | None = None
+    """For a mined rule, the chance of so many failures if only the task mattered, times the rules tried."""
+
+    @classmethod
+    def of(cls, hits: int, failed: int, graded: int, graded_failed: int, p: float | None = None) -> "Support":
+        lift = round(failed * graded / (hits * graded_failed), 2) if hits and graded_failed else None
+        return cls(hits, failed, graded, graded_failed, lift, p)
 
 
 class Kind(Struct, frozen=True, kw_only=True):
@@ -39,12 +62,29 @@ class Kind(Struct, frozen=True, kw_only=True):
     """Where its call goes through, it spoils that call alone, so it is not the cause of a later failure."""
     voids_run: bool = False
     """The run was no fair test, so nothing else that was found in it is diagnosed."""
+    fallback: int = 0
+    """Above 0, it is the cause only of a failed run that has no better. The lower, the better."""
+    impact: Impact | None = None
+    """Where it is not the pattern's."""
+    rule: str | None = None
+    support: Support | None = None
 
     def fix_for(self, tool: str | None, detail: str | None) -> str:
         return self.fix.format(tool=tool or "the tool", detail=detail or "the value")
 
     def slug_for(self, tool: str | None, detail: str | None) -> str:
-        return self.slug.format(tool=_slug_term(tool or "tool"), detail=_slug_term(detail or "value"))
+        return self.slug.format(tool=slug_term(tool or "tool"), detail=slug_term(detail or "value"))
+
+
+class Contrast(Struct, frozen=True):
+    """What was done, beside what a sibling did or the source expected."""
+
+    expected: str
+    actual: str
+    trace: str | None = None
+    """The sibling. None where the source said what to expect."""
+    step: int | None = None
+    """In the sibling."""
 
 
 class Finding(Struct, kw_only=True):
@@ -62,6 +102,21 @@ class Finding(Struct, kw_only=True):
     tool: str | None = None
     detail: str | None = None
     related_steps: list[int] = []
+    contrast: Contrast | None = None
+
+    @property
+    def stands(self) -> bool:
+        """It counts against the run."""
+        return self.standing != "note" and not self.recovered
+
+
+class Reason(Struct, frozen=True):
+    """Something that raised a run's risk."""
+
+    signal: str
+    text: str
+    weight: float
+    """What it added to the log-odds."""
 
 
 class Gap(Struct, frozen=True):
@@ -94,6 +149,14 @@ class Diagnosis(Struct, kw_only=True):
     consequences: list[int]
     """Later steps of the episode that also went wrong."""
     fix: str
+    confidence: float | None = None
+    """How sure it is of the step, from 0 to 1."""
+    runners_up: list[Suspect] = []
+
+    @property
+    def is_guess(self) -> bool:
+        """It names a step and no cause, so it belongs to no mode."""
+        return self.kind == LIKELY_ROOT
 
     @property
     def critical(self) -> bool:
@@ -110,6 +173,7 @@ class Assessment(Struct, kw_only=True):
     outcome: Outcome | None
     risk: float
     risk_calibrated: bool = False
+    risk_reasons: list[Reason] = []
     impact: Impact | None
     modes: list[str] = []
     findings: list[Finding]
@@ -125,9 +189,27 @@ class Assessment(Struct, kw_only=True):
     synthetic: bool
 
     def root_finding(self, diagnosis: Diagnosis) -> Finding:
-        return next(
-            f for f in self.findings if (f.kind, f.step, f.recovered) == (diagnosis.kind, diagnosis.step, False)
-        )
+        found = [f for f in self.findings if (f.kind, f.step, f.recovered) == (diagnosis.kind, diagnosis.step, False)]
+        return next((finding for finding in found if finding.stands), found[0])
+
+    @property
+    def causes(self) -> list[Diagnosis]:
+        return [diagnosis for diagnosis in self.diagnoses if not diagnosis.is_guess]
+
+    @property
+    def contrast(self) -> Contrast | None:
+        """The first departure from a sibling."""
+        return next((f.contrast for f in self.findings if f.contrast and f.contrast.trace), None)
+
+
+class Pair(Struct):
+    """A row of two runs' calls, side by side. A side with no such call has None."""
+
+    step: int | None
+    call: str | None
+    sibling_step: int | None
+    sibling_call: str | None
+    same: bool
 
 
 class AssessedTrace(Struct):
@@ -135,9 +217,11 @@ class AssessedTrace(Struct):
 
     trace: Trace
     assessment: Assessment
+    beside: list[Pair] = []
+    """Its calls beside those of the sibling that it departs from."""
 
 
-def _slug_term(term: str) -> str:
+def slug_term(term: str) -> str:
     # Tool names come from traces, and a slug is typed into shells and used in file names.
     safe = _SLUG_UNSAFE.sub("_", term).strip("_")
     if safe == term and len(safe) <= _LONGEST_SLUG_TERM:

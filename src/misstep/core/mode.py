@@ -4,7 +4,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from misstep.core.finding import Assessment, Gap
+from misstep.core.finding import Assessment, Contrast, Gap, Support
 from misstep.core.taxonomy import Category, Impact, Module, Severity, Side
 from misstep.core.trace import Trace
 
@@ -17,6 +17,23 @@ class Evidence(Struct):
     quote: str
     explanation: str
     related_steps: list[int]
+    contrast: Contrast | None = None
+
+
+class Neighbour(Struct):
+    """The mode that is most like another."""
+
+    slug: str
+    difference: str
+
+
+class DoubtfulItem(Struct):
+    """A task whose outcomes may say more about the test than about the agent."""
+
+    task: str
+    verdict: Literal["bad_item", "label_problem"]
+    why: str
+    traces: list[str]
 
 
 class Counterexample(Struct):
@@ -54,6 +71,11 @@ class Mode(Struct, kw_only=True):
     evidence: list[Evidence]
     counterexample: Counterexample | None
     traces: list[str]
+    rule: str | None = None
+    support: Support | None = None
+    also_seen_as: list[str] = []
+    """Other causes that are this one, seen at another depth."""
+    nearest: Neighbour | None = None
 
 
 class GapCount(Struct):
@@ -93,6 +115,7 @@ class Survey(Struct, kw_only=True):
     gaps: list[GapCount]
     traces: list[Assessment]
     """Every run in scope, most suspect first."""
+    doubtful_items: list[DoubtfulItem] = []
     problems: list[Problem] = []
     """What could not be read."""
     notices: list[str] = []

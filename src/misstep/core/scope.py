@@ -11,6 +11,8 @@ class Scope(Struct, frozen=True, kw_only=True):
     agent: str | None = None
     tag: str | None = None
     mode: str | None = None
+    where: str | None = None
+    """A CEL expression, as in a rule."""
     since: datetime | None = None
     until: datetime | None = None
     """Exclusive. A trace with no time of its own counts from when it was first scanned."""

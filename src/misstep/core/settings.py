@@ -13,6 +13,8 @@ from msgspec.structs import replace
 
 from misstep.core import jsontext
 from misstep.core.errors import SettingsError
+from misstep.core.rule import Rule
+from misstep.core.rulefile import read_rules
 from misstep.core.taxonomy import Effect
 
 FILE_NAME = "misstep.toml"
@@ -26,6 +28,7 @@ class ScanSettings(_Section, frozen=True):
     strict_approval: bool = False
     min_runs: Annotated[int, Meta(ge=1)] = 2
     disabled_checks: tuple[str, ...] = ()
+    rule_files: tuple[str, ...] = ()
 
 
 class ToolSettings(_Section, frozen=True):
@@ -47,6 +50,8 @@ class Settings(_Section, frozen=True):
     scan: ScanSettings = field(default_factory=ScanSettings)
     tools: ToolSettings = field(default_factory=ToolSettings)
     output: OutputSettings = field(default_factory=OutputSettings)
+    rules: tuple[Rule, ...] = ()
+    """Those of the file itself, and of its `rule_files`."""
 
     def with_strict_approval(self) -> "Settings":
         return replace(self, scan=replace(self.scan, strict_approval=True))
@@ -57,16 +62,32 @@ def load_settings(path: str | os.PathLike[str] | None = None) -> Settings:
     if path is None and not Path(FILE_NAME).is_file():
         return Settings()
     file = Path(path or FILE_NAME)
+    tables, rules = _read_toml(file)
     try:
-        settings = msgspec.convert(tomllib.loads(_read_text(file)), Settings)
-    except tomllib.TOMLDecodeError as error:
-        raise SettingsError(f"{file} is not valid TOML: {error}") from None
+        settings = msgspec.convert(tables, Settings)
     except msgspec.ValidationError as error:
         raise SettingsError(f"{file}: {_explain(str(error))}") from None
+    rules += (rule for name in settings.scan.rule_files for rule in load_rules(file.parent / name))
+    settings = replace(settings, rules=tuple(rules))
     if isinstance(settings.output.schema, str):
         schema = _read_schema(file.parent / settings.output.schema)
         return replace(settings, output=replace(settings.output, schema=schema))
     return settings
+
+
+def load_rules(file: Path) -> list[Rule]:
+    if not (rules := _read_toml(file)[1]):
+        raise SettingsError(f"{file} holds no [[rules]].")
+    return rules
+
+
+def _read_toml(file: Path) -> tuple[dict[str, Any], list[Rule]]:
+    text = _read_text(file).replace("\r\n", "\n")
+    try:
+        tables = tomllib.loads(text)
+    except tomllib.TOMLDecodeError as error:
+        raise SettingsError(f"{file} is not valid TOML: {error}") from None
+    return tables, read_rules(tables.pop("rules", []), text, file)
 
 
 def _read_text(file: Path) -> str:
@@ -91,7 +112,7 @@ def _explain(message: str) -> str:
     if unknown := re.match(r"unknown setting `(.*?)`", message):
         sections = {"scan": ScanSettings, "tools": ToolSettings, "output": OutputSettings}
         known = {name: f"{title}.{name}" for title, part in sections.items() for name in part.__struct_fields__}
-        known |= {title: f"[{title}]" for title in sections}
+        known |= {title: f"[{title}]" for title in sections} | {"rules": "[[rules]]"}
         if close := difflib.get_close_matches(unknown[1], known, n=1):
             return f"{message}. Did you mean {known[close[0]]}?"
     if "tools.effects" in message:

@@ -1,0 +1,52 @@
+"""What a check, a rule or a comparison saw, on its way to being a finding."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from misstep.core.finding import Contrast, Finding, Kind
+from misstep.core.taxonomy import Impact, crosswalk
+
+_MOST_FINDINGS_OF_A_KIND = 20
+
+
+class Hit(NamedTuple):
+    """Its kind supplies the rest of the finding."""
+
+    step: int
+    quote: str
+    explanation: str
+    recovered: bool = False
+    tool: str | None = None
+    detail: str | None = None
+    related: Sequence[int] = ()
+    impact: Impact | None = None
+    irreversible: bool = False
+    doubtful: bool = False
+    """Worth a note on the trace, but too often harmless to count as a failure."""
+    contrast: Contrast | None = None
+
+
+def findings_of(kind: Kind, hits: Iterable[Hit], by: str) -> list[Finding]:
+    """The weightiest hits, one for each step and tool."""
+    ranked = sorted(hits, key=lambda hit: (hit.recovered, hit.doubtful, hit.step))
+    distinct = {(hit.step, hit.tool): hit for hit in reversed(ranked)}
+    kept = [hit for hit in ranked if distinct[hit.step, hit.tool] is hit][:_MOST_FINDINGS_OF_A_KIND]
+    return [finding_of(kind, hit, by) for hit in kept]
+
+
+def finding_of(kind: Kind, hit: Hit, by: str) -> Finding:
+    return Finding(
+        kind=kind.name,
+        step=hit.step,
+        quote=hit.quote,
+        explanation=hit.explanation,
+        recovered=hit.recovered,
+        by=by,
+        standing="note" if hit.doubtful else kind.standing,
+        impact=hit.impact or kind.impact or crosswalk()[kind.pattern].impact,
+        irreversible=hit.irreversible,
+        tool=hit.tool,
+        detail=hit.detail,
+        related_steps=list(hit.related),
+        contrast=hit.contrast,
+    )

@@ -1,0 +1,124 @@
+"""A rule: a CEL expression over a run's facts that yields a finding."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from misstep.core.finding import Kind, Standing, Support
+from misstep.core.mode import Evidence
+from misstep.core.taxonomy import Impact, Side
+
+Status = Literal["proposed", "accepted", "dropped"]
+NAME = r"^[A-Za-z0-9][A-Za-z0-9_-]{0,99}\Z"
+
+_WEIGHT = 0.8
+_PATTERNS: dict[Side, str] = {
+    "model": "broken_instruction",
+    "harness": "harness_fault",
+    "environment": "environment_fault",
+    "grader": "broken_rig",
+    "user": "broken_simulator",
+    "unknown": "unexplained",
+}
+
+
+class Place(Struct, frozen=True):
+    """Where a rule's expression starts."""
+
+    file: str
+    line: int
+
+
+class Rule(Struct, frozen=True, kw_only=True):
+    name: str
+    when: str
+    title: str = ""
+    fix: str = ""
+    side: Side = "model"
+    impact: Impact = "silent"
+    standing: Standing = "failure"
+    status: Status = "accepted"
+    author: str = "settings"
+    """`settings` for one in a file, `person` for one added by a command, `mining` for one that a scan found."""
+    pattern: str | None = None
+    """Its row in the crosswalk, where more than the side is known."""
+    support: Support | None = None
+    place: Place | None = None
+
+    @property
+    def by(self) -> str:
+        return f"rule:{self.name}"
+
+    @property
+    def heading(self) -> str:
+        return self.title or self.name.replace("-", " ").replace("_", " ").capitalize()
+
+    @property
+    def kind(self) -> Kind:
+        found = "Mined from the outcomes, so it shows what goes with failure and does not prove a cause."
+        return plain_kind(
+            name=self.name,
+            title=self.heading,
+            definition=f"{self.heading.rstrip('.')}. {found if self.author == 'mining' else 'Found by a rule.'}",
+            fix=self.fix,
+            side=self.side,
+            impact=self.impact,
+            standing=self.standing,
+            pattern=self.pattern,
+            rule=self.when,
+            support=self.support,
+        )
+
+
+class Trial(Struct, kw_only=True):
+    """What a rule finds in a store."""
+
+    name: str
+    when: str
+    runs: int
+    of: int
+    support: Support | None
+    """None where no run in scope has an outcome."""
+    precision: float | None
+    recall: float | None
+    beyond_checks: int
+    """How many failed runs it hits in which no check found a failure."""
+    hits: list[Evidence]
+    """The first in each run."""
+    errors: dict[str, int]
+    """Why it could not be evaluated, and in how many runs."""
+
+
+def plain_kind(
+    *,
+    name: str,
+    title: str,
+    definition: str,
+    fix: str,
+    side: Side,
+    impact: Impact,
+    standing: Standing = "failure",
+    pattern: str | None = None,
+    rule: str | None = None,
+    support: Support | None = None,
+) -> Kind:
+    """A kind whose words are text and not templates."""
+    advice = fix or "Read the runs that it finds, and change what leads to that step."
+    return Kind(
+        name=name,
+        pattern=pattern or _PATTERNS[side],
+        weight=_WEIGHT,
+        slug=name,
+        title=_literal(title),
+        definition=_literal(definition),
+        fix=_literal(advice),
+        test=f"Run the same tasks again, and assert that {name} finds nothing.",
+        standing="test_fault" if standing == "failure" and side in ("grader", "user") else standing,
+        impact=impact,
+        rule=rule,
+        support=support,
+    )
+
+
+def _literal(text: str) -> str:
+    return text.replace("{", "{{").replace("}", "}}")
