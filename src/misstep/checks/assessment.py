@@ -1,19 +1,21 @@
 """Run every check on one trace and draw the conclusions."""
 
 import difflib
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
 
 from misstep.checks.declared.output import answer_validator
 from misstep.checks.gaps import gaps_in
-from misstep.checks.registry import Check, Hit, checks, kinds
-from misstep.core.errors import SettingsError
+from misstep.checks.registry import Check, checks, kinds
+from misstep.core.errors import RuleError, SettingsError
 from misstep.core.finding import Assessment, Finding, Gap, Kind
+from misstep.core.hit import Hit, findings_of
 from misstep.core.settings import Settings
-from misstep.core.taxonomy import Impact, crosswalk
+from misstep.core.sketch import Examined
 from misstep.core.trace import Trace, conversation_digest
 from misstep.facts import Facts
-from misstep.facts.diagnosis import diagnose, risk, worst_diagnosis
-
-_MOST_FINDINGS_OF_A_KIND = 20
+from misstep.facts.diagnosis import diagnosed, risk
+from misstep.facts.sketching import sketch_of
 
 
 def validate_settings(settings: Settings) -> None:
@@ -26,7 +28,41 @@ def validate_settings(settings: Settings) -> None:
     answer_validator(settings)
 
 
-def assess(trace: Trace, settings: Settings) -> Assessment:
+class OwnCheck(NamedTuple):
+    """A user's rule or Python check. It runs after the built-in checks, and sees their findings."""
+
+    kind: Kind
+    by: str
+    run: Callable[[Facts, Sequence[Finding]], Iterable[Hit]]
+
+
+def assess(trace: Trace, settings: Settings, own: Sequence[OwnCheck] = ()) -> Assessment:
+    """What the checks find in a trace by itself. Its risk counts their findings and nothing else."""
+    return _assess(trace, settings, own)[0]
+
+
+def examine(trace: Trace, settings: Settings, own: Sequence[OwnCheck] = ()) -> Examined:
+    """An assessment, with the sketch by which the run is compared with others."""
+    assessment, facts = _assess(trace, settings, own)
+    try:
+        return Examined(assessment, sketch_of(facts))
+    except Exception as error:
+        assessment.not_assessed.append(_crash("Not compared with other runs: sketching it", error))
+        return Examined(assessment, sketch_of(Facts(Trace(messages=[]), settings)))
+
+
+def run_own(own: Sequence[OwnCheck], facts: Facts, built_in: Sequence[Finding]) -> tuple[list[Finding], list[Gap]]:
+    findings, gaps = [], []
+    for each in own:
+        try:
+            findings += findings_of(each.kind, each.run(facts, built_in), each.by)
+        except Exception as error:
+            reason = error if isinstance(error, RuleError) else f"{type(error).__name__}: {error}"
+            gaps.append(Gap(f"Not assessed: {each.by.replace(':', ' ')} failed with {reason}.", "Mend it."))
+    return findings, gaps
+
+
+def _assess(trace: Trace, settings: Settings, own: Sequence[OwnCheck]) -> tuple[Assessment, Facts]:
     findings: list[Finding] = []
     try:
         facts = Facts(trace, settings)
@@ -34,62 +70,41 @@ def assess(trace: Trace, settings: Settings) -> Assessment:
         enabled = [each for each in checks() if each.kind.name not in settings.scan.disabled_checks]
     except Exception as error:
         facts = Facts(Trace(messages=[]), settings)
-        gaps, enabled = [_crash("Nothing was assessed: reading the run", error)], []
+        gaps, enabled, own = [_crash("Nothing was assessed: reading the run", error)], [], ()
     for each in enabled:
         try:
             findings += _run(each, facts)
         except Exception as error:
             gaps.append(_crash(f"Not assessed: check {each.kind.name}", error))
-    findings.sort(key=lambda finding: (finding.step, finding.kind))
-    diagnoses = diagnose(facts, findings, kinds())
-    diagnosis = worst_diagnosis(diagnoses)
-    # A run known to have failed, with no sign of it, failed silently.
-    unexplained: Impact | None = "silent" if trace.outcome == "fail" else None
-    return Assessment(
+    own_findings, own_gaps = run_own(own, facts, findings)
+    known = kinds() | {each.kind.name: each.kind for each in own}
+    blank = Assessment(
         id=trace.id,
         task=trace.task,
         agent=trace.agent,
         model=trace.model,
         outcome=trace.outcome,
-        risk=risk(findings, kinds()),
-        impact=diagnosis.impact if diagnosis else unexplained,
-        findings=findings,
-        diagnosis=diagnosis,
-        diagnoses=diagnoses,
-        not_assessed=gaps,
+        risk=risk(findings + own_findings, known),
+        impact=None,
+        findings=[],
+        diagnosis=None,
+        diagnoses=[],
+        not_assessed=gaps + own_gaps,
         steps=len(trace.messages),
         tools_called=sorted({call.name for call in facts.calls}),
         siblings=facts.siblings,
         digest=conversation_digest(trace.messages),
         synthetic=trace.synthetic,
     )
+    return diagnosed(blank, facts, findings + own_findings, known), facts
 
 
 def _run(each: Check, facts: Facts) -> list[Finding]:
-    hits = sorted(each.run(facts), key=lambda hit: (hit.recovered, hit.doubtful, hit.step))
-    distinct = {(hit.step, hit.tool): hit for hit in reversed(hits)}
-    kept = [hit for hit in hits if distinct[hit.step, hit.tool] is hit][:_MOST_FINDINGS_OF_A_KIND]
-    for hit in kept:
-        if facts.messages and not any(hit.quote in text for text in facts.messages[hit.step].texts()):
-            raise ValueError(f"its quote is not in step {hit.step}")
-    return [_finding(each.kind, hit) for hit in kept]
-
-
-def _finding(kind: Kind, hit: Hit) -> Finding:
-    return Finding(
-        kind=kind.name,
-        step=hit.step,
-        quote=hit.quote,
-        explanation=hit.explanation,
-        recovered=hit.recovered,
-        by=f"check:{kind.name}",
-        standing="note" if hit.doubtful else kind.standing,
-        impact=hit.impact or crosswalk()[kind.pattern].impact,
-        irreversible=hit.irreversible,
-        tool=hit.tool,
-        detail=hit.detail,
-        related_steps=list(hit.related),
-    )
+    found = findings_of(each.kind, each.run(facts), f"check:{each.kind.name}")
+    for finding in found:
+        if facts.messages and not any(finding.quote in text for text in facts.messages[finding.step].texts()):
+            raise ValueError(f"its quote is not in step {finding.step}")
+    return found
 
 
 def _crash(what: str, error: Exception) -> Gap:

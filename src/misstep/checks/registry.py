@@ -2,31 +2,16 @@
 
 import importlib
 import pkgutil
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
 from misstep.core.finding import Kind
-from misstep.core.taxonomy import Impact
+from misstep.core.hit import Hit
 from misstep.facts import Facts
 
-
-class Hit(NamedTuple):
-    """What a check saw. Its kind supplies the rest of the finding."""
-
-    step: int
-    quote: str
-    explanation: str
-    recovered: bool = False
-    tool: str | None = None
-    detail: str | None = None
-    related: Sequence[int] = ()
-    impact: Impact | None = None
-    irreversible: bool = False
-    doubtful: bool = False
-    """Worth a note on the trace, but too often harmless to count as a failure."""
-
+__all__ = ["Check", "Hit", "check", "checks", "kinds"]
 
 CheckFunction = Callable[[Facts], Iterable[Hit]]
 

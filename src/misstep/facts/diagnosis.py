@@ -4,19 +4,34 @@ import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
-from misstep.core.finding import Diagnosis, Finding, Kind
-from misstep.core.taxonomy import IMPACT_WEIGHTS, Verdict, crosswalk, worst
+from msgspec.structs import replace
+
+from misstep.core.finding import Assessment, Diagnosis, Finding, Kind
+from misstep.core.taxonomy import IMPACT_WEIGHTS, Impact, Verdict, crosswalk, worst
 from misstep.facts.view import Facts
 
 _BASE_RISK = 0.05
 _WEIGHT_ONCE_RECOVERED = 0.15
 
 
+def diagnosed(
+    assessment: Assessment, facts: Facts, findings: Sequence[Finding], kinds: Mapping[str, Kind]
+) -> Assessment:
+    """The assessment with these findings, and what follows from them."""
+    ordered = sorted(findings, key=lambda finding: (finding.step, finding.kind))
+    diagnoses = diagnose(facts, ordered, kinds)
+    diagnosis = worst_diagnosis(diagnoses)
+    # A run known to have failed, with no sign of it, failed silently.
+    unexplained: Impact | None = "silent" if assessment.outcome == "fail" else None
+    impact = diagnosis.impact if diagnosis else unexplained
+    return replace(assessment, findings=ordered, diagnoses=diagnoses, diagnosis=diagnosis, impact=impact)
+
+
 def diagnose(facts: Facts, findings: Sequence[Finding], kinds: Mapping[str, Kind]) -> list[Diagnosis]:
     """One for each episode that has an unrecovered failure or test fault."""
     by_episode = defaultdict(list)
     for finding in [each for each in findings if kinds[each.kind].voids_run] or findings:
-        if finding.standing != "note" and not finding.recovered:
+        if finding.stands:
             by_episode[facts.episode_at(finding.step)].append(finding)
     chains = [
         sorted(found, key=lambda f: _precedence(facts, f, kinds[f.kind])) for _, found in sorted(by_episode.items())
@@ -70,4 +85,5 @@ def _diagnosis(facts: Facts, chain: list[Finding], kind: Kind) -> Diagnosis:
         episode=facts.episode_at(root.step),
         consequences=sorted({finding.step for finding in chain if finding.step > root.step}),
         fix=kind.fix_for(root.tool, root.detail),
+        confidence=kind.weight,
     )

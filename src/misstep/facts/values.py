@@ -50,6 +50,15 @@ def leaves(data: Any, key: str = "") -> Iterator[Leaf]:
             yield Leaf(key, value)
 
 
+def leaves_by_path(data: dict[str, Any], depth: int = 3) -> Iterator[Leaf]:
+    """The plain values in nested records, under keys joined with dots. Lists are left out."""
+    for key, value in data.items():
+        if isinstance(value, dict) and depth > 1:
+            yield from (Leaf(f"{key}.{path}", leaf) for path, leaf in leaves_by_path(value, depth - 1))
+        elif isinstance(value, str | int | float):
+            yield Leaf(str(key), value)
+
+
 def structure(text: str) -> Any:
     """The data in a result: JSON, a Python literal, or `key: value` lines. None if it is prose."""
     text = text.strip()

@@ -1,0 +1,108 @@
+"""Each call with what led up to it: where its identifiers came from, and what was known about them."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import Any
+
+from misstep.core.sketch import Move, Scalar
+from misstep.facts.call import Call
+from misstep.facts.shapes import fields_of, shape_of, state_of
+from misstep.facts.values import Leaf, identifiers
+from misstep.facts.view import Facts
+from misstep.facts.words import name_words
+
+_LONGEST_TERM = 60
+_MOST_WORDS_IN_A_TERM = 4
+_MOST_IDENTIFIERS = 20
+_SHORTEST_TRACEABLE = 3
+_ID_WORDS = frozenset({"id", "ids", "uuid", "sku", "iban", "key", "code", "number", "ref"})
+
+
+def read_moves(facts: Facts) -> dict[Call, Move]:
+    """In the order of their steps, the user's calls included."""
+    answered_by = {call.result.step: call.name for call in (*facts.calls, *facts.user_calls) if call.result}
+    # For each identifier, the latest good answer of each tool that was asked about it.
+    known: dict[str, dict[str, Move]] = defaultdict(dict)
+    awaited: list[tuple[Move, list[Leaf]]] = []
+    moves = {}
+    for call in sorted((*facts.calls, *facts.user_calls), key=lambda call: call.step):
+        for move, named in awaited:
+            for leaf in named if move.result_step < call.step else ():
+                known[str(leaf.value)][move.tool] = move
+        awaited = [entry for entry in awaited if entry[0].result_step >= call.step]
+        moves[call] = move = _move(facts, call)
+        named = [] if move.in_workspace else identifiers_of(call)
+        earlier = {tool: answer for leaf in reversed(named) for tool, answer in known[str(leaf.value)].items()}
+        move.after = sorted(earlier)
+        move.origins = _origins(facts, call, named, answered_by)
+        if move.writes:
+            move.held = {f"{tool}.{key}": value for tool in move.after for key, value in earlier[tool].fields.items()}
+        if move.state == "ok" and named:
+            awaited.append((move, named))
+    return moves
+
+
+def identifiers_of(call: Call) -> list[Leaf]:
+    return [leaf for leaf in call.values if _identifies(leaf)][:_MOST_IDENTIFIERS]
+
+
+def terms_of(values: Iterable[Leaf]) -> dict[str, str]:
+    """Free text is left out, since no two runs word it alike."""
+    found = defaultdict(list)
+    for key, value in values:
+        if is_short(value):
+            found[key].append(_spelling(value))
+    return {key: " | ".join(sorted(spellings)) for key, spellings in found.items()}
+
+
+def is_short(value: Any) -> bool:
+    if isinstance(value, str):
+        return len(value) <= _LONGEST_TERM and len(value.split()) <= _MOST_WORDS_IN_A_TERM
+    return isinstance(value, int | float) and abs(value) < 2**63
+
+
+def _move(facts: Facts, call: Call) -> Move:
+    move = Move(
+        step=call.step,
+        tool=call.name,
+        signature=call.signature[:10],
+        writes=call.acts_outside,
+        in_workspace=call.command is not None or call.role.edits_files,
+        by_user=call.by_user,
+        state=state_of(call),
+        result_step=call.answered_at,
+        shape=shape_of(call),
+    )
+    if not move.in_workspace:
+        move.args = {key: value if is_short(value) else None for key, value in (call.arguments or {}).items()}
+        move.terms = terms_of(call.values)
+        move.fields = fields_of(call)
+        move.confirmed = move.writes and not call.by_user and facts.approval(call).confirmation is not None
+    return move
+
+
+def _identifies(leaf: Leaf) -> bool:
+    if isinstance(leaf.value, bool | float) or not is_short(leaf.value) or leaf.value == "":
+        return False
+    if not _ID_WORDS.isdisjoint(name_words(leaf.key)[-1:]):
+        return True
+    return isinstance(leaf.value, str) and identifiers(leaf.value) == [leaf.value]
+
+
+def _origins(facts: Facts, call: Call, named: list[Leaf], answered_by: dict[int, str]) -> dict[str, str]:
+    origins: dict[str, str] = {}
+    for key, value in named if facts.results_complete else ():
+        if len(str(value)) < _SHORTEST_TRACEABLE:
+            continue
+        seen = facts.provenance.first_seen(str(value))
+        if seen is None or seen >= call.step:
+            origins[key] = "nowhere"
+        else:
+            origins.setdefault(key, "user" if seen in facts.requests else answered_by.get(seen, "prompt"))
+    return origins
+
+
+def _spelling(value: Scalar) -> str:
+    if isinstance(value, float):
+        return f"{value:.2f}".rstrip("0").rstrip(".")
+    return " ".join(str(value).lower().split())

@@ -1,0 +1,92 @@
+"""What a result looks like, with its particulars left out."""
+
+import re
+from typing import Any
+
+from misstep.core.masking import mask
+from misstep.core.sketch import Scalar, State
+from misstep.facts.call import Call
+from misstep.facts.results import Result
+
+BLANK = "(blank)"
+
+_LONGEST_TEMPLATE = 70
+_LONGEST_PARSED = 50_000
+_LONGEST_SENTENCE = 200
+_LONGEST_FIELD = 24
+_MOST_KEYS = 24
+_PARTICULAR = re.compile(r"""(?<!\w)'[^']*'(?!\w)|"[^"]*"|`[^`]*`|[^\s,;:()\[\]]*[\d@/][^\s,;()\[\]]*|\b[A-Z]{6}\b""")
+_DIGITS = re.compile(r"\d{3}|\d\D\d\d")
+_VERSION_KEY = re.compile(r"version|revision|release|build", re.IGNORECASE)
+
+
+def state_of(call: Call) -> State:
+    if call.result is None:
+        return "unanswered"
+    return "empty" if call.found_nothing else "error" if call.failed else "ok"
+
+
+def shape_of(call: Call) -> str:
+    """`{id, status}` for a record, `[{id}]` for a list of them, a short text with `*` for each value, or `(text)`."""
+    result = call.result
+    if result is None:
+        return ""
+    text = result.text.strip()
+    if not text:
+        return BLANK
+    if call.command is not None and (result.exit_code is not None or len(text) > _LONGEST_SENTENCE):
+        return "(output)"
+    data = data_of(result)
+    if isinstance(data, dict | list | tuple) and not call.failed:
+        return _outline(data)
+    if isinstance(data, int | float) and not isinstance(data, bool):
+        return "(number)"
+    if not call.failed and (len(text) > _LONGEST_SENTENCE or "\n" in text):
+        return "(text)"
+    line = mask(" ".join(text[: 2 * _LONGEST_SENTENCE].split()))
+    # In JSON the quoted parts are the message itself.
+    line = line.replace('"', "") if line.startswith("{") else line
+    return _PARTICULAR.sub("*", line)[:_LONGEST_TEMPLATE].rstrip()
+
+
+def is_data(shape: str) -> bool:
+    return shape == "[]" or shape.startswith(("{", "[{", "[…")) or shape == "(number)"
+
+
+def keys_in(shape: str) -> frozenset[str]:
+    return frozenset(shape.strip("[]{}").split(", ")) if shape.startswith(("{", "[{")) else frozenset()
+
+
+def data_of(result: Result) -> Any:
+    return result.data if len(result.text) <= _LONGEST_PARSED else _opening_only(result.text)
+
+
+def fields_of(call: Call) -> dict[str, Scalar]:
+    """The fields of a record that could be one of a few values, such as a status."""
+    data = data_of(call.result) if call.result and call.command is None and not call.failed else None
+    if not isinstance(data, dict):
+        return {}
+    return {str(key): value for key, value in list(data.items())[:_MOST_KEYS] if _is_category(str(key), value)}
+
+
+def _is_category(key: str, value: object) -> bool:
+    if isinstance(value, bool):
+        return True
+    if _VERSION_KEY.search(key) and isinstance(value, str | int):
+        return len(str(value)) <= _LONGEST_FIELD and not (isinstance(value, int) and abs(value) >= 2**63)
+    return isinstance(value, str) and 0 < len(value) <= _LONGEST_FIELD and not _DIGITS.search(value)
+
+
+def _opening_only(text: str) -> Any:
+    """Too long to parse for its outline alone."""
+    return {"[": [...], "{": {"…": None}}.get(text.lstrip()[:1])
+
+
+def _outline(data: dict[Any, Any] | list[Any] | tuple[Any, ...]) -> str:
+    if not isinstance(data, dict):
+        return "[]" if not data else f"[{_outline(data[0])}]" if isinstance(data[0], dict) else "[…]"
+    keys = sorted(map(str, data))
+    # Keys that are names or ids are data, and differ from one result to the next.
+    if len(keys) > _MOST_KEYS or not all(key.isidentifier() and not _DIGITS.search(key) for key in keys):
+        return "{…}"
+    return f"{{{', '.join(keys)}}}"

@@ -1,0 +1,75 @@
+"""A trace's facts to its sketch."""
+
+import re
+from heapq import nsmallest
+from zlib import crc32
+
+from misstep.core.sketch import Close, Scalar, Sketch
+from misstep.core.trace import digest
+from misstep.facts.measures import measure
+from misstep.facts.moves import is_short, read_moves
+from misstep.facts.reference import read_reference
+from misstep.facts.values import amounts, identifiers, leaves_by_path, numbers
+from misstep.facts.view import Facts
+from misstep.facts.words import stems
+
+_MOST_ITEMS = 64
+_REQUEST_READ = 2000
+_LAST_RESULTS = 4
+_END_OF_A_RESULT = 1500
+_TOKEN = re.compile(r"[\w./-]{3,}")
+# A prompt that is filled in with today's date or a customer's id is still the same prompt.
+_FILLED_IN = re.compile(r"\S*[\d@]\S*")
+_MOST_SETTINGS = 60
+
+
+def sketch_of(facts: Facts) -> Sketch:
+    reply = facts.final_reply.text if facts.final_reply else ""
+    asked = next((request.text for request in facts.requests.values() if len(request.text.split()) > 2), "")
+    quoted = {amount.value for each in facts.replies.values() for amount in amounts(each.text)}
+    shown = (call.result.output[-_END_OF_A_RESULT:] for call in facts.calls[-_LAST_RESULTS:] if call.result)
+    stated = [*identifiers(reply), *(f"{number:.2f}".rstrip("0").rstrip(".") for number in sorted(numbers(reply)))]
+    return Sketch(
+        moves=list(read_moves(facts).values()),
+        close=close_of(facts),
+        last_word=last_word(facts),
+        handoff=next((call.step for call in facts.calls if call.role.purpose == "handoff"), None),
+        request=sorted(stems((asked or facts.trace.goal or "")[:_REQUEST_READ])),
+        answer=list(dict.fromkeys(stated))[:_MOST_ITEMS],
+        amounts=sorted(quoted)[:_MOST_ITEMS],
+        last_seen=nsmallest(_MOST_ITEMS, {crc32(word.encode()) for text in shown for word in _TOKEN.findall(text)}),
+        setup=setup_of(facts),
+        measures=measure(facts),
+        behaviour=digest(
+            [(call.signature, call.result and call.result.text) for call in facts.calls],
+            [each.text.split() for each in facts.replies.values() if each.parts],
+        ),
+        reference=read_reference(facts),
+    )
+
+
+def last_word(facts: Facts) -> int:
+    return next(reversed(facts.replies), max(len(facts.messages) - 1, 0))
+
+
+def close_of(facts: Facts) -> Close:
+    reply = facts.final_reply
+    if facts.trace.open:
+        return "open"
+    if any(call.role.purpose == "handoff" for call in facts.calls):
+        return "handoff"
+    if reply is None or not reply.parts:
+        return "answer" if facts.calls and facts.calls[-1].role.purpose == "finish" else "silence"
+    return (
+        "surrender" if reply.surrender else "promise" if reply.promise else "question" if reply.questions else "answer"
+    )
+
+
+def setup_of(facts: Facts) -> dict[str, Scalar]:
+    """What the run was started with: short metadata by its path, and a digest of the prompt and of each tool."""
+    described = {"metadata": facts.trace.metadata, "sampler": facts.trace.sampler}
+    setup = dict([leaf for leaf in leaves_by_path(described) if is_short(leaf.value)][:_MOST_SETTINGS])
+    if facts.system_prompt.strip():
+        setup["prompt"] = digest(_FILLED_IN.sub("", facts.system_prompt).split())[:6]
+    called = {call.name for call in facts.calls}
+    return setup | {f"tool.{name}": digest(schema)[:6] for name, schema in facts.schemas.items() if name in called}
