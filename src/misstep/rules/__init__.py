@@ -1,0 +1,16 @@
+"""Users' own checks: CEL rules and Python functions, over one documented view of a run."""
+
+from misstep.rules.evaluation import Evaluation, evaluate, matches
+from misstep.rules.language import Program, compile_filter, compile_rule
+from misstep.rules.plugins import PythonCheck, installed_checks
+
+__all__ = [
+    "Evaluation",
+    "Program",
+    "PythonCheck",
+    "compile_filter",
+    "compile_rule",
+    "evaluate",
+    "installed_checks",
+    "matches",
+]
