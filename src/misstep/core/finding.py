@@ -119,6 +119,13 @@ class Reason(Struct, frozen=True):
     """What it added to the log-odds."""
 
 
+class Doubt(Struct, frozen=True):
+    """Why a run's outcome may be the test's fault."""
+
+    verdict: Literal["bad_item", "label_problem"]
+    why: str
+
+
 class Gap(Struct, frozen=True):
     """Something that could not be assessed, and what would make it possible."""
 
@@ -187,6 +194,7 @@ class Assessment(Struct, kw_only=True):
     """Runs of one task share this key."""
     digest: str
     synthetic: bool
+    doubt: Doubt | None = None
 
     def root_finding(self, diagnosis: Diagnosis) -> Finding:
         found = [f for f in self.findings if (f.kind, f.step, f.recovered) == (diagnosis.kind, diagnosis.step, False)]

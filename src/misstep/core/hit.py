@@ -26,6 +26,21 @@ class Hit(NamedTuple):
     contrast: Contrast | None = None
 
 
+class Sighting(NamedTuple):
+    """A hit that was made from sketches, and so has no quote yet."""
+
+    kind: Kind
+    by: str
+    hit: Hit
+
+    @property
+    def cause(self) -> str:
+        return self.kind.slug_for(self.hit.tool, self.hit.detail)
+
+    def as_note(self) -> "Sighting":
+        return self._replace(hit=self.hit._replace(doubtful=True))
+
+
 def findings_of(kind: Kind, hits: Iterable[Hit], by: str) -> list[Finding]:
     """The weightiest hits, one for each step and tool."""
     ranked = sorted(hits, key=lambda hit: (hit.recovered, hit.doubtful, hit.step))

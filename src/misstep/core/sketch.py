@@ -26,7 +26,7 @@ class Move(Struct, kw_only=True, omit_defaults=True):
     args: dict[str, Scalar | None] = {}
     """Each argument, with None for a value that is long or nested."""
     terms: dict[str, str] = {}
-    """The short values under each key at any depth, spelled one way."""
+    """The short values under each key at any depth, with numbers spelled one way."""
     origins: dict[str, str] = {}
     """Where each identifier first appeared: `user`, `prompt`, `nowhere` or a tool's name."""
     after: list[str] = []
@@ -42,6 +42,14 @@ class Move(Struct, kw_only=True, omit_defaults=True):
     @property
     def took_effect(self) -> bool:
         return self.writes and self.state != "error"
+
+    @property
+    def gist(self) -> tuple[str, ...]:
+        """Equal for two calls that differ only in free text, case or order."""
+        return self.tool, *sorted(f"{key}={value.lower()}" for key, value in self.terms.items())
+
+    def __str__(self) -> str:
+        return f"{self.tool}({', '.join(f'{key}={value}' for key, value in self.terms.items())})"
 
 
 class Reference(Struct, kw_only=True):
@@ -75,6 +83,10 @@ class Sketch(Struct, kw_only=True):
     @property
     def own_moves(self) -> list[Move]:
         return [move for move in self.moves if not move.by_user]
+
+    @property
+    def effects(self) -> list[Move]:
+        return [move for move in self.moves if move.took_effect]
 
 
 class Examined(Struct):

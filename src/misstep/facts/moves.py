@@ -52,7 +52,7 @@ def terms_of(values: Iterable[Leaf]) -> dict[str, str]:
     for key, value in values:
         if is_short(value):
             found[key].append(_spelling(value))
-    return {key: " | ".join(sorted(spellings)) for key, spellings in found.items()}
+    return {key: " | ".join(sorted(spellings, key=str.lower)) for key, spellings in found.items()}
 
 
 def is_short(value: Any) -> bool:
@@ -105,4 +105,4 @@ def _origins(facts: Facts, call: Call, named: list[Leaf], answered_by: dict[int,
 def _spelling(value: Scalar) -> str:
     if isinstance(value, float):
         return f"{value:.2f}".rstrip("0").rstrip(".")
-    return " ".join(str(value).lower().split())
+    return " ".join(str(value).split())

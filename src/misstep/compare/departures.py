@@ -1,0 +1,79 @@
+"""Where a run leaves the way that good runs of its task take."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from misstep.compare.kinds import DIFFERENT_ANSWER, MISSING_LOOKUP, NEEDLESS_WRITE, WRONG_WRITE
+from misstep.compare.standard import NEARLY_ALL, Standard, expected_standard, sibling_standard
+from misstep.compare.writes import write_departures
+from misstep.core.finding import Contrast, Kind
+from misstep.core.hit import Hit, Sighting
+from misstep.core.sketch import Examined, Sketch
+
+_BY = "compare"
+_FEWEST_TO_SHOW_A_HABIT = 2
+_SHORTEST_TELLING_VALUE = 2
+_MOST_VALUES_SHOWN = 5
+
+
+def departures(run: Examined, siblings: Sequence[Examined]) -> list[Sighting]:
+    """They are failures in a run that is known to have failed, and notes in one that nobody graded."""
+    outcome, sketch = run.assessment.outcome, run.sketch
+    if outcome == "pass" or not run.assessment.steps:
+        return []
+    found: list[Sighting] = []
+    if expected := expected_standard(run):
+        found += _sightings(write_departures(sketch, expected), stands=outcome == "fail")
+    found += _sightings(_unsaid(sketch), stands=outcome == "fail")
+    if standard := sibling_standard(run, siblings):
+        hits = [*write_departures(sketch, standard), *_lookups(sketch, standard), *_answer(sketch, standard)]
+        # The same departure from a sibling says more, since it can be shown side by side.
+        found[:0] = _sightings(iter(hits), stands=outcome == "fail" and standard.is_known_good)
+    return [each for each in found if sketch.close != "open" or each.kind in (WRONG_WRITE, NEEDLESS_WRITE)]
+
+
+def _sightings(hits: Iterator[tuple[Kind, Hit]], *, stands: bool) -> list[Sighting]:
+    return [Sighting(kind, _BY, hit._replace(doubtful=not stands)) for kind, hit in hits]
+
+
+def _unsaid(sketch: Sketch) -> Iterator[tuple[Kind, Hit]]:
+    if sketch.reference and sketch.reference.unsaid:
+        wanted = _listed(sketch.reference.unsaid)
+        words = f"The reference answer holds {wanted}, which the agent never said."
+        yield DIFFERENT_ANSWER, Hit(sketch.last_word, "", words, contrast=Contrast(wanted, _listed(sketch.answer)))
+
+
+def _lookups(sketch: Sketch, standard: Standard) -> Iterator[tuple[Kind, Hit]]:
+    sketches = [example.sketch for example in standard.examples if example.sketch]
+    answered = [{move.tool for move in each.own_moves if move.state == "ok"} for each in (sketch, *sketches)]
+    for wanted in sketches[0].own_moves:
+        runs = sum(wanted.tool in tools for tools in answered)
+        if wanted.writes or wanted.in_workspace or wanted.state != "ok" or wanted.tool in answered[0]:
+            continue
+        if runs >= max(_FEWEST_TO_SHOW_A_HABIT, NEARLY_ALL * len(sketches)):
+            tried = next((move for move in sketch.own_moves if move.tool == wanted.tool), None)
+            acted = tried or next((move for move in sketch.own_moves if move.took_effect), None)
+            words = f"It never got an answer from {wanted.tool}, which answers in {standard.subject}."
+            contrast = Contrast(str(wanted), str(tried or "no such call"), standard.examples[0].trace, wanted.step)
+            step = acted.step if acted else sketch.last_word
+            yield MISSING_LOOKUP, Hit(step, "", words, tool=wanted.tool, contrast=contrast)
+            return
+
+
+def _answer(sketch: Sketch, standard: Standard) -> Iterator[tuple[Kind, Hit]]:
+    sketches = [example.sketch for example in standard.examples if example.sketch]
+    votes = Counter(value for each in sketches for value in each.answer)
+    needed = max(_FEWEST_TO_SHOW_A_HABIT, NEARLY_ALL * len(sketches))
+    # A run that changed something is judged on that, and its last words may be a goodbye.
+    if sketch.effects or sketches[0].effects or any(move.in_workspace for move in sketch.moves):
+        return
+    usual = [value for value in sketches[0].answer if votes[value] >= needed and len(value) >= _SHORTEST_TELLING_VALUE]
+    if lacking := [value for value in usual if value not in sketch.answer]:
+        words = f"The answer lacks {_listed(lacking)}, which is in the answer in {standard.subject}."
+        contrast = Contrast(_listed(usual), _listed(sketch.answer), standard.examples[0].trace, sketches[0].last_word)
+        yield DIFFERENT_ANSWER, Hit(sketch.last_word, "", words, contrast=contrast)
+
+
+def _listed(values: Sequence[str]) -> str:
+    more = f" and {len(values) - _MOST_VALUES_SHOWN} more" if len(values) > _MOST_VALUES_SHOWN else ""
+    return ", ".join(values[:_MOST_VALUES_SHOWN]) + more or "no number or identifier"

@@ -1,0 +1,40 @@
+"""Tasks whose outcomes say more about the test than about the agent."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from misstep.core.finding import Doubt
+from misstep.core.sketch import Examined
+
+_FEWEST_RUNS = 3
+
+
+def doubts(runs: Sequence[Examined], models_in_store: int) -> dict[str, Doubt]:
+    """For the runs of one task, by id."""
+    graded = [run for run in runs if run.assessment.outcome and run.assessment.siblings and not _is_void(run)]
+    found = {}
+    models = {(run.assessment.agent, run.assessment.model) for run in graded}
+    # One agent that always fails a task may be too weak for it, where there are others to ask.
+    tried_widely = len(graded) >= _FEWEST_RUNS and len(models) >= min(2, models_in_store)
+    if tried_widely and all(run.assessment.outcome == "fail" for run in graded):
+        by = f", by {len(models)} agents or models," if len(models) > 1 else ""
+        doubt = Doubt("bad_item", f"All {len(graded)} graded runs{by} failed. Check that the task can be passed.")
+        found |= {run.assessment.id: doubt for run in graded}
+    # An answer alone may be all that a task asks for.
+    needs_action = any(run.sketch.effects for run in graded)
+    for run in graded:
+        is_idle = not run.sketch.moves and (needs_action or run.sketch.close in ("silence", "surrender"))
+        if is_idle and run.assessment.outcome == "pass":
+            found[run.assessment.id] = Doubt("bad_item", "It passes with no action. Check what the grader asks for.")
+    alike = defaultdict(list)
+    for run in graded:
+        alike[run.sketch.behaviour].append(run.assessment)
+    for twins in alike.values():
+        if len({twin.outcome for twin in twins}) > 1:
+            doubt = Doubt("label_problem", "Runs that did and said the same were graded both ways.")
+            found |= {twin.id: doubt for twin in twins}
+    return found
+
+
+def _is_void(run: Examined) -> bool:
+    return any(diagnosis.verdict == "harness_error" for diagnosis in run.assessment.diagnoses)
