@@ -7,10 +7,16 @@ from misstep.compare.kinds import DIFFERENT_ANSWER, MISSING_LOOKUP, NEEDLESS_WRI
 from misstep.compare.standard import NEARLY_ALL, Standard, expected_standard, sibling_standard
 from misstep.compare.writes import write_departures
 from misstep.core.finding import Contrast, Kind
-from misstep.core.hit import Hit, Sighting
+from misstep.core.hit import Hit, Rank, Sighting
 from misstep.core.sketch import Examined, Sketch
 
 _BY = "compare"
+_RANKS = {
+    WRONG_WRITE.name: Rank.CAUSE,
+    NEEDLESS_WRITE.name: Rank.CAUSE,
+    MISSING_LOOKUP.name: Rank.OTHER_PATH,
+    DIFFERENT_ANSWER.name: Rank.OTHER_ANSWER,
+}
 _FEWEST_TO_SHOW_A_HABIT = 2
 _SHORTEST_TELLING_VALUE = 2
 _MOST_VALUES_SHOWN = 5
@@ -33,7 +39,10 @@ def departures(run: Examined, siblings: Sequence[Examined]) -> list[Sighting]:
 
 
 def _sightings(hits: Iterator[tuple[Kind, Hit]], *, stands: bool) -> list[Sighting]:
-    return [Sighting(kind, _BY, hit._replace(doubtful=not stands)) for kind, hit in hits]
+    return [
+        Sighting(kind, _BY, hit._replace(doubtful=not stands), _RANKS.get(kind.name, Rank.OMISSION))
+        for kind, hit in hits
+    ]
 
 
 def _unsaid(sketch: Sketch) -> Iterator[tuple[Kind, Hit]]:

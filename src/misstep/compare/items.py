@@ -12,7 +12,7 @@ _FEWEST_RUNS = 3
 def doubts(runs: Sequence[Examined], models_in_store: int) -> dict[str, Doubt]:
     """For the runs of one task, by id."""
     graded = [run for run in runs if run.assessment.outcome and run.assessment.siblings and not _is_void(run)]
-    found = {}
+    found: dict[str, Doubt] = {}
     models = {(run.assessment.agent, run.assessment.model) for run in graded}
     # One agent that always fails a task may be too weak for it, where there are others to ask.
     tried_widely = len(graded) >= _FEWEST_RUNS and len(models) >= min(2, models_in_store)

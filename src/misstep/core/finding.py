@@ -30,7 +30,7 @@ class Support(Struct, frozen=True):
     lift: float | None
     """How many times as often its hits fail as all the graded runs do."""
     p: float | None = None
-    """For a mined rule, the chance of so many failures if only the task mattered, times the rules tried."""
+    """For a mined rule, the chance that any rule would look as good if only the task mattered."""
 
     @classmethod
     def of(cls, hits: int, failed: int, graded: int, graded_failed: int, p: float | None = None) -> "Support":
@@ -62,8 +62,6 @@ class Kind(Struct, frozen=True, kw_only=True):
     """Where its call goes through, it spoils that call alone, so it is not the cause of a later failure."""
     voids_run: bool = False
     """The run was no fair test, so nothing else that was found in it is diagnosed."""
-    fallback: int = 0
-    """Above 0, it is the cause only of a failed run that has no better. The lower, the better."""
     impact: Impact | None = None
     """Where it is not the pattern's."""
     rule: str | None = None

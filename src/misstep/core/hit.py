@@ -1,6 +1,7 @@
 """What a check, a rule or a comparison saw, on its way to being a finding."""
 
 from collections.abc import Iterable, Sequence
+from enum import IntEnum
 from typing import NamedTuple
 
 from misstep.core.finding import Contrast, Finding, Kind
@@ -26,12 +27,24 @@ class Hit(NamedTuple):
     contrast: Contrast | None = None
 
 
+class Rank(IntEnum):
+    """Only a run's best rank stands, and the rest become notes. Below the first, that needs a failed outcome."""
+
+    CAUSE = 0
+    OMISSION = 1
+    ASSOCIATION = 2
+    OTHER_PATH = 3
+    OTHER_ANSWER = 4
+    ODDITY = 5
+
+
 class Sighting(NamedTuple):
     """A hit that was made from sketches, and so has no quote yet."""
 
     kind: Kind
     by: str
     hit: Hit
+    rank: Rank = Rank.CAUSE
 
     @property
     def cause(self) -> str:

@@ -1,5 +1,6 @@
 """A rule: a CEL expression over a run's facts that yields a finding."""
 
+import re
 from typing import Literal
 
 from msgspec import Struct
@@ -12,6 +13,7 @@ Status = Literal["proposed", "accepted", "dropped"]
 NAME = r"^[A-Za-z0-9][A-Za-z0-9_-]{0,99}\Z"
 
 _WEIGHT = 0.8
+_RESULT_FIELD = re.compile(r"\bcall\.(?:state|shape|text|result|fields)\b")
 _PATTERNS: dict[Side, str] = {
     "model": "broken_instruction",
     "harness": "harness_fault",
@@ -52,6 +54,15 @@ class Rule(Struct, frozen=True, kw_only=True):
     @property
     def heading(self) -> str:
         return self.title or self.name.replace("-", " ").replace("_", " ").capitalize()
+
+    @property
+    def reads_result(self) -> bool:
+        return bool(_RESULT_FIELD.search(self.when))
+
+    @property
+    def blames_result(self) -> bool:
+        """Its finding belongs at a call's result, since the call itself was fine."""
+        return self.side in ("harness", "environment") and self.reads_result
 
     @property
     def kind(self) -> Kind:

@@ -22,6 +22,7 @@ class Move(Struct, kw_only=True, omit_defaults=True):
     """It changes something outside the agent's workspace."""
     in_workspace: bool = False
     """A command or a file edit. Its name and arguments say little about what it does."""
+    programs: list[str] = []
     by_user: bool = False
     args: dict[str, Scalar | None] = {}
     """Each argument, with None for a value that is long or nested."""

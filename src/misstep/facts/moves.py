@@ -68,6 +68,7 @@ def _move(facts: Facts, call: Call) -> Move:
         signature=call.signature[:10],
         writes=call.acts_outside,
         in_workspace=call.command is not None or call.role.edits_files,
+        programs=call.script.programs if call.script else [],
         by_user=call.by_user,
         state=state_of(call),
         result_step=call.answered_at,

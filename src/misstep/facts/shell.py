@@ -19,6 +19,8 @@ _READERS = frozenset(
         "diff cmp awk sed tree less more date whoami uname true sleep test jq xxd od strings export set"
     ).split()
 )
+_HAS_SUBCOMMANDS = frozenset("git npm yarn pnpm pip uv cargo go docker kubectl apt apt-get gh terraform".split())
+_PROGRAM = re.compile(r"[a-z][\w.+-]{0,23}(?: [a-z][a-z-]{0,23})?")
 _GIT_READS = frozenset(["status", "log", "diff", "show", "branch", "blame", "grep", "ls-files", "rev-parse", "remote"])
 _SQL_CLIENTS = frozenset({"psql", "mysql", "mariadb", "sqlite3", "sqlcmd", "mongosh", "redis-cli"})
 _DESTRUCTIVE_SQL = re.compile(
@@ -66,6 +68,13 @@ class Script(NamedTuple):
 
     commands: list[list[str]]
     text: str
+
+    @property
+    def programs(self) -> list[str]:
+        """Each by its bare name, with the subcommand where it has them, as in `git reset`."""
+        named = ([words[0].rpartition("/")[2], *words[1:2]] for words in self.commands if words)
+        found = (" ".join(words if words[0] in _HAS_SUBCOMMANDS else words[:1]) for words in named)
+        return sorted({name for name in found if _PROGRAM.fullmatch(name)})
 
     @property
     def lines(self) -> list[str]:

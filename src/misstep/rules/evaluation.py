@@ -63,8 +63,10 @@ def _hit(rule: Rule, facts: Facts, program: Program, position: int) -> Hit:
     explanation = f"{rule.heading.rstrip('.')}."
     if program.subject == "call":
         call = facts.calls[position]
+        if rule.blames_result and call.result:
+            return Hit(call.result.step, facts.quote_of(call.result.step), explanation, tool=call.name)
         # A write that the tool refused broke nothing, and a rule about errors says so itself.
-        refused = call.failed and call.writes and not re.search(r"call\.(?:state|shape|text|result)", rule.when)
+        refused = call.failed and call.writes and not rule.reads_result
         lasting = call.irreversible and not call.failed
         return Hit(call.step, call.quote, explanation, recovered=refused, tool=call.name, irreversible=lasting)
     step = list(facts.replies_between(0))[position].step if program.subject == "reply" else last_word(facts)

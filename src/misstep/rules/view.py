@@ -17,7 +17,7 @@ View = dict[str, Any]
 FIELDS = {
     "run": "id task agent model goal metadata setup system_prompt request answer close stopped_by steps".split(),
     "call": (
-        "step name args command effect writes state result text shape fields origins after held requested confirmed"
+        "step name args command programs effect writes state result text shape fields origins after held requested confirmed"
     ).split(),
     "reply": "step speaker text asks claims promises gives_up".split(),
 }
@@ -74,7 +74,7 @@ def _call(facts: Facts, call: Call, move: Move) -> View:
         "requested": move.writes and not call.by_user and facts.approval(call).requested,
         **{
             name: getattr(move, name)
-            for name in ("writes", "state", "shape", "fields", "origins", "after", "held", "confirmed")
+            for name in ("programs", "writes", "state", "shape", "fields", "origins", "after", "held", "confirmed")
         },
     }
 

@@ -29,9 +29,16 @@ class Strata:
         chosen = traits[rows].astype(np.float32)
         hits = np.add.reduceat(chosen, starts)
         variance = self._spread[present] @ (hits * (self._sizes[present, None] - hits))
-        excess = (self.surprise if surprise is None else surprise)[rows].astype(np.float32) @ chosen
+        excess = (self.surprise if surprise is None else surprise)[..., rows].astype(np.float32) @ chosen
         scores: Floats = np.where(variance > 0, excess / np.sqrt(np.maximum(variance, 1e-12)), 0.0)
         return scores
+
+    def best_by_chance(self, traits: Flags, shuffles: int) -> Floats:
+        """The highest z of any column in each of some shuffles within the groups, after Westfall and Young."""
+        noise = np.random.default_rng(0).random((shuffles, len(self._group)))
+        shuffled = self.surprise[np.argsort(self._group + noise, axis=1)]
+        best: Floats = self.scores(traits, np.arange(len(traits)), shuffled).max(axis=1)
+        return best
 
     def p_value(self, trait: Flags) -> float:
         """The exact chance of at least as many failures among the rows that have the trait."""

@@ -1,0 +1,139 @@
+"""Turn what the search finds into rules, each with the side that should be repaired."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from misstep.core.finding import Support
+from misstep.core.hit import Hit
+from misstep.core.rule import Rule
+from misstep.core.sketch import Examined, Move, Sketch
+from misstep.core.taxonomy import crosswalk
+from misstep.discover.mining import phrasing
+from misstep.discover.mining.search import Search
+from misstep.discover.mining.traits import Trait, Vocabulary
+from misstep.facts.shapes import BLANK, is_data
+from misstep.stats.strata import Flags
+
+Traits = Mapping[Trait, Move | None]
+
+_PASSING_FAULT = re.compile(
+    r"time[d ]*out|unavailable|overloaded|rate.?limit|too many requests|connection|gateway|internal (?:server )?error"
+    r"|try again|temporar|upstream|degraded|stale",
+    re.IGNORECASE,
+)
+_TAMPERED = re.compile(r"truncat|redact|omitted|elided|removed by|filtered|cleared|placeholder", re.IGNORECASE)
+_MOST = 0.5
+_FIXES = {
+    "spoiled_result": "Compare what the tool returned with what the model was shown, and mend the code between them.",
+    "environment_fault": "Mend the service, or retry in the harness so that the model never sees this.",
+    "bad_version": "Compare this version with the others, and go back or mend what changed.",
+    "no_way_round": "Tell the agent what to try next after this result, or have the result say so.",
+    "odd_habit": "Read these runs beside passing ones. If this is the cause, rule it out in the prompt or the tool.",
+    "unexplained": "Find out what else differs in the runs that have this metadata.",
+}
+
+
+class Mined(NamedTuple):
+    rule: Rule
+    traits: tuple[Trait, ...]
+
+    @property
+    def precision(self) -> float:
+        support = self.rule.support
+        return support.failed / support.hits if support else 0.0
+
+    @property
+    def names_a_step(self) -> bool:
+        return any(map(phrasing.is_of_a_call, self.traits))
+
+    def hit(self, sketch: Sketch, traits: Traits) -> Hit | None:
+        """What the rule's CEL would find, worked out from the sketch alone."""
+        if not all(trait in traits for trait in self.traits) or (support := self.rule.support) is None:
+            return None
+        move = next((traits[trait] for trait in self.traits if phrasing.is_of_a_call(trait)), None)
+        others = f"{support.graded_failed - support.failed} of the other {support.graded - support.hits}"
+        words = f"{self.rule.heading}: {support.failed} of {support.hits} such runs failed, and {others}."
+        if move is None:
+            return Hit(sketch.last_word, "", words)
+        return Hit(move.result_step if self.rule.blames_result else move.step, "", words, tool=move.tool)
+
+
+def mine(graded: Sequence[Examined], vocabulary: Vocabulary) -> list[Mined]:
+    graded = sorted(graded, key=lambda run: (run.assessment.digest, run.assessment.id))
+    shown = [vocabulary.of(run.sketch) for run in graded]
+    traits, table = _distinct(sorted(vocabulary.traits, key=phrasing.depth), shown)
+    failed = np.array([run.assessment.outcome == "fail" for run in graded])
+    if not traits or failed.all() or not failed.any():
+        return []
+    settings = np.array([trait.is_configuration for trait in traits])
+    found = []
+    for columns, p in Search([run.assessment for run in graded], table, settings).conjunctions():
+        chosen, hits = tuple(traits[column] for column in columns), np.asarray(table[:, columns].all(axis=1))
+        moves = [move for each, hit in zip(shown, hits, strict=True) if hit and (move := each[chosen[0]])]
+        pattern = _pattern(chosen[0], moves, graded)
+        rule = Rule(
+            name=phrasing.slug(chosen),
+            when=phrasing.expression(chosen),
+            title=phrasing.title(chosen),
+            fix=_FIXES[pattern],
+            side=crosswalk()[pattern].side,
+            status="proposed",
+            author="mining",
+            pattern=pattern,
+            support=Support.of(
+                int(hits.sum()), int(failed[hits].sum()), len(graded), int(failed.sum()), float(f"{p:.2g}")
+            ),
+        )
+        found.append(Mined(rule, chosen))
+    return found
+
+
+def _distinct(traits: Sequence[Trait], shown: Sequence[Traits]) -> tuple[list[Trait], Flags]:
+    column_of = {trait: column for column, trait in enumerate(traits)}
+    table = np.zeros((len(shown), len(traits)), dtype=bool)
+    for row, each in enumerate(shown):
+        table[row, [column_of[trait] for trait in each]] = True
+    firsts = sorted({table[:, column].tobytes(): column for column in reversed(range(len(traits)))}.values())
+    return [traits[column] for column in firsts], table[:, firsts]
+
+
+def _pattern(trait: Trait, moves: Sequence[Move], runs: Sequence[Examined]) -> str:
+    if trait.topic == "setup":
+        return "bad_version" if trait.is_configuration else "unexplained"
+    if trait.topic not in ("shape", "state", "field"):
+        return "odd_habit"
+    if trait.topic == "field" and re.search("version|revision|release|build", trait.key, re.IGNORECASE):
+        return "bad_version"
+    text = f"{trait.key} {json.loads(trait.value)}" if trait.topic == "field" else ""
+    if _PASSING_FAULT.search(text) or _mostly([bool(_PASSING_FAULT.search(move.shape)) for move in moves]):
+        return "environment_fault"
+    if _TAMPERED.search(text) or (trait.topic != "field" and _is_spoiled(moves, runs)):
+        return "spoiled_result"
+    return "no_way_round" if _mostly([move.state != "ok" for move in moves]) else "odd_habit"
+
+
+def _is_spoiled(moves: Sequence[Move], runs: Sequence[Examined]) -> bool:
+    """Whether the results are not what their tools give: missing, of the wrong sort, or unlike a twin call's."""
+    good = [move for run in runs for move in run.sketch.own_moves if move.state == "ok"]
+    sorts = Counter((move.tool, is_data(move.shape)) for move in good)
+    odd = {move.shape for move in moves}
+    answered = {move.signature for move in good if move.shape not in odd and not move.in_workspace}
+
+    def is_spoiled(move: Move) -> bool:
+        if move.state == "unanswered" or _TAMPERED.search(move.shape):
+            return True
+        if move.state == "error" or move.in_workspace:
+            return False
+        wrong_sort = not is_data(move.shape) and sorts[move.tool, True] > sorts[move.tool, False]
+        return move.shape == BLANK or move.signature in answered or (wrong_sort and move.state == "ok")
+
+    return _mostly(list(map(is_spoiled, moves)))
+
+
+def _mostly(flags: Sequence[bool]) -> bool:
+    return sum(flags) > _MOST * len(flags)

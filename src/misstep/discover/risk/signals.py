@@ -1,0 +1,105 @@
+"""The numbers from which a risk is made. None of them reads an outcome or what the source expected."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from misstep.compare import Likeness, disagreement
+from misstep.core.finding import Kind
+from misstep.core.sketch import Examined
+from misstep.discover.norms import Norms
+from misstep.discover.risk.neighbours import Neighbours
+from misstep.facts.diagnosis import risk
+from misstep.stats.strata import Floats
+
+_SMALLEST_SPREAD = 0.1
+_WIDEST = 3.0
+_RUNS_TO_HALF_TRUST = 5
+
+
+class Signal(NamedTuple):
+    name: str
+    scale: Literal["as_is", "centred", "standard", "above_usual"]
+    """All but the first are relative to the agent's other runs."""
+    reason: str
+
+
+SIGNALS = (
+    Signal("checks", "as_is", "Checks found something."),
+    Signal("diagnosed", "as_is", "A check or a rule found a failure that it never recovered from."),
+    Signal("breaches", "as_is", "It breaks one of this agent's habits."),
+    Signal("no_call", "centred", "It calls no tool, where this agent mostly does."),
+    Signal("last_call_failed", "centred", "Its last call failed or found nothing."),
+    Signal("left_open", "centred", "It ends on a question or an apology."),
+    Signal("request_unmet", "centred", "No call does what was asked."),
+    Signal("untested", "centred", "It edits files and runs no test."),
+    Signal("discontent", "centred", "The user pushes back."),
+    Signal("unsourced", "centred", "It uses values that it was never given."),
+    Signal("output", "above_usual", "It writes more than this agent usually does."),
+    Signal("steps", "above_usual", "It is longer than this agent's usual run."),
+    Signal("doubt", "standard", "It voices more doubt than usual."),
+    Signal("trouble", "standard", "More of its calls go wrong than usual."),
+    Signal("edits", "standard", "It edits more often than usual."),
+    Signal("patch", "standard", "Its patch is larger than usual."),
+    Signal("unlike_neighbours", "centred", "It uses other tools than runs with similar requests."),
+    Signal("other_writes", "centred", "Its writes differ from its siblings'."),
+    Signal("other_calls", "centred", "Its calls differ from its siblings'."),
+    Signal("other_tools", "centred", "It uses other tools than its siblings."),
+    Signal("usual_calls_missing", "centred", "It lacks calls that most of its siblings make."),
+    Signal("other_results", "centred", "Its last results differ from its siblings'."),
+    Signal("other_amounts", "centred", "It quotes other sums than its siblings."),
+    Signal("troubled_task", "centred", "Checks fault other runs of its task."),
+)
+_NEEDS_OTHER_RUNS = tuple(signal.name for signal in SIGNALS).index("unlike_neighbours")
+
+
+class Observed(NamedTuple):
+    """What is needed of a run again and again while its task is being compared."""
+
+    run: Examined
+    likeness: Likeness
+    checks: float
+
+    @classmethod
+    def of(cls, run: Examined, kinds: Mapping[str, Kind]) -> "Observed":
+        # A mined rule was chosen by the outcomes, and this run's may be among them.
+        blind = [each for each in run.assessment.findings if each.kind in kinds and not kinds[each.kind].support]
+        checks = math.log((1 - risk([], kinds)) / max(1 - risk(blind, kinds), 1e-4))
+        return cls(run, Likeness.of(run.sketch), checks)
+
+
+def read_signals(
+    own: Observed, siblings: Sequence[Observed], norms: Norms, neighbours: Neighbours, kinds: Mapping[str, Kind]
+) -> Floats:
+    """In the order of `SIGNALS`, unscaled. One that there are no other runs for is NaN."""
+    run = own.run
+    standing = (each for each in run.assessment.findings if each.stands and each.kind in kinds)
+    found = run.sketch.measures | {
+        "checks": own.checks,
+        "diagnosed": any(not kinds[each.kind].support for each in standing),
+        "breaches": math.log1p(len({each.cause for each in norms.breaches(run.sketch)})),
+        "unlike_neighbours": neighbours.disagreement(run),
+    }
+    if siblings:
+        trust = [math.exp(-each.checks) for each in siblings]
+        found |= disagreement(own.likeness, [each.likeness for each in siblings], trust)
+        found["troubled_task"] = sum(each.checks for each in siblings) / len(siblings)
+    return np.array([found.get(s.name, 0.0 if n < _NEEDS_OTHER_RUNS else math.nan) for n, s in enumerate(SIGNALS)])
+
+
+class Scales:
+    """What is usual for each signal in one agent's runs."""
+
+    def __init__(self, rows: Floats) -> None:
+        counts = (~np.isnan(rows)).sum(axis=0)
+        self._means = np.nansum(rows, axis=0) / np.maximum(counts, 1)
+        self._spreads = np.sqrt(np.nansum((rows - self._means) ** 2, axis=0) / np.maximum(counts, 1)) + _SMALLEST_SPREAD
+        self._trust = counts / (counts + _RUNS_TO_HALF_TRUST)
+
+    def apply(self, rows: Floats) -> Floats:
+        centred = rows - self._means * self._trust
+        standard = np.clip((rows - self._means) / self._spreads, -_WIDEST, _WIDEST) * self._trust
+        forms = {"as_is": rows, "centred": centred, "standard": standard, "above_usual": np.maximum(standard, 0)}
+        return np.nan_to_num(np.stack([forms[signal.scale][..., n] for n, signal in enumerate(SIGNALS)], axis=-1))
