@@ -17,7 +17,8 @@ View = dict[str, Any]
 FIELDS = {
     "run": "id task agent model goal metadata setup system_prompt request answer close stopped_by steps".split(),
     "call": (
-        "step name args command programs effect writes state result text shape fields origins after held requested confirmed"
+        "step name args command programs effect writes state result text shape fields origins after held "
+        "requested confirmed"
     ).split(),
     "reply": "step speaker text asks claims promises gives_up".split(),
 }

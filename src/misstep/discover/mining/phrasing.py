@@ -81,7 +81,7 @@ def expression(traits: Sequence[Trait]) -> str:
 
 
 def title(traits: Sequence[Trait]) -> str:
-    return f"Fails more when {' and '.join(map(_words, traits))}"
+    return f"Fails more when {' and '.join(map(words, traits))}"
 
 
 def slug(traits: Sequence[Trait]) -> str:
@@ -98,7 +98,7 @@ def _cel(trait: Trait, variable: str) -> str:
     return " && ".join(filter(None, (name, test)))
 
 
-def _words(trait: Trait) -> str:
+def words(trait: Trait) -> str:
     value, key = trait.value, trait.key.removeprefix("metadata.")
     if trait.topic in ("state", "last", "close"):
         value = _VALUES[json.loads(value)]

@@ -98,8 +98,8 @@ class Scales:
         self._spreads = np.sqrt(np.nansum((rows - self._means) ** 2, axis=0) / np.maximum(counts, 1)) + _SMALLEST_SPREAD
         self._trust = counts / (counts + _RUNS_TO_HALF_TRUST)
 
-    def apply(self, rows: Floats) -> Floats:
-        centred = rows - self._means * self._trust
-        standard = np.clip((rows - self._means) / self._spreads, -_WIDEST, _WIDEST) * self._trust
-        forms = {"as_is": rows, "centred": centred, "standard": standard, "above_usual": np.maximum(standard, 0)}
-        return np.nan_to_num(np.stack([forms[signal.scale][..., n] for n, signal in enumerate(SIGNALS)], axis=-1))
+    def apply(self, row: Floats) -> Floats:
+        centred = row - self._means * self._trust
+        standard = np.clip((row - self._means) / self._spreads, -_WIDEST, _WIDEST) * self._trust
+        forms = {"as_is": row, "centred": centred, "standard": standard, "above_usual": np.maximum(standard, 0)}
+        return np.nan_to_num(np.array([forms[signal.scale][n] for n, signal in enumerate(SIGNALS)], dtype=float))

@@ -1,0 +1,60 @@
+"""The public runs whose outcomes are known, as the benchmarks read them."""
+
+import gzip
+import json
+import os
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from msgspec.structs import replace
+
+import misstep
+from misstep.checks import examine
+from misstep.core.settings import Settings
+from misstep.core.sketch import Examined
+
+ROOT = Path(__file__).resolve().parents[1]
+DATA = Path(os.environ.get("MISSTEP_DATA", ROOT.parent / "shared" / "data"))
+SETS = ["dojo", "tau", "tau2", "terminal", "swe"]
+SOLO_SCANS = 6
+
+Record = dict[str, Any]
+
+
+@cache
+def records(name: str) -> list[Record]:
+    if not DATA.is_dir():
+        raise SystemExit(f"The labelled runs are not in {DATA}. Name their folder in MISSTEP_DATA.")
+    with gzip.open(DATA / f"{name}.jsonl.gz", "rt", encoding="utf-8") as lines:
+        return [json.loads(line) for line in lines]
+
+
+@cache
+def failed(name: str) -> dict[str, bool]:
+    lines = (DATA / f"{name}.labels.jsonl").read_text(encoding="utf-8").splitlines()
+    return {label["id"]: label["failed"] for label in map(json.loads, lines)}
+
+
+def with_outcomes(name: str, runs: Iterable[Record]) -> list[Record]:
+    return [run | {"outcome": "fail" if failed(name)[run["id"]] else "pass"} for run in runs]
+
+
+@cache
+def examined(name: str) -> list[Examined]:
+    return [examine(trace, Settings()) for trace in misstep.convert(records(name))]
+
+
+def graded(run: Examined, fails: bool) -> Examined:
+    return replace(run, assessment=replace(run.assessment, outcome="fail" if fails else "pass"))
+
+
+def solo_batches(runs: Iterable[Examined]) -> list[list[Examined]]:
+    """Each holds at most one run of a task."""
+    batches, seen = defaultdict(list), Counter[str | None]()
+    for run in runs:
+        batches[seen[run.assessment.task]].append(run)
+        seen[run.assessment.task] += 1
+    return list(batches.values())[:SOLO_SCANS]

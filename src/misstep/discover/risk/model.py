@@ -1,0 +1,105 @@
+"""Signals to a risk: the shipped weights, corrected by the user's outcomes and by the run's graded siblings."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from misstep.core.finding import Kind, Reason
+from misstep.core.sketch import Examined
+from misstep.discover.mining import Trait, phrasing
+from misstep.discover.norms import Norms
+from misstep.discover.risk import weights
+from misstep.discover.risk.neighbours import Neighbours
+from misstep.discover.risk.refit import Refit
+from misstep.discover.risk.signals import SIGNALS, Observed, Scales, read_signals
+from misstep.discover.tasks import Cohorts, by_task, panel_for
+from misstep.stats.strata import Floats
+
+_WORTH_IN_SIBLINGS = 1.0
+"""How many identical graded siblings it takes to count as much as everything else."""
+_LEAST_REASON = 0.1
+_MOST_REASONS = 5
+_SUREST = 0.9999
+
+
+class Risk(NamedTuple):
+    value: float
+    calibrated: bool
+    reasons: list[Reason]
+
+
+class RiskModel:
+    def __init__(self, runs: Sequence[Examined], norms: Cohorts[Norms], kinds: Mapping[str, Kind]) -> None:
+        self._norms, self._kinds, self._neighbours = norms, kinds, Neighbours(runs)
+        self._read: dict[str, Floats] = {}
+        for task in by_task(runs):
+            observed = [Observed.of(run, kinds) for run in task]
+            self._read |= {own.run.assessment.id: self._raw(own, panel_for(own, observed)) for own in observed}
+        self._scales = Cohorts(runs, lambda cohort: Scales(np.array([self._read[r.assessment.id] for r in cohort])))
+        shipped = weights.shipped_weights()
+        self._level, self._weights = shipped["intercept"], np.array([shipped[signal.name] for signal in SIGNALS])
+        graded = [run for run in runs if run.assessment.outcome]
+        rows = np.array([self.signals_of(run) for run in graded])
+        self._refit = Refit(graded, rows, self._weights, self._level) if graded else None
+
+    def signals_of(self, run: Examined) -> Floats:
+        """Of a run that it learned from."""
+        return self._scales.of(run).apply(self._read[run.assessment.id])
+
+    def score(self, own: Observed, siblings: Sequence[Observed]) -> Risk:
+        run, level, weighed, calibrated = own.run, self._level, self._weights, False
+        if run.assessment.id in self._read:
+            signals = self.signals_of(run)
+        else:
+            signals = self._scales.of(run).apply(self._raw(own, siblings))
+        reasons = []
+        if self._refit:
+            correction = self._refit.correction_for(run)
+            level, weighed = level + correction.level, weighed + correction.signals
+            marks = {mark: correction.marks.get(mark, 0.0) for mark in sorted(self._refit.marks_of(run))}
+            level += sum(marks.values())
+            reasons += _learned_reasons(marks)
+            calibrated = run.assessment.agent in correction.calibrated_for
+        reasons += _signal_reasons(run, signals, weighed)
+        before = _bounded((1 + math.tanh((level + signals @ weighed) / 2)) / 2)
+        after, lesson = _with_graded_siblings(before, own, siblings)
+        telling = sorted((r for r in (*reasons, *lesson) if r.weight >= _LEAST_REASON), key=lambda r: -r.weight)
+        return Risk(round(after, 4), calibrated, telling[:_MOST_REASONS])
+
+    def _raw(self, own: Observed, siblings: Sequence[Observed]) -> Floats:
+        return read_signals(own, siblings, self._norms.of(own.run), self._neighbours, self._kinds)
+
+
+def _signal_reasons(run: Examined, signals: Floats, weighed: Floats) -> Iterator[Reason]:
+    """The findings are given as one reason, by name."""
+    points: dict[str, float] = defaultdict(float)
+    for signal, value, weight in zip(SIGNALS, signals, weighed, strict=True):
+        if value > 0:
+            points["checks" if signal.name == "diagnosed" else signal.name] += float(value * weight)
+    found = dict.fromkeys(each.kind for each in sorted(run.assessment.findings, key=lambda each: not each.stands))
+    texts = {signal.name: signal.reason for signal in SIGNALS} | {"checks": f"Checks found {', '.join(found)}."}
+    return (Reason(name, texts[name], round(weight, 2)) for name, weight in points.items())
+
+
+def _learned_reasons(marks: Mapping[Trait, float]) -> Iterator[Reason]:
+    for mark, weight in marks.items():
+        if weight >= _LEAST_REASON:
+            words = f"the {mark.topic} is {mark.value}" if mark.topic in ("agent", "model") else phrasing.words(mark)
+            yield Reason("outcomes", f"In other graded runs, it fails more when {words}.", round(weight, 2))
+
+
+def _with_graded_siblings(risk: float, own: Observed, siblings: Sequence[Observed]) -> tuple[float, list[Reason]]:
+    """A sibling that did the same is likely to have been graded the same."""
+    graded = [each for each in siblings if each.run.assessment.outcome]
+    alike = [(own.likeness.closeness(each.likeness) ** 2, each.run.assessment.outcome == "fail") for each in graded]
+    failed, total = sum(weight for weight, fails in alike if fails), sum(weight for weight, _ in alike)
+    after = _bounded((_WORTH_IN_SIBLINGS * risk + failed) / (_WORTH_IN_SIBLINGS + total))
+    shift = math.log(after / (1 - after) * (1 - risk) / risk)
+    return after, [Reason("graded_siblings", "Runs of its task that did much the same failed.", round(shift, 2))]
+
+
+def _bounded(chance: float) -> float:
+    return min(max(chance, 1 - _SUREST), _SUREST)

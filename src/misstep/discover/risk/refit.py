@@ -1,0 +1,86 @@
+"""A correction to the shipped weights, learned from the user's own outcomes."""
+
+from collections import Counter
+from collections.abc import Sequence
+from functools import cache
+from typing import NamedTuple
+from zlib import crc32
+
+import numpy as np
+
+from misstep.core.sketch import Examined
+from misstep.discover.mining import Trait, Vocabulary
+from misstep.stats import fit_logistic
+from misstep.stats.strata import Floats
+
+_FOLDS = 5
+_MOST_MARKS = 300
+_OUTCOMES_TO_CALIBRATE = 20
+# The precision of each prior. A weight moves about halfway once its feature has four times as many runs.
+_PULL_ON_LEVEL = 0.5
+_PULL_ON_SLOPE = 10.0
+_PULL_ON_SIGNALS = 20.0
+_PULL_ON_SETUP = 2.0
+_PULL_ON_TRAITS = 10.0
+
+
+class Correction(NamedTuple):
+    level: float
+    signals: Floats
+    """What to add to each signal's shipped weight."""
+    marks: dict[Trait, float]
+    calibrated_for: frozenset[str | None]
+    """The agents that it saw enough outcomes of, of both kinds."""
+
+
+class Refit:
+    def __init__(self, graded: Sequence[Examined], signals: Floats, weights: Floats, level: float) -> None:
+        self._graded, self._signals, self._weights, self._level = graded, signals, weights, level
+        self._vocabulary = Vocabulary(graded)
+        shown = [self.marks_of(run) for run in graded]
+        counts = Counter(mark for marks in shown for mark in marks)
+        self._marks = sorted(counts, key=lambda m: (not _is_setup(m), -min(counts[m], len(graded) - counts[m]), m))
+        del self._marks[_MOST_MARKS:]
+        self._table = np.array([[mark in marks for mark in self._marks] for marks in shown], dtype=float)
+        self._without = cache(self._fit)
+
+    def marks_of(self, run: Examined) -> set[Trait]:
+        """Metadata that is no setting is left out, since it may repeat the outcome under any name."""
+        named = {Trait(name, value=value) for name in ("agent", "model") if (value := getattr(run.assessment, name))}
+        return named | {each for each in self._vocabulary.of(run.sketch) if each.topic != "setup" or _is_setup(each)}
+
+    def correction_for(self, run: Examined) -> Correction:
+        """A graded run is scored by a fit that saw no run of its task."""
+        return self._without(_fold(run) if run.assessment.outcome else None)
+
+    def _fit(self, fold: int | None) -> Correction:
+        rows = [row for row, run in enumerate(self._graded) if _fold(run) != fold]
+        seen = Counter((self._graded[row].assessment.agent, self._graded[row].assessment.outcome) for row in rows)
+        failed = np.array([self._graded[row].assessment.outcome == "fail" for row in rows], dtype=float)
+        # People often grade only the failures, and those alone would teach that every run fails.
+        if len(set(failed)) < 2:
+            return Correction(0.0, np.zeros_like(self._weights), {}, frozenset())
+        signals, table = self._signals[rows], self._table[rows]
+        shipped, usual = signals @ self._weights, table.mean(axis=0)
+        features = np.column_stack([np.ones(len(rows)), shipped - shipped.mean(), signals, table - usual])
+        pulls = [_PULL_ON_LEVEL, _PULL_ON_SLOPE, *[_PULL_ON_SIGNALS] * len(self._weights)]
+        pulls += [_PULL_ON_SETUP if _is_setup(mark) else _PULL_ON_TRAITS for mark in self._marks]
+        fitted = fit_logistic(features, failed, np.array(pulls), self._level + shipped, np.ones(len(rows)))
+        (level, slope), of_signals, of_marks = np.split(fitted, [2, 2 + len(self._weights)])
+        counts = {agent: (seen[agent, "pass"], seen[agent, "fail"]) for agent, _ in seen}
+        return Correction(
+            level=float(level - slope * shipped.mean() - usual @ of_marks),
+            signals=of_signals + slope * self._weights,
+            marks=dict(zip(self._marks, of_marks.tolist(), strict=True)),
+            calibrated_for=frozenset(
+                a for a, each in counts.items() if all(each) and sum(each) >= _OUTCOMES_TO_CALIBRATE
+            ),
+        )
+
+
+def _is_setup(mark: Trait) -> bool:
+    return mark.topic in ("agent", "model") or mark.is_configuration
+
+
+def _fold(run: Examined) -> int:
+    return crc32(run.group.encode()) % _FOLDS

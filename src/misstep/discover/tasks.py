@@ -1,0 +1,40 @@
+"""Which runs a run is compared with."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from typing import Generic, TypeVar
+
+from misstep.core.sketch import Examined
+
+T = TypeVar("T")
+
+_LARGEST_PANEL = 60
+_SMALLEST_COHORT = 30
+
+
+def by_task(runs: Iterable[Examined]) -> list[list[Examined]]:
+    """In an order that depends on neither the input's nor the outcomes."""
+    tasks = defaultdict(list)
+    for run in sorted(runs, key=lambda run: (run.assessment.digest, run.assessment.id)):
+        tasks[run.assessment.siblings or (None, run.assessment.id)].append(run)
+    return list(tasks.values())
+
+
+def panel_for(own: T, task: Sequence[T]) -> list[T]:
+    """Its siblings, or as many as are worth the time."""
+    return [other for other in task[: _LARGEST_PANEL + 1] if other is not own]
+
+
+class Cohorts(Generic[T]):
+    """Something learned of each agent. One with too few runs borrows from all the runs."""
+
+    def __init__(self, runs: Sequence[Examined], learn: Callable[[Sequence[Examined]], T]) -> None:
+        by_agent = defaultdict(list)
+        for run in runs:
+            by_agent[run.assessment.agent].append(run)
+        self._all = learn(runs)
+        large = ((agent, own) for agent, own in by_agent.items() if _SMALLEST_COHORT <= len(own) < len(runs))
+        self._own = {agent: learn(own) for agent, own in large}
+
+    def of(self, run: Examined) -> T:
+        return self._own.get(run.assessment.agent, self._all)
