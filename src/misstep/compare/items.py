@@ -11,7 +11,7 @@ _FEWEST_RUNS = 3
 
 def doubts(runs: Sequence[Examined], models_in_store: int) -> dict[str, Doubt]:
     """For the runs of one task, by id."""
-    graded = [run for run in runs if run.assessment.outcome and run.assessment.siblings and not _is_void(run)]
+    graded = [run for run in runs if run.assessment.outcome and run.assessment.siblings and not run.is_void]
     found: dict[str, Doubt] = {}
     models = {(run.assessment.agent, run.assessment.model) for run in graded}
     # One agent that always fails a task may be too weak for it, where there are others to ask.
@@ -34,7 +34,3 @@ def doubts(runs: Sequence[Examined], models_in_store: int) -> dict[str, Doubt]:
             doubt = Doubt("label_problem", "Runs that did and said the same were graded both ways.")
             found |= {twin.id: doubt for twin in twins}
     return found
-
-
-def _is_void(run: Examined) -> bool:
-    return any(diagnosis.verdict == "harness_error" for diagnosis in run.assessment.diagnoses)

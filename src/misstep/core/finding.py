@@ -205,7 +205,8 @@ class Assessment(Struct, kw_only=True):
     @property
     def contrast(self) -> Contrast | None:
         """The first departure from a sibling."""
-        return next((f.contrast for f in self.findings if f.contrast and f.contrast.trace), None)
+        ranked = sorted(self.findings, key=lambda finding: not finding.stands)
+        return next((f.contrast for f in ranked if f.contrast and f.contrast.trace), None)
 
 
 class Pair(Struct):

@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from misstep.core.finding import Assessment, Contrast, Gap, Support
 from misstep.core.taxonomy import Category, Impact, Module, Severity, Side
-from misstep.core.trace import Trace
+from misstep.core.trace import Outcome, Trace
 
 Reproducibility = Literal["deterministic", "flaky", "once"]
 
@@ -18,6 +18,7 @@ class Evidence(Struct):
     explanation: str
     related_steps: list[int]
     contrast: Contrast | None = None
+    outcome: Outcome | None = None
 
 
 class Neighbour(Struct):

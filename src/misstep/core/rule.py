@@ -41,7 +41,7 @@ class Rule(Struct, frozen=True, kw_only=True):
     standing: Standing = "failure"
     status: Status = "accepted"
     author: str = "settings"
-    """`settings` for one in a file, `person` for one added by a command, `mining` for one that a scan found."""
+    """`settings` for one in a file, and `mining` for one that a scan found."""
     pattern: str | None = None
     """Its row in the crosswalk, where more than the side is known."""
     support: Support | None = None

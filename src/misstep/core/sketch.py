@@ -100,3 +100,8 @@ class Examined(Struct):
     def group(self) -> str:
         """Its task, or itself where it has none."""
         return self.assessment.siblings or self.assessment.digest
+
+    @property
+    def is_void(self) -> bool:
+        """The test itself broke, so its outcome says nothing of the agent."""
+        return self.assessment.diagnosis is not None and self.assessment.diagnosis.verdict == "harness_error"

@@ -1,10 +1,9 @@
 """Put a group of runs with one cause into words."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from misstep.checks import kinds
 from misstep.core.finding import Assessment, Diagnosis, Finding, Kind
 from misstep.core.mode import Evidence, Mode
 from misstep.core.taxonomy import IMPACT_WEIGHTS, Impact, severity
@@ -20,11 +19,13 @@ class Member(NamedTuple):
     root: Finding
 
 
-def describe(slug: str, members: Sequence[Member], population: Population) -> Mode:
-    first = members[0].diagnosis
-    kind = kinds().get(first.kind) or _retired(first)
-    tools = _by_frequency(member.root.tool for member in members)
-    details = _by_frequency(member.root.detail for member in members)
+def describe(slug: str, members: Sequence[Member], population: Population, kinds: Mapping[str, Kind]) -> Mode:
+    # A mined rule that restates a check is merged into its mode, and the check's words are the better.
+    named = [member for member in members if not kinds[member.diagnosis.kind].support] or members
+    first = named[0].diagnosis
+    kind = kinds[first.kind]
+    tools = _by_frequency(member.root.tool for member in named)
+    details = _by_frequency(member.root.detail for member in named)
     terms = {"tool": _name_tools(tools), "detail": ", ".join(details[:_DETAILS_NAMED]) or "value"}
     # Advice is for the commonest case, so that it reads as something to paste.
     typical = [member for member in members if member.root.tool in tools[:1]] or members
@@ -32,7 +33,7 @@ def describe(slug: str, members: Sequence[Member], population: Population) -> Mo
     advice_terms = {"tool": tools[0] if tools else "the tool", "detail": typical_detail}
     impacts = Counter(member.diagnosis.impact for member in members)
     impact = _typical_impact(impacts)
-    shown = _best_evidence(members, impact, advice_terms["tool"])
+    shown = _best_evidence(named, impact, advice_terms["tool"])
     return Mode(
         slug=slug,
         title=kind.title.format(**terms),
@@ -57,10 +58,21 @@ def describe(slug: str, members: Sequence[Member], population: Population) -> Mo
         graded={outcome: sum(member.trace.outcome == outcome for member in members) for outcome in ("pass", "fail")},
         tools=tools,
         evidence=[
-            Evidence(m.trace.id, m.root.step, m.root.quote, m.root.explanation, m.root.related_steps) for m in shown
+            Evidence(
+                m.trace.id,
+                m.root.step,
+                m.root.quote,
+                m.root.explanation,
+                m.root.related_steps,
+                m.root.contrast,
+                m.trace.outcome,
+            )
+            for m in shown
         ],
         counterexample=population.counterexample([member.trace for member in (*shown, *members)], first.kind, tools),
         traces=[member.trace.id for member in members],
+        rule=kind.rule,
+        support=kind.support,
     )
 
 
@@ -99,20 +111,3 @@ def _best_evidence(members: Sequence[Member], impact: Impact, tool: str) -> list
     return (chosen + [member for member in ranked[: 2 * _PIECES_OF_EVIDENCE] if member not in chosen])[
         :_PIECES_OF_EVIDENCE
     ]
-
-
-def _retired(diagnosis: Diagnosis) -> Kind:
-    """A store can outlive the check that made one of its findings."""
-    title = diagnosis.kind.replace("_", " ").capitalize()
-    fix = diagnosis.fix.replace("{", "{{").replace("}", "}}")
-    definition = "Found by a check that this release does not have."
-    return Kind(
-        name=diagnosis.kind,
-        pattern="unexplained",
-        weight=0,
-        slug="",
-        title=title,
-        definition=definition,
-        fix=fix,
-        test="Scan these runs again.",
-    )

@@ -13,9 +13,9 @@ _SMALLEST_COHORT = 30
 
 
 def by_task(runs: Iterable[Examined]) -> list[list[Examined]]:
-    """In an order that depends on neither the input's nor the outcomes."""
+    """Graded runs first, in an order that depends neither on the input's nor on how they were graded."""
     tasks = defaultdict(list)
-    for run in sorted(runs, key=lambda run: (run.assessment.digest, run.assessment.id)):
+    for run in sorted(runs, key=lambda run: (not run.assessment.outcome, run.assessment.digest, run.assessment.id)):
         tasks[run.assessment.siblings or (None, run.assessment.id)].append(run)
     return list(tasks.values())
 

@@ -60,4 +60,22 @@ MIGRATIONS = [
             "CREATE TABLE problems (file TEXT NOT NULL, line INTEGER, message TEXT NOT NULL)",
         ),
     ),
+    Migration(
+        "examinations and rules",
+        (
+            """
+            CREATE TABLE examinations (
+                trace INTEGER PRIMARY KEY REFERENCES traces ON DELETE CASCADE,
+                task TEXT NOT NULL,  -- the key that siblings share
+                graded INTEGER NOT NULL,
+                body BLOB NOT NULL
+            )
+            """,
+            "CREATE INDEX examinations_by_task ON examinations (task, graded)",
+            "CREATE TABLE revisions (examined INTEGER NOT NULL, concluded INTEGER NOT NULL)",
+            "INSERT INTO revisions SELECT count(*), 0 FROM traces",
+            "CREATE TABLE rules (name TEXT PRIMARY KEY, author TEXT NOT NULL, status TEXT NOT NULL, body BLOB NOT NULL)",
+            "CREATE TABLE kinds (name TEXT PRIMARY KEY, body BLOB NOT NULL)",
+        ),
+    ),
 ]

@@ -3,10 +3,9 @@
 import sqlite3
 from collections.abc import Callable, Collection, Iterable, Sequence
 from datetime import UTC, datetime
-from typing import Any, Literal, TypeVar
+from typing import Literal
 
 import msgspec
-import zstandard
 from msgspec.structs import replace
 
 from misstep.core.errors import StoreError
@@ -14,18 +13,22 @@ from misstep.core.finding import Assessment
 from misstep.core.jsontext import storable
 from misstep.core.mode import Problem, SourceCount
 from misstep.core.scope import Scope
+from misstep.core.sketch import Examined
 from misstep.core.times import stamp
 from misstep.core.trace import Source, Trace, conversation_digest
+from misstep.store.analysis import AnalysisStore
 from misstep.store.database import transaction
 from misstep.store.identity import content_digest, find_held, free_id, place_of
+from misstep.store.records import Packer
+from misstep.store.rules import RuleStore
 
-T = TypeVar("T")
 Change = Literal["new", "updated", "regraded", "known"]
 
 _CONDITIONS = {
     "agent": "agent = :agent",
     "tag": "key IN (SELECT trace FROM tags WHERE tag = :tag)",
     "mode": "key IN (SELECT trace FROM causes WHERE slug = :mode)",
+    "where": "key IN (SELECT value FROM json_each(:where))",
     "since": "coalesce(started_at, scanned_at) >= :since",
     "until": "coalesce(started_at, scanned_at) < :until",
 }
@@ -36,24 +39,33 @@ _KEPT_WHEN_OMITTED = ("task", "agent", "model", "outcome", "goal", "expected", "
 class TraceStore:
     def __init__(self, database: sqlite3.Connection) -> None:
         self._database = database
-        self._compressor = zstandard.ZstdCompressor(level=3, write_checksum=True)
-        self._decompressor = zstandard.ZstdDecompressor()
+        self._packer = Packer()
+        self._satisfying: dict[str, str] = {}
+        self.analysis = AnalysisStore(database)
+        self.rules = RuleStore(database)
 
     def add(
-        self, traces: Sequence[Trace], assess: Callable[[Trace], Assessment], checked_with: str, tag: str | None
+        self, traces: Sequence[Trace], examine: Callable[[Trace], Examined], checked_with: str, tag: str | None
     ) -> list[tuple[int, Change]]:
-        """Store a batch whole or not at all, assessing only what is new or was checked some other way."""
+        """Store a batch whole or not at all, examining only what is new or was checked some other way."""
         results = []
         with transaction(self._database):
             for trace in traces:
                 key, change, current = self._put(trace)
                 checked = self._database.execute("SELECT checked_with FROM assessments WHERE trace = ?", (key,))
                 if current or checked.fetchone() != (checked_with,):
-                    self._put_assessment(key, assess(current or self._trace(key)), checked_with)
+                    self.analysis.put(key, examine(current or self.trace(key)), checked_with)
                 if tag:
                     self._database.execute("INSERT OR IGNORE INTO tags VALUES (?, ?)", (key, storable(tag)))
                 results.append((key, change))
         return results
+
+    def examine_the_rest(self, examine: Callable[[Trace], Examined], checked_with: str) -> None:
+        """Traces that an older release stored have no examination."""
+        for key in self.analysis.unexamined():
+            examined = examine(self.trace(key))
+            with transaction(self._database):
+                self.analysis.put(key, examined, checked_with)
 
     def note_problems(self, files: Iterable[str], problems: Sequence[Problem]) -> None:
         """Replace what is known to be wrong with these files."""
@@ -67,11 +79,18 @@ class TraceStore:
 
     def assessments(self, scope: Scope) -> list[Assessment]:
         rows = self._in_scope("SELECT body FROM assessments JOIN traces ON trace = key WHERE {}", scope)
-        return [self._unpack(body, Assessment) for (body,) in rows]
+        return [self._packer.unpack(body, Assessment) for (body,) in rows]
 
-    def assessment(self, key: int) -> Assessment:
-        (body,) = self._database.execute("SELECT body FROM assessments WHERE trace = ?", (key,)).fetchone()
-        return self._unpack(body, Assessment)
+    def keys(self, scope: Scope) -> list[int]:
+        return [key for (key,) in self._in_scope("SELECT key FROM traces WHERE {} ORDER BY id", scope)]
+
+    def trace(self, key: int) -> Trace:
+        (body,) = self._database.execute("SELECT body FROM bodies WHERE trace = ?", (key,)).fetchone()
+        return self._packer.unpack(body, Trace)
+
+    def resolve(self, where: str, keys: Sequence[int]) -> None:
+        """Say which traces satisfy an expression, before a scope that holds it is used."""
+        self._satisfying[where] = msgspec.json.encode(keys).decode()
 
     def sources(self, scope: Scope) -> list[SourceCount]:
         query = "SELECT file, format, count(*) FROM traces WHERE {} GROUP BY 1, 2 ORDER BY 3 DESC, 1"
@@ -102,18 +121,20 @@ class TraceStore:
             raise StoreError(f"no trace has the id {trace_id}. `misstep traces` lists them.")
         if len(rows) > 1:
             raise StoreError(f"several ids start with {trace_id}. Give more of it.")
-        return self._trace(rows[0][0]), self.assessment(rows[0][0])
+        return self.trace(rows[0][0]), self.analysis.assessment(rows[0][0])
 
     def _in_scope(self, query: str, scope: Scope) -> sqlite3.Cursor:
         given = {name: value for name in _CONDITIONS if (value := getattr(scope, name)) is not None}
         values = {
             name: stamp(value) if isinstance(value, datetime) else storable(value) for name, value in given.items()
         }
+        if scope.where is not None:
+            values["where"] = self._satisfying[scope.where]
         return self._database.execute(query.format(" AND ".join(_CONDITIONS[name] for name in given) or "1"), values)
 
     def _put(self, trace: Trace) -> tuple[int, Change, Trace | None]:
         """The trace's key, and the trace as it is now stored if that has changed."""
-        found = find_held(self._database, trace, self._trace)
+        found = find_held(self._database, trace, self.trace)
         if found is None:
             own_id = free_id(self._database, trace)
             stored = trace if own_id == trace.id else replace(trace, id=own_id, source_id=trace.source_id or trace.id)
@@ -121,7 +142,7 @@ class TraceStore:
         held, relation = found
         if relation == "shorter" or held.content == content_digest(trace):
             return held.key, "known", None
-        earlier = self._trace(held.key)
+        earlier = self.trace(held.key)
         stored = replace(trace, id=held.id, source_id=earlier.source_id)
         if relation == "same":
             omitted = (name for name in _KEPT_WHEN_OMITTED if not getattr(trace, name))
@@ -152,27 +173,5 @@ class TraceStore:
             f"ON CONFLICT (id) DO UPDATE SET {', '.join(f'{column} = :{column}' for column in row)} RETURNING key",
             row | {"now": stamp(datetime.now(UTC))},
         ).fetchall()
-        self._database.execute("INSERT OR REPLACE INTO bodies VALUES (?, ?)", (key, self._pack(trace)))
+        self._database.execute("INSERT OR REPLACE INTO bodies VALUES (?, ?)", (key, self._packer.pack(trace)))
         return int(key)
-
-    def _put_assessment(self, key: int, assessment: Assessment, checked_with: str) -> None:
-        row = (key, checked_with, self._pack(assessment))
-        self._database.execute("INSERT OR REPLACE INTO assessments VALUES (?, ?, ?)", row)
-        self._database.execute("DELETE FROM causes WHERE trace = ?", (key,))
-        self._database.executemany(
-            "INSERT INTO causes VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET critical = critical OR excluded.critical",
-            [(key, diagnosis.cause, diagnosis.critical) for diagnosis in assessment.diagnoses],
-        )
-
-    def _trace(self, key: int) -> Trace:
-        (body,) = self._database.execute("SELECT body FROM bodies WHERE trace = ?", (key,)).fetchone()
-        return self._unpack(body, Trace)
-
-    def _pack(self, record: Any) -> bytes:
-        return self._compressor.compress(msgspec.json.encode(record))
-
-    def _unpack(self, body: bytes, kind: type[T]) -> T:
-        try:
-            return msgspec.json.decode(self._decompressor.decompress(body), type=kind)
-        except (zstandard.ZstdError, msgspec.DecodeError) as error:
-            raise StoreError(f"a record in the store is damaged ({error}). Restore the store from a copy.") from None

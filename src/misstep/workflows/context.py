@@ -2,7 +2,7 @@
 
 import difflib
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
 from importlib.resources import files
@@ -14,7 +14,11 @@ from misstep.core.errors import StoreError
 from misstep.core.scope import Scope
 from misstep.core.settings import Settings, load_settings
 from misstep.core.trace import digest
+from misstep.rules import PythonCheck
 from misstep.store import TraceStore, connect, store_path
+from misstep.workflows.where import satisfying
+
+_ANALYSIS = ("core", "facts", "checks", "rules", "compare", "stats", "discover")
 
 StorePath = str | os.PathLike[str] | None
 SettingsSource = Settings | str | os.PathLike[str] | None
@@ -25,24 +29,30 @@ def settings_from(source: SettingsSource) -> Settings:
 
 
 @contextmanager
-def existing_store(store: StorePath, scope: Scope | None = None) -> Iterator[TraceStore]:
+def existing_store(
+    store: StorePath, scope: Scope | None = None, settings: Settings | None = None
+) -> Iterator[TraceStore]:
     with connect(store_path(store), create=False) as database:
         traces = TraceStore(database)
         if scope and scope.mode is not None and scope.mode not in (known := traces.causes()):
             close = difflib.get_close_matches(scope.mode, known, n=1)
             hint = f"Did you mean {close[0]}?" if close else "`misstep modes` lists them."
             raise StoreError(f"no mode has the slug {scope.mode}. {hint}")
+        if scope and scope.where is not None:
+            traces.resolve(scope.where, satisfying(traces, scope, settings or Settings()))
         yield traces
 
 
-def checks_digest(settings: Settings) -> str:
+def checks_digest(settings: Settings, python: Sequence[PythonCheck]) -> str:
     """Equal for two scans that would find the same things in a trace."""
-    return digest(_analysis_code(), replace(settings, scan=replace(settings.scan, min_runs=1)))
+    scan = replace(settings.scan, min_runs=1, rule_files=())
+    rules = tuple(replace(rule, place=None) for rule in settings.rules)
+    return digest(_analysis_code(), replace(settings, scan=scan, rules=rules), [(c.kind, c.source) for c in python])
 
 
 @cache
 def _analysis_code() -> str:
     """Changes whenever a check does, which a version number would not between two installs from git."""
     root = Path(str(files("misstep")))
-    sources = (file for layer in ("core", "facts", "checks") for file in (root / layer).rglob("*"))
-    return digest([file.read_bytes() for file in sorted(sources) if file.suffix in (".py", ".tsv")])
+    sources = (file for layer in _ANALYSIS for file in (root / layer).rglob("*"))
+    return digest([file.read_bytes() for file in sorted(sources) if file.suffix in (".py", ".tsv", ".json")])

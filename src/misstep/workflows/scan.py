@@ -1,18 +1,21 @@
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import chain
 
 from msgspec.structs import replace
 
-from misstep.checks import assess, validate_settings
+from misstep.checks import examine, validate_settings
 from misstep.core.mode import Problem, Survey
 from misstep.core.trace import Trace
-from misstep.discover import survey
+from misstep.discover import Catalogue, survey
 from misstep.formats import Input, ReadOptions
+from misstep.rules import PythonCheck
 from misstep.store import Change, TraceStore, connect, store_path
 from misstep.workflows.context import SettingsSource, StorePath, checks_digest, settings_from
 from misstep.workflows.convert import convert
+from misstep.workflows.own_checks import from_rule, own_checks, python_checks
+from misstep.workflows.refresh import refresh
 
 # A batch holds the store's write lock and its traces' memory, so it is bounded by messages and not by runs.
 _MESSAGES_PER_BATCH = 2000
@@ -25,12 +28,13 @@ def scan(
     settings: SettingsSource = None,
     tag: str | None = None,
     options: ReadOptions | None = None,
+    checks: Sequence[PythonCheck] = (),
     on_progress: Callable[[int], None] | None = None,
 ) -> Survey:
-    """Read traces, check them, and group their failures into modes.
+    """Read traces, check and compare them, and group their failures into modes.
 
     `traces` is a path, a native trace as a dict, one conversation's messages, or a list of any of these. They are
-    kept only if a `store` is named. `on_progress` is given the number of runs read so far.
+    kept only if a `store` is named. `checks` are functions marked with `@misstep.check`. `on_progress` is given the number of runs read so far.
 
     >>> run = [{"role": "user", "content": "Where is order A-1001?"}, {"role": "assistant", "content": ""}]
     >>> [(mode.slug, mode.runs) for mode in scan([run, run]).modes]
@@ -38,6 +42,8 @@ def scan(
     """
     chosen = settings_from(settings)
     validate_settings(chosen)
+    python = python_checks(checks)
+    own, checked_with = own_checks(chosen, python), checks_digest(chosen, python)
     problems: list[Problem] = []
     notices: list[str] = []
     batches = _batches(convert(traces, options=options, on_problem=problems.append, on_notice=notices.append))
@@ -47,15 +53,22 @@ def scan(
     read, sources = 0, set[str]()
     with connect(store_path(store) if store else None, create=True) as database:
         held = TraceStore(database)
+        held.rules.keep_kinds(each.kind for each in own)
+        names = {each.kind.name for each in own}
+        own += (from_rule(rule) for rule in held.rules.all() if rule.status == "accepted" and rule.name not in names)
+        examine_one = partial(examine, settings=chosen, own=own)
         for batch in chain([first], batches):
-            for key, change in held.add(batch, partial(assess, settings=chosen), checks_digest(chosen), tag):
+            for key, change in held.add(batch, examine_one, checked_with, tag):
                 changes[key] = change if change == "regraded" else changes.get(key, change)
             sources.update(trace.source.file for trace in batch if trace.source)
             read += len(batch)
             if on_progress:
                 on_progress(read)
         held.note_problems(sources, problems)
-        result = survey(map(held.assessment, changes), held.recurring_causes(chosen.scan.min_runs))
+        held.examine_the_rest(examine_one, checked_with)
+        refresh(held, chosen)
+        recurring = held.recurring_causes(chosen.scan.min_runs)
+        result = survey(map(held.analysis.assessment, changes), recurring, Catalogue(held.rules.kinds()))
     tally = Counter(changes.values())
     return replace(
         result,

@@ -48,6 +48,18 @@ class Mined(NamedTuple):
         return support.failed / support.hits if support else 0.0
 
     @property
+    def excess(self) -> float:
+        """The share of its failures that would not have happened at the other runs' rate."""
+        support = self.rule.support
+        if not support or not support.failed:
+            return 0.0
+        return 1 - (support.graded_failed - support.failed) / max(support.graded - support.hits, 1) / self.precision
+
+    @property
+    def is_of_setup(self) -> bool:
+        return self.traits[0].topic == "setup" and not self.names_a_step
+
+    @property
     def names_a_step(self) -> bool:
         return any(map(phrasing.is_of_a_call, self.traits))
 

@@ -18,7 +18,7 @@ from misstep.discover.risk.signals import SIGNALS, Observed, Scales, read_signal
 from misstep.discover.tasks import Cohorts, by_task, panel_for
 from misstep.stats.strata import Floats
 
-_WORTH_IN_SIBLINGS = 1.0
+_WORTH_IN_SIBLINGS = 0.5
 """How many identical graded siblings it takes to count as much as everything else."""
 _LEAST_REASON = 0.1
 _MOST_REASONS = 5
@@ -55,7 +55,7 @@ class RiskModel:
             signals = self.signals_of(run)
         else:
             signals = self._scales.of(run).apply(self._raw(own, siblings))
-        reasons = []
+        reasons: list[Reason] = []
         if self._refit:
             correction = self._refit.correction_for(run)
             level, weighed = level + correction.level, weighed + correction.signals

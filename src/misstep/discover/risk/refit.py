@@ -21,7 +21,7 @@ _PULL_ON_LEVEL = 0.5
 _PULL_ON_SLOPE = 10.0
 _PULL_ON_SIGNALS = 20.0
 _PULL_ON_SETUP = 2.0
-_PULL_ON_TRAITS = 10.0
+_PULL_ON_TRAITS = 30.0
 
 
 class Correction(NamedTuple):

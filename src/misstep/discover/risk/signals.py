@@ -102,4 +102,5 @@ class Scales:
         centred = row - self._means * self._trust
         standard = np.clip((row - self._means) / self._spreads, -_WIDEST, _WIDEST) * self._trust
         forms = {"as_is": row, "centred": centred, "standard": standard, "above_usual": np.maximum(standard, 0)}
-        return np.nan_to_num(np.array([forms[signal.scale][n] for n, signal in enumerate(SIGNALS)], dtype=float))
+        scaled = np.array([forms[signal.scale][n] for n, signal in enumerate(SIGNALS)])
+        return np.where(np.isnan(scaled), 0.0, scaled)

@@ -1,0 +1,38 @@
+"""Every kind of finding that a store's assessments may name."""
+
+from collections.abc import Iterable
+
+from misstep import checks, compare
+from misstep.core.finding import LIKELY_ROOT, Kind
+from misstep.discover import norms
+
+GUESS = Kind(
+    name=LIKELY_ROOT,
+    pattern="unexplained",
+    weight=0,
+    impact="silent",
+    slug="unexplained",
+    title="Failed for no known reason",
+    definition="The grader failed the run and nothing shows why, so its steps were ranked.",
+    fix="Read this step and the runners-up. If the same thing recurs, write a rule for it.",
+    test="",
+)
+
+
+class Catalogue(dict[str, Kind]):
+    def __init__(self, own: Iterable[Kind] = ()) -> None:
+        super().__init__({kind.name: kind for kind in own} | checks.kinds() | compare.KINDS | norms.KINDS)
+        self[GUESS.name] = GUESS
+
+    def __missing__(self, name: str) -> Kind:
+        """A store can outlive the check that made one of its findings."""
+        return Kind(
+            name=name,
+            pattern="unexplained",
+            weight=0,
+            slug=name.replace("_", "-"),
+            title=name.replace("_", " ").capitalize(),
+            definition="Found by a check that this release does not have.",
+            fix="Scan these runs again.",
+            test="Scan these runs again.",
+        )

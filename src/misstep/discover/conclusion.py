@@ -1,0 +1,82 @@
+"""A run's final assessment, once it has been set beside the others."""
+
+from collections.abc import Callable, Iterator, Sequence
+from itertools import groupby
+
+from msgspec.structs import replace
+
+from misstep.compare import doubts
+from misstep.core.finding import Assessment, Diagnosis, Finding
+from misstep.core.hit import Hit, Sighting, finding_of, findings_of
+from misstep.core.sketch import Examined
+from misstep.discover.catalogue import GUESS
+from misstep.discover.knowledge import Knowledge
+from misstep.discover.risk import Observed
+from misstep.discover.sightings import sightings_in
+from misstep.discover.tasks import by_task, panel_for
+from misstep.facts import Facts
+from misstep.facts.diagnosis import diagnose, diagnosed, worst_diagnosis
+from misstep.facts.suspects import rank_steps
+
+_RUNNERS_UP = 3
+
+
+def conclude(runs: Sequence[Examined], knowledge: Knowledge, facts_of: Callable[[str], Facts]) -> Iterator[Assessment]:
+    """`runs` holds whole tasks. `facts_of` takes an id, and is called only where a step must be quoted or ranked."""
+    for task in by_task(runs):
+        observed = [Observed.of(run, knowledge.kinds) for run in task]
+        doubted = doubts(task, knowledge.models)
+        for own in observed:
+            run, siblings = own.run, panel_for(own, observed)
+            risk = knowledge.risk.score(own, siblings)
+            assessment = replace(
+                run.assessment,
+                risk=risk.value,
+                risk_calibrated=risk.calibrated,
+                risk_reasons=risk.reasons,
+                doubt=doubted.get(run.assessment.id),
+            )
+            seen = sightings_in(run, [each.run for each in siblings], knowledge)
+            if seen or (assessment.outcome == "fail" and assessment.steps and not run.is_void):
+                assessment = _explained(assessment, facts_of(assessment.id), seen, knowledge)
+            yield assessment
+
+
+def _explained(assessment: Assessment, facts: Facts, seen: Sequence[Sighting], knowledge: Knowledge) -> Assessment:
+    if assessment.doubt and assessment.doubt.verdict == "label_problem":
+        seen = [each.as_note() for each in seen]
+    checked = assessment.findings
+    if seen:
+        assessment = diagnosed(assessment, facts, [*checked, *_findings(facts, seen)], knowledge.kinds)
+        merged = {each.mined.rule.name: each.same_as for each in knowledge.mined if each.same_as}
+        assessment = _with(assessment, [replace(d, cause=merged.get(d.cause, d.cause)) for d in assessment.diagnoses])
+    if assessment.outcome != "fail" or not (suspects := rank_steps(facts, checked)):
+        return assessment
+    if root := assessment.diagnosis:
+        others = [suspect for suspect in suspects if suspect.step != root.step][:_RUNNERS_UP]
+        return _with(assessment, [replace(d, runners_up=others) if d is root else d for d in assessment.diagnoses])
+    best, *others = suspects
+    finding = finding_of(GUESS, Hit(best.step, best.quote, best.why), f"check:{GUESS.name}")
+    (guess,) = diagnose(facts, [finding], knowledge.kinds)
+    verdict = assessment.doubt.verdict if assessment.doubt else "unsure"
+    findings = sorted([*assessment.findings, replace(finding, standing="note")], key=lambda each: each.step)
+    guess = replace(guess, verdict=verdict, confidence=best.confidence, runners_up=others)
+    return _with(replace(assessment, findings=findings), [guess])
+
+
+def _with(assessment: Assessment, diagnoses: list[Diagnosis]) -> Assessment:
+    return replace(assessment, diagnoses=diagnoses, diagnosis=worst_diagnosis(diagnoses))
+
+
+def _findings(facts: Facts, seen: Sequence[Sighting]) -> Iterator[Finding]:
+    for _, same in groupby(sorted(seen, key=lambda each: each.kind.name), key=lambda each: each.kind.name):
+        group = list(same)
+        yield from findings_of(group[0].kind, (_quoted(facts, each.hit) for each in group), group[0].by)
+
+
+def _quoted(facts: Facts, hit: Hit) -> Hit:
+    calls = facts.calls_between(hit.step, hit.step + 1)
+    call = next((each for each in calls if each.name == hit.tool), None)
+    if call is None:
+        return hit._replace(quote=facts.quote_of(hit.step))
+    return hit._replace(quote=call.quote, irreversible=call.irreversible and not call.failed)

@@ -1,0 +1,46 @@
+"""Gather what comparison, the norms and the mined rules see in a run, and settle which of it stands."""
+
+from collections.abc import Iterator, Sequence
+
+from misstep.compare import departures
+from misstep.core.hit import Rank, Sighting
+from misstep.core.sketch import Examined
+from misstep.discover.knowledge import Knowledge
+
+_SURE_WITHOUT_AN_OUTCOME = 0.8
+
+
+def sightings_in(run: Examined, siblings: Sequence[Examined], knowledge: Knowledge) -> list[Sighting]:
+    """Those that do not stand are notes."""
+    if run.is_void or not run.assessment.steps:
+        return []
+    outcome = run.assessment.outcome
+    breaches = knowledge.norms.of(run).breaches(run.sketch)
+    seen = [each if outcome or each.rank == Rank.CAUSE else each.as_note() for each in breaches]
+    seen += departures(run, siblings)
+    mined = list(_mined(run, seen, knowledge))
+    first = next((each for each in mined if not each.hit.doubtful), None)
+    if first and first.rank == Rank.CAUSE:
+        seen = [each.as_note() for each in seen]
+    seen += (each if each is first else each.as_note() for each in mined)
+    if outcome == "pass":
+        return [each.as_note() for each in seen]
+    ranks = [each.rank for each in seen if not each.hit.doubtful]
+    best = Rank.CAUSE if run.assessment.diagnosis else min(ranks, default=Rank.CAUSE)
+    return [each if each.rank == best else each.as_note() for each in seen]
+
+
+def _mined(run: Examined, others: Sequence[Sighting], knowledge: Knowledge) -> Iterator[Sighting]:
+    traits = knowledge.vocabulary.of(run.sketch) if knowledge.mined else {}
+    diagnosis = run.assessment.diagnosis
+    for mined, is_decisive, symptoms, _ in knowledge.mined:
+        if not (hit := mined.hit(run.sketch, traits)):
+            continue
+        stands = bool(run.assessment.outcome) or mined.precision >= _SURE_WITHOUT_AN_OUTCOME
+        if mined.is_of_setup:
+            # A setting has no step of its own, so it takes that of the first thing to go wrong.
+            steps = [each.hit.step for each in others] + [each.step for each in run.assessment.diagnoses]
+            hit = hit._replace(step=min([hit.step, *steps]))
+            stands = stands and (diagnosis is None or diagnosis.cause in symptoms)
+        rank = Rank.CAUSE if is_decisive else Rank.ASSOCIATION
+        yield Sighting(mined.rule.kind, mined.rule.by, hit._replace(doubtful=not stands), rank)

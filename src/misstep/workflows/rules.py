@@ -1,0 +1,148 @@
+"""List, try, accept and drop rules."""
+
+import difflib
+import os
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from misstep.checks import run_own
+from misstep.core.errors import RuleError
+from misstep.core.finding import Assessment, Support
+from misstep.core.mode import Evidence
+from misstep.core.rule import Rule, Status, Trial
+from misstep.core.scope import Scope
+from misstep.core.settings import Settings, load_rules
+from misstep.core.sketch import Examined
+from misstep.discover import Catalogue
+from misstep.facts import Facts
+from misstep.facts.diagnosis import diagnosed
+from misstep.rules import compile_rule, evaluate
+from misstep.store import TraceStore, store_path
+from misstep.workflows.context import SettingsSource, StorePath, existing_store, settings_from
+from misstep.workflows.own_checks import from_rule, own_checks
+from misstep.workflows.refresh import refresh
+
+
+def list_rules(*, store: StorePath = None, settings: SettingsSource = None) -> list[Rule]:
+    """Those of the settings, then those of the store."""
+    chosen = settings_from(settings)
+    own_checks(chosen, ())
+    if store is None and chosen.rules and not store_path().exists():
+        return list(chosen.rules)
+    with existing_store(store) as held:
+        return [*chosen.rules, *held.rules.all()]
+
+
+def try_rules(
+    *rules: str | os.PathLike[str],
+    store: StorePath = None,
+    scope: Scope | None = None,
+    settings: SettingsSource = None,
+) -> list[Trial]:
+    """What rules find in a store, which is left as it is.
+
+    Each is a rule's name, a TOML file of rules or a CEL expression. With none, all that are not dropped are tried.
+    """
+    chosen = settings_from(settings)
+    with existing_store(store, scope, chosen) as held:
+        known = [*chosen.rules, *held.rules.all()]
+        wanted = [rule for each in rules for rule in _meant_by(os.fspath(each), known)]
+        if not (wanted := wanted or [rule for rule in known if rule.status != "dropped"]):
+            raise RuleError(
+                "there are no rules to test. Give an expression or a file, or add [[rules]] to the settings."
+            )
+        tallies = [_Tally(rule) for rule in wanted]
+        for key in held.keys(scope or Scope()):
+            facts, checked = Facts(held.trace(key), chosen), held.analysis.examination(key).assessment
+            for tally in tallies:
+                tally.add(facts, checked)
+    return [tally.trial() for tally in tallies]
+
+
+def decide_rules(
+    names: Sequence[str], status: Status, *, store: StorePath = None, settings: SettingsSource = None
+) -> list[Rule]:
+    """An accepted rule runs on every trace, now and in later scans. A dropped one is not proposed again."""
+    chosen = settings_from(settings)
+    with existing_store(store) as held:
+        stored = {rule.name: rule for rule in held.rules.all()}
+        for name in (name for name in names if name not in stored):
+            if place := next((rule.place for rule in chosen.rules if rule.name == name), None):
+                raise RuleError(f"{name} is in {place.file}, so it always runs. To drop it, remove it there.")
+            raise _no_such_rule(name, list(stored))
+        decided = [replace(stored[name], status=status) for name in dict.fromkeys(names)]
+        _apply(held, decided, chosen)
+        held.rules.decide(decided)
+        refresh(held, chosen)
+    return decided
+
+
+class _Tally:
+    def __init__(self, rule: Rule) -> None:
+        compile_rule(rule)
+        self._rule, self._hits = rule, list[tuple[str | None, Evidence]]()
+        self._outcomes: Counter[str | None] = Counter()
+        self._errors: Counter[str] = Counter()
+        self._beyond_checks = 0
+
+    def add(self, facts: Facts, checked: Assessment) -> None:
+        built_in = [finding for finding in checked.findings if finding.by.startswith("check:")]
+        hits, skipped, errors = evaluate(self._rule, facts, built_in)
+        self._outcomes[checked.outcome] += 1
+        self._errors.update(errors | skipped)
+        if hit := next((each for each in hits if not each.recovered), None):
+            self._hits.append((checked.outcome, Evidence(checked.id, hit.step, hit.quote, hit.explanation, [])))
+            self._beyond_checks += checked.outcome == "fail" and not any(finding.stands for finding in built_in)
+
+    def trial(self) -> Trial:
+        hit, seen = Counter(outcome for outcome, _ in self._hits), self._outcomes
+        graded_hits, graded = hit["pass"] + hit["fail"], seen["pass"] + seen["fail"]
+        return Trial(
+            name=self._rule.name,
+            when=self._rule.when,
+            runs=hit.total(),
+            of=seen.total(),
+            support=Support.of(graded_hits, hit["fail"], graded, seen["fail"]) if graded else None,
+            precision=round(hit["fail"] / graded_hits, 4) if graded_hits else None,
+            recall=round(hit["fail"] / seen["fail"], 4) if seen["fail"] else None,
+            beyond_checks=self._beyond_checks,
+            hits=[replace(evidence, outcome=outcome) for outcome, evidence in self._hits],
+            errors=dict(self._errors.most_common()),
+        )
+
+
+def _meant_by(text: str, known: Sequence[Rule]) -> list[Rule]:
+    if named := [rule for rule in known if rule.name == text]:
+        return named
+    if text.lower().endswith(".toml"):
+        return load_rules(Path(text))
+    if text.replace("-", "_").isidentifier() and text not in ("true", "false"):
+        raise _no_such_rule(text, [rule.name for rule in known])
+    return [Rule(name="expression", when=text, title="The expression holds")]
+
+
+def _no_such_rule(name: str, known: Sequence[str]) -> RuleError:
+    close = difflib.get_close_matches(name, known, n=1)
+    return RuleError(
+        f"no rule is called {name}. {f'Did you mean {close[0]}?' if close else '`misstep rules` lists them.'}"
+    )
+
+
+def _apply(held: TraceStore, rules: Sequence[Rule], settings: Settings) -> None:
+    """Only these rules are run, so that the stored runs keep what the settings of their own scan found."""
+    accepted = [from_rule(rule) for rule in rules if rule.status == "accepted"]
+    authors, kinds = {rule.by for rule in rules}, Catalogue(held.rules.kinds())
+
+    def amended(key: int, run: Examined) -> Examined:
+        kept = [finding for finding in run.assessment.findings if finding.by not in authors]
+        if not accepted and kept == run.assessment.findings:
+            return run
+        facts = Facts(held.trace(key), settings)
+        found, _ = run_own(accepted, facts, kept)
+        return replace(run, assessment=diagnosed(run.assessment, facts, kept + found, kinds))
+
+    for batch in held.analysis.batches():
+        held.analysis.amend([(key, new) for key, run in batch.items() if (new := amended(key, run)) != run])
