@@ -7,13 +7,16 @@ if TYPE_CHECKING:
     from misstep.core.errors import MisstepError
     from misstep.core.finding import AssessedTrace, Assessment, Diagnosis, Finding
     from misstep.core.mode import Mode, Problem, Survey
+    from misstep.core.rule import Rule, Trial
     from misstep.core.scope import Scope
     from misstep.core.trace import Message, Trace
     from misstep.core.triage import Triage
     from misstep.formats.options import ReadOptions
+    from misstep.rules.plugins import check
     from misstep.workflows.convert import convert
     from misstep.workflows.modes import survey
     from misstep.workflows.report import write_report
+    from misstep.workflows.rules import decide_rules, list_rules, try_rules
     from misstep.workflows.scan import scan
     from misstep.workflows.show import show
     from misstep.workflows.triage import triage
@@ -30,15 +33,21 @@ __all__ = [
     "Mode",
     "Problem",
     "ReadOptions",
+    "Rule",
     "Scope",
     "Survey",
     "Trace",
     "Triage",
+    "Trial",
+    "check",
     "convert",
+    "decide_rules",
+    "list_rules",
     "scan",
     "show",
     "survey",
     "triage",
+    "try_rules",
     "write_report",
 ]
 
@@ -47,13 +56,16 @@ _HOMES = {
     "core.errors": ("MisstepError",),
     "core.finding": ("AssessedTrace", "Assessment", "Diagnosis", "Finding"),
     "core.mode": ("Mode", "Problem", "Survey"),
+    "core.rule": ("Rule", "Trial"),
     "core.scope": ("Scope",),
     "core.trace": ("Message", "Trace"),
     "core.triage": ("Triage",),
     "formats.options": ("ReadOptions",),
+    "rules.plugins": ("check",),
     "workflows.convert": ("convert",),
     "workflows.modes": ("survey",),
     "workflows.report": ("write_report",),
+    "workflows.rules": ("decide_rules", "list_rules", "try_rules"),
     "workflows.scan": ("scan",),
     "workflows.show": ("show",),
     "workflows.triage": ("triage",),

@@ -11,6 +11,7 @@ from misstep.cli.demo import demo
 from misstep.cli.group import StagedGroup
 from misstep.cli.modes import modes
 from misstep.cli.report import report
+from misstep.cli.rules import rules
 from misstep.cli.scan import scan
 from misstep.cli.show import show
 from misstep.cli.traces import traces
@@ -26,6 +27,6 @@ def main() -> None:
     """
 
 
-main.add_stage("Find failures", scan, triage, demo)
+main.add_stage("Find failures", scan, rules, triage, demo)
 main.add_stage("Look into them", modes, traces, show, report)
 main.add_stage("Move traces", convert)

@@ -26,11 +26,7 @@ def modes(
     **conditions: Any,
 ) -> None:
     """List the failure modes in the store, worst first."""
-    if context.invoked_subcommand:
-        # Options may stand on either side of the subcommand's name.
-        context.default_map = {
-            context.invoked_subcommand: {name: value for name, value in context.params.items() if value}
-        }
+    if options.passed_down(context):
         return
     from misstep.cli.output import ROWS, print_json
     from misstep.core.masking import masked

@@ -55,6 +55,7 @@ def scoped(command: F) -> F:
         click.option("--agent", metavar="NAME", help="Only this agent's runs."),
         click.option("--tag", metavar="TAG", help="Only runs scanned with this tag."),
         click.option("--mode", metavar="SLUG", help="Only runs in this mode."),
+        click.option("--where", metavar="CEL", help="Only runs of which this rule expression holds."),
         click.option(
             "--since", metavar="TIME", callback=_moment, help="Only runs from this date, time (UTC) or age (7d)."
         ),
@@ -67,6 +68,14 @@ def scope_from(conditions: dict[str, Any]) -> "Scope":
     from misstep.core.scope import Scope
 
     return Scope(**conditions)
+
+
+def passed_down(context: click.Context) -> bool:
+    """Whether a subcommand takes over. Options may stand on either side of its name."""
+    if context.invoked_subcommand:
+        given = {name: value for name, value in context.params.items() if value}
+        context.default_map = {context.invoked_subcommand: given}
+    return bool(context.invoked_subcommand)
 
 
 def carried(**given: object) -> list[str]:

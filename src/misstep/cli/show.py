@@ -25,6 +25,6 @@ def show(trace_id: str, full: bool, store: str | None, settings: str | None, red
 
     shown = masked(workflow.show(trace_id, store=store, settings=settings), personal=redact)
     if as_json:
-        print_json([asdict(shown.assessment) | asdict(shown.trace)])
+        print_json([asdict(shown.assessment) | asdict(shown.trace) | {"beside": shown.beside}])
     else:
         print_trace(console(), shown, full=full)

@@ -203,10 +203,10 @@ class Assessment(Struct, kw_only=True):
         return [diagnosis for diagnosis in self.diagnoses if not diagnosis.is_guess]
 
     @property
-    def contrast(self) -> Contrast | None:
-        """The first departure from a sibling."""
+    def departure(self) -> Finding | None:
+        """The first from a sibling, of those that stand if any does."""
         ranked = sorted(self.findings, key=lambda finding: not finding.stands)
-        return next((f.contrast for f in ranked if f.contrast and f.contrast.trace), None)
+        return next((finding for finding in ranked if finding.contrast and finding.contrast.trace), None)
 
 
 class Pair(Struct):

@@ -102,6 +102,10 @@ def mask(text: str, *, personal: bool = False) -> str:
     return text
 
 
+def names_a_secret(key: str) -> bool:
+    return bool(_SECRET_KEY.search(key))
+
+
 def masked(record: T, *, personal: bool = False) -> T:
     """A copy of a record, or of a list of them, with all its text masked."""
     names = _names_in(record) if personal else None
@@ -139,7 +143,7 @@ def _names_in(record: object) -> re.Pattern[str] | None:
 
 
 def _hidden_by_key(key: str, value: object, personal: bool) -> str | None:
-    if isinstance(value, str) and _SECRET_KEY.search(key):
+    if isinstance(value, str) and names_a_secret(key):
         return "[secret]"
     return "[personal]" if personal and isinstance(value, str) and _PERSONAL_KEY.match(key) else None
 

@@ -4,7 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any
 
+from misstep.core.masking import names_a_secret
 from misstep.core.sketch import Move, Scalar
+from misstep.core.trace import digest
 from misstep.facts.call import Call
 from misstep.facts.shapes import fields_of, shape_of, state_of
 from misstep.facts.values import Leaf, identifiers
@@ -51,7 +53,8 @@ def terms_of(values: Iterable[Leaf]) -> dict[str, str]:
     found = defaultdict(list)
     for key, value in values:
         if is_short(value):
-            found[key].append(_spelling(value))
+            # Findings repeat these in sentences, where masking could not tell what they are.
+            found[key].append(f"[secret {digest(value)[:3]}]" if names_a_secret(key) else _spelling(value))
     return {key: " | ".join(sorted(spellings, key=str.lower)) for key, spellings in found.items()}
 
 
@@ -75,7 +78,8 @@ def _move(facts: Facts, call: Call) -> Move:
         shape=shape_of(call),
     )
     if not move.in_workspace:
-        move.args = {key: value if is_short(value) else None for key, value in (call.arguments or {}).items()}
+        given = (call.arguments or {}).items()
+        move.args = {key: value if is_short(value) and not names_a_secret(key) else None for key, value in given}
         move.terms = terms_of(call.values)
         move.fields = fields_of(call)
         move.confirmed = move.writes and not call.by_user and facts.approval(call).confirmation is not None

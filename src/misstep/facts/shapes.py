@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from misstep.core.masking import mask
+from misstep.core.masking import mask, names_a_secret
 from misstep.core.sketch import Scalar, State
 from misstep.facts.call import Call
 from misstep.facts.results import Result
@@ -70,8 +70,8 @@ def fields_of(call: Call) -> dict[str, Scalar]:
 
 
 def _is_category(key: str, value: object) -> bool:
-    if isinstance(value, bool):
-        return True
+    if isinstance(value, bool) or names_a_secret(key):
+        return isinstance(value, bool)
     if _VERSION_KEY.search(key) and isinstance(value, str | int):
         return len(str(value)) <= _LONGEST_FIELD and not (isinstance(value, int) and abs(value) >= 2**63)
     return isinstance(value, str) and 0 < len(value) <= _LONGEST_FIELD and not _DIGITS.search(value)

@@ -4,6 +4,7 @@ import re
 from heapq import nsmallest
 from zlib import crc32
 
+from misstep.core.masking import names_a_secret
 from misstep.core.sketch import Close, Scalar, Sketch
 from misstep.core.trace import digest
 from misstep.facts.measures import measure
@@ -68,7 +69,8 @@ def close_of(facts: Facts) -> Close:
 def setup_of(facts: Facts) -> dict[str, Scalar]:
     """What the run was started with: short metadata by its path, and a digest of the prompt and of each tool."""
     described = {"metadata": facts.trace.metadata, "sampler": facts.trace.sampler}
-    setup = dict([leaf for leaf in leaves_by_path(described) if is_short(leaf.value)][:_MOST_SETTINGS])
+    short = [leaf for leaf in leaves_by_path(described) if is_short(leaf.value) and not names_a_secret(leaf.key)]
+    setup = dict(short[:_MOST_SETTINGS])
     if facts.system_prompt.strip():
         setup["prompt"] = digest(_FILLED_IN.sub("", facts.system_prompt).split())[:6]
     called = {call.name for call in facts.calls}

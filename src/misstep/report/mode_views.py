@@ -5,9 +5,21 @@ from collections.abc import Sequence
 from rich.console import Console
 from rich.text import Text
 
-from misstep.core.mode import Mode, Survey
+from misstep.core.mode import DoubtfulItem, Mode, Survey
+from misstep.report.cause_views import contrast_fields
 from misstep.report.screen import SEVERITY_STYLES, print_fields, print_next, table
-from misstep.report.wording import NOT_A_RATE, REPRODUCIBILITY, change_kind, count, fault, grading, headline, one_line
+from misstep.report.wording import (
+    DOUBTS,
+    NOT_A_RATE,
+    REPRODUCIBILITY,
+    change_kind,
+    count,
+    fault,
+    grading,
+    headline,
+    one_line,
+    support,
+)
 
 _IDS_NAMED = 5
 
@@ -28,6 +40,7 @@ def print_modes(screen: Console, survey: Survey, options: list[str], *, limit: i
         ),
         ("Unexplained", _some(survey.unexplained, "that the grader failed and no finding explains")),
         ("Grader misses?", _some(survey.grader_misses, "that the grader passed despite a failure")),
+        *_doubts(survey.doubtful_items),
         *((f"Gap ({each.runs:,})", f"{each.gap.what} {each.gap.remedy}") for each in survey.gaps),
     )
     screen.print(Text(NOT_A_RATE, "dim"))
@@ -49,6 +62,13 @@ def _print_table(screen: Console, heading: str, modes: Sequence[Mode], limit: in
         screen.print(Text(f"and {len(modes) - limit:,} more. --limit {len(modes)} shows them all.", "dim"))
 
 
+def _doubts(items: Sequence[DoubtfulItem]) -> list[tuple[str, str]]:
+    fields = [(DOUBTS[item.verdict], f"{item.task}: {item.why}") for item in items[:_IDS_NAMED]]
+    if more := len(items) - len(fields):
+        fields.append(("", f"and {count(more, 'more task')}, which `misstep report` lists."))
+    return fields
+
+
 def _some(ids: Sequence[str], what: str) -> str | None:
     more = f" and {len(ids) - _IDS_NAMED:,} more" if len(ids) > _IDS_NAMED else ""
     return f"{count(len(ids), 'run')} {what}: {', '.join(ids[:_IDS_NAMED])}{more}" if ids else None
@@ -68,12 +88,16 @@ def print_mode(screen: Console, mode: Mode, options: list[str]) -> None:
         screen,
         ("What", mode.definition),
         ("Runs", f"{mode.runs:,} of {mode.of:,}, a count and not a rate.{graded}"),
+        ("Rule", mode.rule),
+        ("Support", support(mode.support) if mode.support else None),
         ("Severity", Text.assemble((mode.severity, SEVERITY_STYLES[mode.severity]), f" ({impacts})")),
         ("Fault", fault(mode)),
         ("Recurs", f"{mode.reproducibility}: {REPRODUCIBILITY[mode.reproducibility]}"),
         ("Tools", ", ".join(mode.tools) if len(mode.tools) > 1 else None),
         ("Fix", f"{change_kind(mode.fix_vector, mode.side).capitalize()}. {mode.fix}"),
         ("Test", mode.test),
+        ("Takes in", ", ".join(mode.also_seen_as)),
+        ("Nearest", f"{mode.nearest.slug}. {mode.nearest.difference}" if mode.nearest else None),
         (
             "Compare",
             f"{mode.counterexample.trace}: {mode.counterexample.why}"
@@ -88,6 +112,7 @@ def print_mode(screen: Console, mode: Mode, options: list[str]) -> None:
             screen,
             ("", Text(f"“{one_line(evidence.quote)}”", "italic") if evidence.quote else None),
             ("", evidence.explanation),
+            *contrast_fields(evidence.contrast),
         )
     screen.print()
     print_next(screen, ["show", mode.evidence[0].trace], options)

@@ -75,6 +75,7 @@ def _notes(survey: Survey) -> list[Text]:
         f"{count(runs_in(survey.test_faults), 'run')} spoiled by the test" if survey.test_faults else "",
         f"{len(survey.unexplained):,} failed and unexplained" if survey.unexplained else "",
         f"{len(survey.grader_misses):,} passed despite a failure" if survey.grader_misses else "",
+        count(len(survey.doubtful_items), "doubtful task") if survey.doubtful_items else "",
     ]
     notes = [Text.assemble(("Also: ", "bold"), ", ".join(filter(None, beside)))] if any(beside) else []
     if survey.problems:

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from rich.console import Console
 from rich.text import Text
 
-from misstep.core.finding import AssessedTrace, Assessment, Diagnosis, Finding
+from misstep.core.finding import LIKELY_ROOT, AssessedTrace, Assessment
+from misstep.report.cause_views import print_beside, print_diagnosis, risk_fields
 from misstep.report.screen import print_fields, print_next, table
 from misstep.report.steps import Step, steps_of
-from misstep.report.wording import change_kind, count, fault, one_line
+from misstep.report.wording import calibration, count, one_line
 
 _LONGEST_SHOWN_WHOLE = 40
 _NEIGHBOURS = 2
@@ -20,11 +21,13 @@ def print_traces(screen: Console, traces: Sequence[Assessment], options: list[st
         screen.print(f"{count(total, 'trace')} in this scope.")
         return
     grid = table("risk", "id", "grader", "impact", "step", "cause")
+    mixed = len({trace.risk_calibrated for trace in traces}) > 1
     for trace in traces:
         root = trace.diagnosis
-        cause = Text(root.cause) if root else Text("unexplained" if trace.outcome == "fail" else "", "dim")
+        hint = "unexplained" if trace.outcome == "fail" else "".join(r.text for r in trace.risk_reasons[:1])
+        cause = Text(root.cause) if root and not root.is_guess else Text(one_line(hint), "dim")
         grid.add_row(
-            f"{trace.risk:.2f}",
+            f"{'~' * (mixed and not trace.risk_calibrated)}{trace.risk:.2f}",
             Text(one_line(trace.id)),
             trace.outcome or "",
             trace.impact or "",
@@ -34,7 +37,7 @@ def print_traces(screen: Console, traces: Sequence[Assessment], options: list[st
     screen.print(grid)
     if total > len(traces):
         screen.print(Text(f"and {total - len(traces):,} more. Raise --limit to see them.", "dim"))
-    screen.print(Text("Risk is uncalibrated: it ranks the runs and is not a probability.", "dim"))
+    screen.print(Text(calibration(traces), "dim"))
     print_next(screen, ["show", traces[0].id], options)
 
 
@@ -51,14 +54,8 @@ def print_trace(screen: Console, shown: AssessedTrace, *, full: bool) -> None:
         + ["still open"] * trace.open
     )
     screen.print(Text(one_line(trace.id), "bold"))
-    screen.print(
-        Text(
-            one_line(
-                " · ".join([*about, count(assessment.steps, "step"), f"risk {assessment.risk:.2f} (uncalibrated)"])
-            ),
-            "dim",
-        )
-    )
+    risk = f"risk {assessment.risk:.2f}{'' if assessment.risk_calibrated else ' (uncalibrated)'}"
+    screen.print(Text(one_line(" · ".join([*about, count(assessment.steps, "step"), risk])), "dim"))
     print_fields(
         screen, ("Goal", trace.goal if full or len(trace.goal or "") < 300 else f"{(trace.goal or '')[:300]} …")
     )
@@ -70,7 +67,8 @@ def print_trace(screen: Console, shown: AssessedTrace, *, full: bool) -> None:
         _print_step(screen, step, assessment)
     for diagnosis in assessment.diagnoses:
         screen.print()
-        _print_diagnosis(screen, diagnosis, assessment.root_finding(diagnosis))
+        print_diagnosis(screen, diagnosis, assessment.root_finding(diagnosis))
+    print_beside(screen, assessment, shown.beside, full=full)
     screen.print()
     if not assessment.diagnoses:
         failed = "The grader failed this run, and no check explains why."
@@ -79,7 +77,8 @@ def print_trace(screen: Console, shown: AssessedTrace, *, full: bool) -> None:
             if trace.outcome == "fail"
             else "No check found an unrecovered failure. That does not prove a success."
         )
-    print_fields(screen, *(("Gap", f"{gap.what} {gap.remedy}") for gap in assessment.not_assessed))
+    gaps = (("Gap", f"{gap.what} {gap.remedy}") for gap in assessment.not_assessed)
+    print_fields(screen, ("Doubt", assessment.doubt and assessment.doubt.why), *risk_fields(assessment), *gaps)
 
 
 def _worth_showing(assessment: Assessment, *, full: bool) -> Sequence[int]:
@@ -107,35 +106,12 @@ def _print_step(screen: Console, step: Step, assessment: Assessment) -> None:
         body.append_text(Text.assemble((passage.before, faint), (passage.quoted, "underline"), (passage.after, faint)))
     for finding in (finding for finding in assessment.findings if finding.step == step.number):
         is_root = any(assessment.root_finding(diagnosis) is finding for diagnosis in roots)
-        standing = (
-            "ROOT STEP"
-            if is_root
-            else "recovered"
-            if finding.recovered
-            else "note"
-            if finding.standing == "note"
-            else "failure"
-        )
+        standing = "recovered" if finding.recovered else "note" if finding.standing == "note" else "failure"
+        standing = "likeliest root" if finding.kind == LIKELY_ROOT else "ROOT STEP" if is_root else standing
         style = {"ROOT STEP": "bold red", "failure": "red"}.get(standing, "yellow")
-        body.append(f"\n↳ {standing}, {finding.kind}: {one_line(finding.explanation)}", style)
+        label = standing if finding.kind == LIKELY_ROOT else f"{standing}, {finding.kind}"
+        body.append(f"\n↳ {label}: {one_line(finding.explanation)}", style)
     gutter = Text(f"{'▶' if roots else ' '}{step.number:>{_GUTTER - 3}}  ", "bold red" if roots else "dim")
     for position, line in enumerate(body.wrap(screen, screen.width - _GUTTER, overflow="fold")):
         line.rstrip()
         screen.print(Text.assemble(gutter if position == 0 else " " * _GUTTER * bool(line), line))
-
-
-def _print_diagnosis(screen: Console, diagnosis: Diagnosis, root: Finding) -> None:
-    verdict = {
-        "label_problem": "The grader passed this run and may have missed it.",
-        "harness_error": "A fault of the test, not of the agent.",
-    }
-    print_fields(
-        screen,
-        ("Cause", f"{diagnosis.cause} at step {diagnosis.step}, {diagnosis.status} by {diagnosis.by}"),
-        ("Why", root.explanation),
-        ("Verdict", verdict.get(diagnosis.verdict)),
-        ("Fault", fault(diagnosis)),
-        ("Impact", diagnosis.impact + (", and cannot be undone" if diagnosis.irreversible else "")),
-        ("Then", ", ".join(f"step {step}" for step in diagnosis.consequences)),
-        ("Fix", f"{change_kind(diagnosis.fix_vector, diagnosis.side).capitalize()}. {diagnosis.fix}"),
-    )

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Sequence
 
-from misstep.core.finding import Assessment, Diagnosis
+from misstep.core.finding import Assessment, Diagnosis, Support
 from misstep.core.mode import Mode, Survey
 from misstep.core.taxonomy import FIX_VECTOR_LABELS, Side
 
-NOT_A_RATE = "Counts are what the checks found in these runs, not failure rates."
+NOT_A_RATE = "Counts are what was found in these runs, not failure rates."
 
 REPAIR: dict[Side, str] = {
     "model": "the prompt or the model",
@@ -17,6 +17,7 @@ REPAIR: dict[Side, str] = {
     "user": "the simulated user",
     "unknown": "unknown",
 }
+DOUBTS = {"bad_item": "Bad item?", "label_problem": "Bad label?"}
 REPRODUCIBILITY = {
     "deterministic": "every run of each affected task",
     "flaky": "some runs of a task and not others",
@@ -45,6 +46,20 @@ def change_kind(fix_vector: str | None, side: Side) -> str:
 def fault(of: Mode | Diagnosis) -> str:
     facets = (of.side, of.module, of.category, of.interaction)
     return " · ".join(facet for facet in facets if facet and facet != "unknown")
+
+
+def support(of: Support) -> str:
+    lift = f", {of.lift:.1f} times the rate of all {of.graded:,}" if of.lift else ""
+    chance = f" (p = {of.p:.1g}, allowing for the task and for every rule tried)" if of.p is not None else ""
+    return f"{of.failed:,} of its {count(of.hits, 'graded run')} failed{lift}{chance}."
+
+
+def calibration(traces: Sequence[Assessment]) -> str:
+    fitted = sum(trace.risk_calibrated for trace in traces)
+    if not fitted:
+        return "Risk is uncalibrated: it ranks the runs and is not a probability."
+    others = "" if fitted == len(traces) else " Where it has a ~ it is uncalibrated, and only ranks the runs."
+    return f"Risk is the chance of failure, fitted on the outcomes of other runs.{others}"
 
 
 def runs_in(modes: Sequence[Mode]) -> int:

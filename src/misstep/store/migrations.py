@@ -74,7 +74,9 @@ MIGRATIONS = [
             "CREATE INDEX examinations_by_task ON examinations (task, graded)",
             "CREATE TABLE revisions (examined INTEGER NOT NULL, concluded INTEGER NOT NULL)",
             "INSERT INTO revisions SELECT count(*), 0 FROM traces",
-            "CREATE TABLE rules (name TEXT PRIMARY KEY, author TEXT NOT NULL, status TEXT NOT NULL, body BLOB NOT NULL)",
+            """
+            CREATE TABLE rules (name TEXT PRIMARY KEY, author TEXT NOT NULL, status TEXT NOT NULL, body BLOB NOT NULL)
+            """,
             "CREATE TABLE kinds (name TEXT PRIMARY KEY, body BLOB NOT NULL)",
         ),
     ),

@@ -34,7 +34,8 @@ def scan(
     """Read traces, check and compare them, and group their failures into modes.
 
     `traces` is a path, a native trace as a dict, one conversation's messages, or a list of any of these. They are
-    kept only if a `store` is named. `checks` are functions marked with `@misstep.check`. `on_progress` is given the number of runs read so far.
+    kept only if a `store` is named. `checks` are functions marked with `@misstep.check`.
+    `on_progress` is given the number of runs read so far.
 
     >>> run = [{"role": "user", "content": "Where is order A-1001?"}, {"role": "assistant", "content": ""}]
     >>> [(mode.slug, mode.runs) for mode in scan([run, run]).modes]

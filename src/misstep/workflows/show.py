@@ -11,6 +11,6 @@ def show(trace_id: str, *, store: StorePath = None, settings: SettingsSource = N
     with existing_store(store) as held:
         trace, assessment = held.find(trace_id)
         beside = []
-        if assessment.contrast and assessment.contrast.trace:
-            beside = side_by_side(Facts(trace, chosen), Facts(held.find(assessment.contrast.trace)[0], chosen))
+        if (found := assessment.departure) and found.contrast and found.contrast.trace:
+            beside = side_by_side(Facts(trace, chosen), Facts(held.find(found.contrast.trace)[0], chosen))
         return AssessedTrace(trace, with_modes(assessment, held.recurring_causes(chosen.scan.min_runs)), beside)

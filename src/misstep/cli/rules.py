@@ -1,0 +1,96 @@
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from misstep.cli import options
+
+if TYPE_CHECKING:
+    from misstep.core.rule import Rule, Status
+
+
+@click.group(invoke_without_command=True)
+@options.store
+@options.settings
+@options.redact
+@options.as_json
+@click.pass_context
+def rules(context: click.Context, store: str | None, settings: str | None, redact: bool, as_json: bool) -> None:
+    """List, test, accept and drop rules.
+
+    A rule is a CEL expression that finds a failure. You write them in misstep.toml, and a scan of graded runs
+    proposes others.
+    """
+    if options.passed_down(context):
+        return
+    from misstep.workflows.rules import list_rules
+
+    _print(list_rules(store=store, settings=settings), store, redact=redact, as_json=as_json)
+
+
+@rules.command("test")
+@click.argument("given", metavar="[RULE]...", nargs=-1)
+@options.scoped
+@click.option(
+    "--limit", type=click.IntRange(min=0), metavar="N", help="At most N hits. Default: 5, or all with --json."
+)
+@options.store
+@options.settings
+@options.redact
+@options.as_json
+def try_rule(
+    given: tuple[str, ...],
+    limit: int | None,
+    store: str | None,
+    settings: str | None,
+    redact: bool,
+    as_json: bool,
+    **conditions: Any,
+) -> None:
+    """Show a rule's hits, precision and recall. Nothing is stored.
+
+    RULE is a rule's name, a .toml file of rules or a CEL expression. With none, every rule is tested.
+    """
+    from msgspec.structs import replace
+
+    from misstep.cli.output import print_json
+    from misstep.core.masking import masked
+    from misstep.report.rule_views import HITS_SHOWN, print_trials
+    from misstep.report.screen import console
+    from misstep.workflows.rules import try_rules
+
+    trials = try_rules(*given, store=store, scope=options.scope_from(conditions), settings=settings)
+    most = HITS_SHOWN if limit is None and not as_json else limit
+    shown = masked([replace(trial, hits=trial.hits[:most]) for trial in trials], personal=redact)
+    if as_json:
+        print_json(shown)
+    else:
+        print_trials(console(), shown)
+
+
+def _deciding(name: str, status: "Status", summary: str) -> None:
+    @rules.command(name, help=summary)
+    @click.argument("names", metavar="RULE...", nargs=-1, required=True)
+    @options.store
+    @options.settings
+    @options.redact
+    @options.as_json
+    def decide(names: tuple[str, ...], store: str | None, settings: str | None, redact: bool, as_json: bool) -> None:
+        from misstep.workflows.rules import decide_rules
+
+        _print(decide_rules(names, status, store=store, settings=settings), store, redact=redact, as_json=as_json)
+
+
+_deciding("accept", "accepted", "Keep a proposed rule, and run it on every trace from now on.")
+_deciding("drop", "dropped", "Remove a stored rule's findings. It is not proposed again.")
+
+
+def _print(listed: list["Rule"], store: str | None, *, redact: bool, as_json: bool) -> None:
+    from misstep.cli.output import print_json
+    from misstep.core.masking import masked
+    from misstep.report.rule_views import print_rules
+    from misstep.report.screen import console
+
+    if as_json:
+        print_json(masked(listed, personal=redact))
+    else:
+        print_rules(console(), masked(listed, personal=redact), options.carried(store=store))

@@ -1,0 +1,67 @@
+"""What `rules` and `rules test` print."""
+
+from collections.abc import Sequence
+
+from rich.console import Console
+from rich.text import Text
+
+from misstep.core.rule import Rule, Trial
+from misstep.report.screen import print_fields, print_next
+from misstep.report.wording import count, one_line, support
+
+HITS_SHOWN = 5
+_ERRORS_SHOWN = 3
+
+
+def print_rules(screen: Console, rules: Sequence[Rule], options: list[str]) -> None:
+    if not rules:
+        screen.print("There are no rules. Write [[rules]] in misstep.toml, or scan graded runs to have some proposed.")
+        return
+    for rule in rules:
+        source = f"{rule.place.file}:{rule.place.line}" if rule.place else f"by {rule.author}"
+        screen.print(Text.assemble((rule.name, "bold"), (one_line(f" · {rule.status} · {source}"), "dim")))
+        print_fields(
+            screen,
+            ("Finds", rule.heading),
+            ("When", rule.when),
+            ("Side", rule.side),
+            ("Support", support(rule.support) if rule.support else None),
+        )
+        screen.print()
+    print_next(screen, ["rules", "test", rules[0].name], options)
+
+
+def print_trials(screen: Console, trials: Sequence[Trial]) -> None:
+    for position, trial in enumerate(trials):
+        screen.print(Text.assemble("\n" * bool(position), (trial.name, "bold")))
+        errors = list(trial.errors.items())[:_ERRORS_SHOWN]
+        print_fields(
+            screen,
+            ("When", trial.when),
+            ("Hits", f"{trial.runs:,} of {count(trial.of, 'run')}"),
+            *_accuracy(trial),
+            *(("Skipped", f"A step in {count(runs, 'run')}: {reason}.") for reason, runs in errors),
+        )
+        for hit in trial.hits:
+            graded = f", graded {hit.outcome}" if hit.outcome else ""
+            line = Text.assemble(f"  {one_line(hit.trace)}, step {hit.step}{graded}  ", (one_line(hit.quote), "dim"))
+            screen.print(line, no_wrap=True, overflow="ellipsis")
+        if hidden := trial.runs - len(trial.hits):
+            screen.print(Text(f"  and {hidden:,} more. Raise --limit to see them.", "dim"))
+
+
+def _accuracy(trial: Trial) -> list[tuple[str, str]]:
+    if not (found := trial.support):
+        return [("Precision", "Unknown, since no run in this scope has an outcome.")]
+    fields = []
+    if trial.precision is not None:
+        overall = f"{found.graded_failed / found.graded:.0%} of all graded runs"
+        fields.append(
+            ("Precision", f"{trial.precision:.0%}: {found.failed:,} of {found.hits:,} failed, against {overall}")
+        )
+    if trial.recall is not None:
+        beyond = f", {trial.beyond_checks:,} of them missed by the checks" if found.failed else ""
+        fields.append(
+            ("Recall", f"{trial.recall:.0%}: {found.failed:,} of {count(found.graded_failed, 'failure')}{beyond}")
+        )
+    return fields
