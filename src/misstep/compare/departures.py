@@ -3,22 +3,22 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from misstep.compare.kinds import DIFFERENT_ANSWER, MISSING_LOOKUP, NEEDLESS_WRITE, WRONG_WRITE
+from misstep.compare.kinds import DIFFERENT_ANSWER, MISSING_LOOKUP, NEEDLESS_WRITE, WRONG_TEXT, WRONG_WRITE
 from misstep.compare.standard import NEARLY_ALL, Standard, expected_standard, sibling_standard
 from misstep.compare.writes import write_departures
 from misstep.core.finding import Contrast, Kind
 from misstep.core.hit import Hit, Rank, Sighting
-from misstep.core.sketch import Examined, Sketch
+from misstep.core.sketch import Examined, Move, Sketch
 
 _BY = "compare"
 _RANKS = {
     WRONG_WRITE.name: Rank.CAUSE,
     NEEDLESS_WRITE.name: Rank.CAUSE,
     MISSING_LOOKUP.name: Rank.OTHER_PATH,
+    WRONG_TEXT.name: Rank.OTHER_ANSWER,
     DIFFERENT_ANSWER.name: Rank.OTHER_ANSWER,
 }
 _FEWEST_TO_SHOW_A_HABIT = 2
-_SHORTEST_TELLING_VALUE = 2
 _MOST_VALUES_SHOWN = 5
 
 
@@ -32,7 +32,12 @@ def departures(run: Examined, siblings: Sequence[Examined]) -> list[Sighting]:
         found += _sightings(write_departures(sketch, expected), stands=outcome == "fail")
     found += _sightings(_unsaid(sketch), stands=outcome == "fail")
     if standard := sibling_standard(run, siblings):
-        hits = [*write_departures(sketch, standard), *_lookups(sketch, standard), *_answer(sketch, standard)]
+        hits = [
+            *write_departures(sketch, standard),
+            *_lookups(sketch, standard),
+            *_wording(sketch, standard),
+            *_answer(sketch, standard),
+        ]
         # The same departure from a sibling says more, since it can be shown side by side.
         found[:0] = _sightings(iter(hits), stands=outcome == "fail" and standard.is_known_good)
     return [each for each in found if sketch.close != "open" or each.kind in (WRONG_WRITE, NEEDLESS_WRITE)]
@@ -69,16 +74,34 @@ def _lookups(sketch: Sketch, standard: Standard) -> Iterator[tuple[Kind, Hit]]:
             return
 
 
+def _wording(sketch: Sketch, standard: Standard) -> Iterator[tuple[Kind, Hit]]:
+    """Free text is never worded alike, but the addresses and figures in it should be."""
+    mentioned = [_mentioned(each) for each in (sketch.effects, *(example.writes for example in standard.examples))]
+    votes = Counter(mention for each in mentioned[1:] for mention in each)
+    needed = max(_FEWEST_TO_SHOW_A_HABIT, NEARLY_ALL * len(standard.examples))
+    lacking = [mention for mention in mentioned[1] if votes[mention] >= needed and mention not in mentioned[0]]
+    for move, key in ((move, key) for move in sketch.effects if not move.by_user for key in move.mentions):
+        if values := [value for *place, value in lacking if place == [move.tool, key]]:
+            words = f"The {key} given to {move.tool} lacks {_listed(values)}, which it has in {standard.subject}."
+            contrast = Contrast(_listed(values), _listed(move.mentions[key]), standard.examples[0].trace)
+            yield WRONG_TEXT, Hit(move.step, "", words, tool=move.tool, detail=key, contrast=contrast)
+            return
+
+
+def _mentioned(writes: Sequence[Move]) -> dict[tuple[str, str, str], None]:
+    return {(move.tool, key, value): None for move in writes for key, each in move.mentions.items() for value in each}
+
+
 def _answer(sketch: Sketch, standard: Standard) -> Iterator[tuple[Kind, Hit]]:
     sketches = [example.sketch for example in standard.examples if example.sketch]
     votes = Counter(value for each in sketches for value in each.answer)
     needed = max(_FEWEST_TO_SHOW_A_HABIT, NEARLY_ALL * len(sketches))
-    # A run that changed something is judged on that, and its last words may be a goodbye.
-    if sketch.effects or sketches[0].effects or any(move.in_workspace for move in sketch.moves):
+    # A coding agent's report is not what is graded.
+    if any(move.in_workspace for move in sketch.moves):
         return
-    usual = [value for value in sketches[0].answer if votes[value] >= needed and len(value) >= _SHORTEST_TELLING_VALUE]
+    usual = [value for value in sketches[0].answer if votes[value] >= needed]
     if lacking := [value for value in usual if value not in sketch.answer]:
-        words = f"The answer lacks {_listed(lacking)}, which is in the answer in {standard.subject}."
+        words = f"The answer lacks {_listed(lacking)}, which is given in {standard.subject}."
         contrast = Contrast(_listed(usual), _listed(sketch.answer), standard.examples[0].trace, sketches[0].last_word)
         yield DIFFERENT_ANSWER, Hit(sketch.last_word, "", words, contrast=contrast)
 

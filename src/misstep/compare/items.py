@@ -31,6 +31,6 @@ def doubts(runs: Sequence[Examined], models_in_store: int) -> dict[str, Doubt]:
         alike[run.sketch.behaviour].append(run.assessment)
     for twins in alike.values():
         if len({twin.outcome for twin in twins}) > 1:
-            doubt = Doubt("label_problem", "Runs that did and said the same were graded both ways.")
+            doubt = Doubt("label_problem", "Runs that did the same were graded both ways.")
             found |= {twin.id: doubt for twin in twins}
     return found

@@ -14,6 +14,16 @@ WRONG_WRITE = Kind(
     fix="Say in the description of {tool} where {detail} comes from, and have the agent check it before the call.",
     test=_RERUN + "{tool} is given the {detail} that the passing runs gave it.",
 )
+WRONG_TEXT = Kind(
+    name="wrong_text",
+    pattern="departure",
+    weight=0.3,
+    slug="written-text-lacks-the-right-value",
+    title="The {detail} that it gives {tool} lacks a value",
+    definition="Text that the agent wrote into {tool} leaves out a figure or a name that passing runs put there.",
+    fix="Have the agent copy the figures and names in {detail} from the results, and not from memory.",
+    test=_RERUN + "the {detail} given to {tool} holds the value.",
+)
 NEEDLESS_WRITE = Kind(
     name="needless_write",
     pattern="departure",

@@ -80,7 +80,19 @@ _SECRET_KEY = re.compile(rf"(?i){_SECRET_NAME}$|^authorization$")
 _PERSONAL_KEY = re.compile(rf"(?i)^{_PERSONAL_NAME}$")
 # These tell one thing from another, so each keeps a mark of its own when it is masked.
 _ID_FIELDS = frozenset(
-    {"id", "run_id", "task", "trace", "traces", "slug", "cause", "modes", "unexplained", "grader_misses"}
+    {
+        "id",
+        "run_id",
+        "task",
+        "trace",
+        "traces",
+        "slug",
+        "cause",
+        "modes",
+        "unexplained",
+        "grader_misses",
+        "also_seen_as",
+    }
 )
 
 

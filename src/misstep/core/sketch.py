@@ -28,6 +28,8 @@ class Move(Struct, kw_only=True, omit_defaults=True):
     """Each argument, with None for a value that is long or nested."""
     terms: dict[str, str] = {}
     """The short values under each key at any depth, with numbers spelled one way."""
+    mentions: dict[str, list[str]] = {}
+    """For a write, the values within each argument that is free text."""
     origins: dict[str, str] = {}
     """Where each identifier first appeared: `user`, `prompt`, `nowhere` or a tool's name."""
     after: list[str] = []
@@ -71,14 +73,14 @@ class Sketch(Struct, kw_only=True):
     request: list[str]
     """The stems of what was asked."""
     answer: list[str]
-    """The numbers and identifiers of the final reply."""
+    """The values in the final reply that the request did not give."""
     amounts: list[float]
     last_seen: list[int]
     """A sample of hashed words from the last results."""
     setup: dict[str, Scalar]
     measures: dict[str, float]
     behaviour: str
-    """Equal for two runs whose agent did and said the same."""
+    """Equal for two runs that a grader has no reason to tell apart."""
     reference: Reference | None = None
 
     @property

@@ -36,7 +36,7 @@ def conclude(runs: Sequence[Examined], knowledge: Knowledge, facts_of: Callable[
                 risk_reasons=risk.reasons,
                 doubt=doubted.get(run.assessment.id),
             )
-            seen = sightings_in(run, [each.run for each in siblings], knowledge)
+            seen = sightings_in(run, [each.run for each in siblings], knowledge.patterns)
             if seen or (assessment.outcome == "fail" and assessment.steps and not run.is_void):
                 assessment = _explained(assessment, facts_of(assessment.id), seen, knowledge)
             yield assessment
@@ -48,8 +48,8 @@ def _explained(assessment: Assessment, facts: Facts, seen: Sequence[Sighting], k
     checked = assessment.findings
     if seen:
         assessment = diagnosed(assessment, facts, [*checked, *_findings(facts, seen)], knowledge.kinds)
-        merged = {each.mined.rule.name: each.same_as for each in knowledge.mined if each.same_as}
-        assessment = _with(assessment, [replace(d, cause=merged.get(d.cause, d.cause)) for d in assessment.diagnoses])
+        merged = [replace(d, cause=knowledge.merged.get(d.cause, d.cause)) for d in assessment.diagnoses]
+        assessment = _with(assessment, merged)
     if assessment.outcome != "fail" or not (suspects := rank_steps(facts, checked)):
         return assessment
     if root := assessment.diagnosis:

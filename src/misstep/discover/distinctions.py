@@ -43,7 +43,9 @@ def distinguished(modes: Sequence[Mode], traces: Sequence[Assessment], kinds: Ma
 def _causes_shown(trace: Assessment, kinds: Mapping[str, Kind]) -> set[str]:
     """A mined rule that lost to a better cause is kept as a note."""
     counted = (f for f in trace.findings if f.stands or (trace.outcome == "fail" and kinds[f.kind].support))
-    return {kinds[finding.kind].slug_for(finding.tool, finding.detail) for finding in counted}
+    roots = {diagnosis.kind for diagnosis in trace.diagnoses}
+    causes = {kinds[each.kind].slug_for(each.tool, each.detail) for each in counted if each.kind not in roots}
+    return causes | {diagnosis.cause for diagnosis in trace.causes}
 
 
 def _difference(mode: Mode, other: Mode, shared_tasks: int) -> str:

@@ -1,16 +1,16 @@
 """What a store's runs teach: the agent's norms, the rules that go with failure, and a risk."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from misstep.core.finding import Kind
-from misstep.core.rule import Rule
 from misstep.core.sketch import Examined
 from misstep.discover.catalogue import Catalogue
-from misstep.discover.merging import place
+from misstep.discover.merging import place, pools
 from misstep.discover.mining import Vocabulary, mine
 from misstep.discover.norms import Norms
 from misstep.discover.risk import RiskModel
-from misstep.discover.tasks import Cohorts, by_task
+from misstep.discover.sightings import Patterns, sightings_in
+from misstep.discover.tasks import Cohorts, by_task, panel_for
 
 
 class Knowledge:
@@ -19,14 +19,22 @@ class Knowledge:
         runs = [run for task in by_task(sample) for run in task]
         graded = [run for run in runs if run.assessment.outcome and not run.is_void]
         self.kinds = Catalogue(own_kinds)
-        self.norms = Cohorts(runs, Norms)
-        self.vocabulary = Vocabulary(graded)
-        undecided = [each for each in mine(graded, self.vocabulary) if each.rule.name not in decided]
-        self.mined = place(undecided, graded, self.vocabulary)
+        norms, vocabulary = Cohorts(runs, Norms), Vocabulary(graded)
+        undecided = [each for each in mine(graded, vocabulary) if each.rule.name not in decided]
+        self.patterns = Patterns(norms, vocabulary, place(undecided, graded, vocabulary))
+        self.proposals = [each.rule for each in undecided]
         self.kinds.update({rule.name: rule.kind for rule in self.proposals})
-        self.risk = RiskModel(runs, self.norms, self.kinds)
+        self.risk = RiskModel(runs, norms, self.kinds)
         self.models = len({(run.assessment.agent, run.assessment.model) for run in graded})
+        restated = {each.mined.rule.name: each.same_as for each in self.patterns.mined if each.same_as}
+        failures = sum(run.assessment.outcome == "fail" for run in graded)
+        self.merged = restated | pools(self._roots(runs), failures)
+        """From a cause's slug to that of the mode that it belongs in."""
 
-    @property
-    def proposals(self) -> list[Rule]:
-        return [each.mined.rule for each in self.mined]
+    def _roots(self, runs: Sequence[Examined]) -> Iterator[tuple[str, str]]:
+        for task in by_task(runs):
+            for run in (run for run in task if run.assessment.outcome == "fail"):
+                seen = sightings_in(run, panel_for(run, task), self.patterns)
+                standing = sorted((each for each in seen if not each.hit.doubtful), key=lambda each: each.hit.step)
+                checked = min((each.step for each in run.assessment.diagnoses), default=run.assessment.steps)
+                yield from ((each.kind.name, each.cause) for each in standing[:1] if each.hit.step <= checked)

@@ -1,7 +1,7 @@
-"""How a mined rule stands to the checks: the same cause in other words, a deeper one, or a weaker hint."""
+"""Which causes are one: a mined rule and the check that it restates, or one fault spread thinly over many tools."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from misstep.core.sketch import Examined
@@ -11,6 +11,14 @@ _SAME_RUNS = 0.6
 _CONTAINED = 0.8
 _NEARLY_CERTAIN = 0.9
 _AT_LEAST_DOUBLES = 0.5
+_RARE_SHARE = 0.03
+_NEVER_RARE = 10
+_POOLS = {
+    "wrong_write": "wrong-values-in-other-writes",
+    "needless_write": "other-writes-it-should-not-make",
+    "missing_write": "other-writes-left-out",
+    "missing_lookup": "other-lookups-skipped",
+}
 
 
 class Standing(NamedTuple):
@@ -33,7 +41,7 @@ def place(mined: Sequence[Mined], graded: Sequence[Examined], vocabulary: Vocabu
         shared = Counter(hit.diagnosis.cause for hit in hits if hit.diagnosis)
         is_outside = each.rule.side in ("harness", "environment") and each.excess >= _AT_LEAST_DOUBLES
         is_news = shared.total() < _SAME_RUNS * len(hits) or each.is_of_setup
-        is_certain = each.precision >= _NEARLY_CERTAIN and (each.names_a_step or each.is_of_setup)
+        is_certain = each.precision >= _NEARLY_CERTAIN and each.is_of_an_event
         twins = (cause for cause, runs in shared.items() if runs >= _SAME_RUNS * (len(hits) + everywhere[cause] - runs))
         placed.append(
             Standing(
@@ -44,3 +52,14 @@ def place(mined: Sequence[Mined], graded: Sequence[Examined], vocabulary: Vocabu
             )
         )
     return sorted(placed, key=lambda each: not each.is_decisive)
+
+
+def pools(roots: Iterable[tuple[str, str]], failures: int) -> dict[str, str]:
+    """From a rare departure's slug to the one that it shares with the others of its kind.
+
+    `roots` holds the kind and the slug of each failed run's cause.
+    """
+    fewest = min(_RARE_SHARE * failures, _NEVER_RARE)
+    rare = [(kind, slug) for (kind, slug), runs in Counter(roots).items() if kind in _POOLS and runs < fewest]
+    tools = Counter(kind for kind, _ in rare)
+    return {slug: _POOLS[kind] for kind, slug in rare if tools[kind] > 1}

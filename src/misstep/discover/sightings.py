@@ -1,24 +1,34 @@
 """Gather what comparison, the norms and the mined rules see in a run, and settle which of it stands."""
 
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from misstep.compare import departures
 from misstep.core.hit import Rank, Sighting
 from misstep.core.sketch import Examined
-from misstep.discover.knowledge import Knowledge
+from misstep.discover.merging import Standing
+from misstep.discover.mining import Vocabulary
+from misstep.discover.norms import Norms
+from misstep.discover.tasks import Cohorts
 
 _SURE_WITHOUT_AN_OUTCOME = 0.8
 
 
-def sightings_in(run: Examined, siblings: Sequence[Examined], knowledge: Knowledge) -> list[Sighting]:
+class Patterns(NamedTuple):
+    norms: Cohorts[Norms]
+    vocabulary: Vocabulary
+    mined: list[Standing]
+
+
+def sightings_in(run: Examined, siblings: Sequence[Examined], patterns: Patterns) -> list[Sighting]:
     """Those that do not stand are notes."""
     if run.is_void or not run.assessment.steps:
         return []
     outcome = run.assessment.outcome
-    breaches = knowledge.norms.of(run).breaches(run.sketch)
+    breaches = patterns.norms.of(run).breaches(run.sketch)
     seen = [each if outcome or each.rank == Rank.CAUSE else each.as_note() for each in breaches]
     seen += departures(run, siblings)
-    mined = list(_mined(run, seen, knowledge))
+    mined = list(_mined(run, seen, patterns))
     first = next((each for each in mined if not each.hit.doubtful), None)
     if first and first.rank == Rank.CAUSE:
         seen = [each.as_note() for each in seen]
@@ -30,10 +40,10 @@ def sightings_in(run: Examined, siblings: Sequence[Examined], knowledge: Knowled
     return [each if each.rank == best else each.as_note() for each in seen]
 
 
-def _mined(run: Examined, others: Sequence[Sighting], knowledge: Knowledge) -> Iterator[Sighting]:
-    traits = knowledge.vocabulary.of(run.sketch) if knowledge.mined else {}
+def _mined(run: Examined, others: Sequence[Sighting], patterns: Patterns) -> Iterator[Sighting]:
+    traits = patterns.vocabulary.of(run.sketch) if patterns.mined else {}
     diagnosis = run.assessment.diagnosis
-    for mined, is_decisive, symptoms, _ in knowledge.mined:
+    for mined, is_decisive, symptoms, _ in patterns.mined:
         if not (hit := mined.hit(run.sketch, traits)):
             continue
         stands = bool(run.assessment.outcome) or mined.precision >= _SURE_WITHOUT_AN_OUTCOME

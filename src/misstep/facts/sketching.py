@@ -10,7 +10,8 @@ from misstep.core.trace import digest
 from misstep.facts.measures import measure
 from misstep.facts.moves import is_short, read_moves
 from misstep.facts.reference import read_reference
-from misstep.facts.values import amounts, identifiers, leaves_by_path, numbers
+from misstep.facts.stated import stated_values
+from misstep.facts.values import amounts, leaves_by_path
 from misstep.facts.view import Facts
 from misstep.facts.words import stems
 
@@ -27,26 +28,32 @@ _MOST_SETTINGS = 60
 def sketch_of(facts: Facts) -> Sketch:
     reply = facts.final_reply.text if facts.final_reply else ""
     asked = next((request.text for request in facts.requests.values() if len(request.text.split()) > 2), "")
+    given = set(stated_values(asked))
+    answer = [value for value in stated_values(reply) if value not in given]
     quoted = {amount.value for each in facts.replies.values() for amount in amounts(each.text)}
     shown = (call.result.output[-_END_OF_A_RESULT:] for call in facts.calls[-_LAST_RESULTS:] if call.result)
-    stated = [*identifiers(reply), *(f"{number:.2f}".rstrip("0").rstrip(".") for number in sorted(numbers(reply)))]
     return Sketch(
         moves=list(read_moves(facts).values()),
         close=close_of(facts),
         last_word=last_word(facts),
         handoff=next((call.step for call in facts.calls if call.role.purpose == "handoff"), None),
         request=sorted(stems((asked or facts.trace.goal or "")[:_REQUEST_READ])),
-        answer=list(dict.fromkeys(stated))[:_MOST_ITEMS],
+        answer=answer,
         amounts=sorted(quoted)[:_MOST_ITEMS],
         last_seen=nsmallest(_MOST_ITEMS, {crc32(word.encode()) for text in shown for word in _TOKEN.findall(text)}),
         setup=setup_of(facts),
         measures=measure(facts),
-        behaviour=digest(
-            [(call.signature, call.result and call.result.text) for call in facts.calls],
-            [each.text.split() for each in facts.replies.values() if each.parts],
-        ),
+        behaviour=_behaviour(facts, answer),
         reference=read_reference(facts),
     )
+
+
+def _behaviour(facts: Facts, answer: list[str]) -> str:
+    """Where one request was carried out by writes, the wording of the report is not what is graded."""
+    done = [(call.signature, call.result and call.result.text) for call in facts.calls]
+    if len(facts.requests) <= 1 and any(call.succeeded for call in facts.writes):
+        return digest(done, sorted(answer), close_of(facts))
+    return digest(done, [each.text.split() for each in facts.replies.values() if each.parts])
 
 
 def last_word(facts: Facts) -> int:

@@ -78,7 +78,7 @@ def print_trace(screen: Console, shown: AssessedTrace, *, full: bool) -> None:
             else "No check found an unrecovered failure. That does not prove a success."
         )
     gaps = (("Gap", f"{gap.what} {gap.remedy}") for gap in assessment.not_assessed)
-    print_fields(screen, ("Doubt", assessment.doubt and assessment.doubt.why), *risk_fields(assessment), *gaps)
+    print_fields(screen, ("Doubt", assessment.doubt.why if assessment.doubt else None), *risk_fields(assessment), *gaps)
 
 
 def _worth_showing(assessment: Assessment, *, full: bool) -> Sequence[int]:

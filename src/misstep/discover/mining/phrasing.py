@@ -80,8 +80,8 @@ def expression(traits: Sequence[Trait]) -> str:
     )
 
 
-def title(traits: Sequence[Trait]) -> str:
-    return f"Fails more when {' and '.join(map(words, traits))}"
+def condition(traits: Sequence[Trait]) -> str:
+    return " and ".join(map(words, traits))
 
 
 def slug(traits: Sequence[Trait]) -> str:

@@ -57,11 +57,12 @@ class Mined(NamedTuple):
 
     @property
     def is_of_setup(self) -> bool:
-        return self.traits[0].topic == "setup" and not self.names_a_step
+        return self.traits[0].topic == "setup" and not any(map(phrasing.is_of_a_call, self.traits))
 
     @property
-    def names_a_step(self) -> bool:
-        return any(map(phrasing.is_of_a_call, self.traits))
+    def is_of_an_event(self) -> bool:
+        """What a run lacks, or how it ends, may as well be an effect of its failure as the cause."""
+        return all(phrasing.is_of_a_call(trait) or trait.topic in ("setup", "repeated") for trait in self.traits)
 
     def hit(self, sketch: Sketch, traits: Traits) -> Hit | None:
         """What the rule's CEL would find, worked out from the sketch alone."""
@@ -69,7 +70,8 @@ class Mined(NamedTuple):
             return None
         move = next((traits[trait] for trait in self.traits if phrasing.is_of_a_call(trait)), None)
         others = f"{support.graded_failed - support.failed} of the other {support.graded - support.hits}"
-        words = f"{self.rule.heading}: {support.failed} of {support.hits} such runs failed, and {others}."
+        condition = phrasing.condition(self.traits)
+        words = f"{support.failed} of {support.hits} graded runs failed where {condition}, against {others}."
         if move is None:
             return Hit(sketch.last_word, "", words)
         return Hit(move.result_step if self.rule.blames_result else move.step, "", words, tool=move.tool)
@@ -91,7 +93,7 @@ def mine(graded: Sequence[Examined], vocabulary: Vocabulary) -> list[Mined]:
         rule = Rule(
             name=phrasing.slug(chosen),
             when=phrasing.expression(chosen),
-            title=phrasing.title(chosen),
+            title=f"Fails more when {phrasing.condition(chosen)}",
             fix=_FIXES[pattern],
             side=crosswalk()[pattern].side,
             status="proposed",
