@@ -80,7 +80,7 @@ def _wording(sketch: Sketch, standard: Standard) -> Iterator[tuple[Kind, Hit]]:
     votes = Counter(mention for each in mentioned[1:] for mention in each)
     needed = max(_FEWEST_TO_SHOW_A_HABIT, NEARLY_ALL * len(standard.examples))
     lacking = [mention for mention in mentioned[1] if votes[mention] >= needed and mention not in mentioned[0]]
-    for move, key in ((move, key) for move in sketch.effects if not move.by_user for key in move.mentions):
+    for move, key in ((each, key) for each in sketch.effects if not each.by_user for key in each.mentions):
         if values := [value for *place, value in lacking if place == [move.tool, key]]:
             words = f"The {key} given to {move.tool} lacks {_listed(values)}, which it has in {standard.subject}."
             contrast = Contrast(_listed(values), _listed(move.mentions[key]), standard.examples[0].trace)

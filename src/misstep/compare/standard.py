@@ -39,7 +39,9 @@ def expected_standard(run: Examined) -> Standard | None:
 
 
 def sibling_standard(run: Examined, siblings: Sequence[Examined]) -> Standard | None:
-    if passing := [each for each in siblings if each.assessment.outcome == "pass"]:
+    passing = [each for each in siblings if each.assessment.outcome == "pass"]
+    # A pass that a check faults may be the grader's mistake, so it sets no standard by itself.
+    if any(not each.assessment.diagnosis for each in passing):
         subject = f"the {len(passing)} passing runs" if len(passing) > 1 else "the passing run"
         return Standard(_nearest_first(run, passing), f"{subject} of this task", is_known_good=True)
     # Runs that a check faults do not get a vote, or a common failure would make the good runs the odd ones.

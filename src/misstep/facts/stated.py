@@ -22,7 +22,8 @@ _BULLET = re.compile(r"^[ *#]{0,8}\d{1,2}[.)] ", re.MULTILINE)
 
 def stated_values(text: str) -> list[str]:
     """Dates, times, identifiers and numbers. Of a long text, those near its end."""
-    rest, found = _BULLET.sub(" ", mask(text[-2 * _READ :])[-_READ:]), []
+    rest = _BULLET.sub(" ", mask(text[-2 * _READ :])[-_READ:])
+    found: list[str] = []
     for pattern in _DATES:
         found += (f"{_month(date['month'])} {int(date['day'])}" for date in pattern.finditer(rest))
         rest = pattern.sub(" ", rest)
