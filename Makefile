@@ -18,6 +18,8 @@ lint: .venv/.dev
 
 bench: .venv/.runtime
 	$(BIN)/python benchmarks/checks.py
+	$(BIN)/python benchmarks/scores.py
+	$(BIN)/python benchmarks/discovery.py
 	$(BIN)/python benchmarks/reading.py
 
 $(BIN)/python:

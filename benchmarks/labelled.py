@@ -51,10 +51,10 @@ def graded(run: Examined, fails: bool) -> Examined:
     return replace(run, assessment=replace(run.assessment, outcome="fail" if fails else "pass"))
 
 
-def solo_batches(runs: Iterable[Examined]) -> list[list[Examined]]:
+def solo_batches(runs: Iterable[Examined], most: int | None = SOLO_SCANS) -> list[list[Examined]]:
     """Each holds at most one run of a task."""
     batches, seen = defaultdict(list), Counter[str | None]()
     for run in runs:
         batches[seen[run.assessment.task]].append(run)
         seen[run.assessment.task] += 1
-    return list(batches.values())[:SOLO_SCANS]
+    return list(batches.values())[:most]
