@@ -11,15 +11,18 @@ import hashlib
 import random
 import tempfile
 from collections import Counter
+from collections.abc import Iterable
 from pathlib import Path
 from statistics import mean
 from unittest.mock import patch
 
 import fit_risk
+import numpy as np
 from labelled import ROOT, SETS, Record, examined, failed, graded, records, solo_batches, with_outcomes
 from plants import PLANTS, first_call
 
 import misstep
+from misstep.core.settings import Settings, load_rules
 from misstep.discover import Catalogue
 from misstep.discover.mining import Vocabulary, mine
 from misstep.discover.norms import Norms
@@ -119,14 +122,23 @@ def thinning() -> None:
 
 
 def airline() -> None:
+    rules = Settings(rules=tuple(load_rules(ROOT / "examples" / "airline-rules.toml")))
     for name in ("tau", "tau2"):
         runs = [run for run in records(name) if "airline" in run["task"]]
-        fails = {run["id"] for run in runs if failed(name)[run["id"]]}
-        checked = {trace.id for trace in misstep.scan(runs).traces if trace.diagnosis}
-        ruled = set[str]().union(*_trials(runs, str(ROOT / "examples" / "airline-rules.toml")))
-        print(f"{name}: {len(runs)} airline runs, {len(fails)} failed")
-        for label, hits in (("no rules", checked), ("the rules", ruled), ("both", checked | ruled)):
-            print(f"  {label:10} flags {len(hits & fails):3} failed and {len(hits - fails):3} passing")
+        print(f"{name}: {len(runs)} airline runs, {sum(failed(name)[run['id']] for run in runs)} failed")
+        for label, settings in (("without the rules", Settings()), ("with them", rules)):
+            traces = misstep.scan(runs, settings=settings).traces
+            labels, risks = np.array([(failed(name)[trace.id], trace.risk) for trace in traces]).T
+            flagged = _tally(name, (trace for trace in traces if trace.diagnosis))
+            print(f"  {label:40}{flagged}, AUROC {fit_risk.auroc(risks, labels):.2f}")
+        for rule in rules.rules:
+            hits = [trace for trace in traces if any(each.by == rule.by and each.stands for each in trace.findings)]
+            print(f"    {rule.name:38}{_tally(name, hits)}")
+
+
+def _tally(name: str, flagged: Iterable[misstep.Assessment]) -> str:
+    outcomes = Counter(failed(name)[trace.id] for trace in flagged)
+    return f"{outcomes[True]:3} failed, {outcomes[False]:3} passing"
 
 
 STUDIES = {study.__name__: study for study in (coverage, transfer, planting, shuffling, thinning, airline)}

@@ -36,7 +36,8 @@ def _result(text: str) -> Callable[[Record, str], None]:
 def _argument(run: Record, tool: str) -> None:
     if found := first_call(run, tool):
         arguments = json.loads(found[0]["arguments"])
-        extra = {"command": f"nice {arguments['command']}"} if "command" in arguments else {"cache": "prefer"}
+        typed = next((key for key in ("command", "keystrokes") if key in arguments), None)
+        extra = {typed: f"sync; {arguments[typed]}"} if typed else {"cache": "prefer"}
         found[0]["arguments"] = json.dumps(arguments | extra)
 
 

@@ -96,6 +96,8 @@ class Trial(Struct, kw_only=True):
     """How many failed runs it hits in which no check found a failure."""
     hits: list[Evidence]
     """The first in each run."""
+    unknown_tools: list[str]
+    """Tools that it names and no run in scope calls."""
     errors: dict[str, int]
     """Why it could not be evaluated, and in how many runs."""
 

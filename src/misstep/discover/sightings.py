@@ -12,6 +12,7 @@ from misstep.discover.norms import Norms
 from misstep.discover.tasks import Cohorts
 
 _SURE_WITHOUT_AN_OUTCOME = 0.8
+_NEARLY_ALL_ITS_DOING = 0.9
 
 
 class Patterns(NamedTuple):
@@ -51,6 +52,6 @@ def _mined(run: Examined, others: Sequence[Sighting], patterns: Patterns) -> Ite
             # A setting has no step of its own, so it takes that of the first thing to go wrong.
             steps = [each.hit.step for each in others] + [each.step for each in run.assessment.diagnoses]
             hit = hit._replace(step=min([hit.step, *steps]))
-            stands = stands and (diagnosis is None or diagnosis.cause in symptoms)
+            stands = stands and (not diagnosis or diagnosis.cause in symptoms or mined.excess >= _NEARLY_ALL_ITS_DOING)
         rank = Rank.CAUSE if is_decisive else Rank.ASSOCIATION
         yield Sighting(mined.rule.kind, mined.rule.by, hit._replace(doubtful=not stands), rank)

@@ -7,8 +7,10 @@ from misstep.core.masking import mask, names_a_secret
 from misstep.core.sketch import Scalar, State
 from misstep.facts.call import Call
 from misstep.facts.results import Result
+from misstep.facts.words import name_words
 
 BLANK = "(blank)"
+OUTPUT = "(output)"
 
 _LONGEST_TEMPLATE = 70
 _LONGEST_PARSED = 50_000
@@ -35,7 +37,7 @@ def shape_of(call: Call) -> str:
     if not text:
         return BLANK
     if call.command is not None and (result.exit_code is not None or len(text) > _LONGEST_SENTENCE):
-        return "(output)"
+        return OUTPUT
     data = data_of(result)
     if isinstance(data, dict | list | tuple) and not call.failed:
         return _outline(data)
@@ -74,6 +76,8 @@ def _is_category(key: str, value: object) -> bool:
         return isinstance(value, bool)
     if _VERSION_KEY.search(key) and isinstance(value, str | int):
         return len(str(value)) <= _LONGEST_FIELD and not (isinstance(value, int) and abs(value) >= 2**63)
+    if "id" in name_words(key)[-1:]:
+        return False
     return isinstance(value, str) and 0 < len(value) <= _LONGEST_FIELD and not _DIGITS.search(value)
 
 

@@ -7,7 +7,7 @@ from rich.text import Text
 
 from misstep.core.rule import Rule, Trial
 from misstep.report.screen import print_fields, print_next
-from misstep.report.wording import count, one_line, support
+from misstep.report.wording import count, one_line, printable, support
 
 HITS_SHOWN = 5
 _ERRORS_SHOWN = 3
@@ -18,12 +18,13 @@ def print_rules(screen: Console, rules: Sequence[Rule], options: list[str]) -> N
         screen.print("There are no rules. Write [[rules]] in misstep.toml, or scan graded runs to have some proposed.")
         return
     for rule in rules:
-        source = f"{rule.place.file}:{rule.place.line}" if rule.place else f"by {rule.author}"
-        screen.print(Text.assemble((rule.name, "bold"), (one_line(f" · {rule.status} · {source}"), "dim")))
+        source = f"{rule.place.file}:{rule.place.line}" if rule.place else f"{rule.status} · by {rule.author}"
+        note = " · a note only" if rule.standing == "note" else ""
+        screen.print(Text.assemble((rule.name, "bold"), (f" · {one_line(source)}{note}", "dim")))
         print_fields(
             screen,
             ("Finds", rule.heading),
-            ("When", rule.when),
+            ("When", _lines(rule.when)),
             ("Side", rule.side),
             ("Support", support(rule.support) if rule.support else None),
         )
@@ -37,9 +38,10 @@ def print_trials(screen: Console, trials: Sequence[Trial]) -> None:
         errors = list(trial.errors.items())[:_ERRORS_SHOWN]
         print_fields(
             screen,
-            ("When", trial.when),
+            ("When", _lines(trial.when)),
             ("Hits", f"{trial.runs:,} of {count(trial.of, 'run')}"),
             *_accuracy(trial),
+            *(("Misspelt?", f"No run calls {tool}.") for tool in trial.unknown_tools),
             *(("Skipped", f"A step in {count(runs, 'run')}: {reason}.") for reason, runs in errors),
         )
         for hit in trial.hits:
@@ -48,6 +50,10 @@ def print_trials(screen: Console, trials: Sequence[Trial]) -> None:
             screen.print(line, no_wrap=True, overflow="ellipsis")
         if hidden := trial.runs - len(trial.hits):
             screen.print(Text(f"  and {hidden:,} more. Raise --limit to see them.", "dim"))
+
+
+def _lines(expression: str) -> Text:
+    return Text(printable(expression.strip()))
 
 
 def _accuracy(trial: Trial) -> list[tuple[str, str]]:

@@ -1,7 +1,7 @@
 """Users' own checks: CEL rules and Python functions, over one documented view of a run."""
 
 from misstep.rules.evaluation import Evaluation, evaluate, matches
-from misstep.rules.language import Program, compile_filter, compile_rule
+from misstep.rules.language import Program, compile_filter, compile_rule, tools_named
 from misstep.rules.plugins import PythonCheck, installed_checks
 
 __all__ = [
@@ -13,4 +13,5 @@ __all__ = [
     "evaluate",
     "installed_checks",
     "matches",
+    "tools_named",
 ]

@@ -1,5 +1,6 @@
 """The functions that make a policy short to write. Each looks back from the step being judged."""
 
+import re
 from collections.abc import Callable
 from contextvars import ContextVar
 from datetime import UTC, datetime
@@ -43,7 +44,11 @@ def _earlier(tools: str, *about: Any) -> list[View]:
 
 
 def _latest(tools: str, *about: Any) -> Any:
-    return next((call["result"] for call in reversed(_earlier(tools, *about)) if call["state"] != "unanswered"), None)
+    return next(reversed(_results(tools, *about)), None)
+
+
+def _results(tools: str, *about: Any) -> list[Any]:
+    return [call["result"] for call in _earlier(tools, *about) if call["state"] != "unanswered"]
 
 
 def _called(tools: str, *about: Any) -> bool:
@@ -65,7 +70,10 @@ def _texts(author: str) -> list[str]:
 
 
 def _said(author: str, words: str) -> bool:
-    return any(phrase in plain(text) for text in _texts(author) for phrase in map(plain, words.split("|")) if phrase)
+    phrases = "|".join(re.escape(plain(phrase.strip())) for phrase in words.split("|") if phrase.strip())
+    # Some scripts put no spaces between words, so only Latin letters and digits can hide a phrase.
+    whole = re.compile(rf"(?<![a-z0-9])(?:{phrases})(?![a-z0-9])")
+    return bool(phrases) and any(whole.search(plain(text)) for text in _texts(author))
 
 
 def _hours_between(earlier: str, later: str) -> float:
@@ -74,12 +82,14 @@ def _hours_between(earlier: str, later: str) -> float:
     return (second - first).total_seconds() / 3600
 
 
+# Numbers are declared DYN, or CEL would refuse to compare a decimal one with a whole one.
 HELPERS = (
     *(
         Helper(name, takes, gives, run)
         for name, gives, run in (
             ("latest", "DYN", _latest),
             ("called", "BOOL", _called),
+            ("results", "DYN", _results),
             ("count", "INT", _count),
             ("called_later", "BOOL", _called_later),
         )
@@ -89,6 +99,6 @@ HELPERS = (
     Helper("agent_said", ("STRING",), "BOOL", lambda words: _said("agent", words)),
     Helper("last_request", (), "STRING", lambda: next(reversed(_texts("user")), "")),
     Helper("values", ("DYN", "STRING"), "DYN", lambda data, key: [v for name, v in leaves(data) if name == key]),
-    Helper("sum", ("DYN",), "DOUBLE", lambda numbers: float(sum(map(float, numbers)))),
-    Helper("hours_between", ("STRING", "STRING"), "DOUBLE", _hours_between),
+    Helper("sum", ("DYN",), "DYN", lambda numbers: float(sum(map(float, numbers)))),
+    Helper("hours_between", ("STRING", "STRING"), "DYN", _hours_between),
 )

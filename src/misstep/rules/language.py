@@ -23,6 +23,7 @@ _STRING = r"""r?(?:"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*')"""
 _NOT_CODE = re.compile(rf"{_STRING}|//.*")
 _FIELD = re.compile(r"(?<![\w.])(run|call|reply)\.(\w+)\b(?!\()")
 _PATTERN = re.compile(rf"\.matches\(\s*({_STRING})\s*\)")
+_TOOL = re.compile(r"""(?:\.name\s*==|\b(?:latest|results|called|called_later|count)\()\s*["']([^"']+)["']""")
 _COMPLAINT = re.compile(r"<input>:(-?\d+):(-?\d+): (.*)")
 _UNDECLARED = re.compile(r"undeclared reference to '(\w+)")
 _SLIPS = (
@@ -58,6 +59,11 @@ def compile_rule(rule: Rule) -> Program:
     except _Mistake as mistake:
         place = f"{rule.place.file}:{rule.place.line + mistake.line - 1}: " if rule.place else ""
         raise RuleError(f"{place}rule {rule.name}: {mistake.shown_in(rule.when)}") from None
+
+
+def tools_named(text: str) -> list[str]:
+    """The tools that an expression names in the usual ways. They may hold `*`."""
+    return list(dict.fromkeys(name for found in _TOOL.findall(text) for name in found.split("|")))
 
 
 def compile_filter(text: str) -> Program:

@@ -4,6 +4,7 @@ import difflib
 import os
 from collections import Counter
 from collections.abc import Sequence
+from fnmatch import fnmatchcase
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -19,7 +20,7 @@ from misstep.core.sketch import Examined
 from misstep.discover import Catalogue
 from misstep.facts import Facts
 from misstep.facts.diagnosis import diagnosed
-from misstep.rules import compile_rule, evaluate
+from misstep.rules import compile_rule, evaluate, tools_named
 from misstep.store import TraceStore, store_path
 from misstep.workflows.context import SettingsSource, StorePath, existing_store, settings_from
 from misstep.workflows.own_checks import from_rule, own_checks
@@ -30,7 +31,7 @@ def list_rules(*, store: StorePath = None, settings: SettingsSource = None) -> l
     """Those of the settings, then those of the store."""
     chosen = settings_from(settings)
     own_checks(chosen, ())
-    if store is None and chosen.rules and not store_path().exists():
+    if chosen.rules and not store_path(store).exists():
         return list(chosen.rules)
     with existing_store(store) as held:
         return [*chosen.rules, *held.rules.all()]
@@ -86,12 +87,13 @@ class _Tally:
         self._rule, self._hits = rule, list[tuple[str | None, Evidence]]()
         self._outcomes: Counter[str | None] = Counter()
         self._errors: Counter[str] = Counter()
-        self._beyond_checks = 0
+        self._beyond_checks, self._tools = 0, set[str]()
 
     def add(self, facts: Facts, checked: Assessment) -> None:
         built_in = [finding for finding in checked.findings if finding.by.startswith("check:")]
         hits, skipped, errors = evaluate(self._rule, facts, built_in)
         self._outcomes[checked.outcome] += 1
+        self._tools.update(call.name for call in (*facts.calls, *facts.user_calls))
         self._errors.update(errors | skipped)
         if hit := next((each for each in hits if not each.recovered), None):
             self._hits.append((checked.outcome, Evidence(checked.id, hit.step, hit.quote, hit.explanation, [])))
@@ -110,6 +112,11 @@ class _Tally:
             recall=round(hit["fail"] / seen["fail"], 4) if seen["fail"] else None,
             beyond_checks=self._beyond_checks,
             hits=[replace(evidence, outcome=outcome) for outcome, evidence in self._hits],
+            unknown_tools=[
+                name
+                for name in tools_named(self._rule.when)
+                if not any(fnmatchcase(tool, name) for tool in self._tools)
+            ],
             errors=dict(self._errors.most_common()),
         )
 

@@ -16,7 +16,7 @@ from misstep.core.taxonomy import crosswalk
 from misstep.discover.mining import phrasing
 from misstep.discover.mining.search import Search
 from misstep.discover.mining.traits import Trait, Vocabulary
-from misstep.facts.shapes import BLANK, is_data
+from misstep.facts.shapes import BLANK, OUTPUT, is_data
 from misstep.stats.strata import Flags
 
 Traits = Mapping[Trait, Move | None]
@@ -28,6 +28,7 @@ _PASSING_FAULT = re.compile(
 )
 _TAMPERED = re.compile(r"truncat|redact|omitted|elided|removed by|filtered|cleared|placeholder", re.IGNORECASE)
 _MOST = 0.5
+_NEARLY_ALWAYS = 9
 _FIXES = {
     "spoiled_result": "Compare what the tool returned with what the model was shown, and mend the code between them.",
     "environment_fault": "Mend the service, or retry in the harness so that the model never sees this.",
@@ -136,13 +137,16 @@ def _is_spoiled(moves: Sequence[Move], runs: Sequence[Examined]) -> bool:
     good = [move for run in runs for move in run.sketch.own_moves if move.state == "ok"]
     sorts = Counter((move.tool, is_data(move.shape)) for move in good)
     odd = {move.shape for move in moves}
+    outputs = Counter((move.tool, move.shape == OUTPUT) for move in good if move.shape not in odd)
     answered = {move.signature for move in good if move.shape not in odd and not move.in_workspace}
 
     def is_spoiled(move: Move) -> bool:
         if move.state == "unanswered" or _TAMPERED.search(move.shape):
             return True
-        if move.state == "error" or move.in_workspace:
+        if move.state == "error":
             return False
+        if move.in_workspace:
+            return move.shape != OUTPUT and outputs[move.tool, True] > _NEARLY_ALWAYS * outputs[move.tool, False]
         wrong_sort = not is_data(move.shape) and sorts[move.tool, True] > sorts[move.tool, False]
         return move.shape == BLANK or move.signature in answered or (wrong_sort and move.state == "ok")
 
