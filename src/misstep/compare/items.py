@@ -14,9 +14,13 @@ def doubts(runs: Sequence[Examined], models_in_store: int) -> dict[str, Doubt]:
     graded = [run for run in runs if run.assessment.outcome and run.assessment.siblings and not run.is_void]
     found: dict[str, Doubt] = {}
     models = {(run.assessment.agent, run.assessment.model) for run in graded}
-    # One agent that always fails a task may be too weak for it, where there are others to ask.
-    tried_widely = len(graded) >= _FEWEST_RUNS and len(models) >= min(2, models_in_store)
-    if tried_widely and all(run.assessment.outcome == "fail" for run in graded):
+    # One agent that always fails a task may be too weak for it, so that counts only where nothing better is known.
+    is_a_mystery = models_in_store == 1 and not any(run.assessment.diagnosis for run in graded)
+    if (
+        len(graded) >= _FEWEST_RUNS
+        and (len(models) > 1 or is_a_mystery)
+        and all(run.assessment.outcome == "fail" for run in graded)
+    ):
         by = f", by {len(models)} agents or models," if len(models) > 1 else ""
         doubt = Doubt("bad_item", f"All {len(graded)} graded runs{by} failed. Check that the task can be passed.")
         found |= {run.assessment.id: doubt for run in graded}

@@ -11,7 +11,7 @@ WRONG_WRITE = Kind(
     slug="wrong-values-in-{tool}",
     title="Calls {tool} with the wrong {detail}",
     definition="The call to {tool} went through, with other values than passing runs gave it or the source expected.",
-    fix="Say in the description of {tool} where {detail} comes from, and have the agent check it before the call.",
+    fix="Say where the {detail} for {tool} comes from, and have the agent check it before the call.",
     test=_RERUN + "{tool} is given the {detail} that the passing runs gave it.",
 )
 WRONG_TEXT = Kind(
@@ -72,7 +72,7 @@ MISSING_LOOKUP = Kind(
     slug="skips-{tool}",
     title="Goes on without an answer from {tool}",
     definition="Nearly every passing run of the task got an answer from {tool}. These runs did not.",
-    fix="Say in the description of {tool} which questions need it.",
+    fix="Say which questions need {tool}.",
     test=_RERUN + "{tool} is called before the agent acts or answers.",
 )
 DIFFERENT_ANSWER = Kind(

@@ -3,6 +3,8 @@
 from collections import Counter
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
 from misstep.compare.kinds import MISSING_USER_STEP, MISSING_WRITE, NEEDLESS_HANDOFF, NEEDLESS_WRITE, WRONG_WRITE
 from misstep.compare.standard import NEARLY_ALL, Example, Standard
 from misstep.core.finding import Contrast, Kind
@@ -43,10 +45,11 @@ def _unwanted(own: list[Move], theirs: list[list[Move]], standard: Standard) -> 
         yield NEEDLESS_WRITE, Hit(move.step, "", words, tool=move.tool, contrast=contrast)
         return
     example, wanted = min(unmatched, key=lambda pair: len(_differences(move, pair[1], settled)))
-    key = _differences(move, wanted, settled)[0]
+    key, *_ = keys = _differences(move, wanted, settled)
     given, right = (each.terms.get(key, "left out") for each in (move, wanted))
     words = f"In this call to {move.tool}, {key} is {given}. In {subject} it is {right}."
-    yield WRONG_WRITE, Hit(move.step, "", words, tool=move.tool, detail=key, contrast=_contrast(example, wanted, move))
+    contrast = _contrast(example, _only(wanted, keys), _only(move, keys))
+    yield WRONG_WRITE, Hit(move.step, "", words, tool=move.tool, detail=key, contrast=contrast)
 
 
 def _settled_keys(theirs: list[list[Move]], *, is_exact: bool) -> list[str]:
@@ -84,6 +87,10 @@ def _missing(sketch: Sketch, wanted: Move, standard: Standard) -> tuple[Kind, Hi
     return MISSING_USER_STEP if by_user else MISSING_WRITE, Hit(
         sketch.last_word, "", words, tool=tool, contrast=contrast
     )
+
+
+def _only(move: Move, keys: list[str]) -> Move:
+    return replace(move, terms={key: move.terms[key] for key in keys if key in move.terms})
 
 
 def _contrast(example: Example, wanted: Move, made: Move | None) -> Contrast:

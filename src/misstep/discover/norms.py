@@ -25,7 +25,7 @@ SKIPPED_STEP = Kind(
     slug="{tool}-without-{detail}",
     title="Calls {tool} without {detail} first",
     definition="This agent nearly always calls {detail} before {tool}. In these runs it did not.",
-    fix="Say in the description of {tool} that {detail} comes first, or have {tool} refuse without it.",
+    fix="Say that {detail} comes before {tool}, or have {tool} refuse without it.",
     test=_AGAIN + "{detail} is called before {tool}.",
 )
 ODD_SOURCE = Kind(
@@ -35,7 +35,7 @@ ODD_SOURCE = Kind(
     slug="unusual-{detail}-in-{tool}",
     title="Takes the {detail} for {tool} from an unusual place",
     definition="The {detail} that {tool} is given nearly always comes from one place. In these runs it did not.",
-    fix="Say in the description of {tool} where {detail} comes from.",
+    fix="Say where the {detail} for {tool} comes from.",
     test=_AGAIN + "the {detail} given to {tool} comes from where it usually does.",
 )
 SKIPPED_CONFIRMATION = Kind(

@@ -64,7 +64,9 @@ def print_beside(screen: Console, assessment: Assessment, pairs: Sequence[Pair],
         is_root = pair.step == departure.step and not pair.same
         cells = (pair.step, pair.call, pair.sibling_step, pair.sibling_call)
         style = "bold red" if is_root else "dim" if pair.same else ""
-        grid.add_row("▶" if is_root else "" if pair.same else "≠", *(_cell(c, full=full) for c in cells), style=style)
+        grid.add_row(
+            "▶" if is_root else "" if pair.same else "≠", *(_cell(c, full=full or is_root) for c in cells), style=style
+        )
     screen.print()
     screen.print(grid)
     if hidden := len(pairs) - len(shown):

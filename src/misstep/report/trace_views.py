@@ -14,6 +14,7 @@ from misstep.report.wording import calibration, count, one_line
 _LONGEST_SHOWN_WHOLE = 40
 _NEIGHBOURS = 2
 _GUTTER = 8
+_RISK_WORTH_A_REASON = 0.3
 
 
 def print_traces(screen: Console, traces: Sequence[Assessment], options: list[str], *, total: int) -> None:
@@ -24,7 +25,8 @@ def print_traces(screen: Console, traces: Sequence[Assessment], options: list[st
     mixed = len({trace.risk_calibrated for trace in traces}) > 1
     for trace in traces:
         root = trace.diagnosis
-        hint = "unexplained" if trace.outcome == "fail" else "".join(r.text for r in trace.risk_reasons[:1])
+        reasons = trace.risk_reasons[:1] if trace.risk >= _RISK_WORTH_A_REASON else []
+        hint = "unexplained" if trace.outcome == "fail" else "".join(reason.text for reason in reasons)
         cause = Text(root.cause) if root and not root.is_guess else Text(one_line(hint), "dim")
         grid.add_row(
             f"{'~' * (mixed and not trace.risk_calibrated)}{trace.risk:.2f}",

@@ -44,7 +44,7 @@ def change_kind(fix_vector: str | None, side: Side) -> str:
 
 
 def fault(of: Mode | Diagnosis) -> str:
-    facets = (of.side, of.module, of.category, of.interaction)
+    facets = dict.fromkeys((of.side, of.module, of.category, of.interaction))
     return " · ".join(facet for facet in facets if facet and facet != "unknown")
 
 

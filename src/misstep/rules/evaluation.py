@@ -65,8 +65,8 @@ def _hit(rule: Rule, facts: Facts, program: Program, position: int) -> Hit:
         call = facts.calls[position]
         if rule.blames_result and call.result:
             return Hit(call.result.step, facts.quote_of(call.result.step), explanation, tool=call.name)
-        # A write that the tool refused broke nothing, and a rule about errors says so itself.
-        refused = call.failed and call.writes and not rule.reads_result
+        # A write that the tool refused broke nothing. A rule about errors says so itself, and mining counts attempts.
+        refused = call.failed and call.writes and not rule.reads_result and rule.author != "mining"
         lasting = call.irreversible and not call.failed
         return Hit(call.step, call.quote, explanation, recovered=refused, tool=call.name, irreversible=lasting)
     step = list(facts.replies_between(0))[position].step if program.subject == "reply" else last_word(facts)
