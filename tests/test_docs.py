@@ -2,6 +2,7 @@ import re
 
 from misstep.checks import kinds, validate_settings
 from misstep.core.settings import load_settings
+from misstep.discover import Catalogue
 from tests.conftest import ROOT
 
 
@@ -12,6 +13,10 @@ def page(name):
 def test_the_docs_list_every_check_and_no_other():
     rows = page("docs/checks.md").partition("## The checks")[2].partition("\n## ")[0]
     assert set(re.findall(r"^\| `(\w+)`", rows, re.MULTILINE)) == set(kinds())
+
+
+def test_the_docs_name_every_other_kind_of_finding():
+    assert [name for name in Catalogue() if name not in kinds() and f"`{name}`" not in page("docs/discovery.md")] == []
 
 
 def test_the_example_settings_are_valid(home):

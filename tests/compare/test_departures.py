@@ -1,7 +1,7 @@
 import pytest
 
 from misstep import scan
-from tests.builder import run, say, use, user
+from tests.builder import false_refund, run, say, use, user
 from tests.shop import by_id, cancellation, enquiry
 
 ASK = user("Please sort out order PL-1000 for me.")
@@ -96,7 +96,7 @@ def test_an_expected_answer_is_looked_for(expected, causes):
 
 def test_show_sets_the_calls_side_by_side_and_keeps_secrets(misstep, rows, save):
     def reset(password, **fields):
-        return cancellation(0, extra={"password": password}, **fields)
+        return cancellation(0, extra={"password": password}, prompt=f"Sign in with password={password}", **fields)
 
     misstep("scan", save(reset("opensesame1", id="good", outcome="pass"), reset("hunter2hunter2", outcome="fail")))
     (shown,) = rows("show", "t0-0")
@@ -111,8 +111,8 @@ def test_show_sets_the_calls_side_by_side_and_keeps_secrets(misstep, rows, save)
 
 
 def test_rare_departures_of_one_kind_share_a_mode():
-    common = [run for task in range(70) for run in pair(task, "cancel_order")]
-    found = scan([*common, *pair(100, "delete_account"), *pair(101, "send_voucher")])
+    common = [false_refund(f"A-{number}", outcome="fail") for number in range(70)]
+    found = scan([*common, *pair(100, "update_order_address"), *pair(101, "update_order_note")])
     assert {mode.slug: mode.runs for mode in found.modes if mode.kind == "needless_write"} == {
         "other-writes-it-should-not-make": 2
     }

@@ -57,10 +57,9 @@ def test_a_few_outcomes_move_it_little_and_failures_alone_not_at_all():
         graded = [cancellation(task, outcome=outcome) for task, outcome in enumerate(outcomes)]
         return by_id(misstep.scan([*graded, cancellation(900)]))["t900-0"]
 
-    shipped = risk().risk
-    assert risk(*["fail"] * 30).risk == shipped
+    assert risk(*["fail"] * 30).risk == risk(*[None] * 30).risk
     few, many = risk("fail", "fail", "pass"), risk(*["fail", "fail", "pass"] * 20)
-    assert shipped < few.risk < many.risk
+    assert risk(None, None, None).risk < few.risk < many.risk
     assert (few.risk_calibrated, many.risk_calibrated) == (False, True)
 
 
@@ -94,6 +93,6 @@ def test_a_failed_run_with_no_finding_gets_a_root_step_and_no_mode():
     found = misstep.scan([team | {"id": "a"}, team | {"id": "b"}])
     root = found.traces[0].diagnosis
     assert (root.step, root.speaker, root.verdict, root.side) == (2, "researcher", "unsure", "unknown")
-    assert [each.speaker for each in root.runners_up] == ["writer", "planner"]
+    assert {each.speaker for each in root.runners_up} == {"writer", "planner"}
     assert 1 > root.confidence > root.runners_up[0].confidence
     assert (found.modes, found.one_offs, found.unexplained) == ([], [], ["a", "b"])

@@ -17,7 +17,7 @@ RUN = run(
     use("issue_refund", {"ok": True}, order_id="A-1001", amount=20),
     use("get_order", {"id": "A-1001", "status": "refunded", "big": 2**70}, order_id="A-1001"),
     use("issue_refund", {"ok": True}, order_id="B-2002", amount=3),
-    say("I have refunded both. Anything else?"),
+    say("I have refunded both. Which card was it?"),
     metadata={"region": "eu"},
 )
 

@@ -144,3 +144,29 @@ def test_results_from_other_settings_are_flagged_until_scanned_again(home):
     assert outdated() == [1]
     scan(good_refund())
     assert outdated() == []
+
+
+def test_a_store_from_before_runs_were_compared_is_brought_up_to_date():
+    scan([false_refund(id="a"), false_refund(id="b")])
+    before = misstep.survey(store=STORE)
+    with closing(sqlite3.connect(STORE)) as connection:
+        connection.executescript(
+            "DROP TABLE examinations; DROP TABLE revisions; DROP TABLE rules; DROP TABLE kinds; PRAGMA user_version = 1"
+        )
+    assert misstep.survey(store=STORE).modes == before.modes
+    assert misstep.try_rules("call.writes", store=STORE)[0].runs == 0
+    scan(good_refund(id="c"))
+    assert misstep.show("a", store=STORE).assessment.risk != before.traces[0].risk
+
+
+def test_a_scan_that_stops_before_comparing_is_finished_by_the_next(monkeypatch):
+    def uncompared():
+        return [each.runs for each in misstep.survey(store=STORE).gaps if "Not yet compared" in each.gap.what]
+
+    runs = [false_refund(id="a"), good_refund(id="b")]
+    with monkeypatch.context() as patched:
+        patched.setattr("misstep.workflows.refresh.Knowledge", lambda *_: 1 / 0)
+        with pytest.raises(ZeroDivisionError):
+            scan(runs)
+    assert uncompared() == [2]
+    assert (scan(runs).traces, uncompared()) == (misstep.scan(runs).traces, [])

@@ -1,7 +1,7 @@
 """Tasks whose outcomes say more about the test than about the agent."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from misstep.core.finding import Doubt
 from misstep.core.sketch import Examined
@@ -9,8 +9,8 @@ from misstep.core.sketch import Examined
 _FEWEST_RUNS = 3
 
 
-def doubts(runs: Sequence[Examined], models_in_store: int) -> dict[str, Doubt]:
-    """For the runs of one task, by id."""
+def doubts(runs: Sequence[Examined], models_in_store: int, explained: Collection[str]) -> dict[str, Doubt]:
+    """For the runs of one task, by id. `explained` names those that a mined rule accounts for, as by a setting."""
     graded = [run for run in runs if run.assessment.outcome and run.assessment.siblings and not run.is_void]
     found: dict[str, Doubt] = {}
     models = {(run.assessment.agent, run.assessment.model) for run in graded}
@@ -31,7 +31,7 @@ def doubts(runs: Sequence[Examined], models_in_store: int) -> dict[str, Doubt]:
         if is_idle and run.assessment.outcome == "pass":
             found[run.assessment.id] = Doubt("bad_item", "It passes with no action. Check what the grader asks for.")
     alike = defaultdict(list)
-    for run in graded:
+    for run in (run for run in graded if run.assessment.id not in explained):
         alike[run.sketch.behaviour].append(run.assessment)
     for twins in alike.values():
         if len({twin.outcome for twin in twins}) > 1:

@@ -25,7 +25,9 @@ def conclude(runs: Sequence[Examined], knowledge: Knowledge, facts_of: Callable[
     """`runs` holds whole tasks. `facts_of` takes an id, and is called only where a step must be quoted or ranked."""
     for task in by_task(runs):
         observed = [Observed.of(run, knowledge.kinds) for run in task]
-        doubted = doubts(task, knowledge.models)
+        sighted = {run.assessment.id: sightings_in(run, panel_for(run, task), knowledge.patterns) for run in task}
+        by_a_rule = {name for name, seen in sighted.items() if any(s.kind.support and not s.hit.doubtful for s in seen)}
+        doubted = doubts(task, knowledge.models, by_a_rule)
         for own in observed:
             run, siblings = own.run, panel_for(own, observed)
             risk = knowledge.risk.score(own, siblings)
@@ -36,7 +38,7 @@ def conclude(runs: Sequence[Examined], knowledge: Knowledge, facts_of: Callable[
                 risk_reasons=risk.reasons,
                 doubt=doubted.get(run.assessment.id),
             )
-            seen = sightings_in(run, [each.run for each in siblings], knowledge.patterns)
+            seen = sighted[assessment.id]
             if seen or (assessment.outcome == "fail" and assessment.steps and not run.is_void):
                 assessment = _explained(assessment, facts_of(assessment.id), seen, knowledge)
             yield assessment

@@ -55,7 +55,7 @@ def terms_of(values: Iterable[Leaf]) -> dict[str, str]:
     for key, value in values:
         if is_short(value):
             # Findings repeat these in sentences, where masking could not tell what they are.
-            found[key].append(f"[secret {digest(value)[:3]}]" if names_a_secret(key) else _spelling(value))
+            found[key].append(f"[secret:{digest(value)[:3]}]" if names_a_secret(key) else _spelling(value))
     return {key: " | ".join(sorted(spellings, key=str.lower)) for key, spellings in found.items()}
 
 

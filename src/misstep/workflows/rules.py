@@ -9,7 +9,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from misstep.checks import run_own
+from misstep.checks import kinds, run_own
 from misstep.core.errors import RuleError
 from misstep.core.finding import Assessment, Support
 from misstep.core.mode import Evidence
@@ -57,7 +57,7 @@ def try_rules(
             )
         tallies = [_Tally(rule) for rule in wanted]
         for key in held.keys(scope or Scope()):
-            facts, checked = Facts(held.trace(key), chosen), held.analysis.examination(key).assessment
+            facts, checked = Facts(held.trace(key), chosen), held.analysis.assessment(key)
             for tally in tallies:
                 tally.add(facts, checked)
     return [tally.trial() for tally in tallies]
@@ -90,7 +90,7 @@ class _Tally:
         self._beyond_checks, self._tools = 0, set[str]()
 
     def add(self, facts: Facts, checked: Assessment) -> None:
-        built_in = [finding for finding in checked.findings if finding.by.startswith("check:")]
+        built_in = [finding for finding in checked.findings if finding.kind in kinds()]
         hits, skipped, errors = evaluate(self._rule, facts, built_in)
         self._outcomes[checked.outcome] += 1
         self._tools.update(call.name for call in (*facts.calls, *facts.user_calls))
@@ -141,7 +141,7 @@ def _no_such_rule(name: str, known: Sequence[str]) -> RuleError:
 def _apply(held: TraceStore, rules: Sequence[Rule], settings: Settings) -> None:
     """Only these rules are run, so that the stored runs keep what the settings of their own scan found."""
     accepted = [from_rule(rule) for rule in rules if rule.status == "accepted"]
-    authors, kinds = {rule.by for rule in rules}, Catalogue(held.rules.kinds())
+    authors, catalogue = {rule.by for rule in rules}, Catalogue(held.rules.kinds())
 
     def amended(key: int, run: Examined) -> Examined:
         kept = [finding for finding in run.assessment.findings if finding.by not in authors]
@@ -149,7 +149,7 @@ def _apply(held: TraceStore, rules: Sequence[Rule], settings: Settings) -> None:
             return run
         facts = Facts(held.trace(key), settings)
         found, _ = run_own(accepted, facts, kept)
-        return replace(run, assessment=diagnosed(run.assessment, facts, kept + found, kinds))
+        return replace(run, assessment=diagnosed(run.assessment, facts, kept + found, catalogue))
 
     for batch in held.analysis.batches():
         held.analysis.amend([(key, new) for key, run in batch.items() if (new := amended(key, run)) != run])

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from misstep.core.finding import slug_term
 from misstep.core.trace import digest
 from misstep.discover.mining.traits import Trait, literal
-from misstep.facts.shapes import BLANK, is_data
+from misstep.facts.shapes import BLANK, is_data, keys_in
 
 
 class _Form(NamedTuple):
@@ -21,10 +21,10 @@ class _Form(NamedTuple):
 _FORMS = {
     "setup": _Form("run.setup[{key}] == {value}", "{key} is {value}", "{key}", of_call=False),
     "shape": _Form("{c}.shape == {value}", "{tool} returns {value}", "result-of-{tool}"),
-    "field": _Form("{c}.fields[{key}] == {value}", "{tool} returns {key} {value}", "{key}-from-{tool}"),
     "state": _Form("{c}.state == {value}", "{tool} {value}", "no-result-from-{tool}"),
-    "held": _Form("{c}.held[{key}] == {value}", "it calls {tool} while {key} is {value}", "{tool}-on-{key}"),
     "called": _Form("", "it calls {tool}", "calls-{tool}"),
+    "field": _Form("{c}.fields[{key}] == {value}", "{tool} returns {key} {value}", "{key}-from-{tool}"),
+    "held": _Form("{c}.held[{key}] == {value}", "it calls {tool} while {key} is {value}", "{tool}-on-{key}"),
     "runs": _Form("{value} in {c}.programs", "it runs {value}", "runs-a-command"),
     "given": _Form("{key} in {c}.args", "it gives {tool} a {key}", "{tool}-with-{key}"),
     "omitted": _Form("!({key} in {c}.args)", "it calls {tool} with no {key}", "{tool}-without-{key}"),
@@ -43,7 +43,12 @@ _FORMS = {
     ),
     "idle": _Form("size(calls) == 0", "it calls no tool", "no-call", of_call=False),
     "uncalled": _Form("!calls.exists(other, other.name == {tool})", "it never calls {tool}", "no-{tool}", False),
-    "last": _Form("calls[size(calls) - 1].state == {value}", "the last call {value}", "last-call", of_call=False),
+    "last": _Form(
+        "size(calls) > 0 && calls[size(calls) - 1].state == {value}",
+        "the last call {value}",
+        "last-call",
+        of_call=False,
+    ),
     "close": _Form("run.close == {value}", "it ends {value}", "ending", of_call=False),
 }
 _VALUES = {
@@ -62,9 +67,14 @@ _KEYS_NAMED = 4
 
 
 def depth(trait: Trait) -> tuple[int, bool, Trait]:
-    """Metadata that is no setting may have been written after the run, so it comes last."""
-    is_afterthought = trait.topic == "setup" and not trait.is_configuration
-    return len(_FORMS) if is_afterthought else list(_FORMS).index(trait.topic), not trait.tool, trait
+    topic = trait.topic
+    # A record that comes with every call to its tool says no more than the call does.
+    if topic == "shape" and keys_in(json.loads(trait.value)) - {""}:
+        topic = "field"
+    # Metadata that is no setting may have been written after the run.
+    elif topic == "setup" and not trait.is_configuration:
+        topic = "close"
+    return list(_FORMS).index(topic), not trait.tool, trait
 
 
 def is_of_a_call(trait: Trait) -> bool:
