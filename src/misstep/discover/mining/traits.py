@@ -4,6 +4,7 @@ import json
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from misstep.core.sketch import Examined, Move, Scalar, Sketch
@@ -46,7 +47,8 @@ class Vocabulary:
     """The traits that are common enough in some runs to learn from."""
 
     def __init__(self, runs: Sequence[Examined]) -> None:
-        self._tools = {move.tool for run in runs for move in run.sketch.own_moves}
+        callers = Counter(tool for run in runs for tool in run.assessment.tools_called)
+        self._tools = {tool for tool, count in callers.items() if count >= _FEWEST_RUNS}
         given: dict[str, Counter[str]] = defaultdict(Counter)
         calls: Counter[str] = Counter()
         amounts: dict[tuple[str, str], list[float]] = defaultdict(list)
@@ -106,6 +108,7 @@ class Vocabulary:
             yield Trait("unconfirmed", tool)
 
 
+@lru_cache(maxsize=4096, typed=True)
 def literal(value: Scalar) -> str:
     whole = isinstance(value, float) and value.is_integer() and abs(value) < 2**53
     return json.dumps(int(value) if whole else value, ensure_ascii=False)
