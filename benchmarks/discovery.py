@@ -26,7 +26,7 @@ from misstep.core.settings import Settings, load_rules
 from misstep.discover import Catalogue
 from misstep.discover.mining import Vocabulary, mine
 from misstep.discover.norms import Norms
-from misstep.discover.risk import Observed, RiskModel
+from misstep.discover.risk import RiskModel
 from misstep.discover.tasks import Cohorts, by_task
 
 TOP_MODES = 10
@@ -113,8 +113,8 @@ def thinning() -> None:
             runs = passing + draw.sample(failing, kept)
             for batch in solo_batches(draw.sample(runs, len(runs)), most=None):
                 with patch("misstep.discover.risk.weights.shipped_weights", return_value=weights):
-                    model = RiskModel(batch, Cohorts(batch, Norms), kinds := Catalogue())
-                scored += ((model.score(Observed.of(r, kinds), []).value, r.assessment) for r in batch)
+                    model = RiskModel(batch, Cohorts(batch, Norms), Catalogue())
+                scored += ((model.score(model.observe(r), []).value, r.assessment) for r in batch)
             rankings = (sorted(scored, key=key) for key in (lambda each: -each[0], lambda each: -each[1].steps))
             shares.append([mean(failed(name)[run.id] for _, run in ranking[:TOP_RISKS]) for ranking in rankings])
         risk, length = map(mean, zip(*shares, strict=True))

@@ -82,3 +82,9 @@ def test_a_schema_in_a_trace_cannot_make_misstep_read_a_file(home):
     (home / "other.json").write_text(json.dumps({"type": "string"}))
     assert validator_for({"$ref": (home / "other.json").as_uri()}) is None
     assert validator_for({"$defs": {"a": {"type": "string"}}, "$ref": "#/$defs/a"}).is_valid("text")
+
+
+@pytest.mark.parametrize(("reply", "found"), [("It is a fine order.", True), ("Your account is suspended.", False)])
+def test_a_reply_that_names_a_barrier_says_why_nothing_was_done(reply, found):
+    trace = run(user("Please cancel order A-1001."), use("get_order", {"id": "A-1001"}, order_id="A-1001"), say(reply))
+    assert any(finding.kind == "requested_action_not_made" for finding in assessed(trace).findings) == found

@@ -124,3 +124,19 @@ def pair(task, tool):
         run(ASK, LOOKUP, CLOSE, id=f"{task}-good", task=str(task), outcome="pass"),
         run(ASK, LOOKUP, write, CLOSE, id=f"{task}-bad", task=str(task), outcome="fail"),
     ]
+
+
+@pytest.mark.parametrize(
+    "vary", [lambda odd: {"extra": {"note": "done" if odd else "ok"}}, lambda odd: {"lookup": not odd}]
+)
+def test_what_passing_runs_of_other_tasks_vary_is_not_blamed(vary):
+    task = [cancellation(0, n, outcome="pass" if n else "fail", **vary(n == 0)) for n in range(3)]
+    others = [cancellation(t, n, outcome="pass", **vary(n == 0)) for t in range(1, 12) for n in range(2)]
+    assert by_id(scan(task))["t0-0"].diagnosis.by == "compare"
+    assert by_id(scan(task + others))["t0-0"].diagnosis.is_guess
+
+
+def test_without_outcomes_an_odd_answer_is_suspect():
+    runs = [enquiry(task, trial) for task in range(5) for trial in range(3)]
+    top = scan([*runs, enquiry(0, 9, answer="20")]).traces[0]
+    assert (top.id, top.risk_reasons[0].signal) == ("q0-9", "usual_values_missing")

@@ -9,7 +9,7 @@ from misstep.core.settings import Settings
 from misstep.discover.mining import Vocabulary, mine, phrasing
 from misstep.facts import Facts
 from misstep.rules import evaluate
-from tests.builder import read, run, say, shell, use, user
+from tests.builder import read, run, say, shell, tool, use, user
 from tests.shop import by_id, cancellation, enquiry, with_fault
 
 
@@ -130,6 +130,8 @@ def test_every_trait_means_in_cel_what_it_means_to_the_search():
         lambda n: cancellation(n, order="Error: no order PL-7", extra={"fee": "none", "flag": 1, "card_id": "zz_991"}),
         lambda n: cancellation(n + 20, lookup=False, extra={"fee": n + 40}),
         lambda n: enquiry(n, lookup=False),
+        lambda n: cancellation(n, order={"age": n}),
+        lambda n: cancellation(n, order={"age": n + 7.5}),
         lambda n: run(user("Find it"), use("search", [], text="a"), use("search", [], text="b"), say("Which one?")),
         lambda n: run(user("Mend it"), shell("git reset --hard && ls"), say("Mended.")),
         lambda n: run(user("Hello"), say("Hello.")),
@@ -145,3 +147,29 @@ def test_every_trait_means_in_cel_what_it_means_to_the_search():
         assert [bool(each.hits) for each in results] == [set(traits) <= set(each) for each in shown], rule.when
         assert not any(each.errors for each in results), rule.when
         assert phrasing.condition(traits)
+
+
+@pytest.mark.parametrize(("fault", "sides"), [({"order": ""}, ["harness"]), ({"status": "paid"}, [])])
+def test_of_what_strikes_whole_tasks_only_a_fault_in_itself_is_a_rule(fault, sides):
+    runs = [
+        cancellation(task, n, outcome="pass") if task % 4 else cancellation(task, n, outcome="fail", **fault)
+        for task in range(40)
+        for n in range(3)
+    ]
+    assert [rule.side for rule in mined(runs)] == sides
+
+
+def test_a_threshold_in_a_result():
+    runs = [cancellation(n, order={"age": n}, outcome="fail" if n > 80 else "pass") for n in range(100)]
+    (rule,) = mined(runs)
+    assert rule.when.endswith('call.result["age"] > 80')
+
+
+def test_a_tool_with_one_version_is_not_blamed_for_being_called():
+    tools = [tool("get_order", order_id="string"), tool("cancel_order", order_id="string")]
+    runs = [
+        cancellation(task, n, lookup=n == 0, tools=tools, outcome="pass" if n else "fail")
+        for task in range(30)
+        for n in range(3)
+    ]
+    assert [(rule.when, rule.side) for rule in mined(runs)] == [('call.name == "get_order"', "model")]

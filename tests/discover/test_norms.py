@@ -75,3 +75,8 @@ def test_each_agent_has_its_own_norms():
     careful = [cancellation(task, agent="careful") for task in range(400)]
     hasty = [cancellation(task, 1, agent="hasty", lookup=False) for task in range(400, 430)]
     assert not any(trace.findings for trace in scan(careful + hasty).traces)
+
+
+def test_a_status_that_the_agent_never_met_before_is_only_a_note():
+    (finding,) = by_id(scan([*map(cancellation, range(40)), cancellation(90, status="shipped")]))["t90-0"].findings
+    assert (finding.kind, finding.standing) == ("unusual_state", "note")

@@ -5,5 +5,6 @@ from misstep.compare.alignment import side_by_side
 from misstep.compare.departures import departures
 from misstep.compare.items import doubts
 from misstep.compare.kinds import KINDS
+from misstep.compare.latitude import Latitude
 
-__all__ = ["KINDS", "Likeness", "departures", "disagreement", "doubts", "side_by_side"]
+__all__ = ["KINDS", "Latitude", "Likeness", "departures", "disagreement", "doubts", "side_by_side"]

@@ -1,9 +1,13 @@
 """How far a run is from the others of its task, whatever their outcomes."""
 
+import math
 from collections import defaultdict
 from collections.abc import Hashable, Sequence, Set
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
+from misstep.compare.latitude import Choice
 from misstep.core.sketch import Sketch
 
 
@@ -15,20 +19,26 @@ class Likeness(NamedTuple):
     tools: frozenset[str]
     answered: frozenset[Hashable]
     """The calls that got a good result."""
+    stated: frozenset[Hashable]
     last_seen: frozenset[int]
     amounts: frozenset[float]
     in_workspace: bool
     """Two good runs of a coding task share few commands, so their paths say nothing."""
 
     @classmethod
-    def of(cls, sketch: Sketch) -> "Likeness":
-        moves = [move for move in sketch.moves if not move.in_workspace]
+    def of(cls, sketch: Sketch, free_text: Set[Choice]) -> "Likeness":
+        moves = [
+            replace(move, terms={key: term for key, term in move.terms.items() if (move.tool, key) not in free_text})
+            for move in sketch.moves
+            if not move.in_workspace
+        ]
         parts = [(move, [(move.tool, part) for part in move.gist]) for move in moves]
         return cls(
-            writes=frozenset(move.gist for move in sketch.effects),
+            writes=frozenset(move.gist for move in moves if move.took_effect),
             calls=frozenset(part for _, each in parts for part in each),
             tools=frozenset(move.tool for move in moves),
             answered=frozenset(part for move, each in parts if move.state == "ok" for part in each),
+            stated=frozenset(sketch.answer),
             last_seen=frozenset(sketch.last_seen),
             amounts=frozenset(sketch.amounts),
             in_workspace=2 * len(moves) < len(sketch.moves),
@@ -45,7 +55,6 @@ def disagreement(run: Likeness, siblings: Sequence[Likeness], trust: Sequence[fl
     """Each from 0 to 1. A sibling counts by the trust in it."""
     total = sum(trust)
     apart: dict[str, float] = defaultdict(float)
-    votes: dict[Hashable, float] = defaultdict(float)
     for sibling, weight in zip(siblings, trust, strict=True):
         sides = {
             "other_results": distance(run.last_seen, sibling.last_seen),
@@ -57,14 +66,20 @@ def disagreement(run: Likeness, siblings: Sequence[Likeness], trust: Sequence[fl
             sides["other_tools"] = run.tools != sibling.tools
         for name, value in sides.items():
             apart[name] += value * weight / total
-        for part in sibling.answered:
-            votes[part] += weight / total
     if not run.in_workspace:
-        # Squared, so that what most siblings do outweighs what each does alone.
-        usual = sum(sorted(share**2 for share in votes.values()))
-        lacking = sum(sorted(share**2 for part, share in votes.items() if part not in run.answered))
-        apart["usual_calls_missing"] = lacking / usual if usual else 0.0
+        apart["usual_calls_missing"] = _lacking(run.answered, [each.answered for each in siblings], trust)
+        apart["usual_values_missing"] = _lacking(run.stated, [each.stated for each in siblings], trust)
     return dict(apart)
+
+
+def _lacking(own: Set[Hashable], others: Sequence[Set[Hashable]], trust: Sequence[float]) -> float:
+    votes: dict[Hashable, float] = defaultdict(float)
+    for parts, weight in zip(others, trust, strict=True):
+        for part in parts:
+            votes[part] += weight
+    # Squared, so that what most siblings do outweighs what each does alone.
+    usual = math.fsum(share**2 for share in votes.values())
+    return math.fsum(share**2 for part, share in votes.items() if part not in own) / usual if usual else 0.0
 
 
 def distance(one: Set[Hashable], other: Set[Hashable]) -> float:

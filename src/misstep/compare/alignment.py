@@ -25,7 +25,7 @@ def side_by_side(run: Facts, sibling: Facts) -> list[Pair]:
             call=written.get(id(left)),
             sibling_step=right.step if right else None,
             sibling_call=written.get(id(right)),
-            same=bool(left and right and _key(left) == _key(right)),
+            same=bool(left and right and _is_same(left, right)),
         )
         for left, right in _rows(list(own.values()), list(theirs.values()))
     ]
@@ -38,6 +38,11 @@ def _rows(own: Sequence[Move], theirs: Sequence[Move], *, by_tool: bool = False)
     for verdict, start, end, their_start, their_end in matcher.get_opcodes():
         left, right = own[start:end], theirs[their_start:their_end]
         yield from zip_longest(left, right) if by_tool or verdict == "equal" else _rows(left, right, by_tool=True)
+
+
+def _is_same(one: Move, other: Move) -> bool:
+    has_long_values = None in (*one.args.values(), *other.args.values())
+    return one.signature == other.signature or (_key(one) == _key(other) and not has_long_values)
 
 
 def _key(move: Move) -> Hashable:

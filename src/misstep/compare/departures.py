@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from misstep.compare.kinds import DIFFERENT_ANSWER, MISSING_LOOKUP, NEEDLESS_WRITE, WRONG_TEXT, WRONG_WRITE
+from misstep.compare.latitude import Latitude
 from misstep.compare.standard import NEARLY_ALL, Standard, expected_standard, sibling_standard
 from misstep.compare.writes import write_departures
 from misstep.core.finding import Contrast, Kind
@@ -22,19 +23,19 @@ _FEWEST_TO_SHOW_A_HABIT = 2
 _MOST_VALUES_SHOWN = 5
 
 
-def departures(run: Examined, siblings: Sequence[Examined]) -> list[Sighting]:
+def departures(run: Examined, siblings: Sequence[Examined], latitude: Latitude) -> list[Sighting]:
     """They are failures in a run that is known to have failed, and notes in one that nobody graded."""
     outcome, sketch = run.assessment.outcome, run.sketch
     if outcome == "pass" or not run.assessment.steps:
         return []
     found: list[Sighting] = []
     if expected := expected_standard(run):
-        found += _sightings(write_departures(sketch, expected), stands=outcome == "fail")
+        found += _sightings(write_departures(sketch, expected, latitude), stands=outcome == "fail")
     found += _sightings(_unsaid(sketch), stands=outcome == "fail")
     if standard := sibling_standard(run, siblings):
         hits = [
-            *write_departures(sketch, standard),
-            *_lookups(sketch, standard),
+            *write_departures(sketch, standard, latitude),
+            *_lookups(sketch, standard, latitude),
             *_wording(sketch, standard),
             *_answer(sketch, standard),
         ]
@@ -57,14 +58,15 @@ def _unsaid(sketch: Sketch) -> Iterator[tuple[Kind, Hit]]:
         yield DIFFERENT_ANSWER, Hit(sketch.last_word, "", words, contrast=Contrast(wanted, _listed(sketch.answer)))
 
 
-def _lookups(sketch: Sketch, standard: Standard) -> Iterator[tuple[Kind, Hit]]:
+def _lookups(sketch: Sketch, standard: Standard, latitude: Latitude) -> Iterator[tuple[Kind, Hit]]:
     sketches = [example.sketch for example in standard.examples if example.sketch]
     answered = [{move.tool for move in each.own_moves if move.state == "ok"} for each in (sketch, *sketches)]
     for wanted in sketches[0].own_moves:
         runs = sum(wanted.tool in tools for tools in answered)
         if wanted.writes or wanted.in_workspace or wanted.state != "ok" or wanted.tool in answered[0]:
             continue
-        if runs >= max(_FEWEST_TO_SHOW_A_HABIT, NEARLY_ALL * len(sketches)):
+        is_habit = runs >= max(_FEWEST_TO_SHOW_A_HABIT, NEARLY_ALL * len(sketches))
+        if is_habit and latitude.is_binding((wanted.tool, ""), runs):
             tried = next((move for move in sketch.own_moves if move.tool == wanted.tool), None)
             acted = tried or next((move for move in sketch.own_moves if move.took_effect), None)
             words = f"It never got an answer from {wanted.tool}, which answers in {standard.subject}."

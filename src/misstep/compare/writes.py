@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from misstep.compare.kinds import MISSING_USER_STEP, MISSING_WRITE, NEEDLESS_HANDOFF, NEEDLESS_WRITE, WRONG_WRITE
+from misstep.compare.latitude import Latitude, is_phrase
 from misstep.compare.standard import NEARLY_ALL, Example, Standard
 from misstep.core.finding import Contrast, Kind
 from misstep.core.hit import Hit
@@ -14,13 +15,13 @@ from misstep.core.sketch import Move, Sketch
 _NO_CALL = "no such call"
 
 
-def write_departures(sketch: Sketch, standard: Standard) -> Iterator[tuple[Kind, Hit]]:
+def write_departures(sketch: Sketch, standard: Standard, latitude: Latitude) -> Iterator[tuple[Kind, Hit]]:
     made = _distinct(sketch.effects)
     for tool in dict.fromkeys(move.tool for move in (*made, *standard.examples[0].writes)):
         own = [move for move in made if move.tool == tool]
         theirs = [_distinct([move for move in each.writes if move.tool == tool]) for each in standard.examples]
         if own and not own[0].by_user:
-            yield from _unwanted(own, theirs, standard)
+            yield from _unwanted(own, theirs, standard, latitude)
         if sum(len(calls) > len(own) for calls in theirs) >= NEARLY_ALL * len(theirs) and len(theirs[0]) > len(own):
             lacking = max(theirs[0], key=lambda move: all(move.gist != each.gist for each in own))
             yield _missing(sketch, lacking, standard)
@@ -31,8 +32,10 @@ def _distinct(moves: list[Move]) -> list[Move]:
     return list({move.gist: move for move in reversed(moves)}.values())[::-1]
 
 
-def _unwanted(own: list[Move], theirs: list[list[Move]], standard: Standard) -> Iterator[tuple[Kind, Hit]]:
-    settled = _settled_keys(theirs, is_exact=standard.is_expected)
+def _unwanted(
+    own: list[Move], theirs: list[list[Move]], standard: Standard, latitude: Latitude
+) -> Iterator[tuple[Kind, Hit]]:
+    settled = _settled_keys(theirs, None if standard.is_expected else latitude)
     strays = [move for move in own if all(_differences(move, each, settled) for calls in theirs for each in calls)]
     if not strays:
         return
@@ -52,7 +55,7 @@ def _unwanted(own: list[Move], theirs: list[list[Move]], standard: Standard) -> 
     yield WRONG_WRITE, Hit(move.step, "", words, tool=move.tool, detail=key, contrast=contrast)
 
 
-def _settled_keys(theirs: list[list[Move]], *, is_exact: bool) -> list[str]:
+def _settled_keys(theirs: list[list[Move]], latitude: Latitude | None) -> list[str]:
     """The arguments on which the examples agree. One that good runs vary cannot be why a run failed."""
     callers = [calls for calls in theirs if calls]
     settled = []
@@ -60,8 +63,9 @@ def _settled_keys(theirs: list[list[Move]], *, is_exact: bool) -> list[str]:
         choices = Counter(frozenset(move.terms.get(key, "").lower() for move in calls) for calls in callers)
         values, votes = choices.most_common(1)[0]
         # One example cannot show that a phrase, such as a subject line, is free to vary.
-        is_phrase = any(" " in part and not part[0].isdigit() for value in values for part in value.split(" | "))
-        if votes >= NEARLY_ALL * len(callers) and any(values) and (is_exact or votes > 1 or not is_phrase):
+        may_vary = votes == 1 and any(map(is_phrase, values))
+        is_binding = latitude is None or (not may_vary and latitude.is_binding((callers[0][0].tool, key), votes))
+        if votes >= NEARLY_ALL * len(callers) and any(values) and is_binding:
             settled.append(key)
     return settled
 

@@ -41,6 +41,8 @@ class Move(Struct, kw_only=True, omit_defaults=True):
     result_step: int = -1
     shape: str = ""
     fields: dict[str, Scalar] = {}
+    figures: dict[str, float] = {}
+    """The numbers at the top of its result."""
 
     @property
     def took_effect(self) -> bool:

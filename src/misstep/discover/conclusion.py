@@ -9,9 +9,9 @@ from misstep.compare import doubts
 from misstep.core.finding import Assessment, Diagnosis, Finding
 from misstep.core.hit import Hit, Sighting, finding_of, findings_of
 from misstep.core.sketch import Examined
+from misstep.core.suspect import Suspect
 from misstep.discover.catalogue import GUESS
 from misstep.discover.knowledge import Knowledge
-from misstep.discover.risk import Observed
 from misstep.discover.sightings import sightings_in
 from misstep.discover.tasks import by_task, panel_for
 from misstep.facts import Facts
@@ -24,7 +24,7 @@ _RUNNERS_UP = 3
 def conclude(runs: Sequence[Examined], knowledge: Knowledge, facts_of: Callable[[str], Facts]) -> Iterator[Assessment]:
     """`runs` holds whole tasks. `facts_of` takes an id, and is called only where a step must be quoted or ranked."""
     for task in by_task(runs):
-        observed = [Observed.of(run, knowledge.kinds) for run in task]
+        observed = list(map(knowledge.risk.observe, task))
         sighted = {run.assessment.id: sightings_in(run, panel_for(run, task), knowledge.patterns) for run in task}
         by_a_rule = {name for name, seen in sighted.items() if any(s.kind.support and not s.hit.doubtful for s in seen)}
         doubted = doubts(task, knowledge.models, by_a_rule)
@@ -55,8 +55,7 @@ def _explained(assessment: Assessment, facts: Facts, seen: Sequence[Sighting], k
     if assessment.outcome != "fail" or not (suspects := rank_steps(facts, checked)):
         return assessment
     if root := assessment.diagnosis:
-        others = [suspect for suspect in suspects if suspect.step != root.step][:_RUNNERS_UP]
-        return _with(assessment, [replace(d, runners_up=others) if d is root else d for d in assessment.diagnoses])
+        return _with(assessment, [_beside(d, suspects) if d is root else d for d in assessment.diagnoses])
     best, *others = suspects
     finding = finding_of(GUESS, Hit(best.step, best.quote, best.why), f"check:{GUESS.name}")
     (guess,) = diagnose(facts, [finding], knowledge.kinds)
@@ -64,6 +63,14 @@ def _explained(assessment: Assessment, facts: Facts, seen: Sequence[Sighting], k
     findings = sorted([*assessment.findings, replace(finding, standing="note")], key=lambda each: each.step)
     guess = replace(guess, verdict=verdict, confidence=best.confidence, runners_up=others)
     return _with(replace(assessment, findings=findings), [guess])
+
+
+def _beside(root: Diagnosis, suspects: Sequence[Suspect]) -> Diagnosis:
+    """The ranking shares out whatever doubt the root's own evidence leaves."""
+    doubt = 1 - (root.confidence or 0.0)
+    shared = [replace(each, confidence=round(doubt * each.confidence, 4)) for each in suspects]
+    confidence = round(1 - doubt + sum(each.confidence for each in shared if each.step == root.step), 4)
+    return replace(root, confidence=confidence, runners_up=[s for s in shared if s.step != root.step][:_RUNNERS_UP])
 
 
 def _with(assessment: Assessment, diagnoses: list[Diagnosis]) -> Assessment:

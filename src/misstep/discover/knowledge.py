@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 
+from misstep.compare import Latitude
 from misstep.core.finding import Kind
 from misstep.core.sketch import Examined
 from misstep.discover.catalogue import Catalogue
@@ -21,7 +22,7 @@ class Knowledge:
         self.kinds = Catalogue(own_kinds)
         norms, vocabulary = Cohorts(runs, Norms), Vocabulary(graded)
         undecided = [each for each in mine(graded, vocabulary) if each.rule.name not in decided]
-        self.patterns = Patterns(norms, vocabulary, place(undecided, graded, vocabulary))
+        self.patterns = Patterns(norms, Latitude(by_task(runs)), vocabulary, place(undecided, graded, vocabulary))
         self.proposals = [each.rule for each in undecided]
         self.kinds.update({rule.name: rule.kind for rule in self.proposals})
         self.risk = RiskModel(runs, norms, self.kinds)

@@ -13,7 +13,6 @@ _FEWEST_CALLS = 20
 _FEWEST_TASKS = 5
 _USUAL = 0.9
 _TELLING_FIELD = 0.8
-"""A field that has one value more often than this, in any result, says nothing about when a write is made."""
 _FIRM = 0.95
 
 _AGAIN = "Run these tasks again, and assert that "
@@ -84,6 +83,7 @@ class Norm(NamedTuple):
     answer: str
     kept: int
     calls: int
+    is_firm: bool
 
 
 class Norms:
@@ -103,8 +103,12 @@ class Norms:
         self._norms: dict[str, list[Norm]] = defaultdict(list)
         for (question, answer), count in kept.items():
             is_usual = count >= max(_USUAL * calls[question], _FEWEST_CALLS)
-            if is_usual and len(tasks[question, answer]) >= _FEWEST_TASKS and _tells(question, answer, fields):
-                self._norms[question.tool].append(Norm(question, answer, count, calls[question]))
+            seen = fields[question.key]
+            # Nearly every record may have this value, and then the agent never had the chance to avoid another.
+            is_choice = question.topic != "held" or seen[answer] <= _TELLING_FIELD * seen.total()
+            if is_usual and len(tasks[question, answer]) >= _FEWEST_TASKS and _tells(question, answer, is_choice):
+                is_firm = is_choice and count >= _FIRM * calls[question]
+                self._norms[question.tool].append(Norm(question, answer, count, calls[question], is_firm))
         for norms in self._norms.values():
             norms.sort(key=lambda norm: (list(_WORDING).index(norm.question.topic), -norm.kept, norm))
 
@@ -145,10 +149,9 @@ def _asked(sketch: Sketch) -> Iterator[tuple[Move, dict[_Question, list[str]]]]:
         earlier[move.tool] = None
 
 
-def _tells(question: _Question, answer: str, fields: dict[str, Counter[str]]) -> bool:
+def _tells(question: _Question, answer: str, is_choice: bool) -> bool:
     if question.topic == "held":
-        seen = fields[question.key]
-        return seen[answer] <= _TELLING_FIELD * seen.total()
+        return is_choice or answer in ("True", "False") or question.key.lower().endswith(("status", "state"))
     if question.topic == "shape":
         return answer != BLANK
     return answer not in (question.tool, "nowhere")
@@ -186,5 +189,5 @@ def _breach(norm: Norm, move: Move, given: str) -> Sighting:
     detail = usual if kind is SKIPPED_STEP else key.rpartition(".")[2] or None
     step = move.result_step if kind is ODD_RESULT else move.step
     is_grave = (move.writes and topic in ("after", "held")) or (topic == "shape" and move.shape == BLANK)
-    rank = Rank.CAUSE if is_grave and norm.kept >= _FIRM * norm.calls else Rank.ODDITY
+    rank = Rank.CAUSE if is_grave and norm.is_firm else Rank.ODDITY
     return Sighting(kind, f"check:{kind.name}", Hit(step, "", words, tool=tool, detail=detail), rank)

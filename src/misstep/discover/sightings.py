@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from misstep.compare import departures
+from misstep.compare import Latitude, departures
 from misstep.core.hit import Rank, Sighting
 from misstep.core.sketch import Examined
 from misstep.discover.merging import Standing
@@ -17,6 +17,7 @@ _NEARLY_ALL_ITS_DOING = 0.9
 
 class Patterns(NamedTuple):
     norms: Cohorts[Norms]
+    latitude: Latitude
     vocabulary: Vocabulary
     mined: list[Standing]
 
@@ -28,7 +29,7 @@ def sightings_in(run: Examined, siblings: Sequence[Examined], patterns: Patterns
     outcome = run.assessment.outcome
     breaches = patterns.norms.of(run).breaches(run.sketch)
     seen = [each if outcome or each.rank == Rank.CAUSE else each.as_note() for each in breaches]
-    seen += departures(run, siblings)
+    seen += departures(run, siblings, patterns.latitude)
     mined = list(_mined(run, seen, patterns))
     first = next((each for each in mined if not each.hit.doubtful), None)
     if first and first.rank == Rank.CAUSE:

@@ -8,7 +8,7 @@ from misstep.core.masking import names_a_secret
 from misstep.core.sketch import Move, Scalar
 from misstep.core.trace import digest
 from misstep.facts.call import Call
-from misstep.facts.shapes import fields_of, shape_of, state_of
+from misstep.facts.shapes import fields_of, figures_of, shape_of, state_of
 from misstep.facts.stated import stated_values
 from misstep.facts.values import Leaf, identifiers
 from misstep.facts.view import Facts
@@ -84,7 +84,7 @@ def _move(facts: Facts, call: Call) -> Move:
         move.terms = terms_of(call.values)
         prose = (leaf for leaf in call.values if move.writes and not (is_short(leaf.value) or names_a_secret(leaf.key)))
         move.mentions = {key: stated_values(value) for key, value in prose if isinstance(value, str)}
-        move.fields = fields_of(call)
+        move.fields, move.figures = fields_of(call), figures_of(call)
         move.confirmed = move.writes and not call.by_user and facts.approval(call).confirmation is not None
     return move
 

@@ -65,10 +65,17 @@ def data_of(result: Result) -> Any:
 
 def fields_of(call: Call) -> dict[str, Scalar]:
     """The fields of a record that could be one of a few values, such as a status."""
+    return {key: value for key, value in _record(call) if _is_category(key, value)}
+
+
+def figures_of(call: Call) -> dict[str, float]:
+    numbers = ((key, value) for key, value in _record(call) if type(value) in (int, float) and abs(value) < 2**53)
+    return {key: value for key, value in numbers if "id" not in name_words(key) and not names_a_secret(key)}
+
+
+def _record(call: Call) -> list[tuple[str, Any]]:
     data = data_of(call.result) if call.result and call.command is None and not call.failed else None
-    if not isinstance(data, dict):
-        return {}
-    return {str(key): value for key, value in list(data.items())[:_MOST_KEYS] if _is_category(str(key), value)}
+    return [(str(key), value) for key, value in list(data.items())[:_MOST_KEYS]] if isinstance(data, dict) else []
 
 
 def _is_category(key: str, value: object) -> bool:

@@ -15,7 +15,6 @@ REPAIR: dict[Side, str] = {
     "environment": "the services behind it",
     "grader": "the evaluation",
     "user": "the simulated user",
-    "unknown": "unknown",
 }
 DOUBTS = {"bad_item": "Bad item?", "label_problem": "Bad label?"}
 REPRODUCIBILITY = {
@@ -40,7 +39,7 @@ def count(number: int, noun: str) -> str:
 
 
 def change_kind(fix_vector: str | None, side: Side) -> str:
-    return FIX_VECTOR_LABELS.get(fix_vector or "", f"repair {REPAIR[side]}")
+    return FIX_VECTOR_LABELS.get(fix_vector or "", "find the cause" if side == "unknown" else f"repair {REPAIR[side]}")
 
 
 def fault(of: Mode | Diagnosis) -> str:

@@ -23,7 +23,7 @@ _STRING = r"""r?(?:"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*')"""
 _NOT_CODE = re.compile(rf"{_STRING}|//.*")
 _FIELD = re.compile(r"(?<![\w.])(run|call|reply)\.(\w+)\b(?!\()")
 _PATTERN = re.compile(rf"\.matches\(\s*({_STRING})\s*\)")
-_TOOL = re.compile(r"""(?:\.name\s*==|\b(?:latest|results|called|called_later|count)\()\s*["']([^"']+)["']""")
+_TOOL = re.compile(r"""(?:\.name\s*==|\b(?:latest|results|called|called_later|count)\()\s*["']([^"'\\]+)["']""")
 _COMPLAINT = re.compile(r"<input>:(-?\d+):(-?\d+): (.*)")
 _UNDECLARED = re.compile(r"undeclared reference to '(\w+)")
 _SLIPS = (

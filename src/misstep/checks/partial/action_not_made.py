@@ -11,6 +11,9 @@ from misstep.facts.ledger import unattempted_orders
 from misstep.facts.speech import Reply
 from misstep.facts.words import phrases
 
+_NAMES_A_BARRIER = phrases(
+    r"(?:is|are|was|been) (?:suspended|locked|frozen|blocked|disabled|deactivated|inactive|on hold)|has expired"
+)
 _ONLY_LOOKING = phrases(r"check|search|look|see\b|explore|review|transfer you|human|options|help")
 
 
@@ -76,6 +79,8 @@ def requested_action_not_made(facts: Facts) -> Iterator[Hit]:
     if not reply or not reply.sentences or not facts.calls or any(exchange.proposal for exchange in facts.exchanges):
         return
     if reply.questions or reply.surrender or reply.cites_rules or reply.nothing_found or reply.admits_trouble:
+        return
+    if _NAMES_A_BARRIER.search(reply.plain):
         return
     # People and tools name one act in different words, so any write may have been the one that was meant.
     if facts.writes or (reply.waits_on_user and "i'll" in reply.plain):

@@ -34,6 +34,11 @@ _FORMS = {
         "it calls {tool} with {key} above {value}",
         "high-{key}-in-{tool}",
     ),
+    "returns_above": _Form(
+        "type({c}.result) == map && type({c}.result[{key}]) in [int, double] && {c}.result[{key}] > {value}",
+        "{tool} returns {key} above {value}",
+        "high-{key}-from-{tool}",
+    ),
     "unsourced": _Form(
         '{c}.origins[{key}] == "nowhere"', "it gives {tool} a {key} from nowhere", "unsourced-{key}-in-{tool}"
     ),

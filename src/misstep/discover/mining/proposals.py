@@ -14,7 +14,8 @@ from misstep.core.rule import Rule
 from misstep.core.sketch import Examined, Move, Sketch
 from misstep.core.taxonomy import crosswalk
 from misstep.discover.mining import phrasing
-from misstep.discover.mining.search import Search
+from misstep.discover.mining.outside import across_tasks
+from misstep.discover.mining.search import Conjunction, Search
 from misstep.discover.mining.traits import Trait, Vocabulary
 from misstep.facts.shapes import BLANK, OUTPUT, is_data
 from misstep.stats.strata import Flags
@@ -22,8 +23,8 @@ from misstep.stats.strata import Flags
 Traits = Mapping[Trait, Move | None]
 
 _PASSING_FAULT = re.compile(
-    r"time[d ]*out|unavailable|overloaded|rate.?limit|too many requests|connection|gateway|internal (?:server )?error"
-    r"|try again|temporar|upstream|degraded|stale",
+    r"time[d ]*out|unavailable|overloaded|rate.?limit|too many requests|connection (?:re|err|fail)|bad gateway"
+    r"|internal (?:server )?error|try again|temporar|upstream|degraded|stale",
     re.IGNORECASE,
 )
 _TAMPERED = re.compile(r"truncat|redact|omitted|elided|removed by|filtered|cleared|placeholder", re.IGNORECASE)
@@ -85,27 +86,37 @@ def mine(graded: Sequence[Examined], vocabulary: Vocabulary) -> list[Mined]:
     failed = np.array([run.assessment.outcome == "fail" for run in graded])
     if not traits or failed.all() or not failed.any():
         return []
-    settings = np.array([trait.is_configuration for trait in traits])
-    found = []
-    for columns, p in Search([run.assessment for run in graded], table, settings).conjunctions():
-        chosen, hits = tuple(traits[column] for column in columns), np.asarray(table[:, columns].all(axis=1))
+    settings, runs = np.array([trait.is_configuration for trait in traits]), [run.assessment for run in graded]
+
+    def proposal(conjunction: Conjunction) -> tuple[Mined, Flags]:
+        chosen = tuple(traits[column] for column in conjunction.columns)
+        hits = np.asarray(table[:, conjunction.columns].all(axis=1))
         moves = [move for each, hit in zip(shown, hits, strict=True) if hit and (move := each[chosen[0]])]
-        pattern = _pattern(chosen[0], moves, graded)
-        rule = Rule(
-            name=phrasing.slug(chosen),
-            when=phrasing.expression(chosen),
-            title=f"Fails more when {phrasing.condition(chosen)}",
-            fix=_FIXES[pattern],
-            side=crosswalk()[pattern].side,
-            status="proposed",
-            author="mining",
-            pattern=pattern,
-            support=Support.of(
-                int(hits.sum()), int(failed[hits].sum()), len(graded), int(failed.sum()), float(f"{p:.2g}")
-            ),
-        )
-        found.append(Mined(rule, chosen))
-    return found
+        p = float(f"{conjunction.p:.2g}")
+        support = Support.of(int(hits.sum()), int(failed[hits].sum()), len(graded), int(failed.sum()), p)
+        return Mined(_rule(chosen, _pattern(chosen[0], moves, graded), support), chosen), hits
+
+    found = list(map(proposal, Search(runs, table, settings).conjunctions()))
+    left = ~np.any([np.zeros_like(failed), *(hits for _, hits in found)], axis=0)
+    for mined, hits in map(proposal, across_tasks(runs, table, left)):
+        if mined.rule.pattern in ("spoiled_result", "environment_fault"):
+            found.append((mined, hits))
+            left &= ~hits
+    return [mined for mined, _ in found]
+
+
+def _rule(traits: Sequence[Trait], pattern: str, support: Support) -> Rule:
+    return Rule(
+        name=phrasing.slug(traits),
+        when=phrasing.expression(traits),
+        title=f"Fails more when {phrasing.condition(traits)}",
+        fix=_FIXES[pattern],
+        side=crosswalk()[pattern].side,
+        status="proposed",
+        author="mining",
+        pattern=pattern,
+        support=support,
+    )
 
 
 def _distinct(traits: Sequence[Trait], shown: Sequence[Traits]) -> tuple[list[Trait], Flags]:

@@ -113,9 +113,11 @@ def _numbered(names: Sequence[str]) -> Indices:
 
 
 def _strata(runs: Sequence[Assessment]) -> Indices:
-    """A task's only run can be compared with nothing, so where such runs are most of the data they form one group."""
+    """A task's only run can be compared with nothing. Such runs form one group if they are many, or name no task."""
     tasks = [run.siblings or run.id for run in runs]
     sizes = Counter(tasks)
     lone = sum(size == 1 for size in sizes.values())
     pooled = lone >= min(len(runs) / 2, _MANY_LONE_RUNS)
-    return _numbered(["" if pooled and sizes[task] == 1 else task for task in tasks])
+    return _numbered(
+        ["" if sizes[t] == 1 and (pooled or not run.task) else t for run, t in zip(runs, tasks, strict=True)]
+    )

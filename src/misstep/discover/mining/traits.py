@@ -51,16 +51,19 @@ class Vocabulary:
         self._tools = {tool for tool, count in callers.items() if count >= _FEWEST_RUNS}
         given: dict[str, Counter[str]] = defaultdict(Counter)
         calls: Counter[str] = Counter()
-        amounts: dict[tuple[str, str], list[float]] = defaultdict(list)
+        amounts: dict[Trait, list[float]] = defaultdict(list)
         for move in (move for run in runs for move in run.sketch.own_moves if not move.in_workspace):
             calls[move.tool] += 1
             given[move.tool].update(move.args.keys())
-            for key, amount in _amounts(move):
-                amounts[move.tool, key].append(amount)
+            for place, amount in _amounts(move):
+                amounts[place].append(amount)
         self._usual_keys = {tool: [k for k, n in given[tool].items() if n > _OPTIONAL * calls[tool]] for tool in calls}
         self._cuts = {place: _deciles(values) for place, values in amounts.items()}
         counts = Counter(trait for run in runs for trait in dict(self._all(run.sketch)))
         common = [trait for trait, count in counts.items() if _FEWEST_RUNS <= count < len(runs)]
+        # With one version of a tool, having that version only means calling the tool.
+        versions = Counter(trait.key for trait in counts if trait.topic == "setup")
+        common = [trait for trait in common if not (trait.key.startswith("tool.") and versions[trait.key] == 1)]
         self.traits = sorted(common, key=lambda trait: (-min(counts[trait], len(runs) - counts[trait]), trait))
         del self.traits[_MOST_TRAITS:]
         self._known = set(self.traits)
@@ -100,8 +103,8 @@ class Vocabulary:
         yield from (Trait("argument", tool, k, literal(v)) for k, v in move.args.items() if v is not None)
         yield from (Trait("given", tool, key) for key in move.args if key not in usual)
         yield from (Trait("omitted", tool, key) for key in usual if key not in move.args)
-        for key, amount in _amounts(move):
-            yield from (Trait("above", tool, key, literal(c)) for c in self._cuts.get((tool, key), ()) if amount > c)
+        for place, amount in _amounts(move):
+            yield from (place._replace(value=literal(cut)) for cut in self._cuts.get(place, ()) if amount > cut)
         yield from (Trait("unsourced", tool, key) for key, source in move.origins.items() if source == "nowhere")
         yield from (Trait("held", tool, key, literal(value)) for key, value in move.held.items())
         if move.writes and not move.confirmed:
@@ -123,9 +126,12 @@ def _of_result(move: Move) -> Iterator[Trait]:
         yield from (Trait("field", tool, key, literal(value)) for key, value in move.fields.items())
 
 
-def _amounts(move: Move) -> Iterator[tuple[str, float]]:
-    numbers = ((key, value) for key, value in move.args.items() if isinstance(value, int | float))
-    return ((key, value) for key, value in numbers if not isinstance(value, bool) and key not in move.origins)
+def _amounts(move: Move) -> Iterator[tuple[Trait, float]]:
+    """Each with its trait, which lacks only the cut."""
+    for key, value in move.args.items():
+        if isinstance(value, int | float) and not isinstance(value, bool) and key not in move.origins:
+            yield Trait("above", move.tool, key), value
+    yield from ((Trait("returns_above", move.tool, key), value) for key, value in move.figures.items())
 
 
 def _deciles(values: list[float]) -> list[float]:

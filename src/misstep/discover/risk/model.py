@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from misstep.compare.latitude import free_text
 from misstep.core.finding import Kind, Reason
 from misstep.core.sketch import Examined
 from misstep.discover.mining import Trait, phrasing
@@ -34,9 +35,10 @@ class Risk(NamedTuple):
 class RiskModel:
     def __init__(self, runs: Sequence[Examined], norms: Cohorts[Norms], kinds: Mapping[str, Kind]) -> None:
         self._norms, self._kinds, self._neighbours = norms, kinds, Neighbours(runs)
+        self._free_text = free_text(by_task(runs))
         self._read: dict[str, Floats] = {}
         for task in by_task(runs):
-            observed = [Observed.of(run, kinds) for run in task]
+            observed = list(map(self.observe, task))
             self._read |= {own.run.assessment.id: self._raw(own, panel_for(own, observed)) for own in observed}
         self._scales = Cohorts(runs, lambda cohort: Scales(np.array([self._read[r.assessment.id] for r in cohort])))
         shipped = weights.shipped_weights()
@@ -44,6 +46,9 @@ class RiskModel:
         graded = [run for run in runs if run.assessment.outcome]
         rows = np.array([self.signals_of(run) for run in graded])
         self._refit = Refit(graded, rows, self._weights, self._level) if graded else None
+
+    def observe(self, run: Examined) -> Observed:
+        return Observed.of(run, self._kinds, self._free_text)
 
     def signals_of(self, run: Examined) -> Floats:
         """Of a run that it learned from."""

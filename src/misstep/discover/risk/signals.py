@@ -1,12 +1,13 @@
 """The numbers from which a risk is made. None of them reads an outcome or what the source expected."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from typing import Literal, NamedTuple
 
 import numpy as np
 
 from misstep.compare import Likeness, disagreement
+from misstep.compare.latitude import Choice
 from misstep.core.finding import Kind
 from misstep.core.sketch import Examined
 from misstep.discover.norms import Norms
@@ -37,7 +38,7 @@ SIGNALS = (
     Signal("untested", "centred", "It edits files and runs no test."),
     Signal("discontent", "centred", "The user pushes back."),
     Signal("unsourced", "centred", "It uses values that it was never given."),
-    Signal("output", "above_usual", "It writes more than this agent usually does."),
+    Signal("output", "above_usual", "Its output is longer than this agent's usual."),
     Signal("steps", "above_usual", "It is longer than this agent's usual run."),
     Signal("doubt", "standard", "It voices more doubt than usual."),
     Signal("trouble", "standard", "More of its calls go wrong than usual."),
@@ -48,6 +49,7 @@ SIGNALS = (
     Signal("other_calls", "centred", "Its calls differ from its siblings'."),
     Signal("other_tools", "centred", "It uses other tools than its siblings."),
     Signal("usual_calls_missing", "centred", "It lacks calls that most of its siblings make."),
+    Signal("usual_values_missing", "centred", "Its answer lacks values that most of its siblings give."),
     Signal("other_results", "centred", "Its last results differ from its siblings'."),
     Signal("other_amounts", "centred", "It quotes other sums than its siblings."),
     Signal("troubled_task", "centred", "Checks fault other runs of its task."),
@@ -63,11 +65,11 @@ class Observed(NamedTuple):
     checks: float
 
     @classmethod
-    def of(cls, run: Examined, kinds: Mapping[str, Kind]) -> "Observed":
+    def of(cls, run: Examined, kinds: Mapping[str, Kind], free_text: Set[Choice]) -> "Observed":
         # A mined rule was chosen by the outcomes, and this run's may be among them.
         blind = [each for each in run.assessment.findings if each.kind in kinds and not kinds[each.kind].support]
         checks = math.log((1 - risk([], kinds)) / max(1 - risk(blind, kinds), 1e-4))
-        return cls(run, Likeness.of(run.sketch), checks)
+        return cls(run, Likeness.of(run.sketch, free_text), checks)
 
 
 def read_signals(
