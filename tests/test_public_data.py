@@ -1,8 +1,9 @@
-"""On real runs. The outcomes are hidden from the scan and used only to score it."""
+"""On real runs."""
 
 import json
 
 import pytest
+from msgspec.structs import replace
 
 import misstep
 
@@ -30,6 +31,23 @@ def test_modes_catch_failed_runs_and_spare_passing_ones(shared, name):
     assert sum(in_a_mode[False]) <= 0.15 * len(in_a_mode[False])
     if name == "dojo":
         assert sum(in_a_mode[True]) >= 0.5 * len(in_a_mode[True])
+
+
+def test_with_outcomes_every_failed_run_has_a_root_step_that_can_be_quoted(shared):
+    traces, _, failed = scan_set(shared, "tau")
+    found = misstep.scan([replace(trace, outcome="fail" if failed[name] else "pass") for name, trace in traces.items()])
+    for each in found.traces:
+        assert each.diagnosis or not failed[each.id]
+        for finding in each.findings:
+            assert any(finding.quote in text for text in traces[each.id].messages[finding.step].texts())
+    assert any(each.diagnosis and each.diagnosis.by == "compare" for each in found.traces)
+
+
+def test_expected_actions_explain_failures_that_no_sibling_can(shared):
+    found = misstep.scan(shared / "data" / "originals" / "tau-bench-airline.json")
+    contrasts = [each.root_finding(each.diagnosis).contrast for each in found.traces if each.diagnosis]
+    assert any(contrast and contrast.trace is None for contrast in contrasts)
+    assert not any("reward" in (mode.rule or "") for mode in found.modes)
 
 
 @pytest.mark.parametrize(("name", "runs", "failed"), [("tau-bench-airline", 88, 57), ("tau2-telecom", 16, 6)])
