@@ -1,13 +1,12 @@
 """Run every check on one trace and draw the conclusions."""
 
-import difflib
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from misstep.checks.declared.output import answer_validator
 from misstep.checks.gaps import gaps_in
 from misstep.checks.registry import Check, checks, kinds
-from misstep.core.errors import RuleError, SettingsError
+from misstep.core.errors import RuleError, SettingsError, suggestion
 from misstep.core.finding import Assessment, Finding, Gap, Kind
 from misstep.core.hit import Hit, findings_of
 from misstep.core.settings import Settings
@@ -22,8 +21,7 @@ def validate_settings(settings: Settings) -> None:
     """Stop before any trace is read if the settings cannot be followed."""
     for name in settings.scan.disabled_checks:
         if name not in kinds():
-            close = difflib.get_close_matches(name, kinds(), n=1)
-            hint = f"Did you mean {close[0]}?" if close else "docs/checks.md lists them."
+            hint = suggestion(name, kinds(), "docs/checks.md lists them.")
             raise SettingsError(f"scan.disabled_checks names {name}, which is not a check. {hint}")
     answer_validator(settings)
 
@@ -36,9 +34,9 @@ class OwnCheck(NamedTuple):
     run: Callable[[Facts, Sequence[Finding]], Iterable[Hit]]
 
 
-def assess(trace: Trace, settings: Settings, own: Sequence[OwnCheck] = ()) -> Assessment:
+def assess(trace: Trace, settings: Settings) -> Assessment:
     """What the checks find in a trace by itself. Its risk counts their findings and nothing else."""
-    return _assess(trace, settings, own)[0]
+    return _assess(trace, settings, ())[0]
 
 
 def examine(trace: Trace, settings: Settings, own: Sequence[OwnCheck] = ()) -> Examined:

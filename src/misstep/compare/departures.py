@@ -1,12 +1,12 @@
 """Where a run leaves the way that good runs of its task take."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from misstep.compare.kinds import DIFFERENT_ANSWER, MISSING_LOOKUP, NEEDLESS_WRITE, WRONG_TEXT, WRONG_WRITE
 from misstep.compare.latitude import Latitude
 from misstep.compare.standard import NEARLY_ALL, Standard, expected_standard, sibling_standard
-from misstep.compare.writes import write_departures
+from misstep.compare.writes import NO_CALL, write_departures
 from misstep.core.finding import Contrast, Kind
 from misstep.core.hit import Hit, Rank, Sighting
 from misstep.core.sketch import Examined, Move, Sketch
@@ -26,7 +26,7 @@ _MOST_VALUES_SHOWN = 5
 def departures(run: Examined, siblings: Sequence[Examined], latitude: Latitude) -> list[Sighting]:
     """They are failures in a run that is known to have failed, and notes in one that nobody graded."""
     outcome, sketch = run.assessment.outcome, run.sketch
-    if outcome == "pass" or not run.assessment.steps:
+    if outcome == "pass":
         return []
     found: list[Sighting] = []
     if expected := expected_standard(run):
@@ -40,11 +40,11 @@ def departures(run: Examined, siblings: Sequence[Examined], latitude: Latitude) 
             *_answer(sketch, standard),
         ]
         # The same departure from a sibling says more, since it can be shown side by side.
-        found[:0] = _sightings(iter(hits), stands=outcome == "fail" and standard.is_known_good)
+        found[:0] = _sightings(hits, stands=outcome == "fail" and standard.is_known_good)
     return [each for each in found if sketch.close != "open" or each.kind in (WRONG_WRITE, NEEDLESS_WRITE)]
 
 
-def _sightings(hits: Iterator[tuple[Kind, Hit]], *, stands: bool) -> list[Sighting]:
+def _sightings(hits: Iterable[tuple[Kind, Hit]], *, stands: bool) -> list[Sighting]:
     return [
         Sighting(kind, _BY, hit._replace(doubtful=not stands), _RANKS.get(kind.name, Rank.OMISSION))
         for kind, hit in hits
@@ -62,15 +62,14 @@ def _lookups(sketch: Sketch, standard: Standard, latitude: Latitude) -> Iterator
     sketches = [example.sketch for example in standard.examples if example.sketch]
     answered = [{move.tool for move in each.own_moves if move.state == "ok"} for each in (sketch, *sketches)]
     for wanted in sketches[0].own_moves:
-        runs = sum(wanted.tool in tools for tools in answered)
         if wanted.writes or wanted.in_workspace or wanted.state != "ok" or wanted.tool in answered[0]:
             continue
-        is_habit = runs >= max(_FEWEST_TO_SHOW_A_HABIT, NEARLY_ALL * len(sketches))
-        if is_habit and latitude.is_binding((wanted.tool, ""), runs):
+        runs = sum(wanted.tool in tools for tools in answered)
+        if runs >= _votes_for_a_habit(standard) and latitude.is_binding((wanted.tool, ""), runs):
             tried = next((move for move in sketch.own_moves if move.tool == wanted.tool), None)
             acted = tried or next((move for move in sketch.own_moves if move.took_effect), None)
             words = f"It never got an answer from {wanted.tool}, which answers in {standard.subject}."
-            contrast = Contrast(str(wanted), str(tried or "no such call"), standard.examples[0].trace, wanted.step)
+            contrast = Contrast(str(wanted), str(tried or NO_CALL), standard.examples[0].trace, wanted.step)
             step = acted.step if acted else sketch.last_word
             yield MISSING_LOOKUP, Hit(step, "", words, tool=wanted.tool, contrast=contrast)
             return
@@ -80,7 +79,7 @@ def _wording(sketch: Sketch, standard: Standard) -> Iterator[tuple[Kind, Hit]]:
     """Free text is never worded alike, but the addresses and figures in it should be."""
     mentioned = [_mentioned(each) for each in (sketch.effects, *(example.writes for example in standard.examples))]
     votes = Counter(mention for each in mentioned[1:] for mention in each)
-    needed = max(_FEWEST_TO_SHOW_A_HABIT, NEARLY_ALL * len(standard.examples))
+    needed = _votes_for_a_habit(standard)
     lacking = [mention for mention in mentioned[1] if votes[mention] >= needed and mention not in mentioned[0]]
     for move, key in ((each, key) for each in sketch.effects if not each.by_user for key in each.mentions):
         if values := [value for *place, value in lacking if place == [move.tool, key]]:
@@ -95,17 +94,20 @@ def _mentioned(writes: Sequence[Move]) -> dict[tuple[str, str, str], None]:
 
 
 def _answer(sketch: Sketch, standard: Standard) -> Iterator[tuple[Kind, Hit]]:
-    sketches = [example.sketch for example in standard.examples if example.sketch]
-    votes = Counter(value for each in sketches for value in each.answer)
-    needed = max(_FEWEST_TO_SHOW_A_HABIT, NEARLY_ALL * len(sketches))
     # A coding agent's report is not what is graded.
     if any(move.in_workspace for move in sketch.moves):
         return
-    usual = [value for value in sketches[0].answer if votes[value] >= needed]
+    sketches = [example.sketch for example in standard.examples if example.sketch]
+    votes = Counter(value for each in sketches for value in each.answer)
+    usual = [value for value in sketches[0].answer if votes[value] >= _votes_for_a_habit(standard)]
     if lacking := [value for value in usual if value not in sketch.answer]:
         words = f"The answer lacks {_listed(lacking)}, which is given in {standard.subject}."
         contrast = Contrast(_listed(usual), _listed(sketch.answer), standard.examples[0].trace, sketches[0].last_word)
         yield DIFFERENT_ANSWER, Hit(sketch.last_word, "", words, contrast=contrast)
+
+
+def _votes_for_a_habit(standard: Standard) -> float:
+    return max(_FEWEST_TO_SHOW_A_HABIT, NEARLY_ALL * len(standard.examples))
 
 
 def _listed(values: Sequence[str]) -> str:

@@ -12,7 +12,7 @@ from misstep.core.finding import Contrast, Kind
 from misstep.core.hit import Hit
 from misstep.core.sketch import Move, Sketch
 
-_NO_CALL = "no such call"
+NO_CALL = "no such call"
 
 
 def write_departures(sketch: Sketch, standard: Standard, latitude: Latitude) -> Iterator[tuple[Kind, Hit]]:
@@ -44,7 +44,7 @@ def _unwanted(
     unmatched = [pair for pair in pairs if all(_differences(each, pair[1], settled) for each in own)]
     if not unmatched or len(own) > max(map(len, theirs)):
         words = f"There is no such call to {move.tool} in {subject}."
-        contrast = Contrast(_NO_CALL, str(move), standard.examples[0].trace)
+        contrast = Contrast(NO_CALL, str(move), standard.examples[0].trace)
         yield NEEDLESS_WRITE, Hit(move.step, "", words, tool=move.tool, contrast=contrast)
         return
     example, wanted = min(unmatched, key=lambda pair: len(_differences(move, pair[1], settled)))
@@ -98,4 +98,4 @@ def _only(move: Move, keys: list[str]) -> Move:
 
 
 def _contrast(example: Example, wanted: Move, made: Move | None) -> Contrast:
-    return Contrast(str(wanted), str(made or _NO_CALL), example.trace, wanted.step if example.trace else None)
+    return Contrast(str(wanted), str(made or NO_CALL), example.trace, wanted.step if example.trace else None)

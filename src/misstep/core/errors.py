@@ -1,5 +1,13 @@
 """Errors that a user can act on. Each message says what, where and what to do next."""
 
+import difflib
+from collections.abc import Iterable
+
+
+def suggestion(name: str, known: Iterable[str], otherwise: str) -> str:
+    close = difflib.get_close_matches(name, known, n=1)
+    return f"Did you mean {close[0]}?" if close else otherwise
+
 
 class MisstepError(Exception):
     """A command could not do its job."""

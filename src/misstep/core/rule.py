@@ -53,7 +53,7 @@ class Rule(Struct, frozen=True, kw_only=True):
 
     @property
     def heading(self) -> str:
-        return self.title or self.name.replace("-", " ").replace("_", " ").capitalize()
+        return self.title or heading_from(self.name)
 
     @property
     def reads_result(self) -> bool:
@@ -100,6 +100,10 @@ class Trial(Struct, kw_only=True):
     """Tools that it names and no run in scope calls."""
     errors: dict[str, int]
     """Why it could not be evaluated, and in how many runs."""
+
+
+def heading_from(name: str) -> str:
+    return name.replace("-", " ").replace("_", " ").capitalize()
 
 
 def plain_kind(

@@ -1,11 +1,10 @@
 """The `[[rules]]` of a TOML file, each with the line that it is on."""
 
-import difflib
 import re
 from pathlib import Path
 from typing import Any, get_args
 
-from misstep.core.errors import SettingsError
+from misstep.core.errors import SettingsError, suggestion
 from misstep.core.rule import NAME, Place, Rule
 from misstep.core.taxonomy import Impact, Side
 
@@ -34,8 +33,7 @@ def read_rules(tables: Any, text: str, file: Path) -> list[Rule]:
 def problem_with(table: dict[str, Any]) -> str | None:
     for key, value in table.items():
         if key not in _KEYS:
-            close = difflib.get_close_matches(key, _KEYS, n=1)
-            hint = f"Did you mean {close[0]}?" if close else f"It takes {', '.join(_KEYS)}."
+            hint = suggestion(key, _KEYS, f"It takes {', '.join(_KEYS)}.")
             return f"a rule has no setting `{key}`. {hint}"
         if not isinstance(value, str):
             return f"a rule's `{key}` must be text in quotes."

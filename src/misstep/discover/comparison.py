@@ -4,10 +4,11 @@ from collections import Counter
 from collections.abc import Sequence
 from operator import attrgetter
 
+from misstep.compare.agreement import distance
 from misstep.core.finding import Assessment
 from misstep.core.mode import Counterexample, Reproducibility
 
-_LEAST_OVERLAP = 0.5
+_FARTHEST_ALIKE = 0.5
 
 
 class Population:
@@ -38,16 +39,12 @@ class Population:
             return _found(recovered, "A run that met the same trouble and got past it")
         used = set(members[0].tools_called)
         alike = [trace for trace in self._clean if not tools or tools[0] in trace.tools_called]
-        nearest = max(alike, key=lambda trace: _overlap(used, set(trace.tools_called)), default=None)
+        nearest = min(alike, key=lambda trace: distance(used, set(trace.tools_called)), default=None)
         if nearest and tools:
             return _found(nearest, f"A run that also calls {tools[0]}")
-        if nearest and _overlap(used, set(nearest.tools_called)) >= _LEAST_OVERLAP:
+        if nearest and distance(used, set(nearest.tools_called)) <= _FARTHEST_ALIKE:
             return _found(nearest, "A run that uses much the same tools")
         return None
-
-
-def _overlap(one: set[str], other: set[str]) -> float:
-    return len(one & other) / len(one | other) if one or other else 1.0
 
 
 def _found(trace: Assessment, likeness: str) -> Counterexample:

@@ -17,23 +17,24 @@ from misstep.discover.tasks import Cohorts, by_task, panel_for
 class Knowledge:
     def __init__(self, sample: Sequence[Examined], own_kinds: Iterable[Kind] = (), decided: Collection[str] = ()):
         """`decided` names the mined rules that a person has accepted or dropped. They are not proposed again."""
-        runs = [run for task in by_task(sample) for run in task]
+        tasks = by_task(sample)
+        runs = [run for task in tasks for run in task]
         graded = [run for run in runs if run.assessment.outcome and not run.is_void]
         self.kinds = Catalogue(own_kinds)
         norms, vocabulary = Cohorts(runs, Norms), Vocabulary(graded)
         undecided = [each for each in mine(graded, vocabulary) if each.rule.name not in decided]
-        self.patterns = Patterns(norms, Latitude(by_task(runs)), vocabulary, place(undecided, graded, vocabulary))
+        self.patterns = Patterns(norms, Latitude(tasks), vocabulary, place(undecided, graded, vocabulary))
         self.proposals = [each.rule for each in undecided]
         self.kinds.update({rule.name: rule.kind for rule in self.proposals})
         self.risk = RiskModel(runs, norms, self.kinds)
         self.models = len({(run.assessment.agent, run.assessment.model) for run in graded})
         restated = {each.mined.rule.name: each.same_as for each in self.patterns.mined if each.same_as}
         failures = sum(run.assessment.outcome == "fail" for run in graded)
-        self.merged = restated | pools(self._roots(runs), failures)
+        self.merged = restated | pools(self._roots(tasks), failures)
         """From a cause's slug to that of the mode that it belongs in."""
 
-    def _roots(self, runs: Sequence[Examined]) -> Iterator[tuple[str, str]]:
-        for task in by_task(runs):
+    def _roots(self, tasks: Sequence[Sequence[Examined]]) -> Iterator[tuple[str, str]]:
+        for task in tasks:
             for run in (run for run in task if run.assessment.outcome == "fail"):
                 seen = sightings_in(run, panel_for(run, task), self.patterns)
                 standing = sorted((each for each in seen if not each.hit.doubtful), key=lambda each: each.hit.step)

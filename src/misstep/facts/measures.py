@@ -4,7 +4,7 @@ import math
 import re
 
 from misstep.facts.call import Call
-from misstep.facts.moves import is_short
+from misstep.facts.moves import SHORTEST_TRACEABLE, is_short
 from misstep.facts.testing import edited_paths
 from misstep.facts.values import amounts
 from misstep.facts.view import Facts
@@ -20,7 +20,6 @@ _DISCONTENT = phrases(
     r"incorrect|confus|i (?:said|asked|told|meant|thought)|still\b|supervisor|manager|complain",
 )
 _CHANGED_LINE = re.compile(r"^[+-](?![+-])", re.MULTILINE)
-_SHORTEST_TRACEABLE = 3
 
 
 def measure(facts: Facts) -> dict[str, float]:
@@ -68,7 +67,7 @@ def _unsourced(facts: Facts) -> tuple[int, int, int]:
             not facts.provenance.supports(str(value), call.step)
             and (isinstance(value, str) or not facts.provenance.has_number(float(value), call.step))
             for _, value in call.values
-            if not isinstance(value, bool) and is_short(value) and len(str(value)) >= _SHORTEST_TRACEABLE
+            if not isinstance(value, bool) and is_short(value) and len(str(value)) >= SHORTEST_TRACEABLE
         )
 
     lookups = (call for call in facts.calls if call.effect == "read" and call.command is None)

@@ -10,14 +10,15 @@ from misstep.core.trace import digest
 from misstep.facts.call import Call
 from misstep.facts.shapes import fields_of, figures_of, shape_of, state_of
 from misstep.facts.stated import stated_values
-from misstep.facts.values import Leaf, identifiers
+from misstep.facts.values import Leaf, identifiers, spelled
 from misstep.facts.view import Facts
 from misstep.facts.words import name_words
+
+SHORTEST_TRACEABLE = 3
 
 _LONGEST_TERM = 60
 _MOST_WORDS_IN_A_TERM = 4
 _MOST_IDENTIFIERS = 20
-_SHORTEST_TRACEABLE = 3
 _ID_WORDS = frozenset({"id", "ids", "uuid", "sku", "iban", "key", "code", "number", "ref"})
 
 
@@ -100,7 +101,7 @@ def _identifies(leaf: Leaf) -> bool:
 def _origins(facts: Facts, call: Call, named: list[Leaf], answered_by: dict[int, str]) -> dict[str, str]:
     origins: dict[str, str] = {}
     for key, value in named if facts.results_complete else ():
-        if len(str(value)) < _SHORTEST_TRACEABLE:
+        if len(str(value)) < SHORTEST_TRACEABLE:
             continue
         seen = facts.provenance.first_seen(str(value))
         if seen is None or seen >= call.step:
@@ -111,6 +112,4 @@ def _origins(facts: Facts, call: Call, named: list[Leaf], answered_by: dict[int,
 
 
 def _spelling(value: Scalar) -> str:
-    if isinstance(value, float):
-        return f"{value:.2f}".rstrip("0").rstrip(".")
-    return " ".join(str(value).split())
+    return spelled(value) if isinstance(value, float) else " ".join(str(value).split())

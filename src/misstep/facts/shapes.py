@@ -11,6 +11,7 @@ from misstep.facts.words import name_words
 
 BLANK = "(blank)"
 OUTPUT = "(output)"
+VERSION_KEY = re.compile(r"version|revision|release|build", re.IGNORECASE)
 
 _LONGEST_TEMPLATE = 70
 _LONGEST_PARSED = 50_000
@@ -19,7 +20,6 @@ _LONGEST_FIELD = 24
 _MOST_KEYS = 24
 _PARTICULAR = re.compile(r"""(?<!\w)'[^']*'(?!\w)|"[^"]*"|`[^`]*`|[^\s,;:()\[\]]*[\d@/][^\s,;()\[\]]*|\b[A-Z]{6}\b""")
 _DIGITS = re.compile(r"\d{3}|\d\D\d\d")
-_VERSION_KEY = re.compile(r"version|revision|release|build", re.IGNORECASE)
 
 
 def state_of(call: Call) -> State:
@@ -81,7 +81,7 @@ def _record(call: Call) -> list[tuple[str, Any]]:
 def _is_category(key: str, value: object) -> bool:
     if isinstance(value, bool) or names_a_secret(key):
         return isinstance(value, bool)
-    if _VERSION_KEY.search(key) and isinstance(value, str | int):
+    if VERSION_KEY.search(key) and isinstance(value, str | int):
         return len(str(value)) <= _LONGEST_FIELD and not (isinstance(value, int) and abs(value) >= 2**63)
     if "id" in name_words(key)[-1:]:
         return False

@@ -3,7 +3,7 @@
 import re
 
 from misstep.core.masking import mask
-from misstep.facts.values import identifiers, numbers
+from misstep.facts.values import identifiers, numbers, spelled
 
 _READ = 2000
 _MOST_VALUES = 64
@@ -31,7 +31,7 @@ def stated_values(text: str) -> list[str]:
     rest = _CLOCK.sub(" ", rest)
     names = identifiers(rest)[:_MOST_VALUES]
     figures = sorted(numbers(" ".join(word for word in rest.split() if not any(name in word for name in names))))
-    found += (*names, *(f"{figure:.2f}".rstrip("0").rstrip(".") for figure in figures))
+    found += (*names, *map(spelled, figures))
     return list(dict.fromkeys(found))[:_MOST_VALUES]
 
 

@@ -95,6 +95,11 @@ def numbers(text: str) -> set[float]:
     return found | {round(number, 2) for number in found}
 
 
+def spelled(number: float) -> str:
+    """To cents, with no trailing zeros."""
+    return f"{number:.2f}".rstrip("0").rstrip(".")
+
+
 def amounts(text: str) -> list[Amount]:
     """Sums of money in prose."""
     return [Amount(round(float((m[1] or m[2]).replace(",", "")), 2), m[0]) for m in _MONEY.finditer(text)]

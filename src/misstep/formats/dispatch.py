@@ -1,6 +1,5 @@
 """Hand each record to the reader that recognises it."""
 
-import difflib
 import importlib
 import itertools
 import pkgutil
@@ -8,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cache, partial
 from typing import Any
 
-from misstep.core.errors import InputError
+from misstep.core.errors import InputError, suggestion
 from misstep.core.mode import Problem
 from misstep.formats import limits, readers
 from misstep.formats.fields import json_type
@@ -43,8 +42,7 @@ class Dispatcher:
         forced = context.options.format
         self._readers = [reader(context) for reader in reader_types() if forced in (None, reader.name)]
         if not self._readers:
-            close = difflib.get_close_matches(forced or "", format_names(), n=1)
-            hint = f"Did you mean {close[0]}?" if close else f"The formats are {', '.join(format_names())}."
+            hint = suggestion(forced or "", format_names(), f"The formats are {', '.join(format_names())}.")
             raise InputError(f"{forced} is not a format. {hint}")
         self._used: dict[Reader, None] = {}
         self._owner: Reader | None = None

@@ -10,11 +10,12 @@ from misstep.core.taxonomy import FIX_VECTOR_LABELS, Side
 NOT_A_RATE = "Counts are what was found in these runs, not failure rates."
 
 REPAIR: dict[Side, str] = {
-    "model": "the prompt or the model",
-    "harness": "the agent's own code",
-    "environment": "the services behind it",
-    "grader": "the evaluation",
-    "user": "the simulated user",
+    "model": "repair the prompt or the model",
+    "harness": "repair the agent's own code",
+    "environment": "repair the services behind it",
+    "grader": "repair the evaluation",
+    "user": "repair the simulated user",
+    "unknown": "find the cause",
 }
 DOUBTS = {"bad_item": "Bad item?", "label_problem": "Bad label?"}
 REPRODUCIBILITY = {
@@ -39,7 +40,7 @@ def count(number: int, noun: str) -> str:
 
 
 def change_kind(fix_vector: str | None, side: Side) -> str:
-    return FIX_VECTOR_LABELS.get(fix_vector or "", "find the cause" if side == "unknown" else f"repair {REPAIR[side]}")
+    return FIX_VECTOR_LABELS.get(fix_vector or "", REPAIR[side])
 
 
 def fault(of: Mode | Diagnosis) -> str:

@@ -1,13 +1,12 @@
 """Compile CEL, and say where and why an expression is wrong."""
 
-import difflib
 import importlib
 import re
 from collections.abc import Iterable
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
-from misstep.core.errors import RuleError
+from misstep.core.errors import RuleError, suggestion
 from misstep.core.rule import Rule
 from misstep.rules.helpers import HELPERS
 from misstep.rules.view import CONCLUSIONS, FIELDS, LISTS
@@ -168,5 +167,4 @@ def _check_patterns(text: str) -> None:
 
 
 def _hint(name: str, known: Iterable[str]) -> str:
-    close = difflib.get_close_matches(name.lower(), list(known), n=1)
-    return f"Did you mean {close[0]}?" if close else "docs/rules.md lists what there is."
+    return suggestion(name.lower(), known, "docs/rules.md lists what there is.")

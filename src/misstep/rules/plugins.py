@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, get_args
 from misstep.core.errors import RuleError
 from misstep.core.finding import Finding, Kind
 from misstep.core.hit import Hit
-from misstep.core.rule import NAME, plain_kind
+from misstep.core.rule import NAME, heading_from, plain_kind
 from misstep.core.taxonomy import Impact, Side
 from misstep.facts import Facts
 from misstep.rules.view import view_of
@@ -59,7 +59,7 @@ def check(
             raise RuleError(f"check {name}: {label} is {value!r}, and must be one of {', '.join(allowed)}.")
 
     def make(function: Function) -> PythonCheck:
-        heading = title or re.sub("[-_]", " ", name).capitalize()
+        heading = title or heading_from(name)
         definition = inspect.getdoc(function) or heading
         return PythonCheck(
             plain_kind(name=name, title=heading, definition=definition, fix=fix, side=side, impact=impact), function

@@ -1,9 +1,8 @@
 """Logistic regression with each weight pulled toward zero."""
 
 import numpy as np
-from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
+from misstep.stats.strata import Floats
 
 _MOST_ROUNDS = 30
 _CLOSE_ENOUGH = 1e-6

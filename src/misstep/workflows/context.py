@@ -1,6 +1,5 @@
 """What every workflow starts from: a store and settings."""
 
-import difflib
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -10,7 +9,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from misstep.core.errors import StoreError
+from misstep.core.errors import StoreError, suggestion
 from misstep.core.scope import Scope
 from misstep.core.settings import Settings, load_settings
 from misstep.core.trace import digest
@@ -35,8 +34,7 @@ def existing_store(
     with connect(store_path(store), create=False) as database:
         traces = TraceStore(database)
         if scope and scope.mode is not None and scope.mode not in (known := traces.causes()):
-            close = difflib.get_close_matches(scope.mode, known, n=1)
-            hint = f"Did you mean {close[0]}?" if close else "`misstep modes` lists them."
+            hint = suggestion(scope.mode, known, "`misstep modes` lists them.")
             raise StoreError(f"no mode has the slug {scope.mode}. {hint}")
         if scope and scope.where is not None:
             traces.resolve(scope.where, satisfying(traces, scope, settings or Settings()))

@@ -1,6 +1,7 @@
 """Bring every conclusion in a store up to date with all the runs that it holds."""
 
 from misstep.core.settings import Settings
+from misstep.core.sketch import Examined
 from misstep.discover.conclusion import conclude
 from misstep.discover.knowledge import Knowledge
 from misstep.facts import Facts
@@ -26,6 +27,10 @@ def _conclude_all(held: TraceStore, settings: Settings) -> None:
     knowledge = Knowledge(sample, held.rules.kinds(), decided)
     held.rules.propose_mined(knowledge.proposals)
     for batch in held.analysis.batches():
-        key_of = {run.assessment.id: key for key, run in batch.items()}
-        concluded = conclude(list(batch.values()), knowledge, lambda name: Facts(held.find(name)[0], settings))
-        held.analysis.conclude([(key_of[assessment.id], assessment) for assessment in concluded])
+        _conclude_batch(held, batch, knowledge, settings)
+
+
+def _conclude_batch(held: TraceStore, batch: dict[int, Examined], knowledge: Knowledge, settings: Settings) -> None:
+    key_of = {run.assessment.id: key for key, run in batch.items()}
+    concluded = conclude(list(batch.values()), knowledge, lambda name: Facts(held.trace(key_of[name]), settings))
+    held.analysis.conclude([(key_of[assessment.id], assessment) for assessment in concluded])

@@ -1,6 +1,5 @@
 """List, try, accept and drop rules."""
 
-import difflib
 import os
 from collections import Counter
 from collections.abc import Sequence
@@ -10,7 +9,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from misstep.checks import kinds, run_own
-from misstep.core.errors import RuleError
+from misstep.core.errors import RuleError, suggestion
 from misstep.core.finding import Assessment, Support
 from misstep.core.mode import Evidence
 from misstep.core.rule import Rule, Status, Trial
@@ -84,7 +83,7 @@ def decide_rules(
 class _Tally:
     def __init__(self, rule: Rule) -> None:
         compile_rule(rule)
-        self._rule, self._hits = rule, list[tuple[str | None, Evidence]]()
+        self._rule, self._hits = rule, list[Evidence]()
         self._outcomes: Counter[str | None] = Counter()
         self._errors: Counter[str] = Counter()
         self._beyond_checks, self._tools = 0, set[str]()
@@ -96,11 +95,11 @@ class _Tally:
         self._tools.update(call.name for call in (*facts.calls, *facts.user_calls))
         self._errors.update(errors | skipped)
         if hit := next((each for each in hits if not each.recovered), None):
-            self._hits.append((checked.outcome, Evidence(checked.id, hit.step, hit.quote, hit.explanation, [])))
+            self._hits.append(Evidence(checked.id, hit.step, hit.quote, hit.explanation, [], outcome=checked.outcome))
             self._beyond_checks += checked.outcome == "fail" and not any(finding.stands for finding in built_in)
 
     def trial(self) -> Trial:
-        hit, seen = Counter(outcome for outcome, _ in self._hits), self._outcomes
+        hit, seen = Counter(evidence.outcome for evidence in self._hits), self._outcomes
         graded_hits, graded = hit["pass"] + hit["fail"], seen["pass"] + seen["fail"]
         return Trial(
             name=self._rule.name,
@@ -111,7 +110,7 @@ class _Tally:
             precision=round(hit["fail"] / graded_hits, 4) if graded_hits else None,
             recall=round(hit["fail"] / seen["fail"], 4) if seen["fail"] else None,
             beyond_checks=self._beyond_checks,
-            hits=[replace(evidence, outcome=outcome) for outcome, evidence in self._hits],
+            hits=self._hits,
             unknown_tools=[
                 name
                 for name in tools_named(self._rule.when)
@@ -132,10 +131,7 @@ def _meant_by(text: str, known: Sequence[Rule]) -> list[Rule]:
 
 
 def _no_such_rule(name: str, known: Sequence[str]) -> RuleError:
-    close = difflib.get_close_matches(name, known, n=1)
-    return RuleError(
-        f"no rule is called {name}. {f'Did you mean {close[0]}?' if close else '`misstep rules` lists them.'}"
-    )
+    return RuleError(f"no rule is called {name}. {suggestion(name, known, '`misstep rules` lists them.')}")
 
 
 def _apply(held: TraceStore, rules: Sequence[Rule], settings: Settings) -> None:

@@ -17,7 +17,7 @@ from misstep.discover.mining import phrasing
 from misstep.discover.mining.outside import across_tasks
 from misstep.discover.mining.search import Conjunction, Search
 from misstep.discover.mining.traits import Trait, Vocabulary
-from misstep.facts.shapes import BLANK, OUTPUT, is_data
+from misstep.facts.shapes import BLANK, OUTPUT, VERSION_KEY, is_data
 from misstep.stats.strata import Flags
 
 Traits = Mapping[Trait, Move | None]
@@ -81,11 +81,11 @@ class Mined(NamedTuple):
 
 def mine(graded: Sequence[Examined], vocabulary: Vocabulary) -> list[Mined]:
     graded = sorted(graded, key=lambda run: (run.assessment.digest, run.assessment.id))
+    failed = np.array([run.assessment.outcome == "fail" for run in graded])
+    if not vocabulary.traits or failed.all() or not failed.any():
+        return []
     shown = [vocabulary.of(run.sketch) for run in graded]
     traits, table = _distinct(sorted(vocabulary.traits, key=phrasing.depth), shown)
-    failed = np.array([run.assessment.outcome == "fail" for run in graded])
-    if not traits or failed.all() or not failed.any():
-        return []
     settings, runs = np.array([trait.is_configuration for trait in traits]), [run.assessment for run in graded]
 
     def proposal(conjunction: Conjunction) -> tuple[Mined, Flags]:
@@ -133,7 +133,7 @@ def _pattern(trait: Trait, moves: Sequence[Move], runs: Sequence[Examined]) -> s
         return "bad_version" if trait.is_configuration else "unexplained"
     if trait.topic not in ("shape", "state", "field"):
         return "odd_habit"
-    if trait.topic == "field" and re.search("version|revision|release|build", trait.key, re.IGNORECASE):
+    if trait.topic == "field" and VERSION_KEY.search(trait.key):
         return "bad_version"
     text = f"{trait.key} {json.loads(trait.value)}" if trait.topic == "field" else ""
     if _PASSING_FAULT.search(text) or _mostly([bool(_PASSING_FAULT.search(move.shape)) for move in moves]):

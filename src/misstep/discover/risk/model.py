@@ -35,9 +35,10 @@ class Risk(NamedTuple):
 class RiskModel:
     def __init__(self, runs: Sequence[Examined], norms: Cohorts[Norms], kinds: Mapping[str, Kind]) -> None:
         self._norms, self._kinds, self._neighbours = norms, kinds, Neighbours(runs)
-        self._free_text = free_text(by_task(runs))
+        tasks = by_task(runs)
+        self._free_text = free_text(tasks)
         self._read: dict[str, Floats] = {}
-        for task in by_task(runs):
+        for task in tasks:
             observed = list(map(self.observe, task))
             self._read |= {own.run.assessment.id: self._raw(own, panel_for(own, observed)) for own in observed}
         self._scales = Cohorts(runs, lambda cohort: Scales(np.array([self._read[r.assessment.id] for r in cohort])))
