@@ -1,5 +1,6 @@
 import pytest
 
+from misstep import MisstepError, decide_rules
 from tests.shop import cancellation, with_fault
 
 RULE = """
@@ -104,3 +105,9 @@ def test_a_report_shows_the_rule_and_its_support(proposed, home, misstep, name):
     text = (home / name).read_text()
     assert "in call.args" in text
     assert "30 of its 30 graded runs failed" in text
+
+
+def test_a_misspelt_status_is_refused_and_the_store_is_left_whole(proposed, rows):
+    with pytest.raises(MisstepError, match="must be one of proposed, accepted, dropped"):
+        decide_rules([proposed], "accept")
+    assert [(rule["name"], rule["status"]) for rule in rows("rules")] == [(proposed, "proposed")]

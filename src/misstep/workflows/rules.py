@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
+from typing import get_args
 
 from msgspec.structs import replace
 
@@ -66,6 +67,8 @@ def decide_rules(
     names: Sequence[str], status: Status, *, store: StorePath = None, settings: SettingsSource = None
 ) -> list[Rule]:
     """An accepted rule runs on every trace, now and in later scans. A dropped one is not proposed again."""
+    if status not in get_args(Status):
+        raise RuleError(f"a rule's status is {status!r}, and must be one of {', '.join(get_args(Status))}.")
     chosen = settings_from(settings)
     with existing_store(store) as held:
         stored = {rule.name: rule for rule in held.rules.all()}
