@@ -29,7 +29,7 @@ def _moment(_context: click.Context, _option: click.Parameter, text: str | None)
         ) from None
 
 
-def _together(*options: Callable[[F], F]) -> Callable[[F], F]:
+def together(*options: Callable[[F], F]) -> Callable[[F], F]:
     def apply(command: F) -> F:
         for option in reversed(options):
             command = option(command)
@@ -51,7 +51,7 @@ limit = click.option(
 
 def scoped(command: F) -> F:
     """Gives a command the keyword arguments that `scope_from` takes."""
-    add: Callable[[F], F] = _together(
+    add: Callable[[F], F] = together(
         click.option("--agent", metavar="NAME", help="Only this agent's runs."),
         click.option("--tag", metavar="TAG", help="Only runs scanned with this tag."),
         click.option("--mode", metavar="SLUG", help="Only runs in this mode."),
@@ -85,7 +85,7 @@ def carried(**given: object) -> list[str]:
 
 def reading(command: F) -> F:
     """Gives a command the keyword arguments that `read_options_from` takes."""
-    add: Callable[[F], F] = _together(
+    add: Callable[[F], F] = together(
         click.option("--format", metavar="NAME", help="Read the input as this format. Default: go by its content."),
         click.option(
             "--column",

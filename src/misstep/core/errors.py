@@ -9,6 +9,10 @@ def suggestion(name: str, known: Iterable[str], otherwise: str) -> str:
     return f"Did you mean {close[0]}?" if close else otherwise
 
 
+def missing_extra(what: str, extra: str) -> "MisstepError":
+    return MisstepError(f"{what} needs the {extra} extra. In misstep's folder, run: pip install '.[{extra}]'")
+
+
 class MisstepError(Exception):
     """A command could not do its job."""
 
@@ -23,6 +27,14 @@ class SettingsError(MisstepError):
 
 class RuleError(MisstepError):
     """A rule cannot be run, or does not exist."""
+
+
+class ModelError(MisstepError):
+    """A model cannot be used."""
+
+
+class WorkError(MisstepError):
+    """A coding agent's answer was not taken."""
 
 
 class StoreError(MisstepError):

@@ -12,7 +12,10 @@ from misstep.core.trace import Outcome, Trace, digest
 Standing = Literal["failure", "note", "test_fault"]
 """Only a failure can make a mode. A note informs the risk. A test fault is the rig's, not the agent's."""
 
+JudgementStatus = Literal["judged", "abstained", "not_assessed"]
+
 LIKELY_ROOT = "likely_root"
+JUDGED = "judged"
 
 _SLUG_UNSAFE = re.compile(r"[^A-Za-z0-9_]+")
 _LONGEST_SLUG_TERM = 48
@@ -36,6 +39,25 @@ class Support(Struct, frozen=True):
     def of(cls, hits: int, failed: int, graded: int, graded_failed: int, p: float | None = None) -> "Support":
         lift = round(failed * graded / (hits * graded_failed), 2) if hits and graded_failed else None
         return cls(hits, failed, graded, graded_failed, lift, p)
+
+
+class Agreement(Struct, frozen=True):
+    """How a drafted rule lines up with a reader's answers."""
+
+    hits: int
+    read: int
+    """Of the hits."""
+    agreed: int
+    harmless: int
+    """Hits in which the reader found it, and found that it spoiled nothing."""
+    others_read: int
+    missed: int
+    """Of the others."""
+
+    @property
+    def precision(self) -> float:
+        """Drawn towards a half, since few hits are read."""
+        return round((self.agreed + 1) / (self.read + 2), 4)
 
 
 class Kind(Struct, frozen=True, kw_only=True):
@@ -66,6 +88,9 @@ class Kind(Struct, frozen=True, kw_only=True):
     """Where it is not the pattern's."""
     rule: str | None = None
     support: Support | None = None
+    agreement: Agreement | None = None
+    question: str | None = None
+    """What to ask a model, for a mode that a reader found."""
 
     def fix_for(self, tool: str | None, detail: str | None) -> str:
         return self.fix.format(tool=tool or "the tool", detail=detail or "the value")
@@ -122,6 +147,15 @@ class Doubt(Struct, frozen=True):
 
     verdict: Literal["bad_item", "label_problem"]
     why: str
+
+
+class Opinion(Struct, frozen=True):
+    """The latest judge's or panel's verdict."""
+
+    by: str
+    status: JudgementStatus
+    verdict: Verdict
+    explanation: str
 
 
 class Gap(Struct, frozen=True):
@@ -193,6 +227,7 @@ class Assessment(Struct, kw_only=True):
     digest: str
     synthetic: bool
     doubt: Doubt | None = None
+    judgement: Opinion | None = None
 
     def root_finding(self, diagnosis: Diagnosis) -> Finding:
         found = [f for f in self.findings if (f.kind, f.step, f.recovered) == (diagnosis.kind, diagnosis.step, False)]
@@ -200,7 +235,8 @@ class Assessment(Struct, kw_only=True):
 
     @property
     def causes(self) -> list[Diagnosis]:
-        return [diagnosis for diagnosis in self.diagnoses if not diagnosis.is_guess]
+        """The diagnoses that put it in a mode."""
+        return [diagnosis for diagnosis in self.diagnoses if diagnosis.kind not in (LIKELY_ROOT, JUDGED)]
 
     @property
     def departure(self) -> Finding | None:

@@ -118,6 +118,10 @@ def names_a_secret(key: str) -> bool:
     return bool(_SECRET_KEY.search(key))
 
 
+def names_a_personal_detail(key: str) -> bool:
+    return bool(_PERSONAL_KEY.match(key))
+
+
 def masked(record: T, *, personal: bool = False) -> T:
     """A copy of a record, or of a list of them, with all its text masked."""
     names = _names_in(record) if personal else None
@@ -157,7 +161,7 @@ def _names_in(record: object) -> re.Pattern[str] | None:
 def _hidden_by_key(key: str, value: object, personal: bool) -> str | None:
     if isinstance(value, str) and names_a_secret(key):
         return "[secret]"
-    return "[personal]" if personal and isinstance(value, str) and _PERSONAL_KEY.match(key) else None
+    return "[personal]" if personal and isinstance(value, str) and names_a_personal_detail(key) else None
 
 
 def _hide(text: str, pattern: re.Pattern[str], label: str) -> str:

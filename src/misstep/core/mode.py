@@ -4,7 +4,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from misstep.core.finding import Assessment, Contrast, Gap, Support
+from misstep.core.finding import Agreement, Assessment, Contrast, Gap, Support
 from misstep.core.taxonomy import Category, Impact, Module, Severity, Side
 from misstep.core.trace import Outcome, Trace
 
@@ -74,6 +74,8 @@ class Mode(Struct, kw_only=True):
     traces: list[str]
     rule: str | None = None
     support: Support | None = None
+    agreement: Agreement | None = None
+    question: str | None = None
     also_seen_as: list[str] = []
     """Other causes that are this one, seen at another depth."""
     nearest: Neighbour | None = None

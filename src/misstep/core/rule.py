@@ -4,15 +4,17 @@ import re
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
-from misstep.core.finding import Kind, Standing, Support
+from misstep.core.finding import Agreement, Kind, Standing, Support
 from misstep.core.mode import Evidence
 from misstep.core.taxonomy import Impact, Side
 
-Status = Literal["proposed", "accepted", "dropped"]
+Status = Literal["draft", "proposed", "accepted", "dropped"]
 NAME = r"^[A-Za-z0-9][A-Za-z0-9_-]{0,99}\Z"
 
 _WEIGHT = 0.8
+_WEIGHT_OF_A_HARMLESS_HIT = 0.1
 _RESULT_FIELD = re.compile(r"\bcall\.(?:state|shape|text|result|fields)\b")
 _PATTERNS: dict[Side, str] = {
     "model": "broken_instruction",
@@ -41,15 +43,23 @@ class Rule(Struct, frozen=True, kw_only=True):
     standing: Standing = "failure"
     status: Status = "accepted"
     author: str = "settings"
-    """`settings` for one in a file, and `mining` for one that a scan found."""
+    """`settings` for one in a file, `mining` for one that a scan found, or `judge:NAME`."""
     pattern: str | None = None
     """Its row in the crosswalk, where more than the side is known."""
     support: Support | None = None
     place: Place | None = None
+    definition: str = ""
+    agreement: Agreement | None = None
+    question: str | None = None
 
     @property
     def by(self) -> str:
         return f"rule:{self.name}"
+
+    @property
+    def runs(self) -> bool:
+        """Of a stored rule. A mined one that is only proposed is applied when the runs are compared."""
+        return self.status == "accepted" or (self.status == "proposed" and self.author != "mining")
 
     @property
     def heading(self) -> str:
@@ -67,10 +77,11 @@ class Rule(Struct, frozen=True, kw_only=True):
     @property
     def kind(self) -> Kind:
         found = "Mined from the outcomes, so it shows what goes with failure and does not prove a cause."
-        return plain_kind(
+        kind = plain_kind(
             name=self.name,
             title=self.heading,
-            definition=f"{self.heading.rstrip('.')}. {found if self.author == 'mining' else 'Found by a rule.'}",
+            definition=self.definition
+            or f"{self.heading.rstrip('.')}. {found if self.author == 'mining' else 'Found by a rule.'}",
             fix=self.fix,
             side=self.side,
             impact=self.impact,
@@ -79,6 +90,10 @@ class Rule(Struct, frozen=True, kw_only=True):
             rule=self.when,
             support=self.support,
         )
+        if self.agreement is None:
+            return kind
+        weight = _WEIGHT_OF_A_HARMLESS_HIT if self.standing == "note" else self.agreement.precision
+        return replace(kind, weight=weight, agreement=self.agreement, question=self.question)
 
 
 class Trial(Struct, kw_only=True):

@@ -90,10 +90,13 @@ def _read_toml(file: Path) -> tuple[dict[str, Any], list[Rule]]:
     return tables, read_rules(tables.pop("rules", []), text, file)
 
 
+def decoded(data: bytes) -> str:
+    return data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+
+
 def _read_text(file: Path) -> str:
     try:
-        data = file.read_bytes()
-        return data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+        return decoded(file.read_bytes())
     except OSError as error:
         raise SettingsError(f"cannot read {file}: {error.strerror}") from None
     except UnicodeError:

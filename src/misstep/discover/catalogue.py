@@ -2,8 +2,10 @@
 
 from collections.abc import Iterable
 
+from msgspec.structs import replace
+
 from misstep import checks, compare
-from misstep.core.finding import LIKELY_ROOT, Kind
+from misstep.core.finding import JUDGED, LIKELY_ROOT, Kind
 from misstep.discover import norms
 
 GUESS = Kind(
@@ -17,12 +19,19 @@ GUESS = Kind(
     fix="Read this step and the runners-up. If the same thing recurs, write a rule for it.",
     test="",
 )
+_JUDGED = replace(
+    GUESS,
+    name=JUDGED,
+    title="A judge's root step",
+    definition="A model read the run and put its failure at this step.",
+    fix="Read the judge's explanation.",
+)
 
 
 class Catalogue(dict[str, Kind]):
     def __init__(self, own: Iterable[Kind] = ()) -> None:
         super().__init__({kind.name: kind for kind in own} | checks.kinds() | compare.KINDS | norms.KINDS)
-        self[GUESS.name] = GUESS
+        self.update({GUESS.name: GUESS, JUDGED: _JUDGED})
 
     def __missing__(self, name: str) -> Kind:
         """A store can outlive the check that made one of its findings."""

@@ -73,6 +73,8 @@ def describe(slug: str, members: Sequence[Member], population: Population, kinds
         traces=[member.trace.id for member in members],
         rule=kind.rule,
         support=kind.support,
+        agreement=kind.agreement,
+        question=kind.question,
     )
 
 

@@ -23,7 +23,7 @@ def survey(assessments: Iterable[Assessment], recurring: Collection[str], kinds:
         modes=distinguished([mode for mode in failures if mode.slug in recurring], traces, kinds),
         one_offs=[mode for mode in failures if mode.slug not in recurring],
         test_faults=_grouped(traces, population, kinds, test_faults=True),
-        unexplained=[trace.id for trace in traces if trace.outcome == "fail" and not trace.causes],
+        unexplained=[t.id for t in traces if t.outcome == "fail" and all(each.is_guess for each in t.diagnoses)],
         grader_misses=[
             trace.id
             for trace in traces

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from misstep.core.finding import Assessment, Diagnosis, Finding, Kind
 from misstep.core.taxonomy import IMPACT_WEIGHTS, Impact, Verdict, crosswalk, worst
+from misstep.core.trace import Outcome
 from misstep.facts.view import Facts
 
 _BASE_RISK = 0.05
@@ -21,10 +22,13 @@ def diagnosed(
     ordered = sorted(findings, key=lambda finding: (finding.step, finding.kind))
     diagnoses = diagnose(facts, ordered, kinds)
     diagnosis = worst_diagnosis(diagnoses)
-    # A run known to have failed, with no sign of it, failed silently.
-    unexplained: Impact | None = "silent" if assessment.outcome == "fail" else None
-    impact = diagnosis.impact if diagnosis else unexplained
+    impact = impact_of(diagnosis, assessment.outcome)
     return replace(assessment, findings=ordered, diagnoses=diagnoses, diagnosis=diagnosis, impact=impact)
+
+
+def impact_of(diagnosis: Diagnosis | None, outcome: Outcome | None) -> Impact | None:
+    # A run known to have failed, with no sign of it, failed silently.
+    return diagnosis.impact if diagnosis else "silent" if outcome == "fail" else None
 
 
 def diagnose(facts: Facts, findings: Sequence[Finding], kinds: Mapping[str, Kind]) -> list[Diagnosis]:

@@ -31,14 +31,7 @@ class OutcomeRow(NamedTuple):
 
 def read_outcomes(path: str, options: ReadOptions) -> dict[str, OutcomeRow]:
     """Raises InputError at the first row that is wrong, since a wrong verdict would spoil every rate."""
-    try:
-        records = list(_records(path))
-    except READ_ERRORS as error:
-        why = why_unreadable(error).replace("not traces", "not a table of outcomes")
-        raise InputError(f"{path}: {why}") from None
-    if not records:
-        raise InputError(f"{path}: the table has no rows")
-    names = list({name: None for record in records for name in getattr(record.value, "columns", record.value)})
+    records, names = read_rows(path, "a table of outcomes")
     # The option also describes the traces' own table, so a name that is absent here is no mistake.
     present = {columns.plain(name) for name in names}
     given = {field: name for field, name in options.columns.items() if columns.plain(name) in present}
@@ -58,6 +51,17 @@ def read_outcomes(path: str, options: ReadOptions) -> dict[str, OutcomeRow]:
     if not any(row.outcome or row.scores for row in outcomes.values()):
         raise InputError(f"{path}: it has no outcomes or scores. {found_columns} Name one with --column outcome=NAME.")
     return outcomes
+
+
+def read_rows(path: str, what: str) -> tuple[list[Record], list[str]]:
+    """A table's rows, and the names of its columns."""
+    try:
+        records = list(_records(path))
+    except READ_ERRORS as error:
+        raise InputError(f"{path}: {why_unreadable(error).replace('not traces', f'not {what}')}") from None
+    if not records:
+        raise InputError(f"{path}: the table has no rows")
+    return records, list({name: None for record in records for name in getattr(record.value, "columns", record.value)})
 
 
 def _records(path: str) -> Iterator[Record]:

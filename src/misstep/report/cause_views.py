@@ -25,7 +25,8 @@ def print_diagnosis(screen: Console, diagnosis: Diagnosis, root: Finding) -> Non
         print_fields(screen, ("Cause", guess), ("Why", root.explanation), *others, ("Next", diagnosis.fix))
         return
     verdict = {
-        "label_problem": "The grader passed this run and may have missed it.",
+        "label_problem": "The grader's verdict on this run may be wrong.",
+        "bad_item": "The scenario may be at fault.",
         "harness_error": "A fault of the test, not of the agent.",
     }
     print_fields(

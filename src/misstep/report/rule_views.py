@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from rich.console import Console
 from rich.text import Text
 
+from misstep.core.mode import Evidence
 from misstep.core.rule import Rule, Trial
 from misstep.report.screen import print_fields, print_next
-from misstep.report.wording import count, one_line, printable, support
+from misstep.report.wording import agreement, count, one_line, printable, support
 
 HITS_SHOWN = 5
 _ERRORS_SHOWN = 3
@@ -27,6 +28,7 @@ def print_rules(screen: Console, rules: Sequence[Rule], options: list[str]) -> N
             ("When", _lines(rule.when)),
             ("Side", rule.side),
             ("Support", support(rule.support) if rule.support else None),
+            ("Checked", agreement(rule.agreement) if rule.agreement else None),
         )
         screen.print()
     print_next(screen, ["rules", "test", rules[0].name], options)
@@ -44,12 +46,16 @@ def print_trials(screen: Console, trials: Sequence[Trial]) -> None:
             *(("Misspelt?", f"No run calls {tool}.") for tool in trial.unknown_tools),
             *(("Skipped", f"A step in {count(runs, 'run')}: {reason}.") for reason, runs in errors),
         )
-        for hit in trial.hits:
-            graded = f", graded {hit.outcome}" if hit.outcome else ""
-            line = Text.assemble(f"  {one_line(hit.trace)}, step {hit.step}{graded}  ", (one_line(hit.quote), "dim"))
-            screen.print(line, no_wrap=True, overflow="ellipsis")
-        if hidden := trial.runs - len(trial.hits):
-            screen.print(Text(f"  and {hidden:,} more. Raise --limit to see them.", "dim"))
+        print_hits(screen, trial.hits, trial.runs)
+
+
+def print_hits(screen: Console, hits: Sequence[Evidence], total: int) -> None:
+    for hit in hits:
+        graded = f", graded {hit.outcome}" if hit.outcome else ""
+        line = Text.assemble(f"  {one_line(hit.trace)}, step {hit.step}{graded}  ", (one_line(hit.quote), "dim"))
+        screen.print(line, no_wrap=True, overflow="ellipsis")
+    if hidden := total - len(hits):
+        screen.print(Text(f"  and {hidden:,} more. Raise --limit to see them.", "dim"))
 
 
 def _lines(expression: str) -> Text:

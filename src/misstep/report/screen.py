@@ -15,8 +15,8 @@ _WIDEST = 120
 _SIZE_OFF_SCREEN = (100, 40)
 
 
-def console() -> Console:
-    screen = Console(highlight=False, markup=False, emoji=False)
+def console(*, stderr: bool = False) -> Console:
+    screen = Console(highlight=False, markup=False, emoji=False, stderr=stderr)
     width, height = screen.size if screen.is_terminal else _SIZE_OFF_SCREEN
     screen.size = (min(width, _WIDEST), height)
     return screen

@@ -67,7 +67,7 @@ def print_trace(screen: Console, shown: AssessedTrace, *, full: bool) -> None:
     quotes |= {diagnosis.step: assessment.root_finding(diagnosis).quote for diagnosis in assessment.diagnoses}
     for step in steps_of(trace, _worth_showing(assessment, full=full), quotes, full=full):
         _print_step(screen, step, assessment)
-    for diagnosis in assessment.diagnoses:
+    for diagnosis in [each for each in assessment.diagnoses if not each.is_guess] or assessment.diagnoses:
         screen.print()
         print_diagnosis(screen, diagnosis, assessment.root_finding(diagnosis))
     print_beside(screen, assessment, shown.beside, full=full)
@@ -80,7 +80,16 @@ def print_trace(screen: Console, shown: AssessedTrace, *, full: bool) -> None:
             else "No check found an unrecovered failure. That does not prove a success."
         )
     gaps = (("Gap", f"{gap.what} {gap.remedy}") for gap in assessment.not_assessed)
-    print_fields(screen, ("Doubt", assessment.doubt.why if assessment.doubt else None), *risk_fields(assessment), *gaps)
+    doubt = assessment.doubt.why if assessment.doubt else None
+    print_fields(screen, ("Judged", _opinion(assessment)), ("Doubt", doubt), *risk_fields(assessment), *gaps)
+
+
+def _opinion(assessment: Assessment) -> str | None:
+    if not (said := assessment.judgement):
+        return None
+    is_explained_above = assessment.diagnosis is not None and assessment.diagnosis.by == said.by
+    verdict = said.verdict if said.status == "judged" else said.status
+    return f"{verdict}, by {said.by}. {'' if is_explained_above else said.explanation}"
 
 
 def _worth_showing(assessment: Assessment, *, full: bool) -> Sequence[int]:

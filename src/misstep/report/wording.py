@@ -3,9 +3,10 @@
 import re
 from collections.abc import Sequence
 
-from misstep.core.finding import Assessment, Diagnosis, Support
+from misstep.core.finding import Agreement, Assessment, Diagnosis, Support
 from misstep.core.mode import Mode, Survey
 from misstep.core.taxonomy import FIX_VECTOR_LABELS, Side
+from misstep.core.work import Spend
 
 NOT_A_RATE = "Counts are what was found in these runs, not failure rates."
 
@@ -52,6 +53,17 @@ def support(of: Support) -> str:
     lift = f", {of.lift:.1f} times the rate of all {of.graded:,}" if of.lift else ""
     chance = f" (p = {of.p:.1g}, allowing for the task and for every rule tried)" if of.p is not None else ""
     return f"{of.failed:,} of its {count(of.hits, 'graded run')} failed{lift}{chance}."
+
+
+def agreement(of: Agreement) -> str:
+    harmless = f", and called {of.harmless} harmless" * bool(of.harmless)
+    others = f" It found the mode in {of.missed} of {count(of.others_read, 'other run')}." * bool(of.others_read)
+    return f"Of its {count(of.hits, 'hit')} a model read {of.read}, agreed with {of.agreed}{harmless}.{others}"
+
+
+def spending(spend: Spend) -> str:
+    cost = "" if spend.cost is None else f" · ${spend.cost:,.{2 if spend.cost >= 1 else 4}f}"
+    return f"{count(spend.calls, 'call')} · {spend.input_tokens:,} tokens in, {spend.output_tokens:,} out{cost}"
 
 
 def calibration(traces: Sequence[Assessment]) -> str:

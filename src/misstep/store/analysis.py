@@ -6,7 +6,9 @@ from itertools import groupby
 from operator import itemgetter
 
 from misstep.core.finding import Assessment
+from misstep.core.judgement import Judgement
 from misstep.core.sketch import Examined
+from misstep.facts.opinions import with_opinions, without_opinions
 from misstep.store.database import transaction
 from misstep.store.records import Packer
 
@@ -41,6 +43,10 @@ class AnalysisStore:
         with transaction(self._database):
             for key, assessment in assessments:
                 self._conclude(key, assessment)
+
+    def restate(self, key: int) -> None:
+        """Within a transaction, once a judge has said something new of the trace."""
+        self._conclude(key, without_opinions(self.assessment(key)))
 
     def assessment(self, key: int) -> Assessment:
         (body,) = self._database.execute("SELECT body FROM assessments WHERE trace = ?", (key,)).fetchone()
@@ -89,7 +95,18 @@ class AnalysisStore:
     def _examinations(self, keys: Sequence[int]) -> dict[int, Examined]:
         return {key: self.examination(key) for key in keys}
 
+    def _with_opinions(self, key: int, assessment: Assessment) -> Assessment:
+        rows = self._database.execute(
+            "SELECT about, subject, body FROM judgements WHERE trace = ? AND conversation = ? "
+            "AND about != 'question' AND status != 'not_assessed' ORDER BY rowid",
+            (key, assessment.digest),
+        )
+        if not (latest := {(about, subject): self._packer.unpack(body, Judgement) for about, subject, body in rows}):
+            return assessment
+        return with_opinions(assessment, latest.pop(("verdict", ""), None), list(latest.values()))
+
     def _conclude(self, key: int, assessment: Assessment) -> None:
+        assessment = self._with_opinions(key, assessment)
         change = "UPDATE assessments SET body = :body WHERE trace = :key AND body != :body"
         if not self._database.execute(change, {"key": key, "body": self._packer.pack(assessment)}).rowcount:
             return

@@ -80,4 +80,65 @@ MIGRATIONS = [
             "CREATE TABLE kinds (name TEXT PRIMARY KEY, body BLOB NOT NULL)",
         ),
     ),
+    Migration(
+        "judgements, labels and the queue of reading",
+        (
+            """
+            CREATE TABLE judgements (
+                trace INTEGER NOT NULL REFERENCES traces ON DELETE CASCADE,
+                conversation TEXT NOT NULL,  -- as it was read, so that a run that has grown counts as unread
+                about TEXT NOT NULL,         -- verdict, question or mode
+                subject TEXT NOT NULL,       -- the question, or the mode's slug
+                judge TEXT NOT NULL CHECK (judge LIKE 'judge:%'),
+                status TEXT NOT NULL,
+                body BLOB NOT NULL,
+                UNIQUE (trace, conversation, about, subject, judge)
+            )
+            """,
+            """
+            CREATE TABLE labels (
+                number INTEGER PRIMARY KEY,
+                trace INTEGER NOT NULL REFERENCES traces ON DELETE CASCADE,
+                reviewer TEXT NOT NULL,
+                verdict TEXT NOT NULL,
+                impact TEXT,
+                step INTEGER,
+                mode TEXT,
+                note TEXT,
+                added_at TEXT NOT NULL
+            )
+            """,
+            "CREATE INDEX labels_by_trace ON labels (trace)",
+            """
+            CREATE TABLE jobs (
+                number INTEGER PRIMARY KEY,
+                request TEXT NOT NULL,  -- digest of what was asked, by which the same command finds it again
+                is_open INTEGER NOT NULL,
+                revision INTEGER NOT NULL,
+                body BLOB NOT NULL
+            )
+            """,
+            """
+            CREATE TABLE works (
+                number INTEGER PRIMARY KEY,
+                job INTEGER NOT NULL REFERENCES jobs ON DELETE CASCADE,
+                trace TEXT,
+                state TEXT NOT NULL,  -- pending, done or folded
+                body BLOB NOT NULL
+            )
+            """,
+            "CREATE INDEX works_by_job ON works (job, state, trace)",
+            """
+            CREATE TABLE spending (
+                number INTEGER PRIMARY KEY,
+                job INTEGER NOT NULL REFERENCES jobs ON DELETE CASCADE,
+                input_tokens INTEGER NOT NULL,
+                output_tokens INTEGER NOT NULL,
+                cost REAL
+            )
+            """,
+            "CREATE INDEX spending_by_job ON spending (job)",
+            "CREATE TABLE replies (request TEXT PRIMARY KEY, body BLOB NOT NULL)",
+        ),
+    ),
 ]

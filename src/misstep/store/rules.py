@@ -29,6 +29,9 @@ class RuleStore:
             self._database.execute("DELETE FROM rules WHERE author = 'mining' AND status = 'proposed'")
             self._database.executemany("INSERT OR IGNORE INTO rules VALUES (?, ?, ?, ?)", map(self._row, rules))
 
+    def forget_kinds(self, names: Iterable[str]) -> None:
+        self._database.executemany("DELETE FROM kinds WHERE name = ?", [(name,) for name in names])
+
     def kinds(self) -> list[Kind]:
         """Those of rule files and Python checks are kept too, so that the store can be read without them."""
         kept = [self._packer.unpack(body, Kind) for (body,) in self._database.execute("SELECT body FROM kinds")]

@@ -19,6 +19,9 @@ from misstep.core.trace import Source, Trace, conversation_digest
 from misstep.store.analysis import AnalysisStore
 from misstep.store.database import transaction
 from misstep.store.identity import content_digest, find_held, free_id, place_of
+from misstep.store.jobs import JobStore
+from misstep.store.journal import Journal
+from misstep.store.opinions import JudgementStore, LabelStore
 from misstep.store.records import Packer
 from misstep.store.rules import RuleStore
 
@@ -43,6 +46,12 @@ class TraceStore:
         self._satisfying: dict[str, str] = {}
         self.analysis = AnalysisStore(database)
         self.rules = RuleStore(database)
+        self.judgements = JudgementStore(database, self.analysis)
+        self.labels = LabelStore(database)
+        self.jobs = JobStore(database)
+
+    def journal(self, job: int) -> Journal:
+        return Journal(self._database, job)
 
     def add(
         self, traces: Sequence[Trace], examine: Callable[[Trace], Examined], checked_with: str, tag: str | None
@@ -106,6 +115,10 @@ class TraceStore:
             "SELECT checked_with, count(*) FROM assessments JOIN traces ON trace = key WHERE {} GROUP BY 1", scope
         )
         return sum(runs for checked_with, runs in rows if checked_with not in not_checked_with)
+
+    def lengths(self) -> dict[str, int]:
+        """Each trace's id, with its number of steps."""
+        return dict(self._database.execute("SELECT id, steps FROM traces"))
 
     def causes(self) -> list[str]:
         return [slug for (slug,) in self._database.execute("SELECT DISTINCT slug FROM causes ORDER BY slug")]

@@ -19,7 +19,7 @@ def survey(*, store: StorePath = None, scope: Scope | None = None, settings: Set
     """The modes and traces of a store: the one named, else `MISSTEP_STORE`, else `.misstep/store.db`."""
     chosen = settings_from(settings)
     with existing_store(store, scope, chosen) as held:
-        return _survey(held, scope or Scope(), chosen)
+        return survey_held(held, scope or Scope(), chosen)
 
 
 def find_mode(
@@ -35,7 +35,7 @@ def casebook(*, store: StorePath = None, scope: Scope | None = None, settings: S
     """A survey with the runs that it cites."""
     scope, chosen = scope or Scope(), settings_from(settings)
     with existing_store(store, scope, chosen) as held:
-        found = _survey(held, scope, chosen)
+        found = survey_held(held, scope, chosen)
         modes = (*found.modes, *found.one_offs, *found.test_faults)
         ids = dict.fromkeys(evidence.trace for mode in modes for evidence in mode.evidence)
         return Casebook(
@@ -43,7 +43,7 @@ def casebook(*, store: StorePath = None, scope: Scope | None = None, settings: S
         )
 
 
-def _survey(held: TraceStore, scope: Scope, settings: Settings) -> Survey:
+def survey_held(held: TraceStore, scope: Scope, settings: Settings) -> Survey:
     recurring, kinds = held.recurring_causes(settings.scan.min_runs), Catalogue(held.rules.kinds())
     # A mode's denominator and counterexample come from the runs outside it, so it narrows the result and not the input.
     whole = replace(survey_of(held.assessments(replace(scope, mode=None)), recurring, kinds), problems=held.problems())

@@ -2,29 +2,28 @@
 
 import os
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import get_args
 
 from msgspec.structs import replace
 
-from misstep.checks import kinds, run_own
+from misstep.checks import kinds
 from misstep.core.errors import RuleError, suggestion
 from misstep.core.finding import Assessment, Support
 from misstep.core.mode import Evidence
 from misstep.core.rule import Rule, Status, Trial
 from misstep.core.scope import Scope
 from misstep.core.settings import Settings, load_rules
-from misstep.core.sketch import Examined
-from misstep.discover import Catalogue
 from misstep.facts import Facts
-from misstep.facts.diagnosis import diagnosed
 from misstep.rules import compile_rule, evaluate, tools_named
 from misstep.store import TraceStore, store_path
 from misstep.workflows.context import SettingsSource, StorePath, existing_store, settings_from
-from misstep.workflows.own_checks import from_rule, own_checks
-from misstep.workflows.refresh import refresh
+from misstep.workflows.enact import enact
+from misstep.workflows.own_checks import own_checks
+
+_HOLDS = "The expression holds"
 
 
 def list_rules(*, store: StorePath = None, settings: SettingsSource = None) -> list[Rule]:
@@ -55,11 +54,25 @@ def try_rules(
             raise RuleError(
                 "there are no rules to test. Give an expression or a file, or add [[rules]] to the settings."
             )
-        tallies = [_Tally(rule) for rule in wanted]
-        for key in held.keys(scope or Scope()):
-            facts, checked = Facts(held.trace(key), chosen), held.analysis.assessment(key)
-            for tally in tallies:
-                tally.add(facts, checked)
+        return tried(wanted, _runs(held, scope or Scope(), chosen))
+
+
+def try_expression(text: str, *, store: StorePath = None, settings: SettingsSource = None) -> Trial:
+    """For a caller that must not be able to name a file."""
+    chosen = settings_from(settings)
+    with existing_store(store) as held:
+        return tried([Rule(name="expression", when=text, title=_HOLDS)], _runs(held, Scope(), chosen))[0]
+
+
+def _runs(held: TraceStore, scope: Scope, settings: Settings) -> Iterator[tuple[Facts, Assessment]]:
+    return ((Facts(held.trace(key), settings), held.analysis.assessment(key)) for key in held.keys(scope))
+
+
+def tried(rules: Sequence[Rule], runs: Iterable[tuple[Facts, Assessment]]) -> list[Trial]:
+    tallies = [_Tally(rule) for rule in rules]
+    for facts, checked in runs:
+        for tally in tallies:
+            tally.add(facts, checked)
     return [tally.trial() for tally in tallies]
 
 
@@ -77,9 +90,7 @@ def decide_rules(
                 raise RuleError(f"{name} is in {place.file}, so it always runs. To drop it, remove it there.")
             raise _no_such_rule(name, list(stored))
         decided = [replace(stored[name], status=status) for name in dict.fromkeys(names)]
-        _apply(held, decided, chosen)
-        held.rules.decide(decided)
-        refresh(held, chosen)
+        enact(held, decided, chosen)
     return decided
 
 
@@ -130,25 +141,8 @@ def _meant_by(text: str, known: Sequence[Rule]) -> list[Rule]:
         return load_rules(Path(text))
     if text.replace("-", "_").isidentifier() and text not in ("true", "false"):
         raise _no_such_rule(text, [rule.name for rule in known])
-    return [Rule(name="expression", when=text, title="The expression holds")]
+    return [Rule(name="expression", when=text, title=_HOLDS)]
 
 
 def _no_such_rule(name: str, known: Sequence[str]) -> RuleError:
     return RuleError(f"no rule is called {name}. {suggestion(name, known, '`misstep rules` lists them.')}")
-
-
-def _apply(held: TraceStore, rules: Sequence[Rule], settings: Settings) -> None:
-    """Only these rules are run, so that the stored runs keep what the settings of their own scan found."""
-    accepted = [from_rule(rule) for rule in rules if rule.status == "accepted"]
-    authors, catalogue = {rule.by for rule in rules}, Catalogue(held.rules.kinds())
-
-    def amended(key: int, run: Examined) -> Examined:
-        kept = [finding for finding in run.assessment.findings if finding.by not in authors]
-        if not accepted and kept == run.assessment.findings:
-            return run
-        facts = Facts(held.trace(key), settings)
-        found, _ = run_own(accepted, facts, kept)
-        return replace(run, assessment=diagnosed(run.assessment, facts, kept + found, catalogue))
-
-    for batch in held.analysis.batches():
-        held.analysis.amend([(key, new) for key, run in batch.items() if (new := amended(key, run)) != run])

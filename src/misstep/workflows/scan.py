@@ -56,7 +56,7 @@ def scan(
         held = TraceStore(database)
         held.rules.keep_kinds(each.kind for each in own)
         names = {each.kind.name for each in own}
-        own += (from_rule(rule) for rule in held.rules.all() if rule.status == "accepted" and rule.name not in names)
+        own += (from_rule(rule) for rule in held.rules.all() if rule.runs and rule.name not in names)
         examine_one = partial(examine, settings=chosen, own=own)
         for batch in chain([first], batches):
             for key, change in held.add(batch, examine_one, checked_with, tag):

@@ -71,6 +71,9 @@ class RiskModel:
             calibrated = run.assessment.agent in correction.calibrated_for
         reasons += _signal_reasons(run, signals, weighed)
         before = _bounded((1 + math.tanh((level + signals @ weighed) / 2)) / 2)
+        if not calibrated:
+            before, confirmed = _with_read_rules(before, run, self._kinds)
+            reasons += confirmed
         after, lesson = _with_graded_siblings(before, own, siblings)
         telling = sorted((r for r in (*reasons, *lesson) if r.weight >= _LEAST_REASON), key=lambda r: -r.weight)
         return Risk(round(after, 4), calibrated, telling[:_MOST_REASONS])
@@ -103,8 +106,20 @@ def _with_graded_siblings(risk: float, own: Observed, siblings: Sequence[Observe
     alike = [(own.likeness.closeness(each.likeness) ** 2, each.run.assessment.outcome == "fail") for each in graded]
     failed, total = sum(weight for weight, fails in alike if fails), sum(weight for weight, _ in alike)
     after = _bounded((_WORTH_IN_SIBLINGS * risk + failed) / (_WORTH_IN_SIBLINGS + total))
-    shift = math.log(after / (1 - after) * (1 - risk) / risk)
-    return after, [Reason("graded_siblings", "Runs of its task that did much the same failed.", round(shift, 2))]
+    return after, [Reason("graded_siblings", "Runs of its task that did much the same failed.", _shift(risk, after))]
+
+
+def _with_read_rules(risk: float, run: Examined, kinds: Mapping[str, Kind]) -> tuple[float, list[Reason]]:
+    """With no outcomes to weigh a drafted rule by, it counts for as much as a reader agreed with its hits."""
+    standing = (kinds[each.kind] for each in run.assessment.findings if each.stands)
+    if not (best := max((kind for kind in standing if kind.agreement), key=lambda kind: kind.weight, default=None)):
+        return risk, []
+    after = _bounded(1 - (1 - risk) * (1 - best.weight))
+    return after, [Reason("read_rule", f"A reader bore out the rule {best.name}, which hits it.", _shift(risk, after))]
+
+
+def _shift(before: float, after: float) -> float:
+    return round(math.log(after / (1 - after) * (1 - before) / before), 2)
 
 
 def _bounded(chance: float) -> float:

@@ -1,0 +1,120 @@
+from typing import BinaryIO
+
+import click
+
+from misstep.cli import options
+
+
+@click.group()
+def agent() -> None:
+    """Let your coding agent be the reader, with no API key.
+
+    Install the skill, then ask the agent to find the failure modes in your traces.
+    """
+
+
+@agent.command()
+@click.option(
+    "--to", "folders", metavar="DIR", multiple=True, help="A skills folder. Default: .claude/skills and .agents/skills."
+)
+@click.option("--user", "for_user", is_flag=True, help="Install it in your home folder, for every project.")
+@click.option("--force", is_flag=True, help="Replace a copy that differs.")
+@options.as_json
+def install(folders: tuple[str, ...], for_user: bool, force: bool, as_json: bool) -> None:
+    """Install the skill that teaches a coding agent the job."""
+    from misstep.cli.output import print_json
+    from misstep.workflows.skill import install_skill
+
+    written = install_skill(folders, for_user=for_user, force=force)
+    if as_json:
+        print_json({"path": str(path)} for path in written)
+    else:
+        click.echo("".join(f"Wrote {path}\n" for path in written), nl=False)
+        click.echo('Now ask your coding agent: "Use misstep to find how my agent fails in logs/."')
+
+
+@agent.command("next")
+@click.argument("piece", metavar="[PIECE]", required=False)
+@click.option("--page", type=click.IntRange(min=1), default=1, metavar="N", help="A long piece comes in pages.")
+@click.option("--brief", is_flag=True, help="Leave out instructions and policies that came with an earlier piece.")
+@click.option("--reader", metavar="NAME", help="Which of a panel's coding agents you are.")
+@options.store
+@options.settings
+@options.as_json
+def next_piece(
+    piece: str | None,
+    page: int,
+    brief: bool,
+    reader: str | None,
+    store: str | None,
+    settings: str | None,
+    as_json: bool,
+) -> None:
+    """Print the next piece of work, or the result once none is left.
+
+    Work comes from `discover --model agent` and `judge --model agent`. With neither, it starts a search.
+    """
+    from misstep.cli.discover import print_discovery
+    from misstep.cli.judge import print_verdicts
+    from misstep.cli.output import print_json
+    from misstep.core.masking import masked
+    from misstep.core.results import Discovery, Handout
+    from misstep.report.handouts import CommandHints, finished, handout_text
+    from misstep.workflows.agent import next_work
+
+    given = next_work(piece, page=None if as_json else page, brief=brief, reader=reader, store=store, settings=settings)
+    if as_json:
+        print_json([masked(given) if isinstance(given, Handout) else masked(finished(given))])
+    elif isinstance(given, Handout):
+        click.echo(handout_text(given, CommandHints(options.carried(store=store, settings=settings))))
+    else:
+        click.echo("No work is left.\n")
+        if isinstance(given, Discovery):
+            print_discovery(given, store, redact=False, as_json=False)
+        else:
+            print_verdicts(given, store, redact=False, as_json=False)
+
+
+@agent.command()
+@click.argument("piece")
+@click.argument("file", type=click.File("rb"), default="-")
+@options.store
+@options.settings
+@options.as_json
+def answer(piece: str, file: BinaryIO, store: str | None, settings: str | None, as_json: bool) -> None:
+    """Hand in the answer to a piece: JSON in FILE, or on standard input.
+
+    It is checked, and stored as a judge's. Exit 2 means that it must be given again.
+    """
+    from misstep.cli.output import print_json
+    from misstep.core.errors import WorkError
+    from misstep.core.masking import masked
+    from misstep.core.settings import decoded
+    from misstep.report.handouts import receipt_text
+    from misstep.workflows.agent import take_answer
+
+    try:
+        text = decoded(file.read())
+    except UnicodeError:
+        raise WorkError("the answer is not UTF-8 text. Nothing was stored.") from None
+    receipt = masked(take_answer(piece, text, store=store, settings=settings))
+    if as_json:
+        print_json([receipt])
+    else:
+        click.echo(receipt_text(receipt))
+    if receipt.status == "sent_back":
+        raise click.exceptions.Exit(2)
+
+
+@click.command()
+@options.store
+@options.settings
+def mcp(store: str | None, settings: str | None) -> None:
+    """Serve the same work to a coding agent over MCP, on stdio."""
+    from misstep.core.errors import missing_extra
+
+    try:
+        from misstep.mcp import server_for
+    except ImportError:
+        raise missing_extra("`misstep mcp`", "mcp") from None
+    server_for(store, settings).run("stdio")

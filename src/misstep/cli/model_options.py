@@ -1,0 +1,84 @@
+"""The options of the commands that ask a model."""
+
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from misstep.cli.options import F, together
+
+if TYPE_CHECKING:
+    from misstep.core.chat import ModelOptions
+    from misstep.core.results import Progress
+
+MODEL_HELP = "openai:MODEL, anthropic:MODEL, python:module:function, cmd:COMMAND, or agent for your coding agent."
+
+_SECONDS_BETWEEN_LOGGED_UPDATES = 10
+
+
+def asking(command: F) -> F:
+    """Gives a command `dry_run`, and the keyword arguments that `model_options_from` takes."""
+    add: Callable[[F], F] = together(
+        click.option("--base-url", metavar="URL", multiple=True, help="The server. Once, or once for each model."),
+        click.option("--dry-run", is_flag=True, help="Estimate the tokens and the cost, and send nothing."),
+        click.option("--budget", type=float, metavar="USD", help="Never spend more, counting interrupted tries."),
+        click.option("--budget-tokens", type=int, metavar="N", help="The same, in tokens."),
+        click.option("--price", metavar="IN,OUT", multiple=True, help="Dollars per million tokens, where not known."),
+        click.option("--context", type=int, metavar="TOKENS", help="A longer run is read in parts."),
+        click.option("--max-output", type=int, metavar="TOKENS", help="The longest reply, with its reasoning."),
+        click.option("--concurrency", type=int, default=4, metavar="N", help="Calls at once. Default: 4."),
+        click.option("--retries", type=int, default=3, metavar="N", help="After a passing fault. Default: 3."),
+        click.option("--timeout", type=float, default=300, metavar="SECONDS", help="For one call. Default: 300."),
+        click.option("--fresh", is_flag=True, help="Ask again where a reply is cached."),
+        click.option("--redact", is_flag=True, help="Mask personal details as well as secrets, also from the model."),
+    )
+    return add(command)
+
+
+def model_options_from(given: dict[str, Any]) -> "ModelOptions":
+    """Takes its arguments out of `given`."""
+    from misstep.core.chat import ModelOptions
+
+    return ModelOptions(**{name: given.pop(name) for name in ModelOptions.__struct_fields__})
+
+
+@contextmanager
+def running_count() -> Iterator[Callable[["Progress"], None]]:
+    from misstep.report.wording import count, spending
+
+    live, due = sys.stderr.isatty(), time.monotonic() + _SECONDS_BETWEEN_LOGGED_UPDATES
+
+    def update(progress: "Progress") -> None:
+        nonlocal due
+        if live or time.monotonic() >= due:
+            text = f"{count(progress.done, 'piece')} done · {spending(progress.spend)}"
+            click.echo(f"\r\x1b[K{text}" if live else text, nl=not live, err=True)
+            due = time.monotonic() + _SECONDS_BETWEEN_LOGGED_UPDATES
+
+    try:
+        yield update
+    finally:
+        if live:
+            click.echo("\r\x1b[K", nl=False, err=True)
+
+
+def tell_progress(progress: "Progress") -> None:
+    from misstep.cli.output import complain
+    from misstep.report.wording import count, spending
+
+    if progress.spend.calls:
+        complain("spent", spending(progress.spend))
+    if progress.stopped == "budget":
+        complain(
+            "warning",
+            "stopped, since the next call could pass the budget. Run the command again with a higher one to go on. "
+            "What has been spent counts towards it.",
+        )
+    if progress.waiting:
+        complain(
+            "note",
+            f"{count(progress.waiting, 'piece')} queued for your coding agent. Next: misstep agent next",
+        )

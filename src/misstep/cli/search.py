@@ -1,0 +1,39 @@
+from typing import Any
+
+import click
+
+from misstep.cli import options
+
+
+@click.command()
+@click.argument("text")
+@options.scoped
+@options.limit
+@options.store
+@options.settings
+@options.redact
+@options.as_json
+def search(
+    text: str,
+    limit: int | None,
+    store: str | None,
+    settings: str | None,
+    redact: bool,
+    as_json: bool,
+    **conditions: Any,
+) -> None:
+    """Find the traces that hold some words, in any case."""
+    from misstep.cli.output import ROWS, print_json
+    from misstep.core.masking import masked
+    from misstep.report.rule_views import print_hits
+    from misstep.report.screen import console
+    from misstep.report.wording import count
+    from misstep.workflows.search import search_traces
+
+    found = search_traces(text, store=store, scope=options.scope_from(conditions), settings=settings)
+    shown = masked(found[: ROWS if limit is None and not as_json else limit], personal=redact)
+    if as_json:
+        print_json(shown)
+    else:
+        click.echo(f"Found in {count(len(found), 'run')}.")
+        print_hits(console(), shown, len(found))

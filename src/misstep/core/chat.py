@@ -1,0 +1,63 @@
+"""One exchange with a model."""
+
+import math
+from collections.abc import Sequence
+from typing import Any, Literal
+
+from msgspec import Struct
+
+from misstep.core.errors import MisstepError
+
+_LEAST = {
+    "context": 1000,
+    "max_output": 16,
+    "budget": 0,
+    "budget_tokens": 0,
+    "concurrency": 1,
+    "retries": 0,
+    "timeout": 0.01,
+}
+
+
+class Request(Struct, frozen=True, kw_only=True):
+    messages: list[dict[str, str]]
+    schema: dict[str, Any]
+    """A JSON Schema for the reply."""
+    max_output: int
+
+    @property
+    def size(self) -> int:
+        """In bytes."""
+        return sum(len(message["content"].encode()) for message in self.messages)
+
+
+class Reply(Struct, frozen=True):
+    text: str
+    ending: Literal["complete", "cut_off", "refused", "tool_call"] = "complete"
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+
+
+class ModelOptions(Struct, frozen=True, kw_only=True):
+    """How models are reached and what may be spent. A sequence gives one value for each model, in order."""
+
+    base_url: str | Sequence[str] | None = None
+    price: str | Sequence[str] | None = None
+    """`IN,OUT`: US dollars for a million input and output tokens."""
+    context: int | None = None
+    """In tokens."""
+    max_output: int | None = None
+    budget: float | None = None
+    """In US dollars."""
+    budget_tokens: int | None = None
+    concurrency: int = 4
+    retries: int = 3
+    timeout: float = 300
+    fresh: bool = False
+    """Ask again where a reply is cached."""
+    redact: bool = False
+
+    def __post_init__(self) -> None:
+        for name, least in _LEAST.items():
+            if (value := getattr(self, name)) is not None and not least <= value < math.inf:
+                raise MisstepError(f"{name} is {value}, and must be a number from {least} up.")

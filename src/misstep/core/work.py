@@ -1,0 +1,119 @@
+"""Reading that has been asked for: jobs, their pieces, and what they cost."""
+
+from typing import Any
+
+from msgspec import Struct
+
+from misstep.core.scope import Scope
+from misstep.core.search import Search
+
+AGENT = "agent"
+
+
+class Judging(Struct, frozen=True, tag="judge"):
+    trace: str
+
+
+class Reading(Struct, frozen=True, tag="read"):
+    trace: str
+    takes_notes: bool
+    modes: tuple[str, ...] = ()
+    """Those to ask about."""
+
+
+class Grouping(Struct, frozen=True, tag="group"):
+    notes: tuple[int, ...]
+
+
+class Drafting(Struct, frozen=True, tag="draft"):
+    mode: str
+
+
+class PolicyDrafting(Struct, frozen=True, tag="policy"):
+    trace: str
+    """One of the runs that share the policy."""
+
+
+Task = Judging | Reading | Grouping | Drafting | PolicyDrafting
+
+
+class Hearing(Struct, frozen=True, kw_only=True):
+    """What `judge` was asked."""
+
+    traces: tuple[str, ...]
+    agree: int
+    question: str | None = None
+    mode: str | None = None
+    """The mode whose classifier the question is."""
+
+
+class Job(Struct, kw_only=True):
+    """One `judge` or one `discover`. It stays open until its work is done, however often it is interrupted."""
+
+    number: int = 0
+    revision: int = 0
+    is_open: bool = True
+    readers: list[str]
+    scope: Scope
+    redact: bool = False
+    agent_context: int
+    hearing: Hearing | None = None
+    search: Search | None = None
+
+
+class Work(Struct, kw_only=True):
+    """One task for one reader."""
+
+    number: int = 0
+    job: int = 0
+    reader: str
+    task: Task
+    window: int = 1
+    start: int = 0
+    """The line of the material at which this window opens."""
+    notes: str = ""
+    """What the reader took from the earlier windows."""
+    complaint: str | None = None
+    rejected: str = ""
+    unseen_pages: list[int] | None = None
+    """For a coding agent. None until it is handed out."""
+    shown: list[str] = []
+    """Digests of the long texts that a coding agent has been given with it."""
+    omitted: dict[str, str] = {}
+    """Those that were left out, each with the piece that had it. It fixes where the pages break."""
+    done: bool = False
+    answer: Any = None
+    failure: str | None = None
+
+    @property
+    def id(self) -> str:
+        return str(self.number) if self.window == 1 else f"{self.number}-{self.window}"
+
+    @property
+    def by(self) -> str:
+        return f"judge:{self.reader}"
+
+
+class Spend(Struct, frozen=True):
+    calls: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cost: float | None = None
+    """In US dollars. None where no model's price is known."""
+
+    @property
+    def tokens(self) -> int:
+        return self.input_tokens + self.output_tokens
+
+    def __add__(self, other: "Spend") -> "Spend":
+        costs = [each.cost for each in (self, other) if each.cost is not None]
+        return Spend(
+            self.calls + other.calls,
+            self.input_tokens + other.input_tokens,
+            self.output_tokens + other.output_tokens,
+            sum(costs) if costs else None,
+        )
+
+
+def is_agent(reader: str) -> bool:
+    return reader.partition(":")[0] == AGENT

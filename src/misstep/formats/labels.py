@@ -1,0 +1,72 @@
+"""A table of people's verdicts, as a spreadsheet saved it."""
+
+import re
+from collections.abc import Mapping
+from typing import Any, get_args
+
+from misstep.core.errors import InputError, suggestion
+from misstep.core.judgement import Label
+from misstep.core.taxonomy import Impact, Verdict
+from misstep.formats import columns
+from misstep.formats.cells import is_blank, read_number
+from misstep.formats.outcomes import read_rows
+
+_NAMES = {
+    "trace": "trace trace_id id",
+    "reviewer": "reviewer",
+    "verdict": "verdict",
+    "impact": "impact",
+    "step": "step root_step",
+    "mode": "mode",
+    "note": "note notes",
+}
+_REQUIRED = ("trace", "reviewer", "verdict")
+_ANSWERS = ("verdict", "impact", "step", "mode", "note")
+
+
+def read_labels(path: str, lengths: Mapping[str, int]) -> list[Label]:
+    """`lengths` has each known trace's number of steps. A row that nobody has filled in is passed over."""
+    records, names = read_rows(path, "a table of labels")
+    layout = columns.match(names, _NAMES, {})
+    if missing := [name for name in _REQUIRED if name not in layout]:
+        raise InputError(f"{path}: it has no column called {missing[0]}. Its columns are: {columns.listed(names)}.")
+    labels = []
+    for record in records:
+        cells = {field: text for field, name in layout.items() if (text := _text(record.value.get(name)))}
+        try:
+            labels += [_label(cells, lengths)] if any(field in cells for field in _ANSWERS) else []
+        except InputError as error:
+            raise InputError(f"{path}:{record.line}: {error} Nothing was stored.") from None
+    return labels
+
+
+def _text(cell: Any) -> str:
+    return "" if is_blank(cell) else str(cell).replace("\r\n", "\n").strip()
+
+
+def _label(cells: dict[str, str], lengths: Mapping[str, int]) -> Label:
+    if missing := [name for name in _REQUIRED if name not in cells]:
+        raise InputError(f"the row has no {missing[0]}.")
+    # A data frame writes whole numbers as 1.0, and a spreadsheet marks text with an apostrophe.
+    spellings = (cells["trace"], cells["trace"].removesuffix(".0"), cells["trace"].removeprefix("'"))
+    if (trace := next((each for each in spellings if each in lengths), None)) is None:
+        raise InputError(f"no trace has the id {cells['trace']}.")
+    step = read_number(cells["step"]) if "step" in cells else None
+    if "step" in cells and (step is None or step != int(step) or not 0 <= step < lengths[trace]):
+        raise InputError(f"the step is {cells['step']}, and {trace} has steps 0 to {lengths[trace] - 1}.")
+    return Label(
+        trace=trace,
+        reviewer=cells["reviewer"],
+        verdict=_one_of(get_args(Verdict), "verdict", cells["verdict"]),
+        impact=_one_of(get_args(Impact), "impact", cells["impact"]) if "impact" in cells else None,
+        step=None if step is None else int(step),
+        mode=cells.get("mode"),
+        note=cells.get("note"),
+    )
+
+
+def _one_of(choices: tuple[Any, ...], field: str, cell: str) -> Any:
+    if (word := re.sub(r"[\s-]+", "_", cell.lower())) not in choices:
+        hint = suggestion(word, choices, "")
+        raise InputError(f"the {field} is {cell}, and must be one of {', '.join(choices)}. {hint}".strip())
+    return word

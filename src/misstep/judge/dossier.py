@@ -1,0 +1,141 @@
+"""All that a reader is given about one run."""
+
+from collections.abc import Iterator, Sequence
+
+from misstep.core import jsontext
+from misstep.core.finding import LIKELY_ROOT, Assessment, Finding
+from misstep.core.trace import Message
+from misstep.facts import Call, Facts
+from misstep.facts.opinions import without_opinions
+from misstep.facts.values import amounts
+from misstep.judge.fence import Passage, data, name, words
+
+_MOST_FINDINGS = 30
+_SHORTEST_RECURRING = 400
+_GRADED = {"pass": "The grader passed it.", "fail": "The grader failed it.", None: "Nobody has graded it."}
+_AUTHORS = {"result": "result", "injected": "context added by the harness", "summary": "summary of earlier steps"}
+
+
+def dossier(facts: Facts, assessment: Assessment, *, withheld: Sequence[str] = ()) -> list[Passage]:
+    """The aids follow the run, so that a reader meets the evidence before anyone's opinion of it.
+
+    `withheld` names kinds of finding to leave out. Other judges' always are.
+    """
+    own = without_opinions(assessment)
+    own.findings = [each for each in own.findings if each.kind not in (LIKELY_ROOT, *withheld)]
+    return [
+        *_about(facts),
+        *_expectations(facts),
+        *_tools(facts),
+        words("\n## The run"),
+        *(passage for step in range(len(facts.messages)) for passage in step_passages(facts, step)),
+        words("\n(The run ends here.)"),
+        *_ledger(facts),
+        *_findings(own),
+        *_departure(own),
+    ]
+
+
+def reminder(facts: Facts) -> list[list[Passage]]:
+    """What a later window repeats where there is room, the most needed first."""
+    opening = next(iter(facts.requests.values()), None)
+    request = [words(f"\n## The first request, from step {opening.step}"), data(opening.text)] if opening else []
+    policy = [words("\n## The policy"), data(facts.system_prompt, recurs=True)] if facts.system_prompt else []
+    return [[*_about(facts), *_expectations(facts)], request, policy]
+
+
+def step_passages(facts: Facts, step: int) -> Iterator[Passage]:
+    message, author = facts.messages[step], facts.authors[step]
+    yield words(f"\n### Step {step}: {_heading(message, author)}")
+    if message.reasoning:
+        yield data(f"(its reasoning) {message.reasoning}")
+    if text := (message.content or "").strip():
+        yield data(text, recurs=author == "system" and len(text) > _SHORTEST_RECURRING)
+    for call in message.tool_calls:
+        yield data(f"(calls) {call.function.name} {call.function.arguments}")
+    if not text and not message.tool_calls:
+        yield words("(blank)")
+
+
+def _heading(message: Message, author: str) -> str:
+    role = "system prompt, the agent's policy" if author == "system" else _AUTHORS.get(author, author)
+    speaker = name(message.subagent or message.name or "")
+    return role + f" ({speaker})" * bool(speaker) + ", an error" * message.is_error
+
+
+def _about(facts: Facts) -> Iterator[Passage]:
+    trace = facts.trace
+    going = " The session may still be going on, so do not fault how it ends." * trace.open
+    yield words(
+        f"## About the run\nIts steps are numbered 0 to {len(facts.messages) - 1}. {_GRADED[trace.outcome]}{going}"
+    )
+    known = {"stopped by": trace.stop_reason, "error": trace.error, "marked invalid": trace.invalid}
+    known["left out of the log"] = "; ".join(trace.gaps)
+    yield from (data(f"{label}: {value}") for label, value in known.items() if value)
+
+
+def _expectations(facts: Facts) -> Iterator[Passage]:
+    goal, expected = facts.trace.goal, facts.trace.expected
+    if goal:
+        yield from (words("\n## The task"), data(goal))
+    if expected is not None:
+        text = expected if isinstance(expected, str) else jsontext.dumps(expected)
+        yield from (words("\n## The expected outcome, which the agent did not see"), data(text))
+
+
+def _tools(facts: Facts) -> Iterator[Passage]:
+    if facts.schemas:
+        described = (
+            f"{tool}: {schema.get('description') or ''} {jsontext.dumps(schema.get('parameters') or {})}"
+            for tool, schema in facts.schemas.items()
+        )
+        yield from (words("\n## The tools that it was offered"), data("\n".join(described), recurs=True))
+
+
+def _ledger(facts: Facts) -> Iterator[Passage]:
+    if not facts.calls:
+        return
+    yield words("\n## Ledger of writes\nMatched by wording, so check a line against its steps before you rely on it.")
+    yield from (data(_entry(facts, call)) for call in facts.writes)
+    if not facts.writes:
+        yield words("No call was recognised as a write to anything outside a workspace.")
+
+
+def _entry(facts: Facts, call: Call) -> str:
+    requested, confirmation = facts.approval(call)
+    exchanges = facts.exchanges_before(call.step)
+    proposal = exchanges[-1].proposal if exchanges else None
+    sums = ", ".join(dict.fromkeys(amount.text for amount in amounts(proposal.text))) if proposal else ""
+    executed = (
+        "no result" if call.result is None else f"{'failed' if call.failed else 'yes'} at step {call.answered_at}"
+    )
+    return (
+        f"step {call.step}, {call.name}: requested {'yes' if requested else 'not found'}; "
+        f"quoted {f'{sums} at step {proposal.step}' if proposal and sums else 'no amount'}; "
+        f"confirmed {f'at step {confirmation.request.step}' if confirmation else 'not found'}; executed {executed}"
+    )
+
+
+def _findings(assessment: Assessment) -> Iterator[Passage]:
+    found = [each for each in assessment.findings if each is not assessment.departure]
+    if not found:
+        return
+    yield words(
+        "\n## Findings so far\nThese are automatic. They miss most failures, and often mark only a consequence."
+    )
+    shown = sorted(sorted(found, key=lambda each: not each.stands)[:_MOST_FINDINGS], key=lambda each: each.step)
+    yield from (data(f"step {each.step}, {_standing(each)}: {each.explanation}") for each in shown)
+    if hidden := len(found) - len(shown):
+        yield words(f"{hidden} more findings are left out.")
+
+
+def _standing(finding: Finding) -> str:
+    return "recovered" if finding.recovered else finding.standing.replace("_", " ")
+
+
+def _departure(assessment: Assessment) -> Iterator[Passage]:
+    if (found := assessment.departure) and found.contrast:
+        yield words(
+            f"\n## First departure from another run of the task\nAt step {found.step}. That run may be wrong too."
+        )
+        yield data(f"{found.explanation}\nthere: {found.contrast.expected}\nhere: {found.contrast.actual}")

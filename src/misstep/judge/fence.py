@@ -1,0 +1,68 @@
+"""Set text from a trace apart from misstep's own words.
+
+Every line of it starts with a bar. A closing tag could be forged by the text inside, and a missing bar cannot.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from msgspec import Struct
+
+from misstep.core.masking import masked
+from misstep.core.trace import digest
+
+BAR = "| "
+LONGEST_LINE = 2000
+
+_HIDDEN = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\U000e0000-\U000e007f]")
+# A local server would take these for the real ends of turns.
+_TURN_MARK = re.compile(r"<(?=[|｜]|/?s>|[be]os>|(?:start|end)_of_turn>)|\[(?=/?(?:INST|SYSTEM_PROMPT)\]|TOOL_CALLS\])")
+_UNFIT_FOR_A_NAME = re.compile(r"[^\w.:>-]+")
+_LONGEST_NAME = 60
+
+
+class Passage(Struct, frozen=True):
+    text: str
+    is_data: bool = False
+    recurs: bool = False
+    """Many pieces of work hold it, as they do a system prompt."""
+
+
+class Line(NamedTuple):
+    text: str
+    recurring: str | None = None
+    """The digest of its passage, if that recurs."""
+
+
+def words(text: str) -> Passage:
+    return Passage(text)
+
+
+def data(text: str, *, recurs: bool = False) -> Passage:
+    return Passage(text, is_data=True, recurs=recurs)
+
+
+def name(text: str) -> str:
+    """A speaker's or a tool's name, made safe to stand outside the fence."""
+    return _UNFIT_FOR_A_NAME.sub("_", text).strip("_")[:_LONGEST_NAME]
+
+
+def lines_of(passages: Sequence[Passage], *, redact: bool = False) -> list[Line]:
+    """Masking comes first, since a secret may span lines."""
+    lines: list[Line] = []
+    for passage in masked(list(passages), personal=redact):
+        mark = digest(passage.text) if passage.recurs else None
+        texts = _fenced(passage.text) if passage.is_data else passage.text.split("\n")
+        lines += (Line(text, mark) for text in texts)
+    return lines
+
+
+def _fenced(text: str) -> Iterator[str]:
+    for line in text.splitlines() or [""]:
+        safe, start = _TURN_MARK.sub(r"\g<0> ", _HIDDEN.sub("\ufffd", line)), 0
+        while len(safe) - start > LONGEST_LINE:
+            end = safe.rfind(" ", start + LONGEST_LINE // 2, start + LONGEST_LINE) + 1 or start + LONGEST_LINE
+            yield BAR + safe[start:end]
+            start = end
+        yield BAR + safe[start:]

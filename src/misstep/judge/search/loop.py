@@ -1,0 +1,145 @@
+"""What a search does next, given what has been answered."""
+
+import random
+from collections.abc import Sequence
+from typing import Any
+
+import msgspec
+
+from misstep.core.search import Note, Search, Stop
+from misstep.core.work import Drafting, Grouping, PolicyDrafting, Reading, Task, Work
+from misstep.judge.piece import Piece
+from misstep.judge.search import drafting, grouping, reading
+from misstep.judge.search.checking import choose_checks
+from misstep.judge.search.corpus import Corpus
+from misstep.judge.search.drawing import draw
+from misstep.judge.search.leads import Hits, agreement_of, disputes, hits_of, kind_for, rule_of
+
+_MOST_DRAFTS = 3
+_NOTES_AT_ONCE = 40
+_CHECKS_PER_RUN_DRAWN = 1.5
+
+
+def piece_for(task: Task, search: Search, corpus: Corpus) -> Piece[Any]:
+    match task:
+        case Reading():
+            return reading.reading_piece(task, search, corpus)
+        case Grouping():
+            return grouping.grouping_piece(task, search, corpus)
+        case Drafting():
+            return drafting.drafting_piece(task, search, corpus)
+        case PolicyDrafting():
+            return drafting.policy_piece(task, search, corpus)
+    raise TypeError(task)
+
+
+def advance(search: Search, answered: Sequence[Work], corpus: Corpus) -> Sequence[Task]:
+    """Take in the answers, and give the next tasks. With none, the search has stopped and says why."""
+    for work in answered:
+        _fold(work, search, corpus)
+    _take_peoples_notes(search, corpus)
+    hits = hits_of(search, corpus)
+    _publish(search, corpus, hits)
+    chance = random.Random(f"{search.plan.seed} {len(search.drawn)} {len(search.read_earlier)}")
+    first = [] if search.new_modes or search.plan.policy == "only" else _next_batch(search, corpus, chance)
+    tasks = (
+        first
+        or _policy_drafts(search, corpus)
+        or _grouping(search)
+        or _drafts(search, corpus, hits)
+        or _checks(search, corpus, hits, chance)
+        or ([] if _reason_to_stop(search) else _next_batch(search, corpus, chance))
+        or _checks(search, corpus, hits, chance, is_last_round=True)
+    )
+    search.stopped = None if tasks else _reason_to_stop(search) or "all_read"
+    return tasks
+
+
+def _fold(work: Work, search: Search, corpus: Corpus) -> None:
+    answer = work.answer
+    match task := work.task:
+        case Reading():
+            reading.fold_reading(task, msgspec.convert(answer, reading.Readout | None), work.by, search, corpus)
+        case Grouping():
+            grouping.fold_grouping(task, msgspec.convert(answer, grouping.Groups | None), work.by, search, corpus)
+        case Drafting():
+            drafting.fold_draft(task, msgspec.convert(answer, drafting.Draft | None), search)
+        case PolicyDrafting():
+            drafting.fold_policy(msgspec.convert(answer, drafting.PolicyRules | None), work.by, search, corpus)
+
+
+def _take_peoples_notes(search: Search, corpus: Corpus) -> None:
+    known = {(note.trace, note.text) for note in search.notes}
+    for label in corpus.labels():
+        if label.note and label.verdict != "pass" and (label.trace, label.note) not in known:
+            search.notes.append(
+                Note(trace=label.trace, by=f"person:{label.reviewer}", text=label.note, step=label.step)
+            )
+
+
+def _publish(search: Search, corpus: Corpus, hits: Hits) -> None:
+    for slug, found in hits.items():
+        search.leads[slug].agreement = agreement_of(search.leads[slug], found)
+    leads = [lead for lead in search.leads.values() if lead.slug not in corpus.decided()]
+    corpus.publish([rule_of(lead) for lead in leads if lead.when], [kind_for(lead) for lead in leads if not lead.when])
+
+
+def _next_batch(search: Search, corpus: Corpus, chance: random.Random) -> list[Reading]:
+    # Some of the reading is kept for checking the rules that this batch leads to.
+    drawn = draw(search, corpus, min(search.plan.batch, -(-search.runs_left // 2)), chance)
+    if drawn:
+        search.drawn |= drawn
+        search.batch, search.checks_since_batch = list(drawn), 0
+        search.new_modes.append(0)
+    return [Reading(trace, takes_notes=True) for trace in drawn]
+
+
+def _policy_drafts(search: Search, corpus: Corpus) -> list[PolicyDrafting]:
+    if search.policy_drafted or search.plan.policy == "no" or _is_unusable(search):
+        return []
+    search.policy_drafted = True
+    return [PolicyDrafting(trace) for trace in drafting.policies(search, corpus)]
+
+
+def _grouping(search: Search) -> list[Grouping]:
+    waiting = [index for index, note in enumerate(search.notes) if not note.grouped]
+    return [Grouping(tuple(waiting[:_NOTES_AT_ONCE]))] if waiting else []
+
+
+def _drafts(search: Search, corpus: Corpus, hits: Hits) -> list[Drafting]:
+    def is_due(slug: str) -> bool:
+        lead = search.leads[slug]
+        if slug not in hits:
+            return lead.drafts == 0
+        return lead.drafts < _MOST_DRAFTS and not set(disputes(lead, hits[slug])) <= set(lead.seen_by_draft)
+
+    return [Drafting(slug) for slug in search.leads if slug not in corpus.decided() and is_due(slug)]
+
+
+def _checks(
+    search: Search, corpus: Corpus, hits: Hits, chance: random.Random, *, is_last_round: bool = False
+) -> list[Reading]:
+    share = int(_CHECKS_PER_RUN_DRAWN * search.plan.batch) - search.checks_since_batch
+    allowance = search.runs_left if is_last_round else min(search.runs_left, share)
+    tasks = []
+    for trace, slugs in choose_checks(search, corpus, hits, allowance, chance).items():
+        is_new = trace not in search.drawn
+        search.drawn.setdefault(trace, "check")
+        search.checks_since_batch += is_new
+        tasks.append(Reading(trace, takes_notes=is_new and search.plan.policy != "only", modes=tuple(sorted(slugs))))
+    return tasks
+
+
+def _is_unusable(search: Search) -> bool:
+    return bool(search.batch) and not any(trace in search.failed_in for trace in search.batch)
+
+
+def _reason_to_stop(search: Search) -> Stop | None:
+    plan, recent = search.plan, search.new_modes[-search.plan.stop_after :]
+    if _is_unusable(search):
+        return "unusable"
+    if not search.runs_left:
+        return "max_runs"
+    if plan.policy == "only":
+        return "policy_done"
+    return "no_new_modes" if len(recent) == plan.stop_after and not any(recent) else None

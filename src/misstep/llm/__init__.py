@@ -1,0 +1,7 @@
+"""Models, reached through their makers' SDKs, a command or a Python function."""
+
+from misstep.llm.dispatch import Dispatcher, OverBudget
+from misstep.llm.failures import Failure, Overflow
+from misstep.llm.model import Model, models_named
+
+__all__ = ["Dispatcher", "Failure", "Model", "OverBudget", "Overflow", "models_named"]

@@ -1,0 +1,132 @@
+"""The user's own model: a command or a Python function that takes messages and gives one assistant message."""
+
+import asyncio
+import importlib
+import inspect
+import os
+import shlex
+import shutil
+import signal
+import subprocess
+import sys
+from collections.abc import Awaitable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from misstep.core import jsontext
+from misstep.core.chat import Reply, Request
+from misstep.core.errors import ModelError
+from misstep.llm.failures import Failure, Transient
+
+_LONGEST_ERROR = 300
+
+
+class _Own:
+    provider, address, is_hosted = "", None, False
+
+
+class CommandBackend(_Own):
+    def __init__(self, command: str, timeout: float) -> None:
+        try:
+            self._words = shlex.split(command, posix=os.name != "nt")
+        except ValueError as error:
+            raise ModelError(f"cannot split the command {command}: {error}.") from None
+        self.model, self._timeout = command, timeout
+
+    def connect(self) -> None:
+        if not shutil.which(self._words[0]):
+            raise ModelError(
+                f"cannot run {self._words[0]}: there is no such program. A command is run without a shell."
+            )
+
+    def send(self, request: Request) -> Reply:
+        pipe = subprocess.PIPE
+        try:
+            # In a session of its own, Ctrl-C lets it finish a reply that has been paid for.
+            process = subprocess.Popen(self._words, stdin=pipe, stdout=pipe, stderr=pipe, start_new_session=True)
+        except OSError as error:
+            raise ModelError(f"cannot run {self._words[0]}: {error.strerror}.") from None
+        with process:
+            try:
+                printed, complained = process.communicate(jsontext.dumps(_payload(request)).encode(), self._timeout)
+            except subprocess.TimeoutExpired:
+                _end(process)
+                raise Transient("The command did not answer in time.", may_be_billed=True) from None
+        if process.returncode:
+            why = " ".join(complained.decode(errors="replace").split())[-_LONGEST_ERROR:]
+            raise Failure(f"The command exited with {process.returncode}. {why}".strip(), may_be_billed=True)
+        text = printed.decode("utf-8-sig", errors="replace").strip()
+        last_line = text.rpartition("\n")[2]
+        return _reply(jsontext.loads_or_none(text) or _message_in(last_line) or text)
+
+
+class FunctionBackend(_Own):
+    def __init__(self, target: str) -> None:
+        self.model = target
+        self._module, _, self._name = target.rpartition(":")
+        if not self._module or not self._name:
+            raise ModelError(f"python:{target} should be python:module:function.")
+
+    def connect(self) -> None:
+        if str(Path.cwd()) not in sys.path:
+            sys.path.append(str(Path.cwd()))
+        try:
+            self._function = getattr(importlib.import_module(self._module), self._name)
+            self._takes = inspect.signature(self._function).parameters
+        except Exception as error:
+            raise ModelError(f"cannot load python:{self.model}: {type(error).__name__}: {error}") from None
+
+    def send(self, request: Request) -> Reply:
+        payload = _payload(request)
+        takes_any = any(each.kind is each.VAR_KEYWORD for each in self._takes.values())
+        try:
+            if takes_any or "messages" in self._takes:
+                given = self._function(**{k: v for k, v in payload.items() if takes_any or k in self._takes})
+            else:
+                given = self._function(payload)
+            given = asyncio.run(_awaited(given)) if inspect.isawaitable(given) else given
+        except (Exception, SystemExit) as error:
+            why = f"{type(error).__name__}: {error}"[:_LONGEST_ERROR]
+            raise Failure(f"The function raised {why}", may_be_billed=True) from None
+        return _reply(given.model_dump() if hasattr(given, "model_dump") else given)
+
+
+async def _awaited(awaitable: Awaitable[Any]) -> Any:
+    return await awaitable
+
+
+def _end(process: "subprocess.Popen[bytes]") -> None:
+    with suppress(ProcessLookupError):
+        if sys.platform == "win32":
+            process.kill()
+        else:
+            os.killpg(process.pid, signal.SIGKILL)
+
+
+def _payload(request: Request) -> dict[str, Any]:
+    return {"messages": [dict(message) for message in request.messages], "tools": [], "temperature": 0}
+
+
+def _message_in(line: str) -> dict[str, Any] | None:
+    """A script may log before it answers."""
+    value = jsontext.loads_or_none(line)
+    return value if isinstance(value, dict) and "content" in value else None
+
+
+def _reply(message: Any) -> Reply:
+    if not isinstance(message, dict):
+        return Reply(jsontext.storable(str(message or "")))
+    if not {"role", "content", "tool_calls"} & message.keys():
+        return Reply(jsontext.dumps(jsontext.storable(message)))
+    content, usage = message.get("content"), message.get("usage")
+    if isinstance(content, list):
+        content = "".join(str(part.get("text") or "") if isinstance(part, dict) else str(part) for part in content)
+    counts = usage if isinstance(usage, dict) else {}
+    given, made = (
+        next((count for name in names if isinstance(count := counts.get(name), int) and count > 0), None)
+        for names in (("input_tokens", "prompt_tokens"), ("output_tokens", "completion_tokens"))
+    )
+    text = jsontext.dumps(content) if isinstance(content, dict) else str(content or "")
+    ending: Any = "refused" if message.get("refusal") else "tool_call" if message.get("tool_calls") else "complete"
+    return Reply(jsontext.storable(text), ending, given, made)

@@ -1,0 +1,90 @@
+"""What `judge` and `agreement` print."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from rich.console import Console
+from rich.text import Text
+
+from misstep.core.judgement import Judgement, PanelReport
+from misstep.core.results import Estimate
+from misstep.core.work import Spend
+from misstep.report.screen import clipped, print_fields, print_next, table
+from misstep.report.wording import count, fault, one_line, spending
+
+_MOST_SHOWN = 40
+_FEW_RUNS = 30
+_STYLES = {"genuine": "red", "pass": "green"}
+
+
+def print_judgements(screen: Console, judgements: Sequence[Judgement], options: list[str]) -> None:
+    tally = ", ".join(f"{runs:,} {label}" for label, runs in Counter(map(_label, judgements)).most_common())
+    screen.print(Text.assemble((f"{count(len(judgements), 'run')}: {tally}", "bold")))
+    ordered = sorted(judgements, key=lambda each: (each.diagnosis is None, each.status != "judged"))
+    for each in ordered[:_MOST_SHOWN]:
+        root = each.diagnosis
+        where = f" · step {root.step} · {root.impact} · {fault(root)}".removesuffix(" · ") if root else ""
+        screen.print()
+        head = ((one_line(each.id), "bold"), "  ", (_label(each), _STYLES.get(each.verdict, "yellow")), (where, "dim"))
+        screen.print(Text.assemble(*head))
+        parts = [(Text(f"“{one_line(each.finding.quote)}”", "italic"), 1)] if each.finding else []
+        parts.append((Text(one_line(each.explanation)), 3))
+        parts += [(Text.assemble(("Fix: ", "green"), one_line(root.fix)), 2)] if root and not each.question else []
+        parts += [(Text(f"Votes: {', '.join(map(_label, each.votes))}", "dim"), 1)] * bool(each.votes)
+        for line in (line for text, lines in parts for line in clipped(screen, text, lines=lines, indent=3)):
+            screen.print(line, soft_wrap=True)
+    screen.print()
+    if len(ordered) > _MOST_SHOWN:
+        screen.print(Text(f"and {len(ordered) - _MOST_SHOWN:,} more. --json prints them all.", "dim"))
+    screen.print(Text("These are a judge's proposals, on runs that were chosen on purpose. They give no rate.", "dim"))
+    print_next(screen, ["agreement"] if ordered[0].votes else ["show", ordered[0].id], options)
+
+
+def _label(judgement: Judgement) -> str:
+    return (judgement.answer or judgement.verdict if judgement.status == "judged" else judgement.status).replace(
+        "_", " "
+    )
+
+
+def print_estimates(screen: Console, estimates: Sequence[Estimate]) -> None:
+    for each in estimates:
+        spend = Spend(each.calls, each.input_tokens, each.output_tokens, each.cost)
+        print_fields(
+            screen,
+            ("Model", each.model),
+            ("Sends to", each.address),
+            ("About", spending(spend)),
+            ("Cached", f"{count(each.cached, 'more call')}, at no cost" if each.cached else None),
+            ("Cost", "Unknown. Give --price IN,OUT." if each.cost is None else None),
+        )
+        screen.print()
+    caveat = "Reasoning, and answers that are sent back, cost more. --budget is a hard limit."
+    screen.print(Text(f"Nothing was sent. {caveat if estimates else 'A coding agent costs misstep nothing.'}", "dim"))
+
+
+def print_agreement(screen: Console, report: PanelReport) -> None:
+    if not report.concords:
+        screen.print(
+            "No run has a verdict from two sources. Judge with several --model, or import labels with `misstep label`."
+        )
+        return
+    pairs = table("judge", "against", "runs", "agreed", "kappa")
+    for each in report.concords:
+        names = (Text(one_line(name.removeprefix("judge:"))) for name in (each.judge, each.other))
+        pairs.add_row(
+            *names, f"{each.runs:,}", f"{each.agreed:,}", "undefined" if each.kappa is None else f"{each.kappa:.2f}"
+        )
+    screen.print(pairs)
+    levels = table("--agree", "coverage", "precision")
+    for level in report.thresholds:
+        precision = (
+            "no labels"
+            if level.precision is None
+            else f"{level.precision:.0%} ({level.correct:,} of {level.labelled:,})"
+        )
+        levels.add_row(str(level.agree), f"{level.coverage:.0%} ({level.decided:,} of {level.runs:,})", precision)
+    if report.thresholds:
+        screen.print()
+        screen.print(levels)
+    few = min(each.runs for each in report.concords) < _FEW_RUNS
+    screen.print(Text("Precision is against people's labels." + " Figures from so few runs are rough." * few, "dim"))

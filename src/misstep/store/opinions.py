@@ -1,0 +1,70 @@
+"""Judges' proposals and people's labels. They are kept apart, so that one can never pass for the other."""
+
+import sqlite3
+from collections.abc import Iterable, Sequence
+from datetime import UTC, datetime
+
+import msgspec
+
+from misstep.core.judgement import Judgement, Label
+from misstep.core.times import stamp
+from misstep.store.analysis import AnalysisStore
+from misstep.store.database import transaction
+from misstep.store.records import Packer
+
+
+class JudgementStore:
+    def __init__(self, database: sqlite3.Connection, analysis: AnalysisStore) -> None:
+        self._database, self._analysis, self._packer = database, analysis, Packer()
+
+    def put(self, judgements: Iterable[Judgement], *, mode: str | None = None) -> None:
+        """Each replaces its judge's last on that trace and subject. With a `mode`, they say who belongs in it."""
+        with transaction(self._database):
+            for each in judgements:
+                subject = ("mode", mode) if mode else ("question", each.question) if each.question else ("verdict", "")
+                # A judge that fails today has not taken back what it said before.
+                conflict = "IGNORE" if each.status == "not_assessed" else "REPLACE"
+                rows = self._database.execute(
+                    f"INSERT OR {conflict} INTO judgements "
+                    "SELECT key, conversation, ?, ?, ?, ?, ? FROM traces WHERE id = ? RETURNING trace",
+                    (*subject, each.by, each.status, self._packer.pack(each), each.id),
+                )
+                for (key,) in rows.fetchall():
+                    self._analysis.restate(key)
+
+    def verdicts(self, keys: Sequence[int], question: str | None = None) -> list[Judgement]:
+        """Each single judge's, on the traces as they now stand."""
+        rows = self._database.execute(
+            "SELECT body FROM judgements AS j JOIN traces AS t ON trace = key AND j.conversation = t.conversation "
+            "WHERE about = ? AND subject = ? AND key IN (SELECT value FROM json_each(?)) ORDER BY j.rowid",
+            ("question" if question else "verdict", question or "", msgspec.json.encode(keys).decode()),
+        )
+        return [each for (body,) in rows if not (each := self._packer.unpack(body, Judgement)).votes]
+
+
+class LabelStore:
+    def __init__(self, database: sqlite3.Connection) -> None:
+        self._database = database
+
+    def add(self, labels: Sequence[Label]) -> list[Label]:
+        """All or none. Gives those that were not already held."""
+        with transaction(self._database):
+            held = set(self._history())
+            new = [label for label in dict.fromkeys(labels) if label not in held]
+            self._database.executemany(
+                "INSERT INTO labels SELECT NULL, key, :reviewer, :verdict, :impact, :step, :mode, :note, :now "
+                "FROM traces WHERE id = :trace",
+                [msgspec.structs.asdict(label) | {"now": stamp(datetime.now(UTC))} for label in new],
+            )
+        return new
+
+    def current(self) -> list[Label]:
+        """Each reviewer's latest on each trace."""
+        return list({(label.trace, label.reviewer): label for label in self._history()}.values())
+
+    def _history(self) -> list[Label]:
+        rows = self._database.execute(
+            "SELECT id, reviewer, verdict, impact, step, mode, note FROM labels JOIN traces ON trace = key "
+            "ORDER BY number"
+        )
+        return [Label(**dict(zip(Label.__struct_fields__, row, strict=True))) for row in rows]

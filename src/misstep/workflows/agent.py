@@ -1,0 +1,140 @@
+"""Hand work to a coding agent, and take its answers."""
+
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+
+from msgspec.structs import replace
+
+from misstep.core.errors import WorkError
+from misstep.core.results import Discovery, Handout, Progress, Receipt, Verdicts
+from misstep.core.settings import Settings
+from misstep.core.trace import digest
+from misstep.core.work import AGENT, Work, is_agent
+from misstep.judge.answers import Unreadable, schema_of
+from misstep.judge.piece import NoRoom, Window, paged
+from misstep.store import TraceStore
+from misstep.workflows.context import SettingsSource, StorePath, existing_store, settings_from
+from misstep.workflows.desk import Desk
+from misstep.workflows.discover import discover_modes, discovery_of, search_report
+
+_BYTES_PER_TOKEN = 3
+
+
+def next_work(
+    piece: str | None = None,
+    *,
+    page: int | None = 1,
+    brief: bool = False,
+    reader: str | None = None,
+    store: StorePath = None,
+    settings: SettingsSource = None,
+) -> Handout | Discovery | Verdicts:
+    """The next piece, or the result of the last job once nothing is left. In a store with no job, it starts a search.
+
+    With no `page` the piece is given whole. `brief` leaves out long texts that came with an earlier piece.
+    """
+    chosen = settings_from(settings)
+    with existing_store(store) as held:
+        if not any(is_agent(name) for job in held.jobs.all() for name in job.readers):
+            discover_modes(model=reader or AGENT, store=store, settings=chosen)
+        while True:
+            desk, works = _waiting(held, chosen, reader) if piece is None else _named(held, chosen, piece)
+            if not works:
+                return _result(desk, chosen)
+            try:
+                return _handout(desk, works, page, brief=brief)
+            except NoRoom:
+                desk.give_up(works[0], "It does not fit the coding agent's context, even in parts.")
+
+
+def take_answer(piece: str, text: str, *, store: StorePath = None, settings: SettingsSource = None) -> Receipt:
+    """It is stored as a judge's. A text that does not fit the form is refused, and does not count as a try."""
+    with existing_store(store) as held:
+        desk, (work, *_) = _named(held, settings_from(settings), piece)
+        if work.unseen_pages is None or work.unseen_pages:
+            pages = f"page {', '.join(map(str, work.unseen_pages))} of " if work.unseen_pages else ""
+            raise WorkError(f"you have not been shown {pages}piece {piece}. Read it before you answer.")
+        try:
+            return desk.take(work, _window(desk, work), text)
+        except Unreadable as error:
+            raise WorkError(f"{error} Nothing was stored, and this does not count as a try.") from None
+
+
+def _waiting(held: TraceStore, settings: Settings, reader: str | None) -> tuple[Desk, list[Work]]:
+    def is_mine(name: str) -> bool:
+        return is_agent(name) and reader in (None, name, name.partition(":")[2])
+
+    if not (desks := [Desk(held, job, settings) for job in held.jobs.all() if any(map(is_mine, job.readers))]):
+        raise WorkError(f"no work has been given to {reader}.")
+    for desk in (each for each in desks if each.job.is_open):
+        if works := [work for work in desk.pending() if is_mine(work.reader)]:
+            if len(names := sorted({work.reader for work in works})) > 1:
+                raise WorkError(f"this panel has several coding agents. Say which you are: {' or '.join(names)}.")
+            return desk, works
+    return desks[0], []
+
+
+def _named(held: TraceStore, settings: Settings, piece: str) -> tuple[Desk, list[Work]]:
+    number = piece.partition("-")[0]
+    work = held.jobs.work(int(number)) if number.isdecimal() and len(number) < 10 else None
+    if work is None or not is_agent(work.reader):
+        raise WorkError(f"there is no piece {piece} for a coding agent. Ask for the next one.")
+    if work.done or work.id != piece:
+        raise WorkError(f"piece {piece} has been answered. Ask for the next one.")
+    others = [each for each in held.jobs.pending(work.job) if each.reader == work.reader and each.number != work.number]
+    return Desk(held, held.jobs.get(work.job), settings), [work, *others]
+
+
+def _result(desk: Desk, settings: Settings) -> Discovery | Verdicts:
+    if desk.job.search:
+        return discovery_of(desk, Progress(), settings)
+    return Verdicts(judgements=desk.judgements("Another judge has not answered yet."), progress=Progress())
+
+
+def _window(desk: Desk, work: Work) -> Window:
+    return desk.window(work, desk.job.agent_context * _BYTES_PER_TOKEN)
+
+
+def _handout(desk: Desk, works: Sequence[Work], page: int | None, *, brief: bool) -> Handout:
+    work, *others = works
+    window = _window(desk, work)
+    is_paging = work.unseen_pages is not None and (brief or (page or 1) > 1)
+    omitted = work.omitted if is_paging else _given_before(desk, work) if brief else {}
+    lines = list(_text(window, work, omitted))
+    pages = paged(lines)
+    if page is not None and not 1 <= page <= len(pages):
+        raise WorkError(f"piece {work.id} has {len(pages)} page{'s' * (len(pages) > 1)}.")
+    unseen = range(1, len(pages) + 1) if work.unseen_pages is None or omitted != work.omitted else work.unseen_pages
+    marks = {digest(window.instructions), *(line.recurring for line in window.lines if line.recurring)}
+    left = [number for number in unseen if page and page != number <= len(pages)]
+    desk.held.jobs.update(replace(work, unseen_pages=left, shown=sorted(marks - set(omitted)), omitted=omitted))
+    return Handout(
+        id=work.id,
+        kind=str(work.task.__struct_config__.tag),
+        title=desk.piece(work).title,
+        trace=getattr(work.task, "trace", None),
+        page=page or 1,
+        pages=len(pages) if page else 1,
+        text=pages[page - 1] if page else "\n".join(lines),
+        schema=schema_of(window.form),
+        others=[each.id for each in others],
+        search=search_report(desk.job) if desk.job.search else None,
+    )
+
+
+def _given_before(desk: Desk, work: Work) -> dict[str, str]:
+    seen = (each for each in desk.held.jobs.works(work.job) if each.reader == work.reader and each.unseen_pages == [])
+    return {mark: each.id for each in reversed(list(seen)) if each.number != work.number for mark in each.shown}
+
+
+def _text(window: Window, work: Work, known: dict[str, str]) -> Iterator[str]:
+    if shown_in := known.get(digest(window.instructions)):
+        fields = ", ".join(schema_of(window.form)["properties"])
+        yield f"(The instructions and the form are those of piece {shown_in}. The fields are {fields}.)"
+    else:
+        yield from window.instructions.split("\n")
+    yield from ("", "# The material", "")
+    for mark, lines in groupby(window.lines, key=lambda line: line.recurring):
+        yield from [f"(The same text as in piece {known[mark]}.)"] if mark in known else (line.text for line in lines)
+    if work.complaint:
+        yield from ("", "# Your first answer was sent back", *(f"| {line}" for line in work.complaint.splitlines()))

@@ -1,0 +1,102 @@
+"""Search for failure modes with a reader."""
+
+import copy
+import random
+
+from msgspec.structs import replace
+
+from misstep.core.chat import ModelOptions
+from misstep.core.errors import StoreError
+from misstep.core.results import Discovery, Estimate, Progress, Unreachable
+from misstep.core.scope import Scope
+from misstep.core.search import Plan, Search, SearchReport
+from misstep.core.settings import Settings
+from misstep.core.trace import digest
+from misstep.core.work import Job, Reading, Work
+from misstep.judge.search import report_of
+from misstep.llm import Model
+from misstep.store import TraceStore
+from misstep.workflows.consult import Consultation, OnProgress, estimate
+from misstep.workflows.context import SettingsSource, StorePath, existing_store, settings_from
+from misstep.workflows.desk import Desk
+from misstep.workflows.modes import survey_held
+from misstep.workflows.readers import agent_context, readers_named
+
+_RUNS_MEASURED = 50
+_CALLS_PER_RUN_READ = 2
+"""Grouping, drafting and second questions about a run come to about as much as the reading."""
+
+
+def discover_modes(
+    *,
+    model: str,
+    plan: Plan | None = None,
+    options: ModelOptions | None = None,
+    dry_run: bool = False,
+    store: StorePath = None,
+    scope: Scope | None = None,
+    settings: SettingsSource = None,
+    on_progress: OnProgress | None = None,
+) -> Discovery:
+    """Have a few stored runs read, group the notes into modes, and turn each mode into a rule for all the runs."""
+    chosen, options, scope, plan = settings_from(settings), options or ModelOptions(), scope or Scope(), plan or Plan()
+    readers, models = readers_named(model, options)
+    with existing_store(store, scope, chosen) as held:
+        search = _new_search(held, scope, plan)
+        job = Job(
+            readers=readers, scope=scope, redact=options.redact, agent_context=agent_context(options), search=search
+        )
+        if dry_run:
+            desk = Desk(held, job, chosen)
+            estimates = [_estimate(desk, each, search, options) for each in models]
+            return replace(discovery_of(desk, Progress(), chosen), estimates=estimates)
+        desk = Desk(held, _opened(held, job, plan), chosen)
+        consultation = Consultation(desk, models, options, on_progress)
+        result = discovery_of(desk, consultation.run(), chosen)
+    if consultation.problem:
+        raise Unreachable(consultation.problem, result)
+    return result
+
+
+def discovery_of(desk: Desk, progress: Progress, settings: Settings) -> Discovery:
+    report = search_report(desk.job)
+    # Loading the runs settles which of them a `where` holds of.
+    desk.corpus.runs()
+    found = survey_held(desk.held, desk.job.scope, settings)
+    return Discovery(
+        report=replace(report, stopped=progress.stopped or report.stopped), survey=found, progress=progress
+    )
+
+
+def search_report(job: Job) -> SearchReport:
+    assert job.search
+    return report_of(job.search, job.readers[0], str(job.scope))
+
+
+def _new_search(held: TraceStore, scope: Scope, plan: Plan) -> Search:
+    """It goes on from the last one: with its modes, and with runs that nobody has read."""
+    if not (population := held.count(scope)):
+        raise StoreError(f"there is no run to read in this scope ({scope or 'the whole store'}).")
+    search = Search(plan=plan, population=population)
+    if last := next((copy.deepcopy(job.search) for job in held.jobs.all() if job.search), None):
+        search.leads, search.read_earlier = last.leads, [*last.read_earlier, *last.failed_in]
+        search.notes = [note for note in last.notes if not note.grouped or note.by.startswith("person:")]
+    return search
+
+
+def _opened(held: TraceStore, job: Job, plan: Plan) -> Job:
+    """The same command takes up an unfinished search, and may change its stop rule."""
+    # An age such as 7d gives another time at each call.
+    timeless = replace(job.scope, since=None, until=None)
+    opened = held.jobs.open(digest(job.readers, timeless, plan.question, plan.policy, plan.seed, job.redact), job)
+    if opened.search and opened.search.plan != plan:
+        held.jobs.move_on(replace(opened, search=replace(opened.search, plan=plan)))
+    return opened
+
+
+def _estimate(desk: Desk, model: Model, search: Search, options: ModelOptions) -> Estimate:
+    runs = sorted(desk.corpus.runs())
+    sample = random.Random(0).sample(runs, min(len(runs), _RUNS_MEASURED))
+    works = [Work(reader=model.name, task=Reading(trace, takes_notes=True)) for trace in sample]
+    calls = min(search.plan.max_runs, len(runs)) * _CALLS_PER_RUN_READ
+    return estimate(desk, model, works, replace(options, fresh=True), scale=calls / len(sample))
