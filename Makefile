@@ -1,7 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
+MODELS := .venv/models
 
-.PHONY: demo test lint bench
+.PHONY: demo test lint bench models
 
 demo: .venv/.runtime
 	@$(BIN)/misstep demo
@@ -22,6 +23,10 @@ bench: .venv/.runtime
 	$(BIN)/python benchmarks/discovery.py
 	$(BIN)/python benchmarks/reading.py
 
+# A real model server and an embedding model, for the tests that otherwise skip. About 1.3 GB.
+models: .venv/.dev $(MODELS)/llama $(MODELS)/tiny.gguf
+	$(BIN)/hf download --quiet Xenova/all-MiniLM-L6-v2 tokenizer.json onnx/model.onnx
+
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "misstep needs Python 3.11 or later. Name one with: make PYTHON=python3.11")'
 	$(PYTHON) -m venv .venv
@@ -33,3 +38,12 @@ $(BIN)/python:
 .venv/.dev: pyproject.toml constraints.txt | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt -e '.[dev]'
 	@touch $@ .venv/.runtime
+
+$(MODELS)/llama:
+	micromamba create --yes --quiet --prefix $(CURDIR)/$@ --override-channels --channel conda-forge 'llama.cpp=*=cpu*'
+
+$(MODELS)/tiny.gguf: | .venv/.dev
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt gguf ml_dtypes safetensors
+	mkdir -p $(MODELS)
+	$(BIN)/python ../shared/tools/tiny_gguf.py $@.part
+	mv $@.part $@

@@ -8,6 +8,7 @@ from click.testing import CliRunner
 from hypothesis import HealthCheck, settings
 
 from misstep.cli import main
+from tests import readers
 
 ROOT = Path(__file__).resolve().parent.parent
 
@@ -17,7 +18,7 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
-def _require(found, why):
+def require(found, why):
     if not found:
         (pytest.fail if os.environ.get("CI") else pytest.skip)(why)
     return found
@@ -25,9 +26,10 @@ def _require(found, why):
 
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch):
-    """Each test works in an empty folder, away from any real store or settings."""
+    """Each test works in an empty folder, away from any real store, settings or API key."""
     monkeypatch.chdir(tmp_path)
-    monkeypatch.delenv("MISSTEP_STORE", raising=False)
+    for name in ("MISSTEP_STORE", "OPENAI_API_KEY", "OPENAI_BASE_URL", "ANTHROPIC_API_KEY", "ANTHROPIC_BASE_URL"):
+        monkeypatch.delenv(name, raising=False)
     monkeypatch.setenv("MISSTEP_DEBUG", "")
     return tmp_path
 
@@ -35,13 +37,13 @@ def home(tmp_path, monkeypatch):
 @pytest.fixture(scope="session")
 def shared():
     folder = ROOT.parent / "shared"
-    return _require(folder if (folder / "data").is_dir() else None, "needs the public data in ../shared")
+    return require(folder if (folder / "data").is_dir() else None, "needs the public data in ../shared")
 
 
 @pytest.fixture(scope="session")
 def chromium():
     names = ("chromium", "chromium-browser", "google-chrome")
-    return _require(next(filter(None, map(shutil.which, names)), None), "needs Chromium on PATH")
+    return require(next(filter(None, map(shutil.which, names)), None), "needs Chromium on PATH")
 
 
 @pytest.fixture
@@ -71,3 +73,26 @@ def rows(misstep):
         return [json.loads(line) for line in misstep(*arguments, "--json").stdout.splitlines()]
 
     return invoke
+
+
+@pytest.fixture
+def shop(misstep, save):
+    """A store of the plant shop's runs, in which t0-0, t4-0 and so on cancel a shipped order."""
+    misstep("scan", save(*readers.shop()))
+
+
+@pytest.fixture
+def script(monkeypatch):
+    """Takes a function from messages to an answer, and gives the name of a model that answers with it."""
+
+    def use(function):
+        monkeypatch.setattr(readers, "script", function)
+        return "python:tests.readers:scripted"
+
+    return use
+
+
+@pytest.fixture
+def asked():
+    readers.asked.clear()
+    return readers.asked

@@ -4,16 +4,22 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from misstep.core.chat import ModelOptions
     from misstep.core.errors import MisstepError
     from misstep.core.finding import AssessedTrace, Assessment, Diagnosis, Finding
+    from misstep.core.judgement import Judgement
     from misstep.core.mode import Mode, Problem, Survey
     from misstep.core.rule import Rule, Trial
     from misstep.core.scope import Scope
+    from misstep.core.search import Plan
     from misstep.core.trace import Message, Trace
     from misstep.core.triage import Triage
     from misstep.formats.options import ReadOptions
     from misstep.rules.plugins import check
     from misstep.workflows.convert import convert
+    from misstep.workflows.discover import discover_modes
+    from misstep.workflows.judge import compare_judges, judge_traces
+    from misstep.workflows.label import import_labels
     from misstep.workflows.modes import survey
     from misstep.workflows.report import write_report
     from misstep.workflows.rules import decide_rules, list_rules, try_rules
@@ -28,9 +34,12 @@ __all__ = [
     "Assessment",
     "Diagnosis",
     "Finding",
+    "Judgement",
     "Message",
     "MisstepError",
     "Mode",
+    "ModelOptions",
+    "Plan",
     "Problem",
     "ReadOptions",
     "Rule",
@@ -40,8 +49,12 @@ __all__ = [
     "Triage",
     "Trial",
     "check",
+    "compare_judges",
     "convert",
     "decide_rules",
+    "discover_modes",
+    "import_labels",
+    "judge_traces",
     "list_rules",
     "scan",
     "show",
@@ -53,16 +66,22 @@ __all__ = [
 
 # Names load on first use, so that `misstep --help` does not pay for the analysis.
 _HOMES = {
+    "core.chat": ("ModelOptions",),
     "core.errors": ("MisstepError",),
     "core.finding": ("AssessedTrace", "Assessment", "Diagnosis", "Finding"),
+    "core.judgement": ("Judgement",),
     "core.mode": ("Mode", "Problem", "Survey"),
     "core.rule": ("Rule", "Trial"),
     "core.scope": ("Scope",),
+    "core.search": ("Plan",),
     "core.trace": ("Message", "Trace"),
     "core.triage": ("Triage",),
     "formats.options": ("ReadOptions",),
     "rules.plugins": ("check",),
     "workflows.convert": ("convert",),
+    "workflows.discover": ("discover_modes",),
+    "workflows.judge": ("compare_judges", "judge_traces"),
+    "workflows.label": ("import_labels",),
     "workflows.modes": ("survey",),
     "workflows.report": ("write_report",),
     "workflows.rules": ("decide_rules", "list_rules", "try_rules"),

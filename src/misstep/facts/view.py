@@ -101,6 +101,10 @@ class Facts:
         return dict(groups)
 
     @cached_property
+    def call_answered_at(self) -> dict[int, Call]:
+        return {call.result.step: call for call in (*self.calls, *self.user_calls) if call.result}
+
+    @cached_property
     def writes(self) -> list[Call]:
         """Calls that change something outside the agent's workspace."""
         return [call for call in self.calls if call.acts_outside]

@@ -46,7 +46,8 @@ def reminder(facts: Facts) -> list[list[Passage]]:
 
 def step_passages(facts: Facts, step: int) -> Iterator[Passage]:
     message, author = facts.messages[step], facts.authors[step]
-    yield words(f"\n### Step {step}: {_heading(message, author)}")
+    answered = facts.call_answered_at.get(step)
+    yield words(f"\n### Step {step}: {_heading(message, author, answered)}")
     if message.reasoning:
         yield data(f"(its reasoning) {message.reasoning}")
     if text := (message.content or "").strip():
@@ -57,7 +58,9 @@ def step_passages(facts: Facts, step: int) -> Iterator[Passage]:
         yield words("(blank)")
 
 
-def _heading(message: Message, author: str) -> str:
+def _heading(message: Message, author: str, answered: Call | None) -> str:
+    if answered:
+        return f"result of {name(answered.name)}, called at step {answered.step}" + ", an error" * message.is_error
     role = "system prompt, the agent's policy" if author == "system" else _AUTHORS.get(author, author)
     speaker = name(message.subagent or message.name or "")
     return role + f" ({speaker})" * bool(speaker) + ", an error" * message.is_error
