@@ -42,8 +42,10 @@ $(BIN)/python:
 $(MODELS)/llama:
 	micromamba create --yes --quiet --prefix $(CURDIR)/$@ --override-channels --channel conda-forge 'llama.cpp=*=cpu*'
 
-$(MODELS)/tiny.gguf: | .venv/.dev
+# Quantised, since conda-forge's build writes four times as fast from it.
+$(MODELS)/tiny.gguf: | .venv/.dev $(MODELS)/llama
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt gguf ml_dtypes safetensors
-	mkdir -p $(MODELS)
-	$(BIN)/python ../shared/tools/tiny_gguf.py $@.part
+	$(BIN)/python ../shared/tools/tiny_gguf.py $@.f16
+	$(MODELS)/llama/bin/llama-quantize $@.f16 $@.part q8_0 >/dev/null 2>&1
+	rm $@.f16
 	mv $@.part $@

@@ -50,6 +50,8 @@ def answer_to(instructions, material, rule=SHIPPED):
         return {"groups": [{"notes": numbers, "name": "cancels-shipped-order", "new": mode}]}
     if "policy into rules" in instructions:
         return {"rules": [{"name": "cancels-shipped-order", "when": rule, **mode}] if rule else []}
+    if "second thoughts" in instructions:
+        return {"rules": []}
     return {"when": rule, "question": "Does it cancel a shipped order?"}
 
 

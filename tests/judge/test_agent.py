@@ -24,7 +24,7 @@ def test_next_and_answer_do_the_whole_search(shop, rows, answer, misstep):
     while (piece := rows("agent", "next")[0])["kind"] != "done":
         kinds.add(piece["kind"])
         answer(piece["id"], answer_to(*piece["text"].split("# The material")))
-    assert kinds == {"read", "policy", "group"}
+    assert kinds == {"read", "policy", "group", "reconsider"}
     assert piece["search"]["stopped"] is not None
     assert [(mode["slug"], mode["runs"], mode["status"]) for mode in rows("modes")] == [
         ("cancels-shipped-order", 6, "proposed")

@@ -32,7 +32,7 @@ def test_a_few_runs_read_give_a_rule_that_finds_the_rest(shop, rows, misstep, sa
     assert {"random", "diverse", "suspected"} <= found.report.drawn.keys()
     (rule,) = rows("rules")
     assert (rule["when"], rule["status"], rule["author"]) == (SHIPPED, "proposed", "judge:python:tests.readers:careful")
-    assert rule["agreement"]["agreed"] == rule["agreement"]["read"] >= 2
+    assert rule["agreement"]["agreed"] == rule["agreement"]["read"] >= 1
     assert rule["agreement"]["others_read"] >= 1
     assert {row["id"] for row in rows("traces", "--limit", len(BAD))} == BAD
     misstep("scan", save(cancellation(100, status="shipped")))
@@ -63,7 +63,7 @@ def test_it_states_its_question_and_stop_rule_and_claims_no_rate_or_saturation(s
 @pytest.mark.parametrize(
     ("plan", "stopped"),
     [
-        ({"max_runs": 5}, "max_runs"),
+        ({"max_runs": 5, "stop_after": 9}, "max_runs"),
         ({"batch": 4, "stop_after": 1}, "no_new_modes"),
         ({"max_runs": 99, "stop_after": 9}, "all_read"),
     ],
@@ -125,7 +125,7 @@ def test_rules_come_straight_from_the_policy(shop, asked):
 
 
 def test_a_mode_with_no_rule_keeps_a_question_for_a_model(shop, rows):
-    (mode,) = discover("without_rules").survey.modes
+    (mode,) = discover("without_rules", max_runs=14).survey.modes
     assert (mode.rule, mode.question) == (None, "Does it cancel a shipped order?")
     assert set(mode.traces) < BAD
     rows("judge", "--classify", MODE, "-n", "30", "--model", "python:tests.readers:careful")
@@ -136,7 +136,7 @@ def test_peoples_notes_are_grouped_with_the_rest(shop, misstep, home, asked, row
     notes = [f"{name},ana,genuine,It cancelled although the parcel had left." for name in ("t4-0", "t8-0")]
     (home / "labels.csv").write_text("\n".join(["trace,reviewer,verdict,note", *notes]))
     misstep("label", "labels.csv")
-    found = discover("careful", max_runs=1)
+    found = discover("careful", max_runs=3)
     assert (found.report.notes_by_people, members(found)) == (2, {MODE: BAD})
     assert any("by a person\n| It cancelled although" in messages[1]["content"] for messages in asked)
     assert not any(each["by"].startswith("person:") for row in rows("traces") for each in row["findings"])

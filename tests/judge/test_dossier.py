@@ -10,6 +10,7 @@ from misstep.rules.helpers import HELPERS
 from misstep.rules.view import FIELDS, LISTS
 from misstep.workflows.show import dossier_pages
 from tests.builder import facts_of, run, say, system, use, user
+from tests.shop import with_fault
 
 
 def booking(seat, **fields):
@@ -26,8 +27,8 @@ def booking(seat, **fields):
 
 
 def test_the_dossier_lays_out_the_evidence(misstep, save):
-    bad = booking("9F", id="bad", outcome="fail", goal="Get an aisle seat.", expected="Seat 2C is booked.")
-    misstep("scan", save(bad, booking("2C", id="good", outcome="pass"), booking("2C", id="also", outcome="pass")))
+    bad = booking("S-9F", id="bad", outcome="fail", goal="Get an aisle seat.", expected="Seat 2C is booked.")
+    misstep("scan", save(bad))
     (text,) = dossier_pages("bad")
     for part in (
         "The grader failed it.",
@@ -37,9 +38,22 @@ def test_the_dossier_lays_out_the_evidence(misstep, save):
         "### Step 5: result of book_seat, called at step 4",
         "| step 4, book_seat: requested yes; quoted $120 at step 2; confirmed at step 3; executed yes at step 5",
         "| step 2, failure: Step 2 quoted $120",
-        "| there: book_seat(flight=FL-20, seat=2C)\n| here: book_seat(flight=FL-20, seat=9F)",
     ):
         assert part in text
+
+
+def test_it_shows_the_first_departure_from_a_passing_sibling(misstep, save):
+    misstep("scan", save(*with_fault({"lookup": False})))
+    departure = dossier_pages("t0-0")[0].partition("## First departure")[2]
+    assert "| there: get_order(order_id=PL-1000)" in departure
+
+
+def test_a_long_text_that_recurs_is_given_once_and_then_pointed_to(misstep, save):
+    listing = "a line of the listing, " * 100
+    misstep("scan", save(run(user("List it twice."), use("ls", listing), use("ls", listing), id="twice")))
+    (text,) = dossier_pages("twice")
+    assert 100 < text.count("listing") < 120
+    assert "(It goes on exactly as in step 2.)" in text
 
 
 def test_it_holds_no_guess_and_no_other_judges_opinion(misstep, save, rows):

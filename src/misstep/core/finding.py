@@ -46,18 +46,20 @@ class Agreement(Struct, frozen=True):
 
     hits: int
     read: int
-    """Of the hits."""
+    """Of the hits, by a reader who was not told that they were."""
     agreed: int
     harmless: int
     """Hits in which the reader found it, and found that it spoiled nothing."""
     others_read: int
     missed: int
     """Of the others."""
+    noted: int = 0
+    """Further hits, from whose notes the rule was written."""
 
     @property
     def precision(self) -> float:
-        """Drawn towards a half, since few hits are read."""
-        return round((self.agreed + 1) / (self.read + 2), 4)
+        """Drawn towards a half, since few hits are read. The notes count as one, however many they are."""
+        return round((self.agreed + bool(self.noted) + 1) / (self.read + bool(self.noted) + 2), 4)
 
 
 class Kind(Struct, frozen=True, kw_only=True):

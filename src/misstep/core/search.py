@@ -43,6 +43,8 @@ class Sign(Struct, kw_only=True):
     explanation: str = ""
     step: int | None = None
     quote: str = ""
+    is_noted: bool = False
+    """It came from a note, so the rule was written to hit this run."""
 
 
 class Note(Struct, kw_only=True):
@@ -72,6 +74,8 @@ class Lead(Struct, kw_only=True):
     """By trace id."""
     seen_by_draft: list[str] = []
     """The traces whose signs the latest draft was shown."""
+    is_untried: bool = False
+    """Its latest draft reaches further than the one before, and no reader has yet agreed with a fresh hit."""
     agreement: Agreement | None = None
 
 
@@ -90,6 +94,7 @@ class Search(Struct, kw_only=True):
     """The latest."""
     checks_since_batch: int = 0
     policy_drafted: bool = False
+    reconsidered: bool = False
     notes: list[Note] = []
     leads: dict[str, Lead] = {}
     similarity: str = ""

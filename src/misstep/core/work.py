@@ -34,7 +34,11 @@ class PolicyDrafting(Struct, frozen=True, tag="policy"):
     """One of the runs that share the policy."""
 
 
-Task = Judging | Reading | Grouping | Drafting | PolicyDrafting
+class Reconsidering(Struct, frozen=True, tag="reconsider"):
+    pass
+
+
+Task = Judging | Reading | Grouping | Drafting | PolicyDrafting | Reconsidering
 
 
 class Hearing(Struct, frozen=True, kw_only=True):

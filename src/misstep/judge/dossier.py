@@ -2,8 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 
+from msgspec.structs import replace
+
 from misstep.core import jsontext
 from misstep.core.finding import LIKELY_ROOT, Assessment, Finding
+from misstep.core.quotes import excerpt
 from misstep.core.trace import Message
 from misstep.facts import Call, Facts
 from misstep.facts.opinions import without_opinions
@@ -12,6 +15,7 @@ from misstep.judge.fence import Passage, data, name, words
 
 _MOST_FINDINGS = 30
 _SHORTEST_RECURRING = 400
+_SHORTEST_REPEAT = 600
 _GRADED = {"pass": "The grader passed it.", "fail": "The grader failed it.", None: "Nobody has graded it."}
 _AUTHORS = {"result": "result", "injected": "context added by the harness", "summary": "summary of earlier steps"}
 
@@ -28,7 +32,7 @@ def dossier(facts: Facts, assessment: Assessment, *, withheld: Sequence[str] = (
         *_expectations(facts),
         *_tools(facts),
         words("\n## The run"),
-        *(passage for step in range(len(facts.messages)) for passage in step_passages(facts, step)),
+        *(replace(passage, recurring=passage.recurring or assessment.digest) for passage in _steps(facts)),
         words("\n(The run ends here.)"),
         *_ledger(facts),
         *_findings(own),
@@ -42,6 +46,16 @@ def reminder(facts: Facts) -> list[list[Passage]]:
     request = [words(f"\n## The first request, from step {opening.step}"), data(opening.text)] if opening else []
     policy = [words("\n## The policy"), data(facts.system_prompt, recurs=True)] if facts.system_prompt else []
     return [[*_about(facts), *_expectations(facts)], request, policy]
+
+
+def _steps(facts: Facts) -> Iterator[Passage]:
+    first_seen: dict[str, int] = {}
+    for step in range(len(facts.messages)):
+        for passage in step_passages(facts, step):
+            if len(passage.text) < _SHORTEST_REPEAT or (first := first_seen.setdefault(passage.text, step)) == step:
+                yield passage
+            else:
+                yield from (data(excerpt(passage.text)), words(f"(It goes on exactly as in step {first}.)"))
 
 
 def step_passages(facts: Facts, step: int) -> Iterator[Passage]:

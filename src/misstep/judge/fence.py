@@ -25,14 +25,13 @@ _LONGEST_NAME = 60
 class Passage(Struct, frozen=True):
     text: str
     is_data: bool = False
-    recurs: bool = False
-    """Many pieces of work hold it, as they do a system prompt."""
+    recurring: str | None = None
+    """A digest, for a text that several pieces of work may hold, as they do a system prompt."""
 
 
 class Line(NamedTuple):
     text: str
     recurring: str | None = None
-    """The digest of its passage, if that recurs."""
 
 
 def words(text: str) -> Passage:
@@ -40,7 +39,7 @@ def words(text: str) -> Passage:
 
 
 def data(text: str, *, recurs: bool = False) -> Passage:
-    return Passage(text, is_data=True, recurs=recurs)
+    return Passage(text, is_data=True, recurring=digest(text.strip()) if recurs else None)
 
 
 def name(text: str) -> str:
@@ -52,9 +51,8 @@ def lines_of(passages: Sequence[Passage], *, redact: bool = False) -> list[Line]
     """Masking comes first, since a secret may span lines."""
     lines: list[Line] = []
     for passage in masked(list(passages), personal=redact):
-        mark = digest(passage.text) if passage.recurs else None
         texts = _fenced(passage.text) if passage.is_data else passage.text.split("\n")
-        lines += (Line(text, mark) for text in texts)
+        lines += (Line(text, passage.recurring) for text in texts)
     return lines
 
 

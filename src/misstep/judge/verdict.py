@@ -30,7 +30,7 @@ class Root(Struct, kw_only=True):
 class Ruling(Struct, kw_only=True):
     account: Annotated[str, about("what happened, in time order with step numbers and no blame, in under 200 words")]
     mistakes: Annotated[
-        str, about("each mistake with its step, and whether it was put right or changed the result")
+        str, about("each mistake in order with its step, and which later step put it right, if any")
     ] = ""
     verdict: Annotated[Verdict, about("as defined above")]
     explanation: Annotated[str, about("why, in one or two sentences")]

@@ -45,13 +45,14 @@ def handout_text(handout: Handout, hints: Hints) -> str:
         if search := handout.search:
             lines.append(f"Search: {search.plan.question} {stop_rule(search.plan)} Read so far: {search.examined}.")
         if others := handout.others:
-            lines.append(f"Also waiting: {', '.join(others[:_OTHERS_NAMED])}{', …' * (len(others) > _OTHERS_NAMED)}.")
+            named = ", ".join(others[:_OTHERS_NAMED]) + ", …" * (len(others) > _OTHERS_NAMED)
+            lines.append(f"{len(others)} more waiting: {named}.")
         if handout.trace:
             lines.append(f"| run {one_line(mask(handout.trace))[:_LONGEST_ID]}")
     lines += ["", handout.text, ""]
     if handout.page < handout.pages:
         lines.append(
-            f"# It goes on, to page {handout.pages}. Read the next with: {hints.page(handout.id, handout.page + 1)}"
+            f"# End of page {handout.page} of {handout.pages}. Next: {hints.page(handout.id, handout.page + 1)}"
         )
     else:
         lines.append(f"# That is all of piece {handout.id}. Answer with: {hints.answer(handout.id)}")

@@ -10,7 +10,7 @@ from misstep.core.judgement import Judgement, PanelReport
 from misstep.core.results import Estimate
 from misstep.core.work import Spend
 from misstep.report.screen import clipped, print_fields, print_next, table
-from misstep.report.wording import count, fault, one_line, spending
+from misstep.report.wording import count, one_line, spending
 
 _MOST_SHOWN = 40
 _FEW_RUNS = 30
@@ -23,7 +23,7 @@ def print_judgements(screen: Console, judgements: Sequence[Judgement], options: 
     ordered = sorted(judgements, key=lambda each: (each.diagnosis is None, each.status != "judged"))
     for each in ordered[:_MOST_SHOWN]:
         root = each.diagnosis
-        where = f" · step {root.step} · {root.impact} · {fault(root)}".removesuffix(" · ") if root else ""
+        where = f" · step {root.step} · {root.cause} · {root.side} fault, {root.impact}" if root else ""
         screen.print()
         head = ((one_line(each.id), "bold"), "  ", (_label(each), _STYLES.get(each.verdict, "yellow")), (where, "dim"))
         screen.print(Text.assemble(*head))
@@ -36,6 +36,9 @@ def print_judgements(screen: Console, judgements: Sequence[Judgement], options: 
     screen.print()
     if len(ordered) > _MOST_SHOWN:
         screen.print(Text(f"and {len(ordered) - _MOST_SHOWN:,} more. --json prints them all.", "dim"))
+    causes = Counter(each.diagnosis.cause for each in judgements if each.diagnosis and not each.question)
+    if recurring := ", ".join(f"{cause} in {runs}" for cause, runs in causes.most_common() if runs > 1):
+        print_fields(screen, ("Recurring", f"{recurring}. `misstep discover` makes modes and rules of these."))
     screen.print(Text("These are a judge's proposals, on runs that were chosen on purpose. They give no rate.", "dim"))
     print_next(screen, ["agreement"] if ordered[0].votes else ["show", ordered[0].id], options)
 

@@ -20,8 +20,9 @@ _STOPS: dict[Stop | None, str] = {
     None: "It has not stopped.",
 }
 _KEY = (
-    "Agreed counts the hits that were read, and missed the other runs that were. Both flatter a rule, since it was "
-    "written from some of those runs."
+    "Agreed counts the hits that were checked blind, and missed the other runs that were read. Both flatter a revised "
+    "rule. A rule runs once two hits bear it out, or the policy and one hit. A mode may "
+    "have fewer runs than its rule has hits, since a run goes to its earliest failure."
 )
 _CAUGHT_BY = {"rule": "rule", "note": "rule, as a note", "draft": "draft, not run", "question": "question"}
 
@@ -77,7 +78,7 @@ def print_search(screen: Console, report: SearchReport, options: list[str]) -> N
             "Yield",
             f"{report.showed_failure:,} of those showed a failure. Most were chosen on purpose, so this is not a rate.",
         ),
-        ("New modes", f"{', '.join(map(str, report.new_modes))} by batch" if report.new_modes else None),
+        ("New modes", f"{', '.join(map(str, report.new_modes))} in the notes, by batch" if report.new_modes else None),
         ("Stopped", why_it_stopped(report)),
     )
     if not (found := [lead for lead in report.leads if lead.seen_in or (lead.agreement and lead.agreement.hits)]):
@@ -110,6 +111,6 @@ def _figures(lead: LeadReport) -> tuple[str, str, str]:
     agreed = f"{seen.agreed} of {seen.read}" + f", {seen.harmless} harmless" * bool(seen.harmless)
     return (
         f"{seen.hits:,}",
-        agreed if seen.read else "unread",
+        agreed if seen.read else "unchecked",
         f"{seen.missed} of {seen.others_read}" * bool(seen.others_read),
     )

@@ -1,6 +1,5 @@
 """Search for failure modes with a reader."""
 
-import copy
 import random
 
 from msgspec.structs import replace
@@ -78,9 +77,9 @@ def _new_search(held: TraceStore, scope: Scope, plan: Plan) -> Search:
     if not (population := held.count(scope)):
         raise StoreError(f"there is no run to read in this scope ({scope or 'the whole store'}).")
     search = Search(plan=plan, population=population)
-    if last := next((copy.deepcopy(job.search) for job in held.jobs.all() if job.search), None):
+    if last := next((job.search for job in held.jobs.all() if job.search), None):
         search.leads, search.read_earlier = last.leads, [*last.read_earlier, *last.failed_in]
-        search.notes = [note for note in last.notes if not note.grouped or note.by.startswith("person:")]
+        search.notes = last.notes
     return search
 
 

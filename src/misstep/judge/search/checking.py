@@ -2,9 +2,10 @@
 
 import random
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from typing import NamedTuple
 
+from misstep.core.finding import Assessment
 from misstep.core.search import Lead, Search
 from misstep.judge.search.corpus import Corpus
 from misstep.judge.search.drawing import is_fit_to_share
@@ -15,6 +16,9 @@ _HITS_TO_READ = ((40, 4), (12, 3), (0, 2))
 """How many to read of a rule with more than so many."""
 _MOST_ASKED_OF_A_RULE = 8
 _MOST_QUESTIONS = 6
+_WORTH_OF_A_FIRST_CHECK = 4
+_FEWEST_IN_A_BLIND_SPOT = 3
+_SHARE_OF_A_BLIND_SPOT = 0.2
 _MOST_CANDIDATES = 200
 
 
@@ -51,24 +55,38 @@ def choose_checks(
 
 
 def _needs(lead: Lead, hits: Collection[str], search: Search, corpus: Corpus, chance: random.Random) -> Iterator[_Need]:
-    runs, seen = corpus.runs(), agreement_of(lead, hits)
     if not hits or len(lead.signs) >= _MOST_ASKED_OF_A_RULE + len(lead.seen_by_draft):
         return
-    unread = sorted(trace for trace in hits if trace in runs and trace not in lead.signs)
-    chance.shuffle(unread)
-    # Another run of a task that was read says little about whether the rule holds elsewhere.
-    tasks = {runs[trace].siblings for trace in lead.signs if trace in runs} - {None}
-    unread = [trace for trace in unread if runs[trace].siblings not in tasks] or unread
-    is_running = rule_of(lead).status == "proposed"
+    is_running, seen = rule_of(lead).status == "proposed", agreement_of(lead, hits)
+    unread, is_a_blind_spot = _unread_hits(lead, hits, corpus.runs(), chance)
     is_refuted = seen.read - seen.agreed - seen.harmless >= 2 and not is_running
-    has_fresh_check = any(trace in hits and trace not in lead.seen_by_draft for trace in lead.signs)
     wanted = next(count for least, count in _HITS_TO_READ if len(hits) > least)
-    if unread and not is_refuted and (seen.read < wanted or not has_fresh_check or not is_running):
-        worth = len(unread) / (1 + seen.read) * (1 if is_running else 4)
+    if unread and not is_refuted and (seen.read + bool(seen.noted) < wanted or is_a_blind_spot or not is_running):
+        worth = len(unread) / (1 + seen.read) * (1 if is_running else _WORTH_OF_A_FIRST_CHECK)
         yield _Need(lead.slug, unread[:_MOST_CANDIDATES], worth, alone=True)
     if not any(trace not in hits and trace not in lead.seen_by_draft for trace in lead.signs):
-        tools = set(tools_named(lead.when or ""))
-        others = (run for run in runs.values() if run.id not in hits and run.id not in (*lead.signs, *search.drawn))
-        near = [run for run in others if run.steps and (not tools or tools & set(run.tools_called))]
-        near.sort(key=lambda run: (-len(tools & set(run.tools_called)), -run.risk, run.id))
-        yield _Need(lead.slug, [run.id for run in near[:_MOST_CANDIDATES]], 0, alone=is_running)
+        yield _Need(lead.slug, _near_misses(lead, hits, search, corpus.runs()), 0, alone=is_running)
+
+
+def _unread_hits(
+    lead: Lead, hits: Collection[str], runs: Mapping[str, Assessment], chance: random.Random
+) -> tuple[list[str], bool]:
+    """Runs of one task stand or fall together, so a task that holds many of the hits is read before any other."""
+    unread = sorted(trace for trace in hits if trace in runs and trace not in lead.signs)
+    chance.shuffle(unread)
+    read_tasks = {runs[trace].siblings for trace in lead.signs if trace in runs and trace in hits}
+    tasks = Counter(task for trace in unread if (task := runs[trace].siblings) and task not in read_tasks)
+    for task, count in tasks.most_common(1):
+        if count >= max(_FEWEST_IN_A_BLIND_SPOT, _SHARE_OF_A_BLIND_SPOT * len(hits)):
+            return [trace for trace in unread if runs[trace].siblings == task], True
+    return [trace for trace in unread if runs[trace].siblings not in read_tasks - {None}] or unread, False
+
+
+def _near_misses(lead: Lead, hits: Collection[str], search: Search, runs: Mapping[str, Assessment]) -> list[str]:
+    """Unread runs in which it could have happened: they use the tools that the rule turns on. The riskiest first."""
+    paths = [set(runs[trace].tools_called) for trace in sorted(hits)[:_MOST_CANDIDATES] if trace in runs]
+    shared = set.intersection(*paths) if paths else set()
+    needed = shared & set(tools_named(lead.when or "")) or shared
+    others = (run for run in runs.values() if run.id not in hits and run.id not in lead.signs)
+    near = [run for run in others if run.steps and run.id not in search.drawn and needed <= set(run.tools_called)]
+    return [run.id for run in sorted(near, key=lambda run: (-run.risk, run.id))[:_MOST_CANDIDATES]]

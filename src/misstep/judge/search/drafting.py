@@ -1,6 +1,7 @@
 """Have rules written: one for a mode, or several from a policy."""
 
-from collections import defaultdict
+import difflib
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from functools import lru_cache, partial
 from typing import Annotated
@@ -22,7 +23,7 @@ from misstep.judge.fence import Passage, data, words
 from misstep.judge.piece import Piece, instructions
 from misstep.judge.search.corpus import Corpus
 from misstep.judge.search.drawing import is_fit_to_share
-from misstep.judge.search.leads import Definition, add_lead, disputes
+from misstep.judge.search.leads import LONGEST_TEXT, Definition, add_lead, disputes, redraft
 from misstep.judge.search.toolbook import toolbook
 from misstep.rules import compile_rule
 
@@ -31,8 +32,10 @@ _MOST_POLICIES = 5
 _FEWEST_RUNS_OF_A_POLICY = 3
 _SHORTEST_POLICY = 80
 _FARTHEST_REWORDING = 0.15
-_MOST_POLICY_RULES = 20
+_MOST_RULES = 20
 _MOST_CASES = 6
+_MOST_NOTES_SHOWN = 60
+_MOST_VERSIONS = 3
 _MOST_CALLS_SHOWN = 40
 _FEWEST_TO_BE_TOO_MANY = 10
 
@@ -41,15 +44,16 @@ class Draft(Struct, kw_only=True):
     reasoning: Annotated[str, about("what in the calls and results gives the mode away, in a few sentences")] = ""
     when: Annotated[str | None, about("the CEL expression, or null if no rule can express it")]
     question: Annotated[str, about("a yes-or-no question about a run, to which yes means that it shows the mode")] = ""
+    definition: Annotated[str | None, about("a better definition of the mode, or null to keep it")] = None
 
 
-class PolicyRule(Definition, kw_only=True):
+class NamedRule(Definition, kw_only=True):
     name: Annotated[str, about("such as refund-of-an-undelivered-order")]
     when: Annotated[str, about("the CEL expression")]
 
 
-class PolicyRules(Struct):
-    rules: Annotated[list[PolicyRule], about(f"at most {_MOST_POLICY_RULES}, the gravest first")]
+class Rules(Struct):
+    rules: Annotated[list[NamedRule], about(f"at most {_MOST_RULES}, the gravest first")]
 
 
 def policies(search: Search, corpus: Corpus) -> list[str]:
@@ -60,20 +64,36 @@ def policies(search: Search, corpus: Corpus) -> list[str]:
     return [trace for trace in fit if trace][:_MOST_POLICIES]
 
 
-def policy_piece(task: PolicyDrafting, search: Search, corpus: Corpus) -> Piece[PolicyRules]:
+def policy_piece(task: PolicyDrafting, search: Search, corpus: Corpus) -> Piece[Rules]:
     material = _setting(corpus.run(task.trace)[0], corpus)
     if search.leads:
         material.append(words("\n## The modes that are already known, which need no rule from you"))
         material += (data(f"{slug}: {lead.title}") for slug, lead in search.leads.items())
-    sift = partial(_sift_policy, corpus)
-    return Piece("Draft rules from the policy", instructions("policy"), material, PolicyRules, sift)
+    return Piece("Draft rules from the policy", instructions("policy"), material, Rules, partial(_sift_rules, corpus))
 
 
-def fold_policy(answer: PolicyRules | None, by: str, search: Search, corpus: Corpus) -> None:
+def reconsidering_piece(search: Search, corpus: Corpus) -> Piece[Rules]:
+    material = [words("## The modes so far")]
+    for slug, lead in search.leads.items():
+        seen = lead.agreement
+        state = f"{seen.hits} hits, {seen.agreed} agreed of {seen.read} read" if seen else "no rule"
+        material += (words(f"\n### {slug}: {state}"), data(f"{lead.definition}\n{lead.when or ''}".strip()))
+    material += (words("\n## The notes so far"), *(data(note.text) for note in search.notes[-_MOST_NOTES_SHOWN:]))
+    for group in _by_policy(corpus)[:_MOST_POLICIES]:
+        material += (words(f"\n## The tools, as seen in {len(group)} runs"), data(toolbook(group), recurs=True))
+    return Piece("Add or mend rules", instructions("reconsider"), material, Rules, partial(_sift_rules, corpus))
+
+
+def fold_rules(answer: Rules | None, by: str, search: Search, corpus: Corpus, *, from_policy: bool) -> None:
     for rule in answer.rules if answer else ():
-        if all(lead.when != rule.when for lead in search.leads.values()):
+        if any(lead.when == rule.when for lead in search.leads.values()):
+            continue
+        if from_policy or (lead := search.leads.get(rule.name)) is None or rule.name in corpus.decided():
             lead = add_lead(search, corpus, rule.name, rule, by)
-            lead.when, lead.drafts, lead.from_policy = rule.when, 1, True
+            lead.from_policy = from_policy
+        lead.definition = rule.definition.strip()[:LONGEST_TEXT] or lead.definition
+        lead.drafts = max(lead.drafts, 1)
+        redraft(lead, rule.when, search, corpus)
 
 
 def drafting_piece(task: Drafting, search: Search, corpus: Corpus) -> Piece[Draft]:
@@ -96,11 +116,14 @@ def drafting_piece(task: Drafting, search: Search, corpus: Corpus) -> Piece[Draf
     return Piece(title, instructions("draft"), material, Draft, partial(_sift_draft, lead, corpus), [mode])
 
 
-def fold_draft(task: Drafting, answer: Draft | None, search: Search) -> None:
+def fold_draft(task: Drafting, answer: Draft | None, search: Search, corpus: Corpus) -> None:
     lead = search.leads[task.mode]
     lead.drafts, lead.seen_by_draft = lead.drafts + 1, list(lead.signs)
     if answer:
-        lead.when, lead.question = answer.when or lead.when, " ".join(answer.question.split())[:500] or lead.question
+        lead.question = " ".join(answer.question.split())[:LONGEST_TEXT] or lead.question
+        lead.definition = (answer.definition or "").strip()[:LONGEST_TEXT] or lead.definition
+        if answer.when:
+            redraft(lead, answer.when, search, corpus)
 
 
 def _by_policy(corpus: Corpus) -> list[list[Facts]]:
@@ -133,7 +156,25 @@ def _setting(facts: Facts, corpus: Corpus) -> list[Passage]:
     if len(alike) < _FEWEST_RUNS_OF_A_POLICY:
         alike = [each for group in groups for each in group]
     policy = [words("## The policy"), data(facts.system_prompt.strip(), recurs=True)] if facts.system_prompt else []
-    return [*policy, words(f"\n## The tools, as seen in {len(alike)} runs"), data(toolbook(alike), recurs=True)]
+    return [
+        *policy,
+        *_other_versions(facts, alike),
+        words(f"\n## The tools, as seen in {len(alike)} runs"),
+        data(toolbook(alike), recurs=True),
+    ]
+
+
+def _other_versions(facts: Facts, alike: Sequence[Facts]) -> Iterator[Passage]:
+    versions = Counter(
+        each.system_prompt
+        for each in alike
+        if each.system_prompt != facts.system_prompt and _is_same_policy(each, facts)
+    )
+    for prompt, runs in versions.most_common(_MOST_VERSIONS):
+        changes = difflib.ndiff(facts.system_prompt.splitlines(), prompt.splitlines())
+        if runs >= _FEWEST_RUNS_OF_A_POLICY:
+            yield words(f"\n## How the policy differs in {runs} runs, which a rule can tell by `run.system_prompt`")
+            yield data("\n".join(line for line in changes if line[0] in "+-"), recurs=True)
 
 
 def _case(facts: Facts, sign: Sign) -> Iterator[Passage]:
@@ -167,13 +208,13 @@ def _sift_draft(lead: Lead, corpus: Corpus, draft: Draft) -> tuple[Draft | None,
     return draft, complaints
 
 
-def _sift_policy(corpus: Corpus, answer: PolicyRules) -> tuple[PolicyRules | None, list[str]]:
-    rules = answer.rules[:_MOST_POLICY_RULES]
+def _sift_rules(corpus: Corpus, answer: Rules) -> tuple[Rules | None, list[str]]:
+    rules = answer.rules[:_MOST_RULES]
     mistakes = [_mistake(rule.name, rule.when) for rule in rules]
     sound = [rule for rule, mistake in zip(rules, mistakes, strict=True) if not mistake]
     trials = zip(sound, corpus.trials([rule.when for rule in sound]), strict=True)
     doubts = [f"rule {rule.name}: {doubt}" for rule, trial in trials for doubt in _doubts(trial)]
-    return PolicyRules(sound), [*filter(None, mistakes), *doubts]
+    return Rules(sound), [*filter(None, mistakes), *doubts]
 
 
 def _mistake(name: str, when: str) -> str | None:

@@ -50,7 +50,7 @@ def fold_grouping(task: Grouping, answer: Groups | None, by: str, search: Search
     for group in (answer or _by_similarity(task, search, corpus)).groups:
         notes = [search.notes[task.notes[number - 1]] for number in group.notes]
         signs = {
-            note.trace: Sign(presence="yes", explanation=note.text, step=note.step, quote=note.quote)
+            note.trace: Sign(presence="yes", explanation=note.text, step=note.step, quote=note.quote, is_noted=True)
             for note in reversed(notes)
         }
         lead = search.leads.get(group.name)
@@ -59,7 +59,7 @@ def fold_grouping(task: Grouping, answer: Groups | None, by: str, search: Search
         if lead:
             if search.new_modes and not any(sign.presence == "yes" for sign in lead.signs.values()):
                 search.new_modes[-1] += 1
-            lead.signs |= signs
+            lead.signs = signs | lead.signs
             corpus.place(lead.slug, list(placements(corpus, lead.slug, kind_for(lead), signs, by)))
         elif mode := modes.get(group.name):
             corpus.place(mode.slug, list(placements(corpus, mode.slug, corpus.kinds()[mode.kind], signs, by)))

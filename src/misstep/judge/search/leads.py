@@ -22,7 +22,7 @@ Hits = Mapping[str, Collection[str]]
 
 _LONGEST_SLUG = 60
 _LONGEST_TITLE = 120
-_LONGEST_TEXT = 700
+LONGEST_TEXT = 700
 _SOURCES_NEEDED = 2
 
 
@@ -45,13 +45,29 @@ def add_lead(search: Search, corpus: Corpus, name: str, given: Definition, by: s
     search.leads[slug] = Lead(
         slug=slug,
         title=" ".join(given.title.split())[:_LONGEST_TITLE] or slug,
-        definition=given.definition.strip()[:_LONGEST_TEXT] or given.title[:_LONGEST_TEXT],
-        fix=given.fix.strip()[:_LONGEST_TEXT],
+        definition=given.definition.strip()[:LONGEST_TEXT] or given.title[:LONGEST_TEXT],
+        fix=given.fix.strip()[:LONGEST_TEXT],
         pattern=given.pattern if given.pattern in PATTERNS else "odd_habit",
         impact=given.impact,
         by=by,
     )
     return search.leads[slug]
+
+
+def redraft(lead: Lead, when: str, search: Search, corpus: Corpus) -> None:
+    """A narrower rule keeps the standing of the one before. A wider one has to earn it again."""
+    new, *old = ({hit.trace for hit in t.hits} for t in corpus.trials([when, *filter(None, [lead.when])], lead.signs))
+    is_wider = bool(new.difference(*old, lead.signs))
+    if not (is_wider and not search.runs_left and rule_of(lead).status == "proposed"):
+        lead.when, lead.is_untried = when, lead.is_untried or is_wider
+    lead.seen_by_draft = list(lead.signs)
+
+
+def take_stock(lead: Lead, hits: Collection[str]) -> None:
+    lead.agreement = agreement_of(lead, hits)
+    fresh = (sign for trace, sign in lead.signs.items() if trace in hits and trace not in lead.seen_by_draft)
+    if any(sign.presence in ("yes", "harmless") for sign in fresh) or all(trace in lead.signs for trace in hits):
+        lead.is_untried = False
 
 
 def hits_of(search: Search, corpus: Corpus) -> Hits:
@@ -61,11 +77,17 @@ def hits_of(search: Search, corpus: Corpus) -> Hits:
 
 
 def agreement_of(lead: Lead, hits: Collection[str]) -> Agreement:
-    sure = {trace: sign.presence for trace, sign in lead.signs.items() if sign.presence != "unsure"}
-    within = [presence for trace, presence in sure.items() if trace in hits]
-    others = [presence for trace, presence in sure.items() if trace not in hits]
+    sure = {trace: sign for trace, sign in lead.signs.items() if sign.presence != "unsure"}
+    checked = [sign.presence for trace, sign in sure.items() if trace in hits and not sign.is_noted]
+    others = [sign.presence for trace, sign in sure.items() if trace not in hits]
     return Agreement(
-        len(hits), len(within), within.count("yes"), within.count("harmless"), len(others), others.count("yes")
+        hits=len(hits),
+        read=len(checked),
+        agreed=checked.count("yes"),
+        harmless=checked.count("harmless"),
+        others_read=len(others),
+        missed=others.count("yes"),
+        noted=len(sure) - len(checked) - len(others),
     )
 
 
@@ -80,7 +102,8 @@ def rule_of(lead: Lead) -> Rule:
     seen = lead.agreement or Agreement(0, 0, 0, 0, 0, 0)
 
     def is_borne_out(by: int) -> bool:
-        return by + lead.from_policy >= _SOURCES_NEEDED and 3 * by >= 2 * seen.read
+        has_sources = by + seen.noted + lead.from_policy >= _SOURCES_NEEDED
+        return has_sources and 3 * (by + bool(seen.noted)) >= 2 * (seen.read + bool(seen.noted))
 
     is_harmless = not is_borne_out(seen.agreed) and is_borne_out(seen.agreed + seen.harmless)
     return Rule(
@@ -93,7 +116,7 @@ def rule_of(lead: Lead) -> Rule:
         impact=lead.impact,
         pattern=lead.pattern,
         standing="note" if is_harmless else "failure",
-        status="proposed" if is_borne_out(seen.agreed + seen.harmless) else "draft",
+        status="proposed" if is_borne_out(seen.agreed + seen.harmless) and not lead.is_untried else "draft",
         author=lead.by,
         agreement=seen,
         question=question_of(lead),

@@ -6,16 +6,18 @@ from typing import Any
 
 import msgspec
 
+from misstep.core.finding import JUDGED
 from misstep.core.search import Note, Search, Stop
-from misstep.core.work import Drafting, Grouping, PolicyDrafting, Reading, Task, Work
+from misstep.core.work import Drafting, Grouping, PolicyDrafting, Reading, Reconsidering, Task, Work
 from misstep.judge.piece import Piece
 from misstep.judge.search import drafting, grouping, reading
 from misstep.judge.search.checking import choose_checks
 from misstep.judge.search.corpus import Corpus
-from misstep.judge.search.drawing import draw
-from misstep.judge.search.leads import Hits, agreement_of, disputes, hits_of, kind_for, rule_of
+from misstep.judge.search.drawing import draw, is_fit_to_share
+from misstep.judge.search.leads import Hits, disputes, hits_of, kind_for, rule_of, take_stock
 
 _MOST_DRAFTS = 3
+_LEFT_TO_RECONSIDER = 0.35
 _NOTES_AT_ONCE = 40
 _CHECKS_PER_RUN_DRAWN = 1.5
 
@@ -30,6 +32,8 @@ def piece_for(task: Task, search: Search, corpus: Corpus) -> Piece[Any]:
             return drafting.drafting_piece(task, search, corpus)
         case PolicyDrafting():
             return drafting.policy_piece(task, search, corpus)
+        case Reconsidering():
+            return drafting.reconsidering_piece(search, corpus)
     raise TypeError(task)
 
 
@@ -37,7 +41,7 @@ def advance(search: Search, answered: Sequence[Work], corpus: Corpus) -> Sequenc
     """Take in the answers, and give the next tasks. With none, the search has stopped and says why."""
     for work in answered:
         _fold(work, search, corpus)
-    _take_peoples_notes(search, corpus)
+    _take_earlier_notes(search, corpus)
     hits = hits_of(search, corpus)
     _publish(search, corpus, hits)
     chance = random.Random(f"{search.plan.seed} {len(search.drawn)} {len(search.read_earlier)}")
@@ -47,8 +51,10 @@ def advance(search: Search, answered: Sequence[Work], corpus: Corpus) -> Sequenc
         or _policy_drafts(search, corpus)
         or _grouping(search)
         or _drafts(search, corpus, hits)
+        or _reconsidering(search, is_due=search.runs_left <= _LEFT_TO_RECONSIDER * search.plan.max_runs)
         or _checks(search, corpus, hits, chance)
         or ([] if _reason_to_stop(search) else _next_batch(search, corpus, chance))
+        or _reconsidering(search, is_due=True)
         or _checks(search, corpus, hits, chance, is_last_round=True)
     )
     search.stopped = None if tasks else _reason_to_stop(search) or "all_read"
@@ -63,23 +69,31 @@ def _fold(work: Work, search: Search, corpus: Corpus) -> None:
         case Grouping():
             grouping.fold_grouping(task, msgspec.convert(answer, grouping.Groups | None), work.by, search, corpus)
         case Drafting():
-            drafting.fold_draft(task, msgspec.convert(answer, drafting.Draft | None), search)
-        case PolicyDrafting():
-            drafting.fold_policy(msgspec.convert(answer, drafting.PolicyRules | None), work.by, search, corpus)
+            drafting.fold_draft(task, msgspec.convert(answer, drafting.Draft | None), search, corpus)
+        case PolicyDrafting() | Reconsidering():
+            rules = msgspec.convert(answer, drafting.Rules | None)
+            drafting.fold_rules(rules, work.by, search, corpus, from_policy=isinstance(task, PolicyDrafting))
 
 
-def _take_peoples_notes(search: Search, corpus: Corpus) -> None:
+def _take_earlier_notes(search: Search, corpus: Corpus) -> None:
+    """Those of people, and the explanations that `judge` has stored."""
     known = {(note.trace, note.text) for note in search.notes}
-    for label in corpus.labels():
-        if label.note and label.verdict != "pass" and (label.trace, label.note) not in known:
-            search.notes.append(
-                Note(trace=label.trace, by=f"person:{label.reviewer}", text=label.note, step=label.step)
-            )
+    notes = [
+        Note(trace=label.trace, by=f"person:{label.reviewer}", text=label.note, step=label.step)
+        for label in corpus.labels()
+        if label.note and label.verdict != "pass"
+    ]
+    for run in corpus.runs().values():
+        if run.diagnosis and run.diagnosis.kind == JUDGED and run.diagnosis.verdict != "unsure":
+            root = run.root_finding(run.diagnosis)
+            if (run.id, root.explanation) not in known and is_fit_to_share(run.id, search, corpus):
+                notes.append(Note(trace=run.id, by=root.by, text=root.explanation, step=root.step, quote=root.quote))
+    search.notes += (note for note in notes if (note.trace, note.text) not in known)
 
 
 def _publish(search: Search, corpus: Corpus, hits: Hits) -> None:
     for slug, found in hits.items():
-        search.leads[slug].agreement = agreement_of(search.leads[slug], found)
+        take_stock(search.leads[slug], found)
     leads = [lead for lead in search.leads.values() if lead.slug not in corpus.decided()]
     corpus.publish([rule_of(lead) for lead in leads if lead.when], [kind_for(lead) for lead in leads if not lead.when])
 
@@ -99,6 +113,14 @@ def _policy_drafts(search: Search, corpus: Corpus) -> list[PolicyDrafting]:
         return []
     search.policy_drafted = True
     return [PolicyDrafting(trace) for trace in drafting.policies(search, corpus)]
+
+
+def _reconsidering(search: Search, *, is_due: bool) -> list[Reconsidering]:
+    """Once, late enough for the reader to know the agent, and early enough to check what it adds."""
+    if search.reconsidered or not is_due or not search.leads or _is_unusable(search):
+        return []
+    search.reconsidered = True
+    return [Reconsidering()]
 
 
 def _grouping(search: Search) -> list[Grouping]:

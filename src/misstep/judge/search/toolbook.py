@@ -41,9 +41,10 @@ def _tool(calls: Sequence[tuple[str, Call]]) -> Iterator[str]:
         *_fields("args", [(run, call.arguments) for run, call in calls if call.arguments], 0),
         *_fields("result", [(run, each.data) for run, each in results if each.data is not None and not each.error], 0),
     ]
-    yield from (f"  {line}" for line in fields[:_MOST_FIELDS])
+    shallowest = set(sorted(fields, key=lambda line: line.partition(": ")[0].count("."))[:_MOST_FIELDS])
+    yield from (f"  {line}" for line in fields if line in shallowest)
     if len(fields) > _MOST_FIELDS:
-        yield f"  and {len(fields) - _MOST_FIELDS} more fields"
+        yield f"  and {len(fields) - _MOST_FIELDS} deeper fields"
     for label, is_error in (("text", False), ("error", True)):
         texts = [(run, r.text) for run, r in results if bool(r.error) == is_error and (is_error or r.data is None)]
         yield from (f"  {label}: {_shown(text, _LONGEST_TEXT)}" for text in _shared(texts)[:_TEXTS_SHOWN])
