@@ -101,6 +101,14 @@ def test_a_coding_agent_can_sit_on_a_panel(shop, misstep, rows, answer):
     assert rows("show", "t0-0")[0]["judgement"]["verdict"] == "genuine"
 
 
+def test_cancelled_work_is_not_handed_out(shop, misstep, rows, answer):
+    misstep("discover", "--model", "agent")
+    misstep("agent", "next")
+    assert rows("agent", "cancel") == [{"dropped": 10}]
+    assert "cancelled" in answer(1, {"account": ""}, code=2).stderr
+    assert rows("agent", "next")[0]["search"]["stopped"] == "cancelled"
+
+
 def test_install_writes_the_skill_and_spares_an_edited_copy(misstep, home):
     misstep("agent", "install")
     misstep("agent", "install")

@@ -142,6 +142,32 @@ def test_peoples_notes_are_grouped_with_the_rest(shop, misstep, home, asked, row
     assert not any(each["by"].startswith("person:") for row in rows("traces") for each in row["findings"])
 
 
+def test_what_judge_has_explained_becomes_notes(shop, misstep, asked):
+    misstep("judge", "t0-0", "--model", "python:tests.readers:careful")
+    discover("careful", max_runs=2)
+    assert any(
+        "| It cancelled a shipped order." in m[1]["content"] for m in asked if "sorting notes" in m[0]["content"]
+    )
+
+
+def test_second_thoughts_add_a_rule_which_is_checked_like_any_other(shop, script, rows):
+    def reader(messages):
+        answer = answer_to(messages[0]["content"], messages[1]["content"], None)
+        mended = {"name": MODE, "title": "", "definition": "It cancels what has shipped.", "when": SHIPPED}
+        return {"rules": [mended]} if "second thoughts" in messages[0]["content"] else answer
+
+    assert members(discover(script(reader), max_runs=16)) == {MODE: BAD}
+    (rule,) = rows("rules")
+    assert (rule["status"], rule["definition"]) == ("proposed", "It cancels what has shipped.")
+    assert rule["agreement"]["read"] >= 1
+
+
+def test_a_task_that_holds_many_of_a_rules_hits_is_checked(shop, misstep, save, asked):
+    misstep("scan", save(*(cancellation(77, trial, status="shipped", prompt=POLICY) for trial in range(3))))
+    discover("careful", policy="only", max_runs=1)
+    assert any("PL-1077" in m[1]["content"] for m in asked if "Question 1." in m[1]["content"])
+
+
 def test_a_note_may_join_a_mode_that_the_checks_found(misstep, save, script, rows):
     unnoticed = run(
         user("Refund A-7."), use("issue_refund", {"code": 17}, order_id="A-7"), say("All sorted."), id="unnoticed"

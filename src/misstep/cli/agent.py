@@ -106,6 +106,22 @@ def answer(piece: str, file: BinaryIO, store: str | None, settings: str | None, 
         raise click.exceptions.Exit(2)
 
 
+@agent.command()
+@options.store
+@options.as_json
+def cancel(store: str | None, as_json: bool) -> None:
+    """Drop the work that waits for a coding agent. What has been stored is kept."""
+    from misstep.cli.output import print_json
+    from misstep.report.wording import count
+    from misstep.workflows.agent import cancel_work
+
+    dropped = cancel_work(store=store)
+    if as_json:
+        print_json([{"dropped": dropped}])
+    else:
+        click.echo(f"Dropped {count(dropped, 'piece')}.")
+
+
 @click.command()
 @options.store
 @options.settings

@@ -53,7 +53,11 @@ def running_count() -> Iterator[Callable[["Progress"], None]]:
 
     def update(progress: "Progress") -> None:
         nonlocal due
-        if live or time.monotonic() >= due:
+        if progress.finishing:
+            click.echo(
+                f"\nWaiting for {count(progress.finishing, 'call')} already paid for. Ctrl-C gives up.", err=True
+            )
+        elif live or time.monotonic() >= due:
             text = f"{count(progress.done, 'piece')} done · {spending(progress.spend)}"
             click.echo(f"\r\x1b[K{text}" if live else text, nl=not live, err=True)
             due = time.monotonic() + _SECONDS_BETWEEN_LOGGED_UPDATES

@@ -32,6 +32,8 @@ class Progress(Struct, kw_only=True):
     waiting: int = 0
     """Pieces left for a coding agent."""
     stopped: Literal["budget", "unreachable"] | None = None
+    finishing: int = 0
+    """After Ctrl-C, the calls that are being waited for."""
 
 
 class Verdicts(Struct, kw_only=True):

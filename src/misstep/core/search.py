@@ -11,7 +11,7 @@ from misstep.core.taxonomy import Impact
 Draw = Literal["random", "diverse", "suspected", "check"]
 Presence = Literal["yes", "harmless", "no", "unsure"]
 PolicyUse = Literal["also", "only", "no"]
-Stop = Literal["max_runs", "no_new_modes", "all_read", "policy_done", "unusable", "budget", "unreachable"]
+Stop = Literal["max_runs", "no_new_modes", "all_read", "policy_done", "unusable", "budget", "unreachable", "cancelled"]
 
 
 class Plan(Struct, frozen=True, kw_only=True):

@@ -76,6 +76,7 @@ class Dispatcher(Generic[K]):
         self,
         requests: Iterable[tuple[K, Model, Request] | None],
         receive: Callable[[K, Reply | Failure], tuple[K, Model, Request] | None],
+        on_interrupt: Callable[[int], None],
     ) -> None:
         """`receive` may give a further request, which goes ahead of those not yet begun."""
         source = filter(None, requests)
@@ -83,7 +84,9 @@ class Dispatcher(Generic[K]):
             while self._waiting or self._flying or self._queue(next(source, None)):
                 for call, outcome in self._next_outcomes(source):
                     self._queue(receive(call.key, outcome), first=True)
-        except (KeyboardInterrupt, ModelError):
+        except (KeyboardInterrupt, ModelError) as error:
+            if self._flying and isinstance(error, KeyboardInterrupt):
+                on_interrupt(len(self._flying))
             # What is on its way has been paid for, so it is waited for and cached. A second Ctrl-C stops that.
             while self._flying:
                 for call, result in self._arrivals():

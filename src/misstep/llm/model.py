@@ -73,7 +73,7 @@ class Model:
     def spent_on(self, request: Request, reply: Reply) -> Spend:
         """Where a reply does not count its tokens, they are estimated on the high side."""
         given, made = (-(-size // _FEWEST_BYTES_PER_TOKEN) for size in (request.size, len(reply.text.encode())))
-        return self.spend(reply.input_tokens or given, reply.output_tokens or min(made, request.max_output))
+        return self.spend(reply.input_tokens or given, reply.output_tokens or made)
 
 
 def models_named(specs: Sequence[str], options: ModelOptions) -> list[Model]:

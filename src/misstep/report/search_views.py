@@ -17,6 +17,7 @@ _STOPS: dict[Stop | None, str] = {
     "unusable": "No answer in the last batch could be used. Try a stronger model.",
     "budget": "The next call could have passed the budget, so the search is unfinished.",
     "unreachable": "The model could not be reached, so the search is unfinished.",
+    "cancelled": "It was cancelled, so the search is unfinished.",
     None: "It has not stopped.",
 }
 _KEY = (

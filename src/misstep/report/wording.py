@@ -59,7 +59,8 @@ def agreement(of: Agreement) -> str:
     harmless = f", and called {of.harmless} harmless" * bool(of.harmless)
     others = f" It missed the mode in {of.missed} of {count(of.others_read, 'other run')} read." * bool(of.others_read)
     noted = f" It was written from {of.noted} more." * bool(of.noted)
-    return f"A model checked {of.read} of its {count(of.hits, 'hit')} and agreed with {of.agreed}{harmless}.{noted}{others}"
+    checked = f"A model checked {of.read} of its {count(of.hits, 'hit')} and agreed with {of.agreed}{harmless}."
+    return checked + noted + others
 
 
 def spending(spend: Spend) -> str:

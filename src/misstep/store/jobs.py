@@ -1,7 +1,7 @@
 """The queue of reading. It lives in the store, so that any process can take it up where another left off."""
 
 import sqlite3
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from msgspec.structs import replace
@@ -65,6 +65,11 @@ class JobStore:
         change = "UPDATE works SET state = ?, body = ? WHERE number = ? AND state = 'pending'"
         row = ("done" if work.done else "pending", self._packer.pack(work), work.number)
         return bool(self._database.execute(change, row).rowcount)
+
+    def change(self, number: int, changed: Callable[[Work], Work]) -> None:
+        with transaction(self._database):
+            if work := self.work(number):
+                self.update(changed(work))
 
     def _enqueue(self, job: int, works: Sequence[Work]) -> None:
         rows = [(job, getattr(work.task, "trace", None), self._packer.pack(work)) for work in works]

@@ -60,6 +60,16 @@ def take_answer(piece: str, text: str, *, store: StorePath = None, settings: Set
             raise WorkError(f"{error} Nothing was stored, and this does not count as a try.") from None
 
 
+def cancel_work(*, store: StorePath = None) -> int:
+    """Close every job that waits for a coding agent. Gives the number of pieces that were left."""
+    with existing_store(store) as held:
+        jobs = [job for job in held.jobs.all() if job.is_open and any(map(is_agent, job.readers))]
+        for job in jobs:
+            search = replace(job.search, stopped="cancelled") if job.search else None
+            held.jobs.move_on(replace(job, is_open=False, search=search))
+        return sum(len(held.jobs.pending(job.number)) for job in jobs)
+
+
 def _waiting(held: TraceStore, settings: Settings, reader: str | None) -> tuple[Desk, list[Work]]:
     def is_mine(name: str) -> bool:
         return is_agent(name) and reader in (None, name, name.partition(":")[2])
@@ -67,9 +77,10 @@ def _waiting(held: TraceStore, settings: Settings, reader: str | None) -> tuple[
     if not (desks := [Desk(held, job, settings) for job in held.jobs.all() if any(map(is_mine, job.readers))]):
         raise WorkError(f"no work has been given to {reader}.")
     for desk in (each for each in desks if each.job.is_open):
-        if works := [work for work in desk.pending() if is_mine(work.reader)]:
-            if len(names := sorted({work.reader for work in works})) > 1:
-                raise WorkError(f"this panel has several coding agents. Say which you are: {' or '.join(names)}.")
+        works = [work for work in desk.pending() if is_mine(work.reader)]
+        if len(names := sorted({work.reader for work in works})) > 1:
+            raise WorkError(f"this panel has several coding agents. Say which you are: {' or '.join(names)}.")
+        if works or not desk.job.is_open:
             return desk, works
     return desks[0], []
 
@@ -79,16 +90,17 @@ def _named(held: TraceStore, settings: Settings, piece: str) -> tuple[Desk, list
     work = held.jobs.work(int(number)) if number.isdecimal() and len(number) < 10 else None
     if work is None or not is_agent(work.reader):
         raise WorkError(f"there is no piece {piece} for a coding agent. Ask for the next one.")
-    if work.done or work.id != piece:
-        raise WorkError(f"piece {piece} has been answered. Ask for the next one.")
+    job = held.jobs.get(work.job)
+    if work.done or work.id != piece or not job.is_open:
+        raise WorkError(f"piece {piece} has been answered or cancelled. Ask for the next one.")
     others = [each for each in held.jobs.pending(work.job) if each.reader == work.reader and each.number != work.number]
-    return Desk(held, held.jobs.get(work.job), settings), [work, *others]
+    return Desk(held, job, settings), [work, *others]
 
 
 def _result(desk: Desk, settings: Settings) -> Discovery | Verdicts:
     if desk.job.search:
         return discovery_of(desk, Progress(), settings)
-    return Verdicts(judgements=desk.judgements("Another judge has not answered yet."), progress=Progress())
+    return Verdicts(judgements=desk.judgements("Not every judge has answered."), progress=Progress())
 
 
 def _window(desk: Desk, work: Work) -> Window:
@@ -104,10 +116,16 @@ def _handout(desk: Desk, works: Sequence[Work], page: int | None, *, brief: bool
     pages = paged(lines)
     if page is not None and not 1 <= page <= len(pages):
         raise WorkError(f"piece {work.id} has {len(pages)} page{'s' * (len(pages) > 1)}.")
-    unseen = range(1, len(pages) + 1) if work.unseen_pages is None or omitted != work.omitted else work.unseen_pages
     marks = {digest(window.instructions), *(line.recurring for line in window.lines if line.recurring)}
-    left = [number for number in unseen if page and page != number <= len(pages)]
-    desk.held.jobs.update(replace(work, unseen_pages=left, shown=sorted(marks - set(omitted)), omitted=omitted))
+
+    def with_page_seen(now: Work) -> Work:
+        # Agents fetch pages in parallel, so this starts from what the store holds now.
+        unseen = range(1, len(pages) + 1) if now.unseen_pages is None or now.omitted != omitted else now.unseen_pages
+        left = [number for number in unseen if page and page != number <= len(pages)]
+        seen = replace(now, unseen_pages=left, shown=sorted(marks - set(omitted)), omitted=omitted)
+        return seen if now.id == work.id else now
+
+    desk.held.jobs.change(work.number, with_page_seen)
     return Handout(
         id=work.id,
         kind=str(work.task.__struct_config__.tag),

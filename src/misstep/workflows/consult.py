@@ -45,7 +45,7 @@ class Consultation:
     def run(self) -> Progress:
         try:
             while works := [work for work in self._desk.pending() if work.reader in self._models]:
-                self._dispatcher.run(map(self._ask, works), self._receive)
+                self._dispatcher.run(map(self._ask, works), self._receive, self._tell)
             self._dispatcher.require_some_reply()
         except OverBudget:
             return replace(self._progress(), stopped="budget")
@@ -56,6 +56,10 @@ class Consultation:
 
     def _progress(self) -> Progress:
         return Progress(spend=self._journal.spent(), done=self._done)
+
+    def _tell(self, finishing: int = 0) -> None:
+        if self._on_progress:
+            self._on_progress(Progress(spend=self._dispatcher.settled(), done=self._done, finishing=finishing))
 
     def _ask(self, work: Work) -> tuple[_Asked, Model, Request] | None:
         model = self._models[work.reader]
@@ -81,8 +85,7 @@ class Consultation:
             self._desk.take_from_model(work, window, outcome.text)
         after = self._desk.held.jobs.work(work.number)
         self._done += bool(after and after.done)
-        if self._on_progress:
-            self._on_progress(replace(self._progress(), spend=self._dispatcher.settled()))
+        self._tell()
         return self._ask(after) if after and not after.done else None
 
     def _make_room(self, work: Work, overflow: Overflow) -> None:

@@ -30,10 +30,13 @@ class Desk:
 
     def pending(self) -> list[Work]:
         """Once all that was asked is answered, the job moves on. With nothing to give, it has finished."""
-        while not (works := self.held.jobs.pending(self.job.number)) and self._reloaded().is_open:
+        while True:
+            # The job is read first, so that work which another process adds meanwhile comes with a newer revision.
+            self.job = self.held.jobs.get(self.job.number)
+            works = self.held.jobs.pending(self.job.number) if self.job.is_open else []
+            if works or not self.job.is_open:
+                return works
             self._move_on()
-        self._reloaded()
-        return works
 
     def piece(self, work: Work) -> Piece[Any]:
         if self.job.search:
@@ -88,10 +91,6 @@ class Desk:
             assert isinstance(work.task, Judging)
             by_trace[work.task.trace].append(work)
         return [self._judgement(self.job.hearing, works, why_unanswered) for works in by_trace.values()]
-
-    def _reloaded(self) -> Job:
-        self.job = self.held.jobs.get(self.job.number)
-        return self.job
 
     def _move_on(self) -> None:
         job, answered = self.job, self.held.jobs.answered(self.job.number)
