@@ -6,7 +6,7 @@ CLEAN = (
 SAVED = (
     "\ufeffsep=;\r\nTrace;Reviewer;Verdict ;Impact;Step;Mode;Note;machine_verdict\r\n"
     "t0-0;ana; Genuine;SILENT;4,0;;Shipped already;pass\r\nt1-0;ana;bad item;;;;;pass\r\n"
-    "t2-0;;;;;;;genuine\r\n;;;;;;;\r\n"
+    "t2-0;;;;;;;genuine\r\n;;;;;;;\r\nTotal;;;;4;;;\r\n"
 )
 
 

@@ -41,7 +41,7 @@ def judge(
 
     Its verdicts are proposals, and are stored as a judge's. Secrets are masked before anything is sent.
     """
-    from misstep.core.results import Unreachable
+    from misstep.core.results import Unreachable, Verdicts
     from misstep.workflows.judge import judge_traces
 
     chosen = model_options.model_options_from(given)
@@ -62,7 +62,8 @@ def judge(
                 on_progress=on_progress,
             )
     except Unreachable as error:
-        print_verdicts(error.result, store, redact=chosen.redact, as_json=as_json)  # type: ignore[arg-type]
+        assert isinstance(error.result, Verdicts)
+        print_verdicts(error.result, store, redact=chosen.redact, as_json=as_json)
         raise
     print_verdicts(result, store, redact=chosen.redact, as_json=as_json, dry_run=dry_run)
 

@@ -8,6 +8,8 @@ from msgspec import Struct
 
 from misstep.core.errors import MisstepError
 
+Ending = Literal["complete", "cut_off", "refused", "tool_call"]
+
 _LEAST = {
     "context": 1000,
     "max_output": 16,
@@ -33,7 +35,7 @@ class Request(Struct, frozen=True, kw_only=True):
 
 class Reply(Struct, frozen=True):
     text: str
-    ending: Literal["complete", "cut_off", "refused", "tool_call"] = "complete"
+    ending: Ending = "complete"
     input_tokens: int | None = None
     output_tokens: int | None = None
 

@@ -9,7 +9,7 @@ from misstep.core.judgement import Label
 from misstep.core.taxonomy import Impact, Verdict
 from misstep.formats import columns
 from misstep.formats.cells import is_blank, read_number
-from misstep.formats.outcomes import read_rows
+from misstep.formats.outcomes import SUMMARY_ROWS, read_rows
 
 _NAMES = {
     "trace": "trace trace_id id",
@@ -33,6 +33,8 @@ def read_labels(path: str, lengths: Mapping[str, int]) -> list[Label]:
     labels = []
     for record in records:
         cells = {field: text for field, name in layout.items() if (text := _text(record.value.get(name)))}
+        if cells.get("trace", "").lower() in SUMMARY_ROWS and "verdict" not in cells:
+            continue
         try:
             labels += [_label(cells, lengths)] if any(field in cells for field in _ANSWERS) else []
         except InputError as error:

@@ -20,7 +20,7 @@ _NAMES = {
     "outcome": f"{columns.PER_CONVERSATION['outcome']} resolved label status",
     "failed": columns.PER_CONVERSATION["failed"],
 }
-_SUMMARY_ROWS = ("total", "totals", "grand total", "sum", "average", "mean")
+SUMMARY_ROWS = ("total", "totals", "grand total", "sum", "average", "mean")
 _WRAPPERS = ("outcomes", "results", "data", "rows")
 
 
@@ -39,7 +39,7 @@ def read_outcomes(path: str, options: ReadOptions) -> dict[str, OutcomeRow]:
     found_columns = f"Its columns are: {columns.listed(names)}."
     if "id" not in layout:
         raise InputError(f"{path}: no column of trace ids was found. {found_columns} Name it with --column id=NAME.")
-    records = [record for record in records if str(record.value.get(layout["id"])).lower() not in _SUMMARY_ROWS]
+    records = [record for record in records if str(record.value.get(layout["id"])).lower() not in SUMMARY_ROWS]
     scored = _score_columns(records, names, layout, options)
     outcomes: dict[str, OutcomeRow] = {}
     for number, record in enumerate(records, 1):

@@ -1,6 +1,6 @@
 """A named model, with its limits and its price."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Protocol
 
 from misstep.core.chat import ModelOptions, Reply, Request
@@ -13,7 +13,7 @@ from misstep.llm.openai_api import OpenAIBackend
 from misstep.llm.own import CommandBackend, FunctionBackend
 from misstep.llm.prices import listing, stated_price
 
-_SERVED: dict[str, Callable[[str, str | None, float], "Backend"]] = {
+_SERVED: dict[str, type[OpenAIBackend | AnthropicBackend]] = {
     "openai": OpenAIBackend,
     "anthropic": AnthropicBackend,
 }

@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from misstep.core import jsontext
-from misstep.core.chat import Reply, Request
+from misstep.core.chat import Ending, Reply, Request
 from misstep.core.errors import ModelError
 from misstep.llm.failures import Failure, Transient
 
@@ -128,5 +128,5 @@ def _reply(message: Any) -> Reply:
         for names in (("input_tokens", "prompt_tokens"), ("output_tokens", "completion_tokens"))
     )
     text = jsontext.dumps(content) if isinstance(content, dict) else str(content or "")
-    ending: Any = "refused" if message.get("refusal") else "tool_call" if message.get("tool_calls") else "complete"
+    ending: Ending = "refused" if message.get("refusal") else "tool_call" if message.get("tool_calls") else "complete"
     return Reply(jsontext.storable(text), ending, given, made)
