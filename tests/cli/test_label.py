@@ -40,3 +40,14 @@ def test_a_bad_row_is_named_and_nothing_is_stored(shop, home, misstep, rows, row
     assert cause in told
     (home / "clean.csv").write_text(CLEAN)
     assert len(rows("label", "clean.csv")) == 2
+
+
+def test_a_reviewer_may_go_back_to_an_earlier_verdict(shop, home, rows):
+    for verdict in ("pass", "genuine", "pass"):
+        (home / "one.csv").write_text(f"trace,reviewer,verdict,step,note\nt0-0,ana,{verdict}\n")
+        assert [label["verdict"] for label in rows("label", "one.csv")] == [verdict]
+
+
+def test_a_row_with_too_many_cells_is_named(shop, home, misstep):
+    (home / "one.csv").write_text("trace,reviewer,verdict,note\nt0-0,ana,genuine,Late, and wrong\n")
+    assert "line 2" in misstep("label", "one.csv", code=2).stderr

@@ -108,6 +108,6 @@ def test_a_report_shows_the_rule_and_its_support(proposed, home, misstep, name):
 
 
 def test_a_misspelt_status_is_refused_and_the_store_is_left_whole(proposed, rows):
-    with pytest.raises(MisstepError, match="must be one of proposed, accepted, dropped"):
+    with pytest.raises(MisstepError, match="must be one of draft, proposed, accepted, dropped"):
         decide_rules([proposed], "accept")
     assert [(rule["name"], rule["status"]) for rule in rows("rules")] == [(proposed, "proposed")]

@@ -140,3 +140,14 @@ def test_without_outcomes_an_odd_answer_is_suspect():
     runs = [enquiry(task, trial) for task in range(5) for trial in range(3)]
     top = scan([*runs, enquiry(0, 9, answer="20")]).traces[0]
     assert (top.id, top.risk_reasons[0].signal) == ("q0-9", "usual_values_missing")
+
+
+def test_a_lookup_that_the_user_made_is_not_missing():
+    passing = [enquiry(1, trial, outcome="pass") for trial in range(1, 4)]
+    by_user, skipped = enquiry(1, 0, outcome="fail"), enquiry(1, 9, lookup=False, outcome="fail")
+    by_user["messages"][4]["role"] = "user"
+    found = by_id(scan([*passing, by_user, skipped]))
+    assert ["missing_lookup" in {each.kind for each in found[name].findings} for name in ("q1-0", "q1-9")] == [
+        False,
+        True,
+    ]

@@ -94,3 +94,15 @@ def test_masked_ids_stay_distinct_and_nested_records_are_masked_too():
     assert len(set(hidden.modes[0].traces)) == 2
     assert "example.com" not in repr(hidden)
     assert SECRET not in repr(masked(read(runs[0])))
+
+
+@pytest.mark.parametrize(
+    "around", ["\x1b[32m{}\x1b[0m", "\\u001b[1m{}", "我的密钥是{}。", "キーは{}です", "Bearer%20{}", "key%3D{}&a=1"]
+)
+@pytest.mark.parametrize("key", ["sk-ant-api03-Ab3dEf6hIj9kLm2nOp5qRs8t", "AKIAIOSFODNN7EXAMPLE"])
+def test_a_key_is_found_with_no_space_before_it(around, key):
+    assert mask(around.format(key)) == around.format("[secret]")
+
+
+def test_a_password_is_found_after_a_coloured_name():
+    assert "hunter2" not in mask("\x1b[34mpassword\x1b[0m: hunter2Xyz9")

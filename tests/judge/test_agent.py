@@ -71,9 +71,9 @@ def test_a_long_piece_takes_no_answer_until_every_page_is_read(long_runs, misste
 
 def test_brief_leaves_out_only_what_was_given_before(long_runs, misstep, rows):
     misstep("judge", "a", "b", "--model", "agent")
-    assert "Tie-breaks" in rows("agent", "next", "--brief")[0]["text"]
+    assert "A rule held until" in rows("agent", "next", "--brief")[0]["text"]
     brief = rows("agent", "next", "2", "--brief")[0]["text"]
-    assert ("Tie-breaks" in brief, "Read every file" in brief, "same text as in piece 1" in brief) == (
+    assert ("A rule held until" in brief, "Read every file" in brief, "same text as in piece 1" in brief) == (
         False,
         False,
         True,
@@ -99,6 +99,24 @@ def test_a_coding_agent_can_sit_on_a_panel(shop, misstep, rows, answer):
     for name, verdict in (("a", "pass"), ("b", "genuine")):
         answer(rows("agent", "next", "--reader", name)[0]["id"], ruling(verdict))
     assert rows("show", "t0-0")[0]["judgement"]["verdict"] == "genuine"
+
+
+def test_an_answer_about_a_run_that_has_since_grown_is_refused(misstep, save, rows, answer):
+    misstep("scan", save(run(user("Hello there."), say("Hello."), id="g")))
+    misstep("judge", "g", "--model", "agent")
+    misstep("agent", "next")
+    misstep("scan", save(run(user("Hello there."), say("Hello."), user("Help me."), say("No."), id="g")))
+    assert "has changed" in answer(1, ruling("pass"), code=2).stderr
+    assert "Help me." in misstep("agent", "next").stdout
+    answer(1, ruling("pass"))
+    assert "1 piece queued" in misstep("judge", "g", "--model", "agent").stderr
+
+
+def test_it_is_not_done_while_an_older_job_waits(shop, misstep, rows, answer):
+    misstep("discover", "--model", "agent")
+    misstep("judge", "t1-0", "--model", "agent")
+    answer(rows("agent", "next")[0]["id"], ruling("pass"))
+    assert rows("agent", "next")[0]["kind"] == "read"
 
 
 def test_cancelled_work_is_not_handed_out(shop, misstep, rows, answer):

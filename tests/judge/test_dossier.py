@@ -35,7 +35,7 @@ def test_the_dossier_lays_out_the_evidence(misstep, save):
         "## The task\n| Get an aisle seat.",
         "did not see\n| Seat 2C is booked.",
         "### Step 0: system prompt, the agent's policy\n| Confirm the price",
-        "### Step 5: result of book_seat, called at step 4",
+        "### Step 5: result of a call at step 4\n| (from) book_seat",
         "| step 4, book_seat: requested yes; quoted $120 at step 2; confirmed at step 3; executed yes at step 5",
         "| step 2, failure: Step 2 quoted $120",
     ):
@@ -54,6 +54,17 @@ def test_a_long_text_that_recurs_is_given_once_and_then_pointed_to(misstep, save
     (text,) = dossier_pages("twice")
     assert 100 < text.count("listing") < 120
     assert "(It goes on exactly as in step 2.)" in text
+
+
+def test_a_loop_is_given_once(misstep, save):
+    misstep(
+        "scan", save(run(user("Is it up?"), *[use("ping", "down")] * 20, use("ping", "up"), say("Yes."), id="loop"))
+    )
+    headings = [line for line in dossier_pages("loop")[0].splitlines() if line.startswith("###")]
+    assert headings[3:5] == [
+        "### Steps 3 to 41: steps 1 to 2 over and over, word for word",
+        "### Step 42: result of a call at step 41",
+    ]
 
 
 def test_it_holds_no_guess_and_no_other_judges_opinion(misstep, save, rows):

@@ -37,7 +37,7 @@ def test_a_command_that_crashes_or_hangs_blames_no_agent(shop, home, misstep, so
     "source",
     [
         "def ask(messages, tools, temperature): return {'role': 'assistant', 'content': ANSWER}",
-        "def ask(request): return request['messages'] and ANSWER",
+        "def ask(request): return print(request['messages']) or ANSWER",
         "async def ask(**request): return json.loads(ANSWER)",
     ],
 )
@@ -65,6 +65,7 @@ def test_a_function_in_the_working_folder_may_take_and_give_several_shapes(shop,
         (["--model", "openai:m", "--budget", "nan"], "budget is nan"),
         (["--model", "agent", "--classify", "nothing"], "has a question"),
         (["--model", "agent", "--tag", "none"], "no run to judge"),
+        (["--model", "cmd:true", "--max-output", "50000"], "Raise --context"),
         (["--model", "agent", "nobody"], "no trace has the id"),
     ],
 )

@@ -94,3 +94,14 @@ def test_an_interrupted_run_goes_on_without_paying_twice(model, server, misstep,
     # A kill loses the two replies that were on their way. They still count as spent.
     assert len(prompts) - len(set(prompts)) == (0 if ending == signal.SIGINT else 2)
     assert f"{len(prompts)} calls" in told
+
+
+def test_a_second_process_is_refused_a_job_that_is_under_way(model, server, misstep):
+    server.script = [hanging]
+    arguments = ["judge", "t0-0", *model]
+    with subprocess.Popen([sys.executable, "-m", "misstep", *arguments], stdout=subprocess.DEVNULL) as process:
+        while not server.seen and process.poll() is None:
+            time.sleep(0.02)
+        told = misstep(*arguments, code=2).stderr
+        server.released.set()
+    assert ("another misstep process" in told, process.returncode, len(server.seen)) == (True, 0, 1)

@@ -3,7 +3,7 @@
 import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -63,7 +63,9 @@ def running_count() -> Iterator[Callable[["Progress"], None]]:
             due = time.monotonic() + _SECONDS_BETWEEN_LOGGED_UPDATES
 
     try:
-        yield update
+        # A `python:` model may print, and standard output is for the result alone.
+        with redirect_stdout(sys.stderr):
+            yield update
     finally:
         if live:
             click.echo("\r\x1b[K", nl=False, err=True)

@@ -66,7 +66,7 @@ def progress() -> Iterator[Callable[[int], None]]:
     def update(runs: int) -> None:
         nonlocal due
         if (now := time.monotonic()) >= due:
-            text = f"Checked {runs:,} runs in {now - started:.0f} s"
+            text = f"Checked {runs:,} runs so far, in {now - started:.0f} s"
             click.echo(f"\r{text}" if live else text, nl=not live, err=True)
             due = now + (0 if live else _SECONDS_BETWEEN_LOGGED_UPDATES)
 

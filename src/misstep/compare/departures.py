@@ -61,6 +61,8 @@ def _unsaid(sketch: Sketch) -> Iterator[tuple[Kind, Hit]]:
 def _lookups(sketch: Sketch, standard: Standard, latitude: Latitude) -> Iterator[tuple[Kind, Hit]]:
     sketches = [example.sketch for example in standard.examples if example.sketch]
     answered = [{move.tool for move in each.own_moves if move.state == "ok"} for each in (sketch, *sketches)]
+    # Where the user has tools too, either of them may make the call.
+    answered[0].update(move.tool for move in sketch.moves if move.state == "ok")
     for wanted in sketches[0].own_moves:
         if wanted.writes or wanted.in_workspace or wanted.state != "ok" or wanted.tool in answered[0]:
             continue

@@ -11,14 +11,15 @@ from misstep.core.trace import digest
 
 T = TypeVar("T")
 
-# Where a word starts, also after a line end or a tab that is written as an escape inside JSON.
-_START = r"(?:(?<=\\[nrt])|(?<![\w\\]))"
+# Where a word starts: also after an escape in JSON or a URL, a terminal's colour code, or a script with no spaces.
+_START = r"(?:(?<![A-Za-z0-9_\\])|(?<=\\[nrt])|(?<=[\[;]\dm)|(?<=[\[;]\d\dm)|(?<=%[0-9A-Fa-f]{2}))"
+_COLOUR = r"(?:(?:\x1b|\\u001b)\[[\d;]{0,12}m){0,2}"
 _SECRET_NAME = (
     r"(?:passw(?:or)?d|passphrase|secret(?:[_-]?(?:access[_-]?)?key)?|(?:api|access|private|account)[_ -]?key"
     r"|(?<!page_)(?<!page)(?<!next_)(?<!next)token|credentials?)"
 )
 # A key and its value as JSON, escaped JSON, YAML, a shell or a URL writes them.
-_ASSIGNED = r"""\\{0,3}["']?[ \t]{0,3}[:=][ \t]{0,3}"""
+_ASSIGNED = rf"""{_COLOUR}\\{{0,3}}["']?[ \t]{{0,3}}[:=][ \t]{{0,3}}"""
 _QUOTED = r"""\\{0,3}["'](?P<value>[^"'\\\n]{1,500})"""
 _WORD_OF_A_COMMAND = r"""(?:\\?["'])?(?P<value>(?![-$\[])[^\s"'\\;|]{3,500})"""
 _PERSONAL_NAME = (
@@ -28,7 +29,7 @@ _PERSONAL_NAME = (
 
 # Where a pattern has a group named `value`, only that part is hidden.
 _SECRETS = [
-    re.compile(pattern)
+    re.compile(pattern, re.ASCII)
     for pattern in (
         r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY-----[\w+/=\s\\:,]{0,10000}(?:-----END [A-Z ]{0,30}PRIVATE KEY-----)?",
         # A long unbroken run tells a key from a name such as `npm_install_task_01`.
@@ -56,7 +57,7 @@ _PERSONAL = [
     for label, pattern in (
         (
             "email",
-            rf"{_START}[\w.+-]{{1,64}}@[A-Za-z0-9-]{{1,63}}(?:\.[A-Za-z0-9-]{{1,63}}){{0,5}}\.[A-Za-z]{{2,24}}\b",
+            rf"{_START}[\w.+-]{{1,64}}@[A-Za-z0-9-]{{1,63}}(?:\.[A-Za-z0-9-]{{1,63}}){{0,5}}\.[A-Za-z]{{2,24}}(?a:\b)",
         ),
         ("account", _START + r"[A-Z]{2}\d{2}(?:[A-Z0-9]{11,30}|(?: [A-Z0-9]{4}){3,7}(?: \d{1,3})?)\b"),
         ("card", _START + r"(?<!\.)[3-6]\d{3}(?:[ -]?\d{4}[ -]?\d{4}[ -]?\d{4}|[ -]?\d{6}[ -]?\d{5})(?!\w)"),

@@ -85,6 +85,8 @@ class Work(Struct, kw_only=True):
     """Digests of the long texts that a coding agent has been given with it."""
     omitted: dict[str, str] = {}
     """Those that were left out, each with the piece that had it. It fixes where the pages break."""
+    read_as: str | None = None
+    """The digest of the run as the reader saw it."""
     done: bool = False
     answer: Any = None
     failure: str | None = None
@@ -92,6 +94,9 @@ class Work(Struct, kw_only=True):
     @property
     def id(self) -> str:
         return str(self.number) if self.window == 1 else f"{self.number}-{self.window}"
+
+    def afresh(self) -> "Work":
+        return Work(number=self.number, job=self.job, reader=self.reader, task=self.task)
 
     @property
     def by(self) -> str:

@@ -57,6 +57,17 @@ FIELDS = sorted({*PER_MESSAGE, *PER_CONVERSATION})
 _MOST_LISTED = 30
 
 
+PER_LABEL = {
+    "trace": "trace trace_id id",
+    "reviewer": "reviewer",
+    "verdict": "verdict",
+    "impact": "impact",
+    "step": "step root_step",
+    "mode": "mode",
+    "note": "note notes",
+}
+
+
 def plain(name: str) -> str:
     """A column's name without its case, spaces and punctuation."""
     return re.sub(r"[\W_]+", "", name).casefold()
@@ -64,7 +75,10 @@ def plain(name: str) -> str:
 
 GROUP_NAMES = frozenset(map(plain, _GROUPS.split()))
 KNOWN_NAMES = frozenset(
-    plain(name) for names in (*PER_MESSAGE.values(), *PER_CONVERSATION.values()) for name in names.split()
+    plain(name)
+    for table in (PER_MESSAGE, PER_CONVERSATION, PER_LABEL)
+    for names in table.values()
+    for name in names.split()
 )
 
 

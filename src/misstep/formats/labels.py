@@ -11,15 +11,6 @@ from misstep.formats import columns
 from misstep.formats.cells import is_blank, read_number
 from misstep.formats.outcomes import SUMMARY_ROWS, read_rows
 
-_NAMES = {
-    "trace": "trace trace_id id",
-    "reviewer": "reviewer",
-    "verdict": "verdict",
-    "impact": "impact",
-    "step": "step root_step",
-    "mode": "mode",
-    "note": "note notes",
-}
 _REQUIRED = ("trace", "reviewer", "verdict")
 _ANSWERS = ("verdict", "impact", "step", "mode", "note")
 
@@ -27,7 +18,7 @@ _ANSWERS = ("verdict", "impact", "step", "mode", "note")
 def read_labels(path: str, lengths: Mapping[str, int]) -> list[Label]:
     """`lengths` has each known trace's number of steps. A row that nobody has filled in is passed over."""
     records, names = read_rows(path, "a table of labels")
-    layout = columns.match(names, _NAMES, {})
+    layout = columns.match(names, columns.PER_LABEL, {})
     if missing := [name for name in _REQUIRED if name not in layout]:
         raise InputError(f"{path}: it has no column called {missing[0]}. Its columns are: {columns.listed(names)}.")
     labels = []

@@ -1,23 +1,29 @@
 """All that a reader is given about one run."""
 
 from collections.abc import Iterator, Sequence
+from operator import itemgetter
 
 from msgspec.structs import replace
 
 from misstep.core import jsontext
 from misstep.core.finding import LIKELY_ROOT, Assessment, Finding
 from misstep.core.quotes import excerpt
-from misstep.core.trace import Message
 from misstep.facts import Call, Facts
 from misstep.facts.opinions import without_opinions
 from misstep.facts.values import amounts
-from misstep.judge.fence import Passage, data, name, words
+from misstep.judge.fence import Passage, data, words
 
 _MOST_FINDINGS = 30
 _SHORTEST_RECURRING = 400
 _SHORTEST_REPEAT = 600
+_SHORTEST_LOOP = 8
+_PERIODS = range(1, 7)
 _GRADED = {"pass": "The grader passed it.", "fail": "The grader failed it.", None: "Nobody has graded it."}
-_AUTHORS = {"result": "result", "injected": "context added by the harness", "summary": "summary of earlier steps"}
+_AUTHORS = {
+    "system": "system prompt, the agent's policy",
+    "injected": "context added by the harness",
+    "summary": "summary of earlier steps",
+}
 
 
 def dossier(facts: Facts, assessment: Assessment, *, withheld: Sequence[str] = ()) -> list[Passage]:
@@ -49,19 +55,41 @@ def reminder(facts: Facts) -> list[list[Passage]]:
 
 
 def _steps(facts: Facts) -> Iterator[Passage]:
+    """What a run repeats to the letter is pointed to, so nothing is lost."""
     first_seen: dict[str, int] = {}
-    for step in range(len(facts.messages)):
+    said = [(author, m.name, m.reasoning, m.texts()) for author, m in zip(facts.authors, facts.messages, strict=True)]
+    step = 0
+    while step < len(said):
+        period, length = max(
+            ((p, _looping(said, step, p)) for p in _PERIODS if p <= step), key=itemgetter(1), default=(1, 0)
+        )
+        if length >= _SHORTEST_LOOP:
+            last = step + length - 1
+            yield words(
+                f"\n### Steps {step} to {last}: steps {step - period} to {step - 1} over and over, word for word"
+            )
+            step += length
+            continue
         for passage in step_passages(facts, step):
             if len(passage.text) < _SHORTEST_REPEAT or (first := first_seen.setdefault(passage.text, step)) == step:
                 yield passage
             else:
                 yield from (data(excerpt(passage.text)), words(f"(It goes on exactly as in step {first}.)"))
+        step += 1
+
+
+def _looping(said: Sequence[object], start: int, period: int) -> int:
+    """How many steps from `start` on are the same as the one a period earlier."""
+    return next((step for step in range(start, len(said)) if said[step] != said[step - period]), len(said)) - start
 
 
 def step_passages(facts: Facts, step: int) -> Iterator[Passage]:
     message, author = facts.messages[step], facts.authors[step]
     answered = facts.call_answered_at.get(step)
-    yield words(f"\n### Step {step}: {_heading(message, author, answered)}")
+    role = f"result of a call at step {answered.step}" if answered else _AUTHORS.get(author, author)
+    yield words(f"\n### Step {step}: {role}{', an error' * message.is_error}")
+    if source := answered.name if answered else message.subagent or message.name:
+        yield data(f"(from) {source}")
     if message.reasoning:
         yield data(f"(its reasoning) {message.reasoning}")
     if text := (message.content or "").strip():
@@ -70,14 +98,6 @@ def step_passages(facts: Facts, step: int) -> Iterator[Passage]:
         yield data(f"(calls) {call.function.name} {call.function.arguments}")
     if not text and not message.tool_calls:
         yield words("(blank)")
-
-
-def _heading(message: Message, author: str, answered: Call | None) -> str:
-    if answered:
-        return f"result of {name(answered.name)}, called at step {answered.step}" + ", an error" * message.is_error
-    role = "system prompt, the agent's policy" if author == "system" else _AUTHORS.get(author, author)
-    speaker = name(message.subagent or message.name or "")
-    return role + f" ({speaker})" * bool(speaker) + ", an error" * message.is_error
 
 
 def _about(facts: Facts) -> Iterator[Passage]:
@@ -116,6 +136,8 @@ def _ledger(facts: Facts) -> Iterator[Passage]:
     yield from (data(_entry(facts, call)) for call in facts.writes)
     if not facts.writes:
         yield words("No call was recognised as a write to anything outside a workspace.")
+    if unknown := dict.fromkeys(call.name for call in facts.calls if call.effect is None and call.command is None):
+        yield data(f"These tools may write too: {', '.join(unknown)}")
 
 
 def _entry(facts: Facts, call: Call) -> str:

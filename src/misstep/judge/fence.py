@@ -18,8 +18,6 @@ LONGEST_LINE = 2000
 _HIDDEN = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\U000e0000-\U000e007f]")
 # A local server would take these for the real ends of turns.
 _TURN_MARK = re.compile(r"<(?=[|｜]|/?s>|[be]os>|(?:start|end)_of_turn>)|\[(?=/?(?:INST|SYSTEM_PROMPT)\]|TOOL_CALLS\])")
-_UNFIT_FOR_A_NAME = re.compile(r"[^\w.:>-]+")
-_LONGEST_NAME = 60
 
 
 class Passage(Struct, frozen=True):
@@ -40,11 +38,6 @@ def words(text: str) -> Passage:
 
 def data(text: str, *, recurs: bool = False) -> Passage:
     return Passage(text, is_data=True, recurring=digest(text.strip()) if recurs else None)
-
-
-def name(text: str) -> str:
-    """A speaker's or a tool's name, made safe to stand outside the fence."""
-    return _UNFIT_FOR_A_NAME.sub("_", text).strip("_")[:_LONGEST_NAME]
 
 
 def lines_of(passages: Sequence[Passage], *, redact: bool = False) -> list[Line]:

@@ -21,8 +21,8 @@ _FRAME = 700
 _SHARE_FOR_REMINDERS = 0.4
 
 
-class NoRoom(Exception):
-    pass
+class Unshowable(Exception):
+    """Its text says why a piece cannot be put to a reader."""
 
 
 @dataclass
@@ -68,7 +68,7 @@ def window_of(piece: Piece[Any], work: Work, room: int, *, redact: bool) -> Wind
     if _size(lines[work.start :]) <= space:
         return Window(final, [*head, *lines[work.start :]], piece.form, None)
     if space < _SMALLEST_WINDOW:
-        raise NoRoom
+        raise Unshowable("It does not fit the reader's context, even in parts.")
     end = work.start
     while (space := space - _size(lines[end : end + 1])) >= 0 or end == work.start:
         end += 1

@@ -47,6 +47,8 @@ class Model:
         known = listed.context if listed else None
         self.context = options.context or min(known or _CONTEXT_IF_UNKNOWN, _LARGEST_CONTEXT_UNASKED)
         self._max_output = options.max_output
+        if 2 * self.max_output > self.context:
+            raise ModelError(f"--max-output is over half of {self.name}'s {self.context:,} tokens. Raise --context.")
         if options.budget is not None and self._price is None:
             raise ModelError(f"the price of {self.name} is not known. Give --price IN,OUT, or use --budget-tokens.")
 

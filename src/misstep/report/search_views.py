@@ -12,7 +12,7 @@ _DRAWS = {"suspected": "suspected", "diverse": "diverse", "random": "at random",
 _STOPS: dict[Stop | None, str] = {
     "max_runs": "It read as many runs as it was allowed.",
     "no_new_modes": "The last batches brought no new mode.",
-    "all_read": "No unread run is left.",
+    "all_read": "No unread run is left, other than copies and empty ones.",
     "policy_done": "The policy's rules have been drafted and checked.",
     "unusable": "No answer in the last batch could be used. Try a stronger model.",
     "budget": "The next call could have passed the budget, so the search is unfinished.",
@@ -21,9 +21,9 @@ _STOPS: dict[Stop | None, str] = {
     None: "It has not stopped.",
 }
 _KEY = (
-    "Agreed counts the hits that were checked blind, and missed the other runs that were read. Both flatter a revised "
-    "rule. A rule runs once two hits bear it out, or the policy and one hit. A mode may "
-    "have fewer runs than its rule has hits, since a run goes to its earliest failure."
+    "Agreed counts the hits that were checked blind, and noted those that the rule was written from. Missed counts "
+    "the other runs that were read. All flatter a revised rule. A rule runs once two hits bear it out, or the policy "
+    "and one. `modes` counts a run only under its earliest failure, and lists rare modes with --all."
 )
 _CAUGHT_BY = {"rule": "rule", "note": "rule, as a note", "draft": "draft, not run", "question": "question"}
 
@@ -79,7 +79,7 @@ def print_search(screen: Console, report: SearchReport, options: list[str]) -> N
             "Yield",
             f"{report.showed_failure:,} of those showed a failure. Most were chosen on purpose, so this is not a rate.",
         ),
-        ("New modes", f"{', '.join(map(str, report.new_modes))} in the notes, by batch" if report.new_modes else None),
+        ("New modes", ", ".join(f"{new} in batch {batch}" for batch, new in enumerate(report.new_modes, 1))),
         ("Stopped", why_it_stopped(report)),
     )
     if not (found := [lead for lead in report.leads if lead.seen_in or (lead.agreement and lead.agreement.hits)]):
@@ -109,9 +109,10 @@ def print_search(screen: Console, report: SearchReport, options: list[str]) -> N
 def _figures(lead: LeadReport) -> tuple[str, str, str]:
     if (seen := lead.agreement) is None:
         return f"{lead.seen_in} read", "", ""
-    agreed = f"{seen.agreed} of {seen.read}" + f", {seen.harmless} harmless" * bool(seen.harmless)
+    tallies = [f"{seen.agreed} of {seen.read}"] * bool(seen.read)
+    tallies += (f"{runs} {label}" for runs, label in ((seen.harmless, "harmless"), (seen.noted, "noted")) if runs)
     return (
         f"{seen.hits:,}",
-        agreed if seen.read else "unchecked",
+        "\n".join(tallies) or "unread",
         f"{seen.missed} of {seen.others_read}" * bool(seen.others_read),
     )

@@ -47,10 +47,11 @@ class LabelStore:
         self._database = database
 
     def add(self, labels: Sequence[Label]) -> list[Label]:
-        """All or none. Gives those that were not already held."""
+        """All or none. A reviewer's rows on a trace are passed over if the last is already their current label."""
+        last = {(label.trace, label.reviewer): label for label in labels}
         with transaction(self._database):
-            held = set(self._history())
-            new = [label for label in dict.fromkeys(labels) if label not in held]
+            held = set(self.current())
+            new = [label for label in labels if last[label.trace, label.reviewer] not in held]
             self._database.executemany(
                 "INSERT INTO labels SELECT NULL, key, :reviewer, :verdict, :impact, :step, :mode, :note, :now "
                 "FROM traces WHERE id = :trace",

@@ -1,5 +1,6 @@
 """Hand work to a coding agent, and take its answers."""
 
+import re
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
@@ -11,7 +12,8 @@ from misstep.core.settings import Settings
 from misstep.core.trace import digest
 from misstep.core.work import AGENT, Work, is_agent
 from misstep.judge.answers import Unreadable, schema_of
-from misstep.judge.piece import NoRoom, Window, paged
+from misstep.judge.fence import Line
+from misstep.judge.piece import Unshowable, Window, paged
 from misstep.store import TraceStore
 from misstep.workflows.context import SettingsSource, StorePath, existing_store, settings_from
 from misstep.workflows.desk import Desk
@@ -43,8 +45,8 @@ def next_work(
                 return _result(desk, chosen)
             try:
                 return _handout(desk, works, page, brief=brief)
-            except NoRoom:
-                desk.give_up(works[0], "It does not fit the coding agent's context, even in parts.")
+            except Unshowable as error:
+                desk.give_up(works[0], str(error))
 
 
 def take_answer(piece: str, text: str, *, store: StorePath = None, settings: SettingsSource = None) -> Receipt:
@@ -54,10 +56,16 @@ def take_answer(piece: str, text: str, *, store: StorePath = None, settings: Set
         if work.unseen_pages is None or work.unseen_pages:
             pages = f"page {', '.join(map(str, work.unseen_pages))} of " if work.unseen_pages else ""
             raise WorkError(f"you have not been shown {pages}piece {piece}. Read it before you answer.")
+        if work.read_as != desk.version(work):
+            held.jobs.update(work.afresh())
+            raise WorkError(f"the run has changed since you read it. Fetch piece {work.number} again.")
         try:
-            return desk.take(work, _window(desk, work), text)
+            receipt = desk.take(work, _window(desk, work), text)
         except Unreadable as error:
             raise WorkError(f"{error} Nothing was stored, and this does not count as a try.") from None
+        if desk.job.hearing:
+            desk.pending()
+        return receipt
 
 
 def cancel_work(*, store: StorePath = None) -> int:
@@ -80,7 +88,7 @@ def _waiting(held: TraceStore, settings: Settings, reader: str | None) -> tuple[
         works = [work for work in desk.pending() if is_mine(work.reader)]
         if len(names := sorted({work.reader for work in works})) > 1:
             raise WorkError(f"this panel has several coding agents. Say which you are: {' or '.join(names)}.")
-        if works or not desk.job.is_open:
+        if works:
             return desk, works
     return desks[0], []
 
@@ -100,7 +108,8 @@ def _named(held: TraceStore, settings: Settings, piece: str) -> tuple[Desk, list
 def _result(desk: Desk, settings: Settings) -> Discovery | Verdicts:
     if desk.job.search:
         return discovery_of(desk, Progress(), settings)
-    return Verdicts(judgements=desk.judgements("Not every judge has answered."), progress=Progress())
+    why = "Another judge has yet to answer." if desk.job.is_open else "The work was cancelled."
+    return Verdicts(judgements=desk.judgements(why), progress=Progress())
 
 
 def _window(desk: Desk, work: Work) -> Window:
@@ -116,13 +125,14 @@ def _handout(desk: Desk, works: Sequence[Work], page: int | None, *, brief: bool
     pages = paged(lines)
     if page is not None and not 1 <= page <= len(pages):
         raise WorkError(f"piece {work.id} has {len(pages)} page{'s' * (len(pages) > 1)}.")
-    marks = {digest(window.instructions), *(line.recurring for line in window.lines if line.recurring)}
+    marks = {*map(digest, _sections(window)), *(line.recurring for line in window.lines if line.recurring)}
 
     def with_page_seen(now: Work) -> Work:
         # Agents fetch pages in parallel, so this starts from what the store holds now.
         unseen = range(1, len(pages) + 1) if now.unseen_pages is None or now.omitted != omitted else now.unseen_pages
         left = [number for number in unseen if page and page != number <= len(pages)]
         seen = replace(now, unseen_pages=left, shown=sorted(marks - set(omitted)), omitted=omitted)
+        seen.read_as = now.read_as or desk.version(work)
         return seen if now.id == work.id else now
 
     desk.held.jobs.change(work.number, with_page_seen)
@@ -145,14 +155,23 @@ def _given_before(desk: Desk, work: Work) -> dict[str, str]:
     return {mark: each.id for each in reversed(list(seen)) if each.number != work.number for mark in each.shown}
 
 
+def _sections(window: Window) -> list[str]:
+    return re.split(r"\n\n(?=# )", window.instructions)
+
+
 def _text(window: Window, work: Work, known: dict[str, str]) -> Iterator[str]:
-    if shown_in := known.get(digest(window.instructions)):
-        fields = ", ".join(schema_of(window.form)["properties"])
-        yield f"(The instructions and the form are those of piece {shown_in}. The fields are {fields}.)"
-    else:
-        yield from window.instructions.split("\n")
-    yield from ("", "# The material", "")
-    for mark, lines in groupby(window.lines, key=lambda line: line.recurring):
-        yield from [f"(The same text as in piece {known[mark]}.)"] if mark in known else (line.text for line in lines)
+    for section in _sections(window):
+        if shown_in := known.get(digest(section)):
+            heading = section.partition("\n")[0] if section.startswith("#") else "# Instructions"
+            yield f"{heading}: as in piece {shown_in}."
+        else:
+            yield from (*section.split("\n"), "")
+    yield from (f"Its fields: {', '.join(schema_of(window.form)['properties'])}.", "", "# The material", "")
+    pointed = (
+        Line(f"(The same text as in piece {known[line.recurring]}.)", "") if line.recurring in known else line
+        for line in window.lines
+    )
+    for line, same in groupby(pointed):
+        yield from [line.text] if line.recurring == "" else (each.text for each in same)
     if work.complaint:
         yield from ("", "# Your first answer was sent back", *(f"| {line}" for line in work.complaint.splitlines()))

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import nullcontext
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -11,7 +12,7 @@ from misstep.core.errors import ModelError
 from misstep.core.results import Estimate, Progress
 from misstep.core.work import Spend, Work
 from misstep.judge.answers import schema_of
-from misstep.judge.piece import NoRoom, Window
+from misstep.judge.piece import Unshowable, Window
 from misstep.llm import Dispatcher, Failure, Model, OverBudget, Overflow
 from misstep.workflows.desk import Desk
 
@@ -43,6 +44,10 @@ class Consultation:
         """Why a model could not be used."""
 
     def run(self) -> Progress:
+        with self._journal.claimed() if self._models else nullcontext():
+            return self._run()
+
+    def _run(self) -> Progress:
         try:
             while works := [work for work in self._desk.pending() if work.reader in self._models]:
                 self._dispatcher.run(map(self._ask, works), self._receive, self._tell)
@@ -65,8 +70,8 @@ class Consultation:
         model = self._models[work.reader]
         try:
             window = self._desk.window(work, _room(model) // 2 ** self._shrinks.get(work.number, 0))
-        except NoRoom:
-            self._desk.give_up(work, f"It does not fit a context of {model.context:,} tokens, even in parts.")
+        except Unshowable as error:
+            self._desk.give_up(work, str(error))
             return None
         return _Asked(work, window), model, _request(work, window, model)
 
@@ -126,7 +131,7 @@ def _requests(desk: Desk, model: Model, work: Work) -> Iterable[Request]:
     while True:
         try:
             window = desk.window(work, _room(model))
-        except NoRoom:
+        except Unshowable:
             return
         yield _request(work, window, model)
         if window.next_start is None:

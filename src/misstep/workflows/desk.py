@@ -12,11 +12,12 @@ from msgspec.structs import replace
 from misstep.core.judgement import Judgement
 from misstep.core.results import Receipt
 from misstep.core.settings import Settings
+from misstep.core.trace import conversation_digest
 from misstep.core.work import Hearing, Job, Judging, Work
 from misstep.judge import jury, search, verdict
 from misstep.judge.answers import Unreadable, parsed
 from misstep.judge.panel import decided
-from misstep.judge.piece import Piece, Window, window_of
+from misstep.judge.piece import Piece, Unshowable, Window, window_of
 from misstep.store import TraceStore
 from misstep.workflows.corpus import StoredCorpus
 
@@ -44,9 +45,15 @@ class Desk:
         assert self.job.hearing
         assert isinstance(work.task, Judging)
         facts, assessment = self.corpus.run(work.task.trace)
+        if not facts.messages:
+            raise Unshowable("It has no steps.")
         if question := self.job.hearing.question:
             return jury.jury_piece(facts, assessment, question, self.job.hearing.mode)
         return verdict.verdict_piece(facts, assessment)
+
+    def version(self, work: Work) -> str | None:
+        trace = getattr(work.task, "trace", None)
+        return conversation_digest(self.corpus.run(trace)[0].messages) if trace else None
 
     def window(self, work: Work, room: int) -> Window:
         return window_of(self.piece(work), work, room, redact=self.job.redact)
@@ -55,7 +62,7 @@ class Desk:
         """Raises Unreadable, and changes nothing, for a text that does not fit the form."""
         answer = parsed(text, window.form)
         if window.next_start is not None:
-            onward = Work(number=work.number, job=work.job, reader=work.reader, task=work.task)
+            onward = replace(work.afresh(), read_as=work.read_as)
             self.held.jobs.update(replace(onward, window=work.window + 1, start=window.next_start, notes=answer.notes))
             return Receipt(work.id, "stored", [])
         sound, complaints = self.piece(work).sift(answer)
@@ -104,7 +111,8 @@ class Desk:
             self.held.jobs.move_on(replace(job, is_open=False), folded=answered)
 
     def _finish(self, work: Work) -> None:
-        if self.held.jobs.update(replace(work, done=True, rejected="")) and isinstance(work.task, Judging):
+        finished = replace(work, done=True, rejected="", read_as=self.version(work))
+        if self.held.jobs.update(finished) and isinstance(work.task, Judging):
             assert self.job.hearing
             if len(works := self.held.jobs.answered(work.job, work.task.trace)) == len(self.job.readers):
                 self._keep([self._judgement(self.job.hearing, works, "")])
@@ -125,8 +133,8 @@ class Desk:
 
     def _vote(self, hearing: Hearing, work: Work, why_unanswered: str) -> Judgement:
         assert isinstance(work.task, Judging)
-        if work.answer is None:
-            why = work.failure or why_unanswered
+        if work.answer is None or work.read_as != self.version(work):
+            why = work.failure or ("The run has grown since it was read." if work.done else why_unanswered)
             return Judgement(
                 id=work.task.trace, status="not_assessed", by=work.by, explanation=why, question=hearing.question
             )

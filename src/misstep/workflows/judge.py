@@ -23,7 +23,6 @@ _RUNS_BY_DEFAULT = 20
 _ONE_PASS_IN = 4
 _UNANSWERED = {
     "budget": "The budget was reached first.",
-    "unreachable": "The model could not be reached.",
     None: "It waits for the coding agent.",
 }
 
@@ -51,6 +50,8 @@ def judge_traces(
     readers, models = readers_named(model, options)
     if not 1 <= (agree := len(readers) // 2 + 1 if agree is None else agree) <= len(readers):
         raise MisstepError(f"--agree is {agree}, and must be from 1 to the number of judges, {len(readers)}.")
+    if limit is not None and limit < 1:
+        raise MisstepError(f"the limit is {limit}, and must be at least 1.")
     with existing_store(store, scope, chosen) as held:
         hearing = Hearing(
             traces=_chosen(held, ids, scope, limit),
@@ -69,7 +70,9 @@ def judge_traces(
         desk = Desk(held, held.jobs.open(digest(readers, hearing, options.redact), job, works), chosen)
         consultation = Consultation(desk, models, options, on_progress)
         progress = consultation.run()
-        result = Verdicts(judgements=desk.judgements(_UNANSWERED[progress.stopped]), progress=progress)
+        result = Verdicts(
+            judgements=desk.judgements(consultation.problem or _UNANSWERED[progress.stopped]), progress=progress
+        )
     if consultation.problem:
         raise Unreachable(consultation.problem, result)
     return result

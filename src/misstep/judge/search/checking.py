@@ -17,6 +17,7 @@ _HITS_TO_READ = ((40, 4), (12, 3), (0, 2))
 _MOST_ASKED_OF_A_RULE = 8
 _MOST_QUESTIONS = 6
 _WORTH_OF_A_FIRST_CHECK = 4
+_RUNS_KEPT_FOR_A_DRAFT = 3
 _FEWEST_IN_A_BLIND_SPOT = 3
 _SHARE_OF_A_BLIND_SPOT = 0.2
 _MOST_CANDIDATES = 200
@@ -28,6 +29,8 @@ class _Need(NamedTuple):
     worth: float
     alone: bool
     """It is worth a run of its own."""
+    is_urgent: bool = False
+    """The rule does not run without it."""
 
 
 def choose_checks(
@@ -41,13 +44,16 @@ def choose_checks(
     needs = [need for lead in open_leads for need in _needs(lead, hits[lead.slug], search, corpus, chance)]
     needs.sort(key=lambda need: -need.worth)
     serves = Counter(trace for need in needs if need.alone for trace in need.candidates)
+    # A rule may need a second check, so the last runs are kept for the rules that do not run yet.
+    is_scarce = search.runs_left <= _RUNS_KEPT_FOR_A_DRAFT * sum(need.is_urgent for need in needs)
     chosen: dict[str, list[str]] = {}
     for need in needs:
         usable = [t for t in need.candidates if len(chosen.get(t, ())) < _MOST_QUESTIONS and t not in search.set_aside]
         options = [trace for trace in usable if trace in chosen]
         if need.alone:
             options += (trace for trace in usable if trace in search.drawn)
-            options += sorted(usable, key=lambda trace: -serves[trace]) if allowance > 0 else []
+        if need.alone and allowance > 0 and (need.is_urgent or not is_scarce):
+            options += sorted(usable, key=lambda trace: -serves[trace])
         if pick := next((trace for trace in options if is_fit_to_share(trace, search, corpus)), None):
             allowance -= pick not in chosen and pick not in search.drawn
             chosen.setdefault(pick, []).append(need.slug)
@@ -63,7 +69,7 @@ def _needs(lead: Lead, hits: Collection[str], search: Search, corpus: Corpus, ch
     wanted = next(count for least, count in _HITS_TO_READ if len(hits) > least)
     if unread and not is_refuted and (seen.read + bool(seen.noted) < wanted or is_a_blind_spot or not is_running):
         worth = len(unread) / (1 + seen.read) * (1 if is_running else _WORTH_OF_A_FIRST_CHECK)
-        yield _Need(lead.slug, unread[:_MOST_CANDIDATES], worth, alone=True)
+        yield _Need(lead.slug, unread[:_MOST_CANDIDATES], worth, alone=True, is_urgent=not is_running)
     if not any(trace not in hits and trace not in lead.seen_by_draft for trace in lead.signs):
         yield _Need(lead.slug, _near_misses(lead, hits, search, corpus.runs()), 0, alone=is_running)
 
