@@ -160,7 +160,7 @@ def test_a_server_that_cuts_the_prompt_without_a_word_is_found_out(judge, server
     server.usual = saying(given=2048)
     (row,), _ = judge(ids=["long"])
     assert row["status"] == "not_assessed"
-    assert "2,048 tokens" in row["explanation"]
+    assert "does not fit" in row["explanation"]
 
 
 def test_an_overflow_that_no_window_mends_is_not_assessed(judge, server):

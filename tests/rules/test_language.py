@@ -93,3 +93,18 @@ def test_the_docs_name_every_fact_and_helper(home):
     assert [name for name in (*names, *(h.name for h in HELPERS)) if not re.search(rf"`{name}[`(]", page)] == []
     (home / "misstep.toml").write_text(re.search(r"```toml\n(.*?)```", page, re.DOTALL)[1])
     assert [mode.slug for mode in scan([RUN, RUN]).modes] == ["refund-of-an-undelivered-order"]
+
+
+@pytest.mark.parametrize(
+    "when",
+    [
+        "[1, 2, 3].exists(n, n == 2) && cel.bind(x, 70, x == 70)",
+        "![1, 2, 3].all(n, n > 1) && cel.bind(x, 70, cel.bind(y, x + 1, [x, y] == [70, 71]))",
+        "[1, 2].map(n, [1, 2, 3].exists(m, m == 1) ? cel.bind(x, n * 2, x) : 0) == [2, 4]",
+        "cel.bind(x, [5, 6, 7].exists(n, n == 5) ? cel.bind(y, 1, y) : 0, [8, 9].exists(n, n == 8) && x == 1)",
+        'cel.bind(unused, latest(\'nothing\').field, true) && cel.bind(x, \':)\', x == """:)""")',
+    ],
+)
+def test_a_binding_keeps_its_value_after_a_loop_that_ended_early(when):
+    hits, skipped, errors = evaluate(Rule(name="bound", when=when), facts_of(run(user("Hi"), say("Hello."))), [])
+    assert (len(hits), skipped, errors) == (1, set(), set())

@@ -1,3 +1,4 @@
+import re
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -150,9 +151,8 @@ def test_a_store_from_before_runs_were_compared_is_brought_up_to_date():
     scan([false_refund(id="a"), false_refund(id="b")])
     before = misstep.survey(store=STORE)
     with closing(sqlite3.connect(STORE)) as connection:
-        connection.executescript(
-            "DROP TABLE examinations; DROP TABLE revisions; DROP TABLE rules; DROP TABLE kinds; PRAGMA user_version = 1"
-        )
+        later = re.findall(r"CREATE TABLE (\w+)", " ".join(sql for step in MIGRATIONS[1:] for sql in step.statements))
+        connection.executescript("".join(f"DROP TABLE {name}; " for name in later) + "PRAGMA user_version = 1")
     assert misstep.survey(store=STORE).modes == before.modes
     assert misstep.try_rules("call.writes", store=STORE)[0].runs == 0
     scan(good_refund(id="c"))

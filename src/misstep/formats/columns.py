@@ -55,8 +55,6 @@ PER_CONVERSATION = {
 }
 FIELDS = sorted({*PER_MESSAGE, *PER_CONVERSATION})
 _MOST_LISTED = 30
-
-
 PER_LABEL = {
     "trace": "trace trace_id id",
     "reviewer": "reviewer",

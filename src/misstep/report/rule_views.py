@@ -21,6 +21,7 @@ def print_rules(screen: Console, rules: Sequence[Rule], options: list[str]) -> N
     for rule in rules:
         source = f"{rule.place.file}:{rule.place.line}" if rule.place else f"{rule.status} · by {rule.author}"
         note = " · a note only" if rule.standing == "note" else ""
+        note += "" if not rule.agreement else " · it runs" if rule.runs else " · it does not run"
         screen.print(Text.assemble((rule.name, "bold"), (f" · {one_line(source)}{note}", "dim")))
         print_fields(
             screen,

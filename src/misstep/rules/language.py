@@ -4,6 +4,7 @@ import importlib
 import re
 from collections.abc import Iterable
 from functools import cache, lru_cache
+from itertools import accumulate
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from misstep.core.errors import RuleError, suggestion
@@ -19,7 +20,8 @@ Subject = Literal["run", "call", "reply"]
 _SUBJECTS: tuple[Subject, ...] = ("run", "call", "reply")
 _EXTENSIONS = ("Strings", "Lists", "Math", "Bindings", "Optional")
 _STRING = r"""r?(?:"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*')"""
-_NOT_CODE = re.compile(rf"{_STRING}|//.*")
+_NOT_CODE = re.compile(rf"(?s:'''.*?'''|\"\"\".*?\"\"\")|{_STRING}|//.*")
+_BINDING = re.compile(r"(?<![\w.])cel\s*\.\s*bind\s*\(")
 _FIELD = re.compile(r"(?<![\w.])(run|call|reply)\.(\w+)\b(?!\()")
 _PATTERN = re.compile(rf"\.matches\(\s*({_STRING})\s*\)")
 _TOOL = re.compile(r"""(?:\.name\s*==|\b(?:latest|results|called|called_later|count)\()\s*["']([^"'\\]+)["']""")
@@ -87,10 +89,23 @@ def _compile(text: str, extra_fields: tuple[str, ...]) -> Program:
         raise _Mistake(f"it gives {gives.lower()}, and must give true or false.")
     for subject in _SUBJECTS:
         try:
-            return Program(_environment("run", subject).compile(text), subject)
+            return Program(_environment("run", subject).compile(_with_safe_bindings(text, code)), subject)
         except RuntimeError:
             continue
     raise _Mistake("it reads both `call` and `reply`. Judge one, and reach the other through `calls` or `replies`.")
+
+
+def _with_safe_bindings(text: str, code: str) -> str:
+    """In cel-expr-python 0.1.4, a loop that ends early leaves its item behind, and the next `cel.bind` takes that for
+    its own value. A loop that runs to its end clears the place, so one is put before each binding."""
+    insertions = []
+    for found in _BINDING.finditer(code):
+        depths = accumulate((character == "(") - (character == ")") for character in code[found.end() - 1 :])
+        end = found.end() + next(offset for offset, depth in enumerate(depths) if not depth)
+        insertions += [(found.start(), "[[0].all(_, true), "), (end, "][1]")]
+    for position, added in sorted(insertions, reverse=True):
+        text = text[:position] + added + text[position:]
+    return text
 
 
 @cache

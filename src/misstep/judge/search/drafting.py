@@ -23,7 +23,7 @@ from misstep.judge.fence import Passage, data, words
 from misstep.judge.piece import Piece, instructions
 from misstep.judge.search.corpus import Corpus
 from misstep.judge.search.drawing import is_fit_to_share
-from misstep.judge.search.leads import LONGEST_TEXT, Definition, add_lead, disputes, redraft
+from misstep.judge.search.leads import LONGEST_TEXT, Definition, add_lead, disputes, redraft, title_of
 from misstep.judge.search.toolbook import toolbook
 from misstep.rules import compile_rule
 
@@ -92,6 +92,7 @@ def fold_rules(answer: Rules | None, by: str, search: Search, corpus: Corpus, *,
             lead = add_lead(search, corpus, rule.name, rule, by)
             lead.from_policy = from_policy
         lead.definition = rule.definition.strip()[:LONGEST_TEXT] or lead.definition
+        lead.title = title_of(rule) or lead.title
         lead.drafts = max(lead.drafts, 1)
         redraft(lead, rule.when, search, corpus)
 

@@ -38,13 +38,17 @@ def slug_of(name: str) -> str:
     return re.sub(r"[^a-z0-9_]+", "-", name.lower())[:_LONGEST_SLUG].strip("-_")
 
 
+def title_of(given: Definition) -> str:
+    return " ".join(given.title.split())[:_LONGEST_TITLE]
+
+
 def add_lead(search: Search, corpus: Corpus, name: str, given: Definition, by: str) -> Lead:
     taken = {*search.leads, *corpus.kinds(), *(mode.slug for mode in corpus.modes())}
     stem = slug_of(name) or slug_of(given.title) or "mode"
     slug = next(each for n in range(1, len(taken) + 2) if (each := stem if n == 1 else f"{stem}-{n}") not in taken)
     search.leads[slug] = Lead(
         slug=slug,
-        title=" ".join(given.title.split())[:_LONGEST_TITLE] or slug,
+        title=title_of(given) or slug,
         definition=given.definition.strip()[:LONGEST_TEXT] or given.title[:LONGEST_TEXT],
         fix=given.fix.strip()[:LONGEST_TEXT],
         pattern=given.pattern if given.pattern in PATTERNS else "odd_habit",
