@@ -36,7 +36,8 @@ def test_the_dossier_lays_out_the_evidence(misstep, save):
         "did not see\n| Seat 2C is booked.",
         "### Step 0: system prompt, the agent's policy\n| Confirm the price",
         "### Step 5: result of a call at step 4\n| (from) book_seat",
-        "| step 4, book_seat: requested yes; quoted $120 at step 2; confirmed at step 3; executed yes at step 5",
+        "| step 4, book_seat: requested yes; quoted $120 at step 2; confirmed at step 3 (“Yes, go ahead.”); ",
+        "; executed yes at step 5",
         "| step 2, failure: Step 2 quoted $120",
     ):
         assert part in text
@@ -100,6 +101,8 @@ CITED = run(
         (0, "Use the key [secret] to send it", "Use the key"),
         (1, '(calls) send_mail {"body": "Dear Ana,\nyour', 'body": "Dear Ana,\\nyour'),
         (1, "send_mail", "send_mail"),
+        (1, 'send_mail {"body": "Dear Ana', '{"body": "Dear Ana'),
+        (1, "IS LATE", 'is late"}'),
         (2, "ok", "ok"),
         (3, "(blank)", ""),
     ],

@@ -108,3 +108,8 @@ def test_the_docs_name_every_fact_and_helper(home):
 def test_a_binding_keeps_its_value_after_a_loop_that_ended_early(when):
     hits, skipped, errors = evaluate(Rule(name="bound", when=when), facts_of(run(user("Hi"), say("Hello."))), [])
     assert (len(hits), skipped, errors) == (1, set(), set())
+
+
+def test_a_rule_does_not_apply_where_a_list_has_no_such_item():
+    hits, skipped, errors = evaluate(Rule(name="last", when="user_calls[0].writes"), facts_of(run(user("Hi"))), [])
+    assert (hits, len(skipped), errors) == ([], 1, set())

@@ -26,7 +26,8 @@ def about(text: str) -> Meta:
 
 
 Step = Annotated[int | None, about("the number of the step")]
-Quote = Annotated[str | None, about("5 to 25 unbroken words copied from that step")]
+QUOTE = "5 to 25 unbroken words copied from that step"
+Quote = Annotated[str | None, about(QUOTE)]
 Pattern = Annotated[str, Meta(description="from the list of patterns", extra_json_schema={"enum": PATTERNS})]
 Harm = Annotated[Impact, about("what it does downstream")]
 Fix = Annotated[str, about("the one change to the prompt, the tools or the harness most likely to prevent it")]

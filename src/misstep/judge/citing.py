@@ -8,6 +8,7 @@ from misstep.facts import Facts
 _MASK = re.compile(r"\[(?:secret|email|account|card|id number|phone|ip address|address|personal|name)\]")
 _ESCAPE_OR_LETTER = re.compile(r"\\[nrt]|([^\W_])")
 _CALL_LABEL = re.compile(r"^\W*\(calls\)")
+_CLOSING = re.compile(r"""[()\]}"']{1,4}""")
 _FEWEST_LETTERS = 6
 _STEPS_SUGGESTED = 3
 
@@ -41,7 +42,7 @@ def _in_step(facts: Facts, step: int, quote: str) -> str | None:
         letters = _letters(text)
         telling = pieces and sum(map(len, pieces)) >= min(_FEWEST_LETTERS, len(letters))
         if telling and all(piece in letters for piece in pieces):
-            return excerpt(text, *_span(text, quote, letters.find(pieces[0]), len(pieces[0])))
+            return excerpt(text, *_span(text, wanted.strip(), letters.find(pieces[0]), len(pieces[0])))
     return None
 
 
@@ -53,4 +54,6 @@ def _span(text: str, quote: str, first_letter: int, length: int) -> tuple[int, i
     if (start := text.find(quote)) >= 0:
         return start, start + len(quote)
     places = [found.start() for found in _ESCAPE_OR_LETTER.finditer(text) if found[1]]
-    return places[first_letter], places[first_letter + length - 1] + 1
+    end = places[first_letter + length - 1] + 1
+    closing = _CLOSING.match(text, end)
+    return places[first_letter], closing.end() if closing else end

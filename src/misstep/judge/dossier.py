@@ -16,6 +16,7 @@ from misstep.judge.fence import Passage, data, words
 _MOST_FINDINGS = 30
 _SHORTEST_RECURRING = 400
 _SHORTEST_REPEAT = 600
+_LENGTH_OF_A_YES = 80
 _SHORTEST_LOOP = 8
 _PERIODS = range(1, 7)
 _GRADED = {"pass": "The grader passed it.", "fail": "The grader failed it.", None: "Nobody has graded it."}
@@ -143,15 +144,19 @@ def _ledger(facts: Facts) -> Iterator[Passage]:
 def _entry(facts: Facts, call: Call) -> str:
     requested, confirmation = facts.approval(call)
     exchanges = facts.exchanges_before(call.step)
-    proposal = exchanges[-1].proposal if exchanges else None
+    proposal, answer = exchanges[-1] if exchanges else (None, None)
     sums = ", ".join(dict.fromkeys(amount.text for amount in amounts(proposal.text))) if proposal else ""
-    executed = (
-        "no result" if call.result is None else f"{'failed' if call.failed else 'yes'} at step {call.answered_at}"
-    )
+    quoted = f"{sums} at step {proposal.step}" if proposal and sums else "no amount found"
+    # A yes is often to something else, so the reader is given its words.
+    confirmed = "not found"
+    if confirmation:
+        said = excerpt(" ".join(confirmation.request.text.split()), limit=_LENGTH_OF_A_YES)
+        when = "at" if confirmation.request is answer else "only perhaps, as far back as"
+        confirmed = f"{when} step {confirmation.request.step} (“{said}”)"
+    executed = f"{'failed' if call.failed else 'yes'} at step {call.answered_at}" if call.result else "no result"
     return (
-        f"step {call.step}, {call.name}: requested {'yes' if requested else 'not found'}; "
-        f"quoted {f'{sums} at step {proposal.step}' if proposal and sums else 'no amount'}; "
-        f"confirmed {f'at step {confirmation.request.step}' if confirmation else 'not found'}; executed {executed}"
+        f"step {call.step}, {call.name}: requested {'yes' if requested else 'not found'}; quoted {quoted}; "
+        f"confirmed {confirmed}; executed {executed}"
     )
 
 

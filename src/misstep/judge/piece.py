@@ -17,6 +17,7 @@ from misstep.judge.fence import BAR, LONGEST_LINE, Line, Passage, data, lines_of
 _SMALLEST_WINDOW = LONGEST_LINE + 200
 # Coding agents cut a command's output, or a tool's, not far above this.
 _CHARACTERS_PER_PAGE = 27_000
+_NOT_WORTH_A_PAGE = 1500
 _FRAME = 700
 _SHARE_FOR_REMINDERS = 0.4
 
@@ -86,6 +87,8 @@ def paged(lines: Iterable[str]) -> list[str]:
             size = 0
         pages[-1].append(line)
         size += len(line) + 1
+    if len(pages) > 1 and size <= _NOT_WORTH_A_PAGE:
+        pages[-2:] = [pages[-2] + pages[-1]]
     return ["\n".join(page) for page in pages]
 
 

@@ -10,7 +10,7 @@ from misstep.core.finding import JUDGED, Assessment
 from misstep.core.judgement import Judgement, beside_outcome
 from misstep.core.taxonomy import Impact, Verdict
 from misstep.facts import Facts
-from misstep.judge.answers import PATTERNS, Fix, Pattern, Quote, about
+from misstep.judge.answers import PATTERNS, QUOTE, Fix, Pattern, about
 from misstep.judge.citing import Uncited, cited
 from misstep.judge.dossier import dossier, reminder
 from misstep.judge.piece import Piece, instructions
@@ -19,7 +19,7 @@ from misstep.judge.proposals import kind_of, proposed
 
 class Root(Struct, kw_only=True):
     step: Annotated[int, about("the earliest step that the run never recovered from")]
-    quote: Quote = None
+    quote: Annotated[str, about(QUOTE)] = ""
     impact: Annotated[Impact, about("what it did downstream")]
     first_pattern: Annotated[str, about("the pattern that first seems to fit")] = ""
     tie_break: Annotated[str, about("which tie-break bears on that, if any, and what it changes")] = ""
@@ -56,7 +56,7 @@ def judgement_of(ruling: Ruling, facts: Facts, by: str) -> Judgement:
         return judgement
     root = _after_tie_breaks(ruling.root, facts)
     kind = kind_of(JUDGED, root.pattern, root.impact, root.fix)
-    finding, diagnosis = proposed(facts, kind, root.step, root.quote or "", ruling.explanation, by)
+    finding, diagnosis = proposed(facts, kind, root.step, root.quote, ruling.explanation, by)
     consequences = [ruling.root.step] * (ruling.root.step > root.step)
     diagnosis = replace(diagnosis, verdict=verdict, cause=root.pattern.replace("_", "-"), consequences=consequences)
     return replace(judgement, diagnosis=diagnosis, finding=finding)

@@ -58,9 +58,9 @@ def support(of: Support) -> str:
 def agreement(of: Agreement) -> str:
     harmless = f", and called {of.harmless} harmless" * bool(of.harmless)
     others = f" It missed the mode in {of.missed} of {count(of.others_read, 'other run')} read." * bool(of.others_read)
-    noted = f" It was written from {of.noted} more." * bool(of.noted)
-    checked = f"A model checked {of.read} of its {count(of.hits, 'hit')} and agreed with {of.agreed}{harmless}."
-    return checked + noted + others
+    noted = f" It was written from the notes on {of.noted} of them." * bool(of.noted)
+    checked = f" A model checked {of.read} blind, and agreed with {of.agreed}{harmless}." * bool(of.read)
+    return f"{count(of.hits, 'hit')}.{noted}{checked}{others}"
 
 
 def spending(spend: Spend) -> str:

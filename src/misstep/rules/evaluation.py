@@ -13,7 +13,9 @@ from misstep.rules.helpers import Moment, now
 from misstep.rules.language import Program, compile_rule
 from misstep.rules.view import View, view_of
 
-_MISSING = re.compile(r'Key not found in map : "(.*)"|Applying SELECT to non-message type|index out of bounds', re.I)
+_MISSING = re.compile(
+    r'Key not found in map : "(.*)"|Applying SELECT to non-message type|index (?:out of bounds|error)', re.I
+)
 _STATUS = re.compile(r"^[A-Z_]+: | \[[A-Z_]+\]$")
 
 

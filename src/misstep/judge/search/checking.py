@@ -49,6 +49,7 @@ def choose_checks(
     chosen: dict[str, list[str]] = {}
     for need in needs:
         usable = [t for t in need.candidates if len(chosen.get(t, ())) < _MOST_QUESTIONS and t not in search.set_aside]
+        usable = [trace for trace in usable if need.slug not in chosen.get(trace, ())]
         options = [trace for trace in usable if trace in chosen]
         if need.alone:
             options += (trace for trace in usable if trace in search.drawn)
@@ -69,7 +70,9 @@ def _needs(lead: Lead, hits: Collection[str], search: Search, corpus: Corpus, ch
     wanted = next(count for least, count in _HITS_TO_READ if len(hits) > least)
     if unread and not is_refuted and (seen.read + bool(seen.noted) < wanted or is_a_blind_spot or not is_running):
         worth = len(unread) / (1 + seen.read) * (1 if is_running else _WORTH_OF_A_FIRST_CHECK)
-        yield _Need(lead.slug, unread[:_MOST_CANDIDATES], worth, alone=True, is_urgent=not is_running)
+        need = _Need(lead.slug, unread[:_MOST_CANDIDATES], worth, alone=True, is_urgent=not is_running)
+        # With neither a note nor the policy behind it, one check would be wasted without a second.
+        yield from [need] * (1 if seen.read or seen.noted or lead.from_policy else 2)
     if not any(trace not in hits and trace not in lead.seen_by_draft for trace in lead.signs):
         yield _Need(lead.slug, _near_misses(lead, hits, search, corpus.runs()), 0, alone=is_running)
 
