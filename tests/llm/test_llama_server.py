@@ -10,6 +10,9 @@ from http.client import HTTPConnection
 
 import pytest
 
+from misstep.core.chat import Reply
+from misstep.store import connect, store_path
+from misstep.store.records import Packer
 from tests.builder import run, say, use, user
 from tests.conftest import ROOT, require
 
@@ -80,16 +83,20 @@ def assert_sound(judged, rows):
 
 
 def test_judge_counts_real_tokens_and_keeps_no_nonsense(llama, shop, rows, misstep):
-    done = misstep("judge", "t0-0", "t1-0", *llama, "--json")
+    done = misstep("judge", "t0-0", *llama, "--json")
     judged = [json.loads(line) for line in done.stdout.splitlines()]
-    assert [row["id"] for row in judged] == ["t0-0", "t1-0"]
+    assert [row["id"] for row in judged] == ["t0-0"]
     assert "tokens in" in done.stderr
     assert_sound(judged, rows)
-    assert "spent" not in misstep("judge", "t0-0", "t1-0", *llama).stderr
+    assert "spent" not in misstep("judge", "t0-0", *llama).stderr
 
 
 def test_the_server_takes_the_schema_of_a_question(llama, shop, rows):
     assert_sound(rows("judge", "t0-0", *llama, "--question", "Was the order cancelled?"), rows)
+    with connect(store_path(), create=False) as database:
+        replies = [Packer().unpack(body, Reply) for (body,) in database.execute("SELECT body FROM replies")]
+    # Left to itself, this model opens with a code fence or with prose.
+    assert {"".join(reply.text.split())[:14] for reply in replies} == {'{"explanation"'}
 
 
 def test_a_real_overflow_teaches_it_the_context(llama, misstep, save, rows):

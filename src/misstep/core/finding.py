@@ -201,7 +201,9 @@ class Diagnosis(Struct, kw_only=True):
 
     @property
     def critical(self) -> bool:
-        return severity(self.impact, irreversible=self.irreversible) == "critical"
+        """One such run makes a mode, so a reader's word for it is not enough."""
+        is_grave = severity(self.impact, irreversible=self.irreversible) == "critical"
+        return is_grave and not self.by.startswith("judge:")
 
 
 class Assessment(Struct, kw_only=True):

@@ -24,6 +24,7 @@ def print_judgements(screen: Console, judgements: Sequence[Judgement], options: 
     for each in ordered[:_MOST_SHOWN]:
         root = each.diagnosis
         where = f" · step {root.step} · {root.cause} · {root.side} fault, {root.impact}" if root else ""
+        where = f" · step {root.step}" if root and each.question else where
         screen.print()
         head = ((one_line(each.id), "bold"), "  ", (_label(each), _STYLES.get(each.verdict, "yellow")), (where, "dim"))
         screen.print(Text.assemble(*head))
