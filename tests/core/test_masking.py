@@ -106,3 +106,10 @@ def test_a_key_is_found_with_no_space_before_it(around, key):
 
 def test_a_password_is_found_after_a_coloured_name():
     assert "hunter2" not in mask("\x1b[34mpassword\x1b[0m: hunter2Xyz9")
+
+
+@pytest.mark.parametrize(
+    "text", ["curl -u józef:hunter22 https://x.test", "-----BEGIN PRIVATE KEY-----\nMIIEvQ\u00a0hunter22\n"]
+)
+def test_a_character_beyond_ascii_does_not_hide_the_secret_after_it(text):
+    assert "hunter22" not in mask(text)

@@ -28,16 +28,17 @@ _PERSONAL_NAME = (
 )
 
 # Where a pattern has a group named `value`, only that part is hidden.
+# A key is matched as ASCII, so that it ends where a script with no spaces goes on.
 _SECRETS = [
-    re.compile(pattern, re.ASCII)
+    re.compile(pattern)
     for pattern in (
         r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY-----[\w+/=\s\\:,]{0,10000}(?:-----END [A-Z ]{0,30}PRIVATE KEY-----)?",
         # A long unbroken run tells a key from a name such as `npm_install_task_01`.
-        rf"{_START}(?:sk-|[sr]k_(?:live|test)_|whsec_|gh[pousr]_|github_pat_|glpat-|xox[abeprs]-|xapp-|hf_|npm_|pypi-"
+        rf"(?a){_START}(?:sk-|[sr]k_(?:live|test)_|whsec_|gh[pousr]_|github_pat_|glpat-|xox[abeprs]-|xapp-|hf_|npm_|pypi-"
         r"|gsk_|xai-|AIza|ya29\.|SG\.)(?=[\w.-]{0,60}?(?:[^\W_]{20}"
         r"|(?=[a-z]{0,11}[\dA-Z])[^\W_]{10}))[\w.-]{11,500}[\w-]",
-        rf"{_START}(?:AKIA|ASIA)[A-Z0-9]{{16}}\b",
-        rf"{_START}eyJ[\w-]{{8,2000}}\.[\w-]{{8,8000}}\.[\w-]{{0,2000}}",
+        rf"(?a){_START}(?:AKIA|ASIA)[A-Z0-9]{{16}}\b",
+        rf"(?a){_START}eyJ[\w-]{{8,2000}}\.[\w-]{{8,8000}}\.[\w-]{{0,2000}}",
         r"hooks\.slack\.com/services/(?P<value>[\w/]{10,200})",
         r"(?i)(?:bearer|authorization\W{1,6}(?:basic|token))[ \t]{1,3}"
         r"(?P<value>(?=[\w.~+/=-]{0,60}[\d=]|[\w.~+/=-]{20})[\w.~+/=-]{8,2000})",
