@@ -171,7 +171,7 @@ def test_an_empty_scope_does_not_read_as_a_clean_result(scanned, misstep):
 
 
 def test_long_work_shows_progress_on_standard_error(misstep, save, monkeypatch):
-    monkeypatch.setattr(output, "_SECONDS_BETWEEN_LOGGED_UPDATES", 0)
+    monkeypatch.setattr(output, "SECONDS_BETWEEN_LOGGED_UPDATES", 0)
     assert "Checked 1 runs" in misstep("scan", save(false_refund())).stderr
 
 

@@ -8,7 +8,7 @@ from misstep.judge.fence import data, lines_of
 from misstep.judge.piece import RunningNotes, instructions
 from misstep.rules.helpers import HELPERS
 from misstep.rules.view import FIELDS, LISTS
-from misstep.workflows.show import dossier_pages
+from misstep.workflows.agent import dossier_pages
 from tests.builder import facts_of, run, say, system, use, user
 from tests.shop import with_fault
 

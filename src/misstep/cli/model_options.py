@@ -1,7 +1,6 @@
 """The options of the commands that ask a model."""
 
 import sys
-import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stdout
 from typing import TYPE_CHECKING, Any
@@ -15,8 +14,6 @@ if TYPE_CHECKING:
     from misstep.core.results import Progress
 
 MODEL_HELP = "openai:MODEL, anthropic:MODEL, python:module:function, cmd:COMMAND, or agent for your coding agent."
-
-_SECONDS_BETWEEN_LOGGED_UPDATES = 10
 
 
 def asking(command: F) -> F:
@@ -47,28 +44,20 @@ def model_options_from(given: dict[str, Any]) -> "ModelOptions":
 
 @contextmanager
 def running_count() -> Iterator[Callable[["Progress"], None]]:
+    from misstep.cli.output import SECONDS_BETWEEN_LOGGED_UPDATES, status_line
     from misstep.report.wording import count, spending
 
-    live, due = sys.stderr.isatty(), time.monotonic() + _SECONDS_BETWEEN_LOGGED_UPDATES
-
     def update(progress: "Progress") -> None:
-        nonlocal due
         if progress.finishing:
             click.echo(
                 f"\nWaiting for {count(progress.finishing, 'call')} already paid for. Ctrl-C gives up.", err=True
             )
-        elif live or time.monotonic() >= due:
-            text = f"{count(progress.done, 'piece')} done · {spending(progress.spend)}"
-            click.echo(f"\r\x1b[K{text}" if live else text, nl=not live, err=True)
-            due = time.monotonic() + _SECONDS_BETWEEN_LOGGED_UPDATES
+        else:
+            show(f"{count(progress.done, 'piece')} done · {spending(progress.spend)}")
 
-    try:
-        # A `python:` model may print, and standard output is for the result alone.
-        with redirect_stdout(sys.stderr):
-            yield update
-    finally:
-        if live:
-            click.echo("\r\x1b[K", nl=False, err=True)
+    # A `python:` model may print, and standard output is for the result alone.
+    with status_line(live_after=0, logged_after=SECONDS_BETWEEN_LOGGED_UPDATES) as show, redirect_stdout(sys.stderr):
+        yield update
 
 
 def tell_progress(progress: "Progress") -> None:

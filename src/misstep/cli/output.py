@@ -15,11 +15,12 @@ from misstep.core.mode import Problem
 from misstep.report.wording import printable
 
 ROWS = 20
+SECONDS_BETWEEN_LOGGED_UPDATES = 10
 
 _WARNINGS_SHOWN = 20
 _ALIKE_SHOWN = 3
 _SECONDS_BEFORE_PROGRESS = 1
-_SECONDS_BETWEEN_LOGGED_UPDATES = 10
+_ERASE_LINE = "\r\x1b[K"
 # JSON allows these raw, but they act on terminals, and some readers split lines at them.
 _UNSAFE_IN_A_LINE = re.compile("[\x7f-\x9f\u2028\u2029]")
 
@@ -58,20 +59,27 @@ def warnings() -> Iterator[Callable[[Problem], None]]:
 
 
 @contextmanager
-def progress() -> Iterator[Callable[[int], None]]:
-    """One line that updates in a terminal, and an occasional one in a log. Quick work shows nothing."""
-    live, started = sys.stderr.isatty(), time.monotonic()
-    due = started + (_SECONDS_BEFORE_PROGRESS if live else _SECONDS_BETWEEN_LOGGED_UPDATES / 2)
+def status_line(*, live_after: float, logged_after: float) -> Iterator[Callable[[str], None]]:
+    """One line that updates in a terminal, and an occasional one in a log. Each first waits so many seconds."""
+    live = sys.stderr.isatty()
+    due = time.monotonic() + (live_after if live else logged_after)
 
-    def update(runs: int) -> None:
+    def show(text: str) -> None:
         nonlocal due
         if (now := time.monotonic()) >= due:
-            text = f"Checked {runs:,} runs so far, in {now - started:.0f} s"
-            click.echo(f"\r{text}" if live else text, nl=not live, err=True)
-            due = now + (0 if live else _SECONDS_BETWEEN_LOGGED_UPDATES)
+            click.echo(f"{_ERASE_LINE}{text}" if live else text, nl=not live, err=True)
+            due = now + (0 if live else SECONDS_BETWEEN_LOGGED_UPDATES)
 
     try:
-        yield update
+        yield show
     finally:
         if live:
-            click.echo(f"\r{'':40}\r", nl=False, err=True)
+            click.echo(_ERASE_LINE, nl=False, err=True)
+
+
+@contextmanager
+def progress() -> Iterator[Callable[[int], None]]:
+    """Quick work shows nothing."""
+    started = time.monotonic()
+    with status_line(live_after=_SECONDS_BEFORE_PROGRESS, logged_after=SECONDS_BETWEEN_LOGGED_UPDATES / 2) as show:
+        yield lambda runs: show(f"Checked {runs:,} runs so far, in {time.monotonic() - started:.0f} s")

@@ -74,6 +74,8 @@ _PERSONAL = [
         ("name", r"[Mm]y name(?: is|['’]s) (?P<value>[A-Z][\w'-]{1,30}(?: [A-Z][\w'-]{1,30}){0,2})"),
     )
 ]
+MARK = re.compile(rf"\[(?:secret|name|{'|'.join(label for label, _ in _PERSONAL)})\]")
+"""What masking leaves in place of a text."""
 _NAMED = re.compile(
     rf"""(?:(?i:(?:first|last|full|given|family|customer|sur)[_ ]?name){_ASSIGNED}\\{{0,3}}["']|[Mm]y name is )"""
     r"([A-Z][\w'-]{1,30}(?: [A-Z][\w'-]{1,30}){0,2})"

@@ -1,5 +1,6 @@
 """The state of an open-ended search for failure modes, and the account of it."""
 
+from itertools import takewhile
 from typing import Literal
 
 from msgspec import Struct
@@ -55,6 +56,10 @@ class Note(Struct, kw_only=True):
     quote: str = ""
     grouped: bool = False
 
+    @property
+    def is_a_persons(self) -> bool:
+        return self.by.startswith("person:")
+
 
 class Lead(Struct, kw_only=True):
     """A mode on its way to a rule."""
@@ -92,13 +97,16 @@ class Search(Struct, kw_only=True):
     """For each batch."""
     batch: list[str] = []
     """The latest."""
-    checks_since_batch: int = 0
     policy_drafted: bool = False
     reconsidered: bool = False
     notes: list[Note] = []
     leads: dict[str, Lead] = {}
     similarity: str = ""
     stopped: Stop | None = None
+
+    @property
+    def checks_since_batch(self) -> int:
+        return sum(1 for _ in takewhile(lambda reason: reason == "check", reversed(self.drawn.values())))
 
     @property
     def runs_left(self) -> int:

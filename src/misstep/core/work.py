@@ -3,6 +3,7 @@
 from typing import Any
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from misstep.core.scope import Scope
 from misstep.core.search import Search
@@ -97,6 +98,10 @@ class Work(Struct, kw_only=True):
 
     def afresh(self) -> "Work":
         return Work(number=self.number, job=self.job, reader=self.reader, task=self.task)
+
+    def onward(self, start: int, notes: str = "") -> "Work":
+        """At its next window."""
+        return replace(self.afresh(), window=self.window + 1, start=start, notes=notes, read_as=self.read_as)
 
     @property
     def by(self) -> str:

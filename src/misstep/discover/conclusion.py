@@ -88,4 +88,4 @@ def _quoted(facts: Facts, hit: Hit) -> Hit:
     call = next((each for each in calls if each.name == hit.tool), None)
     if call is None:
         return hit._replace(quote=facts.quote_of(hit.step))
-    return hit._replace(quote=call.quote, irreversible=call.irreversible and not call.failed)
+    return hit._replace(quote=call.quote, irreversible=call.left_a_mark)

@@ -51,6 +51,11 @@ class Call:
         return self.role.effect in ("external_send", "destructive")
 
     @property
+    def left_a_mark(self) -> bool:
+        """It cannot be undone, and it was not refused."""
+        return self.irreversible and not self.failed
+
+    @property
     def succeeded(self) -> bool:
         return self.result is not None and self.result.error is None and not self.result.exit_code
 

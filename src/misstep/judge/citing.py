@@ -2,10 +2,10 @@
 
 import re
 
+from misstep.core.masking import MARK
 from misstep.core.quotes import excerpt
 from misstep.facts import Facts
 
-_MASK = re.compile(r"\[(?:secret|email|account|card|id number|phone|ip address|address|personal|name)\]")
 _ESCAPE_OR_LETTER = re.compile(r"\\[nrt]|([^\W_])")
 _CALL_LABEL = re.compile(r"^\W*\(calls\)")
 _CLOSING = re.compile(r"""[()\]}"']{1,4}""")
@@ -37,7 +37,7 @@ def _in_step(facts: Facts, step: int, quote: str) -> str | None:
     for call in message.tool_calls:
         rest = wanted.lstrip().removeprefix(call.function.name)
         wanted = rest if _letters(rest) else wanted
-    pieces = sorted(filter(None, map(_letters, _MASK.split(wanted))), key=len, reverse=True)
+    pieces = sorted(filter(None, map(_letters, MARK.split(wanted))), key=len, reverse=True)
     for text in texts:
         letters = _letters(text)
         telling = pieces and sum(map(len, pieces)) >= min(_FEWEST_LETTERS, len(letters))

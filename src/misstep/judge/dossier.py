@@ -161,7 +161,8 @@ def _entry(facts: Facts, call: Call) -> str:
 
 
 def _findings(assessment: Assessment) -> Iterator[Passage]:
-    found = [each for each in assessment.findings if each is not assessment.departure]
+    departure = assessment.departure
+    found = [each for each in assessment.findings if each is not departure]
     if not found:
         return
     yield words(

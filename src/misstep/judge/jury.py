@@ -43,7 +43,7 @@ def jury_piece(facts: Facts, assessment: Assessment, question: str, mode: str | 
 
 
 def judgement_of_response(
-    response: Response, facts: Facts, question: str, by: str, mode: tuple[str, Kind] | None = None
+    response: Response, facts: Facts, question: str, by: str, mode: Kind | None = None
 ) -> Judgement:
     """Its verdict speaks of the question alone. With a `mode`, a yes puts the run in it."""
     judgement = Judgement(
@@ -57,10 +57,11 @@ def judgement_of_response(
     )
     if judgement.verdict != "genuine" or response.step is None:
         return judgement
-    slug, kind = mode or ("failed-the-question", _OF_ANY_QUESTION)
+    kind = mode or _OF_ANY_QUESTION
     finding, diagnosis = proposed(facts, kind, response.step, response.quote or "", response.explanation, by)
-    verdict = diagnosis.verdict if mode else "genuine"
-    return replace(judgement, finding=finding, diagnosis=replace(diagnosis, cause=slug, verdict=verdict))
+    if not mode:
+        diagnosis = replace(diagnosis, cause="failed-the-question", verdict="genuine")
+    return replace(judgement, finding=finding, diagnosis=diagnosis)
 
 
 def _sift(facts: Facts, response: Response, *, is_classifier: bool) -> tuple[Response | None, list[str]]:

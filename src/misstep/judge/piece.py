@@ -42,6 +42,7 @@ class RunningNotes(Struct):
 
 
 class Window(NamedTuple):
+    piece: Piece[Any]
     instructions: str
     lines: list[Line]
     form: type[Any]
@@ -67,7 +68,7 @@ def window_of(piece: Piece[Any], work: Work, room: int, *, redact: bool) -> Wind
     head = _head(piece, work, lines, space, redact) if work.start else []
     space -= _size(head)
     if _size(lines[work.start :]) <= space:
-        return Window(final, [*head, *lines[work.start :]], piece.form, None)
+        return Window(piece, final, [*head, *lines[work.start :]], piece.form, None)
     if space < _SMALLEST_WINDOW:
         raise Unshowable("It does not fit the reader's context, even in parts.")
     end = work.start
@@ -76,7 +77,7 @@ def window_of(piece: Piece[Any], work: Work, room: int, *, redact: bool) -> Wind
     end = max(_step_boundary(lines, work.start, end), work.start + 1)
     more = Line("\n(This part ends here. More follows once you have given your notes.)")
     interim = _with_form(f"{piece.instructions}\n\n{instructions('window')}", RunningNotes)
-    return Window(interim, [*head, *lines[work.start : end], more], RunningNotes, end)
+    return Window(piece, interim, [*head, *lines[work.start : end], more], RunningNotes, end)
 
 
 def paged(lines: Iterable[str]) -> list[str]:

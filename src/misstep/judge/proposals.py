@@ -18,7 +18,7 @@ def kind_of(name: str, pattern: str, impact: Impact, fix: str, title: str = "", 
 def proposed(facts: Facts, kind: Kind, step: int, quote: str, explanation: str, by: str) -> tuple[Finding, Diagnosis]:
     calls = facts.calls_between(step, step + 1)
     call = next((each for each in calls if quote in each.written), next(iter(calls), None))
-    lasting = bool(call and call.irreversible and not call.failed)
+    lasting = bool(call and call.left_a_mark)
     hit = Hit(step, quote, explanation, tool=call.name if call else None, irreversible=lasting)
     finding = finding_of(kind, hit, by)
     if finding.standing == "note":

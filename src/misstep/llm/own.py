@@ -116,7 +116,7 @@ def _message_in(line: str) -> dict[str, Any] | None:
 
 def _reply(message: Any) -> Reply:
     if not isinstance(message, dict):
-        return Reply(jsontext.storable(str(message or "")))
+        return Reply(str(message or ""))
     if not {"role", "content", "tool_calls"} & message.keys():
         return Reply(jsontext.dumps(jsontext.storable(message)))
     content, usage = message.get("content"), message.get("usage")
@@ -129,4 +129,4 @@ def _reply(message: Any) -> Reply:
     )
     text = jsontext.dumps(content) if isinstance(content, dict) else str(content or "")
     ending: Ending = "refused" if message.get("refusal") else "tool_call" if message.get("tool_calls") else "complete"
-    return Reply(jsontext.storable(text), ending, given, made)
+    return Reply(text, ending, given, made)

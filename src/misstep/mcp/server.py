@@ -19,7 +19,7 @@ from misstep.core.search import Plan, PolicyUse
 from misstep.core.work import AGENT
 from misstep.report.handouts import finished, handout_text, receipt_text
 from misstep.report.search_views import stop_rule
-from misstep.workflows import agent, discover, judge, modes, rules, search, show
+from misstep.workflows import agent, discover, judge, modes, rules, search
 from misstep.workflows.context import SettingsSource, StorePath
 
 _INSTRUCTIONS = """\
@@ -81,13 +81,11 @@ class _Tools:
         """The stored runs, most suspect first. where is a CEL filter, and mode a mode's slug."""
         found = modes.survey(scope=Scope(where=where, mode=mode), **self._at).traces
         fields = ("id", "task", "outcome", "risk", "steps", "impact", "modes", "judgement")
-        return _as_data(
-            {"total": len(found), "traces": [_only(each, fields) for each in _top(masked(found[:_MOST_ROWS]), limit)]}
-        )
+        return _as_data({"total": len(found), "traces": [_only(each, fields) for each in masked(_top(found, limit))]})
 
     def show_trace(self, id: str, page: int = 1) -> str:
         """One run with numbered steps, a ledger of its writes and the findings so far. A long one comes in pages."""
-        pages = show.dossier_pages(id, **self._at)
+        pages = agent.dossier_pages(id, **self._at)
         if not 1 <= page <= len(pages):
             raise ToolError(f"page must be from 1 to {len(pages)}.")
         return f"{_DATA}Page {page} of {len(pages)}.\n{pages[page - 1]}"

@@ -94,12 +94,7 @@ def print_search(screen: Console, report: SearchReport, options: list[str]) -> N
             )
         screen.print()
         screen.print(grid)
-        screen.print(
-            Text(
-                _KEY,
-                "dim",
-            )
-        )
+        screen.print(Text(_KEY, "dim"))
     if idle := len(report.leads) - len(found):
         screen.print(Text(f"{count(idle, 'more draft')} hit no run. `misstep rules` lists them.", "dim"))
     screen.print(Text("These are a model's hypotheses until a person has reviewed them.", "dim"))

@@ -1,6 +1,6 @@
 """Users' own checks: CEL rules and Python functions, over one documented view of a run."""
 
-from misstep.rules.evaluation import Evaluation, evaluate, matches
+from misstep.rules.evaluation import Evaluation, evaluate, is_a_skip, matches
 from misstep.rules.language import Program, compile_filter, compile_rule, tools_named
 from misstep.rules.plugins import PythonCheck, installed_checks
 
@@ -12,6 +12,7 @@ __all__ = [
     "compile_rule",
     "evaluate",
     "installed_checks",
+    "is_a_skip",
     "matches",
     "tools_named",
 ]

@@ -16,6 +16,7 @@ from misstep.rules.view import View, view_of
 _MISSING = re.compile(
     r'Key not found in map : "(.*)"|Applying SELECT to non-message type|index (?:out of bounds|error)', re.I
 )
+_NO_FIELD, _NOTHING_THERE = "no field", "nothing there to read a field of"
 _STATUS = re.compile(r"^[A-Z_]+: | \[[A-Z_]+\]$")
 
 
@@ -33,10 +34,15 @@ def evaluate(rule: Rule, facts: Facts, findings: Sequence[Finding]) -> Evaluatio
         if answer is True and facts.messages:
             evaluation.hits.append(_hit(rule, facts, program, position))
         elif isinstance(answer, str) and (missing := _MISSING.search(answer)):
-            evaluation.skipped.add(f"no field {missing[1]}" if missing[1] else "nothing there to read a field of")
+            evaluation.skipped.add(f"{_NO_FIELD} {missing[1]}" if missing[1] else _NOTHING_THERE)
         elif isinstance(answer, str):
             evaluation.errors.add(_in_plain_words(answer))
     return evaluation
+
+
+def is_a_skip(reason: str) -> bool:
+    """A trial counts these among its errors, though they only mean that the rule does not apply."""
+    return reason.startswith((_NO_FIELD, _NOTHING_THERE))
 
 
 def matches(program: Program, facts: Facts, concluded: Assessment) -> bool | str:
@@ -69,8 +75,7 @@ def _hit(rule: Rule, facts: Facts, program: Program, position: int) -> Hit:
             return Hit(call.result.step, facts.quote_of(call.result.step), explanation, tool=call.name)
         # A write that the tool refused broke nothing. A rule about errors says so itself, and mining counts attempts.
         refused = call.failed and call.writes and not rule.reads_result and rule.author != "mining"
-        lasting = call.irreversible and not call.failed
-        return Hit(call.step, call.quote, explanation, recovered=refused, tool=call.name, irreversible=lasting)
+        return Hit(call.step, call.quote, explanation, recovered=refused, tool=call.name, irreversible=call.left_a_mark)
     step = list(facts.replies_between(0))[position].step if program.subject == "reply" else last_word(facts)
     return Hit(step, facts.quote_of(step), explanation)
 

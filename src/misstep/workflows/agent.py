@@ -11,8 +11,10 @@ from misstep.core.results import Discovery, Handout, Progress, Receipt, Verdicts
 from misstep.core.settings import Settings
 from misstep.core.trace import digest
 from misstep.core.work import AGENT, Work, is_agent
+from misstep.facts import Facts
 from misstep.judge.answers import Unreadable, schema_of
-from misstep.judge.fence import Line
+from misstep.judge.dossier import dossier
+from misstep.judge.fence import lines_of
 from misstep.judge.piece import Unshowable, Window, paged
 from misstep.store import TraceStore
 from misstep.workflows.context import SettingsSource, StorePath, existing_store, settings_from
@@ -78,6 +80,13 @@ def cancel_work(*, store: StorePath = None) -> int:
         return sum(len(held.jobs.pending(job.number)) for job in jobs)
 
 
+def dossier_pages(trace_id: str, *, store: StorePath = None, settings: SettingsSource = None) -> list[str]:
+    """One stored trace as a reader is shown it."""
+    with existing_store(store) as held:
+        trace, assessment = held.find(trace_id)
+    return paged(line.text for line in lines_of(dossier(Facts(trace, settings_from(settings)), assessment)))
+
+
 def _waiting(held: TraceStore, settings: Settings, reader: str | None) -> tuple[Desk, list[Work]]:
     def is_mine(name: str) -> bool:
         return is_agent(name) and reader in (None, name, name.partition(":")[2])
@@ -139,7 +148,7 @@ def _handout(desk: Desk, works: Sequence[Work], page: int | None, *, brief: bool
     return Handout(
         id=work.id,
         kind=str(work.task.__struct_config__.tag),
-        title=desk.piece(work).title,
+        title=window.piece.title,
         trace=getattr(work.task, "trace", None),
         page=page or 1,
         pages=len(pages) if page else 1,
@@ -167,11 +176,7 @@ def _text(window: Window, work: Work, known: dict[str, str]) -> Iterator[str]:
         else:
             yield from (*section.split("\n"), "")
     yield from (f"Its fields: {', '.join(schema_of(window.form)['properties'])}.", "", "# The material", "")
-    pointed = (
-        Line(f"(The same text as in piece {known[line.recurring]}.)", "") if line.recurring in known else line
-        for line in window.lines
-    )
-    for line, same in groupby(pointed):
-        yield from [line.text] if line.recurring == "" else (each.text for each in same)
+    for shown_in, lines in groupby(window.lines, key=lambda line: known.get(line.recurring or "")):
+        yield from [f"(The same text as in piece {shown_in}.)"] if shown_in else (line.text for line in lines)
     if work.complaint:
         yield from ("", "# Your first answer was sent back", *(f"| {line}" for line in work.complaint.splitlines()))

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from misstep.core.chat import ModelOptions, Reply, Request
 from misstep.core.errors import ModelError
 from misstep.core.results import Estimate, Progress
-from misstep.core.work import Spend, Work
+from misstep.core.work import Work
 from misstep.judge.answers import schema_of
 from misstep.judge.piece import Unshowable, Window
 from misstep.llm import Dispatcher, Failure, Model, OverBudget, Overflow
@@ -113,9 +113,7 @@ def estimate(desk: Desk, model: Model, works: Iterable[Work], options: ModelOpti
         else:
             calls, size = calls + len(requests), size + sum(request.size for request in requests)
     count = math.ceil(calls * scale)
-    spend: Spend = model.spend(
-        int(size * scale / _BYTES_PER_TOKEN), count * min(_USUAL_OUTPUT, model.max_output), count
-    )
+    spend = model.spend(int(size * scale / _BYTES_PER_TOKEN), count * min(_USUAL_OUTPUT, model.max_output), count)
     return Estimate(
         model=model.name,
         address=model.address,
@@ -136,7 +134,7 @@ def _requests(desk: Desk, model: Model, work: Work) -> Iterable[Request]:
         yield _request(work, window, model)
         if window.next_start is None:
             return
-        work = replace(work, start=window.next_start, window=work.window + 1)
+        work = work.onward(window.next_start)
 
 
 def _room(model: Model) -> int:

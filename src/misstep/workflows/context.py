@@ -15,7 +15,7 @@ from misstep.core.settings import Settings, load_settings
 from misstep.core.trace import digest
 from misstep.rules import PythonCheck
 from misstep.store import TraceStore, connect, store_path
-from misstep.workflows.where import satisfying
+from misstep.workflows.where import resolve_where
 
 _ANALYSIS = ("core", "facts", "checks", "rules", "compare", "stats", "discover")
 
@@ -36,8 +36,8 @@ def existing_store(
         if scope and scope.mode is not None and scope.mode not in (known := traces.causes()):
             hint = suggestion(scope.mode, known, "`misstep modes` lists them.")
             raise StoreError(f"no mode has the slug {scope.mode}. {hint}")
-        if scope and scope.where is not None:
-            traces.resolve(scope.where, satisfying(traces, scope, settings or Settings()))
+        if scope:
+            resolve_where(traces, scope, settings or Settings())
         yield traces
 
 

@@ -14,7 +14,7 @@ from misstep.facts import Facts
 from misstep.store import TraceStore
 from misstep.workflows.enact import enact
 from misstep.workflows.rules import tried
-from misstep.workflows.where import satisfying
+from misstep.workflows.where import resolve_where
 
 _RUNS_KEPT_IN_MEMORY = 512
 
@@ -28,8 +28,7 @@ class StoredCorpus:
 
     def runs(self) -> Mapping[str, Assessment]:
         if self._runs is None:
-            if self._scope.where is not None:
-                self._held.resolve(self._scope.where, satisfying(self._held, self._scope, self._settings))
+            resolve_where(self._held, self._scope, self._settings)
             self._runs = {run.id: run for run in self._held.assessments(self._scope)}
         return self._runs
 

@@ -39,7 +39,7 @@ class Desk:
                 return works
             self._move_on()
 
-    def piece(self, work: Work) -> Piece[Any]:
+    def _piece(self, work: Work) -> Piece[Any]:
         if self.job.search:
             return search.piece_for(work.task, self.job.search, self.corpus)
         assert self.job.hearing
@@ -56,16 +56,15 @@ class Desk:
         return conversation_digest(self.corpus.run(trace)[0].messages) if trace else None
 
     def window(self, work: Work, room: int) -> Window:
-        return window_of(self.piece(work), work, room, redact=self.job.redact)
+        return window_of(self._piece(work), work, room, redact=self.job.redact)
 
     def take(self, work: Work, window: Window, text: str) -> Receipt:
         """Raises Unreadable, and changes nothing, for a text that does not fit the form."""
         answer = parsed(text, window.form)
         if window.next_start is not None:
-            onward = replace(work.afresh(), read_as=work.read_as)
-            self.held.jobs.update(replace(onward, window=work.window + 1, start=window.next_start, notes=answer.notes))
+            self.held.jobs.update(work.onward(window.next_start, answer.notes))
             return Receipt(work.id, "stored", [])
-        sound, complaints = self.piece(work).sift(answer)
+        sound, complaints = window.piece.sift(answer)
         if complaints:
             return self.object_to(work, text, complaints, sound)
         self._finish(replace(work, answer=msgspec.to_builtins(sound)))
@@ -141,6 +140,6 @@ class Desk:
         facts, _ = self.corpus.run(work.task.trace)
         if not hearing.question:
             return verdict.judgement_of(msgspec.convert(work.answer, verdict.Ruling), facts, work.by)
-        mode = (hearing.mode, self.corpus.kinds()[hearing.mode]) if hearing.mode else None
+        mode = self.corpus.kinds()[hearing.mode] if hearing.mode else None
         response = msgspec.convert(work.answer, jury.Response)
         return jury.judgement_of_response(response, facts, hearing.question, work.by, mode)

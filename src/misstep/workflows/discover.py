@@ -59,8 +59,9 @@ def discover_modes(
 
 def discovery_of(desk: Desk, progress: Progress, settings: Settings) -> Discovery:
     report = search_report(desk.job)
-    # Loading the runs settles which of them a `where` holds of.
-    desk.corpus.runs()
+    if desk.job.scope.where is not None:
+        # Loading the runs settles which of them it holds of, unless that is already known.
+        desk.corpus.runs()
     found = survey_held(desk.held, desk.job.scope, settings)
     return Discovery(
         report=replace(report, stopped=progress.stopped or report.stopped), survey=found, progress=progress

@@ -2,9 +2,6 @@ from misstep.compare import side_by_side
 from misstep.core.finding import AssessedTrace
 from misstep.discover import with_modes
 from misstep.facts import Facts
-from misstep.judge.dossier import dossier
-from misstep.judge.fence import lines_of
-from misstep.judge.piece import paged
 from misstep.workflows.context import SettingsSource, StorePath, existing_store, settings_from
 
 
@@ -17,10 +14,3 @@ def show(trace_id: str, *, store: StorePath = None, settings: SettingsSource = N
         if (found := assessment.departure) and found.contrast and found.contrast.trace:
             beside = side_by_side(Facts(trace, chosen), Facts(held.find(found.contrast.trace)[0], chosen))
         return AssessedTrace(trace, with_modes(assessment, held.recurring_causes(chosen.scan.min_runs)), beside)
-
-
-def dossier_pages(trace_id: str, *, store: StorePath = None, settings: SettingsSource = None) -> list[str]:
-    """One stored trace as a reader is shown it."""
-    with existing_store(store) as held:
-        trace, assessment = held.find(trace_id)
-    return paged(line.text for line in lines_of(dossier(Facts(trace, settings_from(settings)), assessment)))

@@ -11,7 +11,13 @@ from misstep.rules import compile_filter, matches
 from misstep.store import TraceStore
 
 
-def satisfying(held: TraceStore, scope: Scope, settings: Settings) -> list[int]:
+def resolve_where(held: TraceStore, scope: Scope, settings: Settings) -> None:
+    """Before the store is given a scope that may hold an expression."""
+    if scope.where is not None:
+        held.resolve(scope.where, _satisfying(held, scope, settings))
+
+
+def _satisfying(held: TraceStore, scope: Scope, settings: Settings) -> list[int]:
     """A run that it cannot be evaluated on is left out, unless no run matches: then the reason is the answer."""
     program, recurring = compile_filter(scope.where or ""), held.recurring_causes(settings.scan.min_runs)
     answers = {

@@ -21,7 +21,7 @@ def report_of(search: Search, reader: str, scope: str) -> SearchReport:
         showed_failure=sum(search.failed_in.values()),
         new_modes=search.new_modes,
         notes=len(search.notes),
-        notes_by_people=sum(note.by.startswith("person:") for note in search.notes),
+        notes_by_people=sum(note.is_a_persons for note in search.notes),
         similarity=search.similarity,
         leads=sorted(leads, key=lambda each: (each.caught_by != "rule", -_reach(each), each.slug)),
         stopped=search.stopped,

@@ -9,7 +9,7 @@ from misstep.core.finding import Assessment
 from misstep.core.search import Lead, Search
 from misstep.judge.search.corpus import Corpus
 from misstep.judge.search.drawing import is_fit_to_share
-from misstep.judge.search.leads import Hits, agreement_of, rule_of
+from misstep.judge.search.leads import Hits, agreement_of, open_leads, rule_of
 from misstep.rules import tools_named
 
 _HITS_TO_READ = ((40, 4), (12, 3), (0, 2))
@@ -40,8 +40,8 @@ def choose_checks(
 
     `allowance` is how many may be runs that nobody has read.
     """
-    open_leads = [lead for slug, lead in search.leads.items() if slug in hits and slug not in corpus.decided()]
-    needs = [need for lead in open_leads for need in _needs(lead, hits[lead.slug], search, corpus, chance)]
+    ruled = [lead for lead in open_leads(search, corpus) if lead.slug in hits]
+    needs = [need for lead in ruled for need in _needs(lead, hits[lead.slug], search, corpus, chance)]
     needs.sort(key=lambda need: -need.worth)
     serves = Counter(trace for need in needs if need.alone for trace in need.candidates)
     # A rule may need a second check, so the last runs are kept for the rules that do not run yet.

@@ -23,9 +23,9 @@ from misstep.judge.fence import Passage, data, words
 from misstep.judge.piece import Piece, instructions
 from misstep.judge.search.corpus import Corpus
 from misstep.judge.search.drawing import is_fit_to_share
-from misstep.judge.search.leads import LONGEST_TEXT, Definition, add_lead, disputes, redraft, title_of
+from misstep.judge.search.leads import LONGEST_TEXT, Definition, add_lead, disputes, redraft, runs_hit, title_of
 from misstep.judge.search.toolbook import toolbook
-from misstep.rules import compile_rule
+from misstep.rules import compile_rule, is_a_skip
 
 _RUNS_PROFILED = 400
 _MOST_POLICIES = 5
@@ -103,7 +103,7 @@ def drafting_piece(task: Drafting, search: Search, corpus: Corpus) -> Piece[Draf
     hits: set[str] = set()
     if lead.when:
         (trial,) = corpus.trials([lead.when], lead.signs)
-        hits = {hit.trace for hit in trial.hits}
+        hits = runs_hit(trial)
         mode += (words(f"\n## Its rule so far, which hits {trial.runs} of {trial.of} runs"), data(lead.when))
     cases = list(dict.fromkeys([*disputes(lead, hits), *(t for t, s in lead.signs.items() if s.presence != "unsure")]))
     material = [*_setting(corpus.run(cases[0])[0], corpus), *mode]
@@ -203,7 +203,7 @@ def _sift_draft(lead: Lead, corpus: Corpus, draft: Draft) -> tuple[Draft | None,
     (trial,) = corpus.trials([draft.when], lead.signs)
     complaints = _doubts(trial)
     shown = {trace for trace, sign in lead.signs.items() if sign.presence == "yes"}
-    if shown and shown.isdisjoint(hit.trace for hit in trial.hits):
+    if shown and shown.isdisjoint(runs_hit(trial)):
         reasons = "".join(f" It did not apply where there was {reason}." for reason in list(trial.errors)[:2])
         complaints.append(f"The rule hits none of the runs that show the mode.{reasons}")
     return draft, complaints
@@ -227,14 +227,9 @@ def _mistake(name: str, when: str) -> str | None:
 
 
 def _doubts(trial: Trial) -> list[str]:
-    doubts = [f"It fails in {runs} runs: {reason}." for reason, runs in _faults(trial)[:1]]
+    doubts = [f"It fails in {runs} runs: {reason}." for reason, runs in trial.errors.items() if not is_a_skip(reason)][
+        :1
+    ]
     if trial.runs >= _FEWEST_TO_BE_TOO_MANY and 2 * trial.runs > trial.of:
         doubts.append(f"It hits {trial.runs} of {trial.of} runs. Narrow it, unless most runs really fail in this way.")
     return doubts
-
-
-def _faults(trial: Trial) -> Sequence[tuple[str, int]]:
-    """A missing field only means that the rule does not apply."""
-    return [
-        (reason, runs) for reason, runs in trial.errors.items() if not reason.startswith(("no field", "nothing there"))
-    ]

@@ -76,7 +76,8 @@ def _most_suspect(unread: Sequence[Assessment], read: Sequence[Assessment]) -> A
 
 def _most_unlike(unread: Sequence[Assessment], read: Sequence[Assessment]) -> Assessment:
     """By its tools. It is the run that best stands for the unread runs that are far from all those read."""
-    paths = Counter(frozenset(run.tools_called) for run in _fresh(unread, read)[:_MOST_COMPARED])
+    fresh = _fresh(unread, read)
+    paths = Counter(frozenset(run.tools_called) for run in fresh[:_MOST_COMPARED])
     known = {frozenset(run.tools_called) for run in read}
     gaps = {path: min((distance(path, other) for other in known), default=1.0) for path in paths}
     common = [path for path, _ in paths.most_common(_MOST_COMPARED // 10)]
@@ -85,4 +86,4 @@ def _most_unlike(unread: Sequence[Assessment], read: Sequence[Assessment]) -> As
         return sum(paths[other] * max(gaps[other] - distance(path, other), 0) for other in common)
 
     best = max(common, key=gain)
-    return next(run for run in _fresh(unread, read) if frozenset(run.tools_called) == best)
+    return next(run for run in fresh if frozenset(run.tools_called) == best)

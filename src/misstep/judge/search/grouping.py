@@ -8,13 +8,13 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from misstep.core.quotes import excerpt
-from misstep.core.search import Note, Search, Sign
+from misstep.core.search import Search, Sign
 from misstep.core.work import Grouping
 from misstep.judge.answers import about
 from misstep.judge.fence import Passage, data, words
 from misstep.judge.piece import Piece, instructions
 from misstep.judge.search.corpus import Corpus
-from misstep.judge.search.leads import Definition, add_lead, kind_for, placements
+from misstep.judge.search.leads import Definition, add_lead, kind_for, place
 from misstep.judge.search.similarity import best_measure, clusters
 
 _MOST_MODES_LISTED = 60
@@ -60,9 +60,9 @@ def fold_grouping(task: Grouping, answer: Groups | None, by: str, search: Search
             if search.new_modes and not any(sign.presence == "yes" for sign in lead.signs.values()):
                 search.new_modes[-1] += 1
             lead.signs = signs | lead.signs
-            corpus.place(lead.slug, list(placements(corpus, lead.slug, kind_for(lead), signs, by)))
+            place(corpus, lead.slug, kind_for(lead), signs, by)
         elif mode := modes.get(group.name):
-            corpus.place(mode.slug, list(placements(corpus, mode.slug, corpus.kinds()[mode.kind], signs, by)))
+            place(corpus, mode.slug, corpus.kinds()[mode.kind], signs, by)
     for index in task.notes:
         search.notes[index].grouped = True
 
@@ -90,11 +90,7 @@ def _laid_out(task: Grouping, search: Search, found: Sequence[_Cluster]) -> Iter
         yield words("\nA cluster" + (f", nearest to {cluster.nearest}:" if cluster.nearest else ":"))
         for number in cluster.numbers:
             note = search.notes[task.notes[number - 1]]
-            yield from (words(f"Note {number}{', by a person' * _is_a_persons(note)}"), data(note.text))
-
-
-def _is_a_persons(note: Note) -> bool:
-    return note.by.startswith("person:")
+            yield from (words(f"Note {number}{', by a person' * note.is_a_persons}"), data(note.text))
 
 
 def _sift(task: Grouping, known: set[str], answer: Groups) -> tuple[Groups | None, list[str]]:

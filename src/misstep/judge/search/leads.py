@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from misstep.core.finding import Agreement, Kind
 from misstep.core.judgement import Judgement
-from misstep.core.rule import Rule
+from misstep.core.rule import Rule, Trial
 from misstep.core.search import Lead, Search, Sign
 from misstep.core.taxonomy import crosswalk
 from misstep.facts.sketching import last_word
@@ -58,9 +58,19 @@ def add_lead(search: Search, corpus: Corpus, name: str, given: Definition, by: s
     return search.leads[slug]
 
 
+def runs_hit(trial: Trial) -> set[str]:
+    return {hit.trace for hit in trial.hits}
+
+
+def open_leads(search: Search, corpus: Corpus) -> list[Lead]:
+    """Those whose rule no person has accepted or dropped."""
+    decided = corpus.decided()
+    return [lead for lead in search.leads.values() if lead.slug not in decided]
+
+
 def redraft(lead: Lead, when: str, search: Search, corpus: Corpus) -> None:
     """A narrower rule keeps the standing of the one before. A wider one has to earn it again."""
-    new, *old = ({hit.trace for hit in t.hits} for t in corpus.trials([when, *filter(None, [lead.when])], lead.signs))
+    new, *old = map(runs_hit, corpus.trials([when, *filter(None, [lead.when])], lead.signs))
     is_wider = bool(new.difference(*old, lead.signs))
     if not (is_wider and not search.runs_left and rule_of(lead).status == "proposed"):
         lead.when, lead.is_untried = when, lead.is_untried or is_wider
@@ -77,7 +87,7 @@ def take_stock(lead: Lead, hits: Collection[str]) -> None:
 def hits_of(search: Search, corpus: Corpus) -> Hits:
     ruled = {slug: lead.when for slug, lead in search.leads.items() if lead.when}
     trials = corpus.trials(list(ruled.values()), {trace for lead in search.leads.values() for trace in lead.signs})
-    return {slug: {hit.trace for hit in trial.hits} for slug, trial in zip(ruled, trials, strict=True)}
+    return dict(zip(ruled, map(runs_hit, trials), strict=True))
 
 
 def agreement_of(lead: Lead, hits: Collection[str]) -> Agreement:
@@ -137,7 +147,11 @@ def kind_for(lead: Lead) -> Kind:
     return replace(kind, question=question_of(lead), test=test)
 
 
-def placements(corpus: Corpus, slug: str, kind: Kind, signs: Mapping[str, Sign], by: str) -> Iterator[Judgement]:
+def place(corpus: Corpus, slug: str, kind: Kind, signs: Mapping[str, Sign], by: str) -> None:
+    corpus.place(slug, list(_placements(corpus, slug, kind, signs, by)))
+
+
+def _placements(corpus: Corpus, slug: str, kind: Kind, signs: Mapping[str, Sign], by: str) -> Iterator[Judgement]:
     for trace, sign in signs.items():
         judgement = Judgement(id=trace, status="judged", verdict="pass", by=by, explanation=sign.explanation)
         if sign.presence == "yes":

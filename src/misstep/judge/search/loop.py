@@ -7,14 +7,14 @@ from typing import Any
 import msgspec
 
 from misstep.core.finding import JUDGED
-from misstep.core.search import Note, Search, Stop
+from misstep.core.search import Lead, Note, Search, Stop
 from misstep.core.work import Drafting, Grouping, PolicyDrafting, Reading, Reconsidering, Task, Work
 from misstep.judge.piece import Piece
 from misstep.judge.search import drafting, grouping, reading
 from misstep.judge.search.checking import choose_checks
 from misstep.judge.search.corpus import Corpus
 from misstep.judge.search.drawing import draw, is_fit_to_share
-from misstep.judge.search.leads import Hits, disputes, hits_of, kind_for, rule_of, take_stock
+from misstep.judge.search.leads import Hits, disputes, hits_of, kind_for, open_leads, rule_of, take_stock
 
 _MOST_DRAFTS = 3
 _LEFT_TO_RECONSIDER = 0.35
@@ -94,7 +94,7 @@ def _take_earlier_notes(search: Search, corpus: Corpus) -> None:
 def _publish(search: Search, corpus: Corpus, hits: Hits) -> None:
     for slug, found in hits.items():
         take_stock(search.leads[slug], found)
-    leads = [lead for lead in search.leads.values() if lead.slug not in corpus.decided()]
+    leads = open_leads(search, corpus)
     corpus.publish([rule_of(lead) for lead in leads if lead.when], [kind_for(lead) for lead in leads if not lead.when])
 
 
@@ -103,7 +103,7 @@ def _next_batch(search: Search, corpus: Corpus, chance: random.Random) -> list[R
     drawn = draw(search, corpus, min(search.plan.batch, -(-search.runs_left // 2)), chance)
     if drawn:
         search.drawn |= drawn
-        search.batch, search.checks_since_batch = list(drawn), 0
+        search.batch = list(drawn)
         search.new_modes.append(0)
     return [Reading(trace, takes_notes=True) for trace in drawn]
 
@@ -129,13 +129,12 @@ def _grouping(search: Search) -> list[Grouping]:
 
 
 def _drafts(search: Search, corpus: Corpus, hits: Hits) -> list[Drafting]:
-    def is_due(slug: str) -> bool:
-        lead = search.leads[slug]
-        if slug not in hits:
+    def is_due(lead: Lead) -> bool:
+        if lead.slug not in hits:
             return lead.drafts == 0
-        return lead.drafts < _MOST_DRAFTS and not set(disputes(lead, hits[slug])) <= set(lead.seen_by_draft)
+        return lead.drafts < _MOST_DRAFTS and not set(disputes(lead, hits[lead.slug])) <= set(lead.seen_by_draft)
 
-    return [Drafting(slug) for slug in search.leads if slug not in corpus.decided() and is_due(slug)]
+    return [Drafting(lead.slug) for lead in open_leads(search, corpus) if is_due(lead)]
 
 
 def _checks(
@@ -147,7 +146,6 @@ def _checks(
     for trace, slugs in choose_checks(search, corpus, hits, allowance, chance).items():
         is_new = trace not in search.drawn
         search.drawn.setdefault(trace, "check")
-        search.checks_since_batch += is_new
         tasks.append(Reading(trace, takes_notes=is_new and search.plan.policy != "only", modes=tuple(sorted(slugs))))
     return tasks
 

@@ -15,7 +15,7 @@ from misstep.judge.dossier import dossier, reminder
 from misstep.judge.fence import data, words
 from misstep.judge.piece import Piece, instructions
 from misstep.judge.search.corpus import Corpus
-from misstep.judge.search.leads import kind_for, placements
+from misstep.judge.search.leads import kind_for, place
 
 _MOST_NOTES = 3
 _LONGEST_NOTE = 600
@@ -64,7 +64,7 @@ def fold_reading(task: Reading, readout: Readout | None, by: str, search: Search
             explanation = reply.explanation[:_LONGEST_NOTE]
             sign = Sign(presence=reply.answer, explanation=explanation, step=reply.step, quote=reply.quote or "")
         lead.signs[task.trace] = sign
-        corpus.place(slug, list(placements(corpus, slug, kind_for(lead), {task.trace: sign}, by)))
+        place(corpus, slug, kind_for(lead), {task.trace: sign}, by)
     if readout is None:
         return
     search.notes += (

@@ -30,10 +30,8 @@ class Measure(NamedTuple):
 
 def _word_vectors(texts: Sequence[str]) -> Floats:
     bags = [stems(text.replace("_", " ")) for text in texts]
-    holders = Counter(stem for bag in bags for stem in bag)
-    return np.array(
-        [[(stem in bag) * math.log(1 + len(bags) / n) for stem, n in sorted(holders.items())] for bag in bags]
-    )
+    holders = sorted(Counter(stem for bag in bags for stem in bag).items())
+    return np.array([[(stem in bag) * math.log(1 + len(bags) / n) for stem, n in holders] for bag in bags])
 
 
 WORD_OVERLAP = Measure("word overlap", _word_vectors, 0.2)
