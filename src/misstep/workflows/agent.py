@@ -40,7 +40,7 @@ def next_work(
     chosen = settings_from(settings)
     with existing_store(store) as held:
         if not any(is_agent(name) for job in held.jobs.all() for name in job.readers):
-            discover_modes(model=reader or AGENT, store=store, settings=chosen)
+            discover_modes(model=_as_agent(reader), store=store, settings=chosen)
         while True:
             desk, works = _waiting(held, chosen, reader) if piece is None else _named(held, chosen, piece)
             if not works:
@@ -85,6 +85,11 @@ def dossier_pages(trace_id: str, *, store: StorePath = None, settings: SettingsS
     with existing_store(store) as held:
         trace, assessment = held.find(trace_id)
     return paged(line.text for line in lines_of(dossier(Facts(trace, settings_from(settings)), assessment)))
+
+
+def _as_agent(reader: str | None) -> str:
+    """Whatever it is called, the reader here is a coding agent, and never a model that would be paid."""
+    return reader if reader and is_agent(reader) else f"{AGENT}:{reader}" if reader else AGENT
 
 
 def _waiting(held: TraceStore, settings: Settings, reader: str | None) -> tuple[Desk, list[Work]]:
