@@ -9,20 +9,26 @@ if TYPE_CHECKING:
     from misstep.core.finding import AssessedTrace, Assessment, Diagnosis, Finding
     from misstep.core.judgement import Judgement
     from misstep.core.mode import Mode, Problem, Survey
+    from misstep.core.profile import Profile
     from misstep.core.rule import Rule, Trial
+    from misstep.core.sample import Sample
     from misstep.core.scope import Scope
     from misstep.core.search import Plan
     from misstep.core.trace import Message, Trace
     from misstep.core.triage import Triage
     from misstep.formats.options import ReadOptions
     from misstep.rules.plugins import check
+    from misstep.workflows.agreement import compare_judges
     from misstep.workflows.convert import convert
+    from misstep.workflows.curate import decide_modes
     from misstep.workflows.discover import discover_modes
-    from misstep.workflows.judge import compare_judges, judge_traces
+    from misstep.workflows.judge import judge_traces
     from misstep.workflows.label import import_labels
     from misstep.workflows.modes import survey
+    from misstep.workflows.profile import profile
     from misstep.workflows.report import write_report
     from misstep.workflows.rules import decide_rules, list_rules, try_rules
+    from misstep.workflows.sample import sample
     from misstep.workflows.scan import scan
     from misstep.workflows.show import show
     from misstep.workflows.triage import triage
@@ -41,8 +47,10 @@ __all__ = [
     "ModelOptions",
     "Plan",
     "Problem",
+    "Profile",
     "ReadOptions",
     "Rule",
+    "Sample",
     "Scope",
     "Survey",
     "Trace",
@@ -51,11 +59,14 @@ __all__ = [
     "check",
     "compare_judges",
     "convert",
+    "decide_modes",
     "decide_rules",
     "discover_modes",
     "import_labels",
     "judge_traces",
     "list_rules",
+    "profile",
+    "sample",
     "scan",
     "show",
     "survey",
@@ -71,20 +82,26 @@ _HOMES = {
     "core.finding": ("AssessedTrace", "Assessment", "Diagnosis", "Finding"),
     "core.judgement": ("Judgement",),
     "core.mode": ("Mode", "Problem", "Survey"),
+    "core.profile": ("Profile",),
     "core.rule": ("Rule", "Trial"),
+    "core.sample": ("Sample",),
     "core.scope": ("Scope",),
     "core.search": ("Plan",),
     "core.trace": ("Message", "Trace"),
     "core.triage": ("Triage",),
     "formats.options": ("ReadOptions",),
     "rules.plugins": ("check",),
+    "workflows.agreement": ("compare_judges",),
     "workflows.convert": ("convert",),
+    "workflows.curate": ("decide_modes",),
     "workflows.discover": ("discover_modes",),
-    "workflows.judge": ("compare_judges", "judge_traces"),
+    "workflows.judge": ("judge_traces",),
     "workflows.label": ("import_labels",),
     "workflows.modes": ("survey",),
+    "workflows.profile": ("profile",),
     "workflows.report": ("write_report",),
     "workflows.rules": ("decide_rules", "list_rules", "try_rules"),
+    "workflows.sample": ("sample",),
     "workflows.scan": ("scan",),
     "workflows.show": ("show",),
     "workflows.triage": ("triage",),

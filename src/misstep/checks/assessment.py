@@ -14,6 +14,7 @@ from misstep.core.sketch import Examined
 from misstep.core.trace import Trace, conversation_digest
 from misstep.facts import Facts
 from misstep.facts.diagnosis import diagnosed, risk
+from misstep.facts.portrait import portrait_of
 from misstep.facts.sketching import sketch_of
 
 
@@ -43,10 +44,11 @@ def examine(trace: Trace, settings: Settings, own: Sequence[OwnCheck] = ()) -> E
     """An assessment, with the sketch by which the run is compared with others."""
     assessment, facts = _assess(trace, settings, own)
     try:
-        return Examined(assessment, sketch_of(facts))
+        return Examined(assessment, sketch_of(facts), portrait_of(facts))
     except Exception as error:
         assessment.not_assessed.append(_crash("Not compared with other runs: sketching it", error))
-        return Examined(assessment, sketch_of(Facts(Trace(messages=[]), settings)))
+        blank = Facts(Trace(messages=[], invalid=trace.invalid), settings)
+        return Examined(assessment, sketch_of(blank), portrait_of(blank))
 
 
 def run_own(own: Sequence[OwnCheck], facts: Facts, built_in: Sequence[Finding]) -> tuple[list[Finding], list[Gap]]:

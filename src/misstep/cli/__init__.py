@@ -7,17 +7,21 @@ import click
 
 from misstep import __version__
 from misstep.cli.agent import agent, mcp
+from misstep.cli.agreement import agreement
 from misstep.cli.convert import convert
 from misstep.cli.demo import demo
 from misstep.cli.discover import discover
 from misstep.cli.group import StagedGroup
-from misstep.cli.judge import agreement, judge
+from misstep.cli.judge import judge
 from misstep.cli.label import label
 from misstep.cli.modes import modes
+from misstep.cli.profile import profile
 from misstep.cli.report import report
 from misstep.cli.rules import rules
+from misstep.cli.sample import sample
 from misstep.cli.scan import scan
 from misstep.cli.search import search
+from misstep.cli.serve import serve
 from misstep.cli.show import show
 from misstep.cli.traces import traces
 from misstep.cli.triage import triage
@@ -35,5 +39,5 @@ def main() -> None:
 main.add_stage("Find failures", scan, rules, triage, demo)
 main.add_stage("Look into them", modes, traces, show, search, report)
 main.add_stage("Have them read", judge, discover, agent, mcp)
-main.add_stage("Review", label, agreement)
+main.add_stage("Review and measure", sample, serve, label, agreement, profile)
 main.add_stage("Move traces", convert)

@@ -43,8 +43,8 @@ def discover(
     from misstep.core.results import Unreachable
     from misstep.core.search import Plan
     from misstep.report.search_views import stop_rule
+    from misstep.workflows.context import save_text
     from misstep.workflows.discover import discover_modes
-    from misstep.workflows.report import save_text
 
     chosen = model_options.model_options_from(given)
     plan = Plan(**{name: value for name in Plan.__struct_fields__ if (value := given.pop(name)) is not None})

@@ -83,26 +83,3 @@ def print_verdicts(
     elif not result.progress.waiting:
         print_judgements(console(), masked(result.judgements, personal=redact), options.carried(store=store))
     model_options.tell_progress(result.progress)
-
-
-@click.command()
-@click.option("--question", metavar="TEXT", help="Compare the answers to this question, and not the verdicts.")
-@options.scoped
-@options.store
-@options.settings
-@options.as_json
-def agreement(question: str | None, store: str | None, settings: str | None, as_json: bool, **conditions: Any) -> None:
-    """Compare the judges with people's labels and with each other.
-
-    It gives Cohen's kappa for each pair, and a panel's precision and coverage for each --agree.
-    """
-    from misstep.cli.output import print_json
-    from misstep.report.judge_views import print_agreement
-    from misstep.report.screen import console
-    from misstep.workflows.judge import compare_judges
-
-    report = compare_judges(question=question, store=store, scope=options.scope_from(conditions), settings=settings)
-    if as_json:
-        print_json([report])
-    else:
-        print_agreement(console(), report)

@@ -5,20 +5,25 @@ from misstep.cli import options
 
 @click.command()
 @click.argument("file")
+@click.option("--reviewer", metavar="NAME", help="Who labelled the rows that name nobody.")
 @options.store
+@options.settings
 @options.as_json
-def label(file: str, store: str | None, as_json: bool) -> None:
+def label(file: str, reviewer: str | None, store: str | None, settings: str | None, as_json: bool) -> None:
     """Import people's verdicts from a CSV.
 
-    FILE has the columns trace, reviewer and verdict, and may have impact, step, mode and note.
+    FILE has the columns trace, reviewer and verdict, and may have impact, step, mode and note. `misstep sample -o`
+    writes one to fill in.
     """
     from misstep.cli.output import print_json
     from misstep.core.masking import masked
+    from misstep.report.screen import console, print_next
     from misstep.report.wording import count
     from misstep.workflows.label import import_labels
 
-    added = import_labels(file, store=store)
+    added = import_labels(file, reviewer=reviewer, store=store, settings=settings)
     if as_json:
         print_json(masked(added))
     else:
         click.echo(f"Stored {count(len(added), 'new label')}.")
+        print_next(console(), ["profile"], options.carried(store=store))

@@ -3,9 +3,10 @@ from typing import Any
 import click
 
 from misstep.cli import options
+from misstep.cli.decisions import DECISIONS
 
 
-@click.group(invoke_without_command=True)
+@click.group(invoke_without_command=True, commands=DECISIONS)
 @options.scoped
 @options.with_one_offs
 @options.limit
@@ -25,7 +26,7 @@ def modes(
     as_json: bool,
     **conditions: Any,
 ) -> None:
-    """List the failure modes in the store, worst first."""
+    """List the failure modes, worst first, and decide on them."""
     if options.passed_down(context):
         return
     from misstep.cli.output import ROWS, print_json
@@ -37,7 +38,8 @@ def modes(
     found = survey(store=store, scope=options.scope_from(conditions), settings=settings)
     with_one_offs = with_one_offs or bool(conditions["mode"])
     if as_json:
-        print_json(masked((found.modes + found.one_offs * with_one_offs)[:limit], personal=redact))
+        listed = found.modes + found.one_offs * with_one_offs + found.rejected
+        print_json(masked(listed[:limit], personal=redact))
     else:
         rows = ROWS if limit is None else limit
         print_modes(

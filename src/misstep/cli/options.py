@@ -16,7 +16,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 _SPANS = {"m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
 
 
-def _moment(_context: click.Context, _option: click.Parameter, text: str | None) -> datetime | None:
+def moment(_context: click.Context, _option: click.Parameter, text: str | None) -> datetime | None:
     if text is None:
         return None
     if ago := re.fullmatch(r"(\d{1,4})([mhdw])", text.strip()):
@@ -57,9 +57,9 @@ def scoped(command: F) -> F:
         click.option("--mode", metavar="SLUG", help="Only runs in this mode."),
         click.option("--where", metavar="CEL", help="Only runs of which this rule expression holds."),
         click.option(
-            "--since", metavar="TIME", callback=_moment, help="Only runs from this date, time (UTC) or age (7d)."
+            "--since", metavar="TIME", callback=moment, help="Only runs from this date, time (UTC) or age (7d)."
         ),
-        click.option("--until", metavar="TIME", callback=_moment, help="Only runs before it."),
+        click.option("--until", metavar="TIME", callback=moment, help="Only runs before it."),
     )
     return add(command)
 

@@ -5,6 +5,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from misstep.core.label import Consensus
 from misstep.core.suspect import Suspect
 from misstep.core.taxonomy import Category, Impact, Module, Side, Verdict, severity
 from misstep.core.trace import Outcome, Trace, digest
@@ -16,6 +17,9 @@ JudgementStatus = Literal["judged", "abstained", "not_assessed"]
 
 LIKELY_ROOT = "likely_root"
 JUDGED = "judged"
+REVIEWED = "reviewed"
+LABELLED = "labelled"
+"""A reviewer's finding with a mode. One with only a step is `REVIEWED`."""
 
 _SLUG_UNSAFE = re.compile(r"[^A-Za-z0-9_]+")
 _LONGEST_SLUG_TERM = 48
@@ -193,6 +197,14 @@ class Diagnosis(Struct, kw_only=True):
     confidence: float | None = None
     """How sure it is of the step, from 0 to 1."""
     runners_up: list[Suspect] = []
+    found_as: str | None = None
+    """Its own slug, where a person's merge or split has given it another."""
+    dismissed: Literal["rejected", "overruled"] | None = None
+    """A person rejected its mode, or gave this run a verdict that rules it out."""
+
+    @property
+    def names_a_cause(self) -> bool:
+        return self.kind not in (LIKELY_ROOT, JUDGED, REVIEWED)
 
     @property
     def is_guess(self) -> bool:
@@ -232,15 +244,16 @@ class Assessment(Struct, kw_only=True):
     synthetic: bool
     doubt: Doubt | None = None
     judgement: Opinion | None = None
+    review: Consensus | None = None
 
     def root_finding(self, diagnosis: Diagnosis) -> Finding:
         found = [f for f in self.findings if (f.kind, f.step, f.recovered) == (diagnosis.kind, diagnosis.step, False)]
-        return next((finding for finding in found if finding.stands), found[0])
+        return min(found, key=lambda finding: (not finding.stands, finding.by != diagnosis.by))
 
     @property
     def causes(self) -> list[Diagnosis]:
         """The diagnoses that put it in a mode."""
-        return [diagnosis for diagnosis in self.diagnoses if diagnosis.kind not in (LIKELY_ROOT, JUDGED)]
+        return [diagnosis for diagnosis in self.diagnoses if diagnosis.names_a_cause and not diagnosis.dismissed]
 
     @property
     def departure(self) -> Finding | None:

@@ -1,11 +1,12 @@
-"""What a model or a person said of a trace after reading it."""
+"""What a model said of a trace after reading it, and how well sources agree."""
 
 from typing import Literal
 
 from msgspec import Struct
 
 from misstep.core.finding import Diagnosis, Finding, JudgementStatus
-from misstep.core.taxonomy import Impact, Verdict
+from misstep.core.label import Label
+from misstep.core.taxonomy import Verdict
 from misstep.core.trace import Outcome
 
 YesOrNo = Literal["yes", "no", "unsure"]
@@ -30,24 +31,12 @@ class Judgement(Struct, kw_only=True):
     """For a panel, each judge's own."""
 
 
-class Label(Struct, frozen=True, kw_only=True):
-    """A person's verdict."""
-
-    trace: str
-    reviewer: str
-    verdict: Verdict
-    impact: Impact | None = None
-    step: int | None = None
-    mode: str | None = None
-    note: str | None = None
-
-
 class Concord(Struct):
     """How often two sources give the same verdict, on the runs that both decided."""
 
     judge: str
     other: str
-    """Another judge, or `people`."""
+    """Another judge, or `people`. Two reviewers are each `person:NAME`."""
     runs: int
     agreed: int
     kappa: float | None
@@ -67,9 +56,34 @@ class Threshold(Struct):
     precision: float | None
 
 
+class Precision(Struct):
+    """How often people found a failure where a check, a rule or a judge had, with a 95% interval."""
+
+    by: str
+    flagged: int
+    """Among the runs that people found to pass or to fail."""
+    failed: int
+    precision: float
+    low: float
+    high: float
+    steps_named: int
+    """Of the failed ones, those in which a reviewer named the root step."""
+    same_step: int
+
+
+class Disagreement(Struct):
+    trace: str
+    tied: bool
+    labels: list[Label]
+
+
 class PanelReport(Struct):
     concords: list[Concord]
     thresholds: list[Threshold]
+    labelled: int = 0
+    reviewers: list[Concord] = []
+    precisions: list[Precision] = []
+    disagreements: list[Disagreement] = []
 
 
 def beside_outcome(verdict: Verdict, outcome: Outcome | None) -> Verdict:

@@ -96,6 +96,12 @@ _ID_FIELDS = frozenset(
         "unexplained",
         "grader_misses",
         "also_seen_as",
+        "catastrophic",
+        "new_modes",
+        "source_id",
+        "proposed_mode",
+        "group",
+        "against",
     }
 )
 

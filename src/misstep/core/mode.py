@@ -5,10 +5,29 @@ from typing import Literal
 from msgspec import Struct
 
 from misstep.core.finding import Agreement, Assessment, Contrast, Gap, Support
-from misstep.core.taxonomy import Category, Impact, Module, Severity, Side
+from misstep.core.profile import Profile
+from misstep.core.taxonomy import IMPACT_WEIGHTS, Category, Impact, Module, Severity, Side
 from misstep.core.trace import Outcome, Trace
 
 Reproducibility = Literal["deterministic", "flaky", "once"]
+Status = Literal["proposed", "confirmed", "rejected"]
+Action = Literal["create", "confirm", "reject", "reopen", "rename", "set", "merge", "split"]
+
+
+class Decision(Struct, frozen=True, kw_only=True):
+    """One thing that a person did to a mode."""
+
+    action: Action
+    mode: str
+    reviewer: str | None = None
+    """None where they gave no name."""
+    into: str | None = None
+    title: str | None = None
+    where: str | None = None
+    severity: Severity | None = None
+    side: Side | None = None
+    at: str = ""
+    number: int = 0
 
 
 class Evidence(Struct):
@@ -49,7 +68,7 @@ class Mode(Struct, kw_only=True):
 
     slug: str
     title: str
-    status: Literal["proposed", "confirmed", "rejected"] = "proposed"
+    status: Status = "proposed"
     runs: int
     of: int
     side: Side
@@ -79,6 +98,29 @@ class Mode(Struct, kw_only=True):
     also_seen_as: list[str] = []
     """Other causes that are this one, seen at another depth."""
     nearest: Neighbour | None = None
+    reviewed: int = 0
+    """How many of its runs people have found to fail."""
+    history: list[Decision] = []
+
+
+class Heading(Struct, kw_only=True):
+    """As much of a mode as counts alone can tell."""
+
+    slug: str
+    title: str
+    status: Status
+    runs: int
+    side: Side
+    impact: Impact
+    severity: Severity
+    impacts: dict[Impact, int]
+    test_fault: bool
+
+
+def rank_of(mode: Mode | Heading) -> tuple[bool, int, str]:
+    """Confirmed modes first, and each kind by the harm that its runs add up to."""
+    harm = sum(IMPACT_WEIGHTS[impact] * runs for impact, runs in mode.impacts.items())
+    return mode.status != "confirmed", -harm, mode.slug
 
 
 class GapCount(Struct):
@@ -107,6 +149,8 @@ class Survey(Struct, kw_only=True):
     """The modes of a set of runs, and everything that belongs beside them."""
 
     modes: list[Mode]
+    """The confirmed ones, and then the proposed."""
+    rejected: list[Mode] = []
     one_offs: list[Mode]
     """Causes seen too seldom to call a mode."""
     test_faults: list[Mode]
@@ -128,6 +172,10 @@ class Survey(Struct, kw_only=True):
     regraded: int = 0
     """How many of those it gave the opposite outcome."""
 
+    @property
+    def every_mode(self) -> list[Mode]:
+        return [*self.modes, *self.one_offs, *self.test_faults, *self.rejected]
+
 
 class Casebook(Struct, kw_only=True):
     """A survey with the runs that its evidence cites: all that a report is made from."""
@@ -136,3 +184,4 @@ class Casebook(Struct, kw_only=True):
     cited: list[Trace]
     sources: list[SourceCount]
     scope: str
+    profiles: list[Profile]

@@ -15,7 +15,7 @@ from misstep.core import jsontext
 from misstep.core.errors import SettingsError
 from misstep.core.rule import Rule
 from misstep.core.rulefile import read_rules
-from misstep.core.taxonomy import Effect
+from misstep.core.taxonomy import IMPACT_WEIGHTS, Effect
 
 FILE_NAME = "misstep.toml"
 
@@ -46,10 +46,39 @@ class OutputSettings(_Section, frozen=True):
     required_fields: tuple[str, ...] = ()
 
 
+Weight = Annotated[float, Meta(ge=0, le=1_000_000)]
+
+
+class Weights(_Section, frozen=True):
+    """What a failure of each impact adds to a penalty."""
+
+    loud: Weight = IMPACT_WEIGHTS["loud"]
+    partial: Weight = IMPACT_WEIGHTS["partial"]
+    silent: Weight = IMPACT_WEIGHTS["silent"]
+    catastrophic: Weight = IMPACT_WEIGHTS["catastrophic"]
+    unclassified: Weight | None = None
+    """That of a silent one unless it is set, so that leaving a failure unexplained never improves a score."""
+
+    def of(self, harm: str) -> float:
+        weight: float | None = getattr(self, harm)
+        return self.silent if weight is None else weight
+
+
+class ProfileSettings(_Section, frozen=True):
+    weights: Weights = field(default_factory=Weights)
+
+
+class ReviewSettings(_Section, frozen=True):
+    link: Annotated[str, Meta(pattern=r"^https?://\S*\{id\}\S*$")] | None = None
+    """The address of a run on the platform that it came from."""
+
+
 class Settings(_Section, frozen=True):
     scan: ScanSettings = field(default_factory=ScanSettings)
     tools: ToolSettings = field(default_factory=ToolSettings)
     output: OutputSettings = field(default_factory=OutputSettings)
+    profile: ProfileSettings = field(default_factory=ProfileSettings)
+    review: ReviewSettings = field(default_factory=ReviewSettings)
     rules: tuple[Rule, ...] = ()
     """Those of the file itself, and of its `rule_files`."""
 
@@ -114,10 +143,13 @@ def _explain(message: str) -> str:
     message = message.replace("`$.", "`").replace("Object contains unknown field", "unknown setting")
     if unknown := re.match(r"unknown setting `(.*?)`", message):
         sections = {"scan": ScanSettings, "tools": ToolSettings, "output": OutputSettings}
+        sections |= {"profile": ProfileSettings, "profile.weights": Weights, "review": ReviewSettings}
         known = {name: f"{title}.{name}" for title, part in sections.items() for name in part.__struct_fields__}
         known |= {title: f"[{title}]" for title in sections} | {"rules": "[[rules]]"}
         if close := difflib.get_close_matches(unknown[1], known, n=1):
             return f"{message}. Did you mean {known[close[0]]}?"
+    if "review.link" in message:
+        return "review.link must be a web address with {id} where the run's id goes."
     if "tools.effects" in message:
         return f"{message}. An effect is read, draft, internal_update, external_send or destructive."
     return message

@@ -5,6 +5,7 @@ from typing import Literal
 from msgspec import Struct
 
 from misstep.core.finding import Assessment
+from misstep.core.summary import Portrait
 
 Scalar = str | int | float | bool
 State = Literal["ok", "empty", "error", "unanswered"]
@@ -99,6 +100,8 @@ class Examined(Struct):
 
     assessment: Assessment
     sketch: Sketch
+    portrait: Portrait | None = None
+    """Only on its way to the store, which keeps it apart."""
 
     @property
     def group(self) -> str:

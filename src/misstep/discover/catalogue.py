@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from msgspec.structs import replace
 
 from misstep import checks, compare
-from misstep.core.finding import JUDGED, LIKELY_ROOT, Kind
+from misstep.core.finding import JUDGED, LABELLED, LIKELY_ROOT, REVIEWED, Kind
 from misstep.discover import norms
 
 GUESS = Kind(
@@ -26,12 +26,25 @@ _JUDGED = replace(
     definition="A model read the run and put its failure at this step.",
     fix="Read the judge's explanation.",
 )
+_REVIEWED = replace(
+    GUESS,
+    name=REVIEWED,
+    title="A reviewer's root step",
+    definition="A person read the run and put its failure at this step.",
+    fix="Read the reviewers' notes.",
+)
+_LABELLED = replace(
+    _REVIEWED,
+    name=LABELLED,
+    definition="Reviewers put these runs here. No rule finds more of them yet: `misstep discover` can draft one.",
+    test="Run the same tasks again, and look for what the reviewers noted.",
+)
 
 
 class Catalogue(dict[str, Kind]):
     def __init__(self, own: Iterable[Kind] = ()) -> None:
         super().__init__({kind.name: kind for kind in own} | checks.kinds() | compare.KINDS | norms.KINDS)
-        self.update({GUESS.name: GUESS, JUDGED: _JUDGED})
+        self.update({kind.name: kind for kind in (GUESS, _JUDGED, _REVIEWED, _LABELLED)})
 
     def __missing__(self, name: str) -> Kind:
         """A store can outlive the check that made one of its findings."""

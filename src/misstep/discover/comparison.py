@@ -16,7 +16,7 @@ class Population:
         self.size = len(traces)
         groupings = (attrgetter("siblings", "agent", "model"), attrgetter("siblings"))
         self._runs_per_group = {group_of: Counter(map(group_of, traces)) for group_of in groupings}
-        clean = (trace for trace in traces if not trace.diagnosis and trace.outcome != "fail")
+        clean = (trace for trace in traces if _is_clean(trace))
         self._clean = sorted(clean, key=lambda trace: (trace.outcome != "pass", trace.risk, trace.digest, trace.id))
 
     def reproducibility(self, members: Sequence[Assessment]) -> Reproducibility:
@@ -47,6 +47,12 @@ class Population:
         return None
 
 
+def _is_clean(trace: Assessment) -> bool:
+    if trace.review:
+        return trace.review.verdict == "pass" and trace.outcome != "fail" and not trace.diagnoses
+    return not trace.diagnoses and trace.outcome != "fail"
+
+
 def _found(trace: Assessment, likeness: str) -> Counterexample:
     standing = "The grader passed it." if trace.outcome == "pass" else "No check faults it, though nobody graded it."
-    return Counterexample(trace.id, f"{likeness}. {standing}")
+    return Counterexample(trace.id, f"{likeness}. {'A person passed it.' if trace.review else standing}")

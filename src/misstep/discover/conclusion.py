@@ -28,9 +28,8 @@ def conclude(runs: Sequence[Examined], knowledge: Knowledge, facts_of: Callable[
         sighted = {run.assessment.id: sightings_in(run, panel_for(run, task), knowledge.patterns) for run in task}
         by_a_rule = {name for name, seen in sighted.items() if any(s.kind.support and not s.hit.doubtful for s in seen)}
         doubted = doubts(task, knowledge.models, by_a_rule)
-        for own in observed:
-            run, siblings = own.run, panel_for(own, observed)
-            risk = knowledge.risk.score(own, siblings)
+        for run, own in zip(task, observed, strict=True):
+            risk = knowledge.risk.score(own, panel_for(own, observed))
             assessment = replace(
                 run.assessment,
                 risk=risk.value,

@@ -1,16 +1,20 @@
 """Put a group of runs with one cause into words."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from msgspec.structs import asdict, replace
+
+from misstep.core.curation import Curation
 from misstep.core.finding import Assessment, Diagnosis, Finding, Kind
 from misstep.core.mode import Evidence, Mode
-from misstep.core.taxonomy import IMPACT_WEIGHTS, Impact, severity
+from misstep.core.summary import Tally
+from misstep.core.taxonomy import Impact
 from misstep.discover.comparison import Population
+from misstep.discover.heading import heading_of, heading_without_runs, wording_of
 
 _PIECES_OF_EVIDENCE = 3
-_DETAILS_NAMED = 3
 
 
 class Member(NamedTuple):
@@ -19,79 +23,72 @@ class Member(NamedTuple):
     root: Finding
 
 
-def describe(slug: str, members: Sequence[Member], population: Population, kinds: Mapping[str, Kind]) -> Mode:
-    # A mined rule that restates a check is merged into its mode, and the check's words are the better.
-    named = [member for member in members if not kinds[member.diagnosis.kind].support] or members
+def describe(
+    members: Sequence[Member],
+    tallies: Counter[Tally],
+    population: Population,
+    kinds: Mapping[str, Kind],
+    curation: Curation,
+) -> Mode:
+    """`tallies` counts all its runs, of which `members` may be only some."""
+    heading = heading_of(members[0].diagnosis.cause, tallies, kinds, curation)
+    lead, tools, terms, advice_terms = wording_of(tallies, kinds)
+    kind = kinds[lead.kind]
+    named = [member for member in members if member.diagnosis.kind == lead.kind] or members
     first = named[0].diagnosis
-    kind = kinds[first.kind]
-    tools = _by_frequency(member.root.tool for member in named)
-    details = _by_frequency(member.root.detail for member in named)
-    terms = {"tool": _name_tools(tools), "detail": ", ".join(details[:_DETAILS_NAMED]) or "value"}
-    # Advice is for the commonest case, so that it reads as something to paste.
-    typical = [member for member in members if member.root.tool in tools[:1]] or members
-    typical_detail = next(iter(_by_frequency(member.root.detail for member in typical)), "the value")
-    advice_terms = {"tool": tools[0] if tools else "the tool", "detail": typical_detail}
-    impacts = Counter(member.diagnosis.impact for member in members)
-    impact = _typical_impact(impacts)
-    shown = _best_evidence(named, impact, advice_terms["tool"])
+    shown = _best_evidence(named, heading.impact, advice_terms["tool"])
     return Mode(
-        slug=slug,
-        title=kind.title.format(**terms),
-        runs=len(members),
+        **{name: value for name, value in asdict(heading).items() if name != "test_fault"},
         of=population.size,
-        side=first.side,
         module=first.module,
-        impact=impact,
-        severity=severity(
-            impact, irreversible=any(m.diagnosis.irreversible for m in members if m.diagnosis.impact == impact)
-        ),
-        silent=impact != "loud",
+        silent=heading.impact != "loud",
         definition=kind.definition.format(**terms),
-        kind=first.kind,
+        kind=lead.kind,
         interaction=first.interaction,
         category=first.category,
         fix_vector=first.fix_vector,
         fix=kind.fix.format(**advice_terms),
         test=kind.test.format(**advice_terms),
         reproducibility=population.reproducibility([member.trace for member in members]),
-        impacts={name: impacts[name] for name in IMPACT_WEIGHTS if impacts[name]},
         graded={outcome: sum(member.trace.outcome == outcome for member in members) for outcome in ("pass", "fail")},
         tools=tools,
-        evidence=[
-            Evidence(
-                m.trace.id,
-                m.root.step,
-                m.root.quote,
-                m.root.explanation,
-                m.root.related_steps,
-                m.root.contrast,
-                m.trace.outcome,
-            )
-            for m in shown
-        ],
-        counterexample=population.counterexample([member.trace for member in (*shown, *members)], first.kind, tools),
+        evidence=list(map(_evidence, shown)),
+        counterexample=population.counterexample([member.trace for member in (*shown, *members)], lead.kind, tools),
         traces=[member.trace.id for member in members],
         rule=kind.rule,
         support=kind.support,
         agreement=kind.agreement,
         question=kind.question,
+        reviewed=sum(bool(trace.review and trace.review.verdict == "genuine") for trace, _, _ in members),
+        history=curation.history(heading.slug),
     )
 
 
-def _by_frequency(values: Iterable[str | None]) -> list[str]:
-    counts = Counter(value for value in values if value)
-    return sorted(counts, key=lambda value: (-counts[value], value))
+def without_runs(mode: Mode) -> Mode:
+    """Its words alone, which can outlast its traces."""
+    nothing = {"pass": 0, "fail": 0}
+    bare = replace(mode, runs=0, impacts={}, graded=nothing, evidence=[], counterexample=None, traces=[], reviewed=0)
+    return replace(bare, also_seen_as=[], nearest=None, history=[])
 
 
-def _name_tools(tools: Sequence[str]) -> str:
-    if len(tools) > 2:
-        return f"{tools[0]} and {len(tools) - 1} other tools"
-    return " and ".join(tools) or "a tool"
+def dormant(slug: str, of: int, curation: Curation) -> Mode:
+    """A mode that a person decided on and that no run shows."""
+    seen = curation.last_seen[slug]
+    now = heading_without_runs(seen, curation)
+    return replace(
+        seen,
+        title=now.title,
+        status=now.status,
+        side=now.side,
+        severity=now.severity,
+        of=of,
+        history=curation.history(slug),
+    )
 
 
-def _typical_impact(impacts: Counter[Impact]) -> Impact:
-    """The commonest, except that one catastrophe must not hide among milder runs."""
-    return max(impacts, key=lambda impact: (impact == "catastrophic", impacts[impact], IMPACT_WEIGHTS[impact]))
+def _evidence(member: Member) -> Evidence:
+    trace, _, root = member
+    return Evidence(trace.id, root.step, root.quote, root.explanation, root.related_steps, root.contrast, trace.outcome)
 
 
 def _best_evidence(members: Sequence[Member], impact: Impact, tool: str) -> list[Member]:

@@ -1,10 +1,11 @@
 """What a store's runs teach: the agent's norms, the rules that go with failure, and a risk."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
 from misstep.compare import Latitude
 from misstep.core.finding import Kind
 from misstep.core.sketch import Examined
+from misstep.core.taxonomy import Verdict
 from misstep.discover.catalogue import Catalogue
 from misstep.discover.merging import place, pools
 from misstep.discover.mining import Vocabulary, mine
@@ -15,8 +16,18 @@ from misstep.discover.tasks import Cohorts, by_task, panel_for
 
 
 class Knowledge:
-    def __init__(self, sample: Sequence[Examined], own_kinds: Iterable[Kind] = (), decided: Collection[str] = ()):
-        """`decided` names the mined rules that a person has accepted or dropped. They are not proposed again."""
+    def __init__(
+        self,
+        sample: Sequence[Examined],
+        own_kinds: Iterable[Kind] = (),
+        decided: Collection[str] = (),
+        curated: Collection[str] = (),
+        verdicts: Mapping[str, Verdict] | None = None,
+    ) -> None:
+        """`decided` names the mined rules that a person has accepted or dropped. They are not proposed again.
+
+        `curated` names the modes that a person has decided on, which keep their slugs. `verdicts` are people's.
+        """
         tasks = by_task(sample)
         runs = [run for task in tasks for run in task]
         graded = [run for run in runs if run.assessment.outcome and not run.is_void]
@@ -26,11 +37,12 @@ class Knowledge:
         self.patterns = Patterns(norms, Latitude(tasks), vocabulary, place(undecided, graded, vocabulary))
         self.proposals = [each.rule for each in undecided]
         self.kinds.update({rule.name: rule.kind for rule in self.proposals})
-        self.risk = RiskModel(runs, norms, self.kinds)
+        self.risk = RiskModel(runs, norms, self.kinds, verdicts)
         self.models = len({(run.assessment.agent, run.assessment.model) for run in graded})
         restated = {each.mined.rule.name: each.same_as for each in self.patterns.mined if each.same_as}
         failures = sum(run.assessment.outcome == "fail" for run in graded)
-        self.merged = restated | pools(self._roots(tasks), failures)
+        merged = restated | pools(self._roots(tasks), failures)
+        self.merged = {slug: home for slug, home in merged.items() if slug not in curated}
         """From a cause's slug to that of the mode that it belongs in."""
 
     def _roots(self, tasks: Sequence[Sequence[Examined]]) -> Iterator[tuple[str, str]]:

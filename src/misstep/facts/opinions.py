@@ -4,21 +4,40 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from misstep.core.finding import Assessment, Opinion
+from misstep.core.finding import JUDGED, Assessment, Opinion
 from misstep.core.judgement import Judgement
 from misstep.facts.diagnosis import impact_of, worst_diagnosis
 
+_READERS = ("judge:", "person:")
+
 
 def without_opinions(assessment: Assessment) -> Assessment:
-    diagnoses = [each for each in assessment.diagnoses if not each.by.startswith("judge:")]
+    """As the checks and the comparison left it, before any judge or person spoke."""
+    diagnoses = [
+        replace(each, cause=each.found_as or each.cause, found_as=None, dismissed=None)
+        for each in assessment.diagnoses
+        if not each.by.startswith(_READERS)
+    ]
     diagnosis = worst_diagnosis(diagnoses)
     return replace(
         assessment,
-        findings=[each for each in assessment.findings if not each.by.startswith("judge:")],
+        findings=[each for each in assessment.findings if not each.by.startswith(_READERS)],
         diagnoses=diagnoses,
         diagnosis=diagnosis,
         impact=impact_of(diagnosis, assessment.outcome),
         judgement=None,
+        review=None,
+    )
+
+
+def without_people(assessment: Assessment) -> Assessment:
+    """What the machine supposes, in the modes as people have arranged them."""
+    diagnoses = [each for each in assessment.diagnoses if not each.by.startswith("person:")]
+    diagnoses = [replace(each, dismissed=None) if each.dismissed == "overruled" else each for each in diagnoses]
+    standing = [each for each in diagnoses if not each.dismissed]
+    root = next((each for each in standing if each.kind == JUDGED), worst_diagnosis(standing))
+    return replace(
+        assessment, diagnoses=diagnoses, diagnosis=root, impact=impact_of(root, assessment.outcome), review=None
     )
 
 

@@ -63,6 +63,7 @@ PER_LABEL = {
     "step": "step root_step",
     "mode": "mode",
     "note": "note notes",
+    "ref": "ref",
 }
 
 

@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any, get_args
 
+from misstep.core.cells import reference_to
 from misstep.core.errors import InputError, suggestion
-from misstep.core.judgement import Label
+from misstep.core.label import Label
 from misstep.core.taxonomy import Impact, Verdict
 from misstep.formats import columns
 from misstep.formats.cells import is_blank, read_number
@@ -13,33 +15,50 @@ from misstep.formats.outcomes import SUMMARY_ROWS, read_rows
 
 _REQUIRED = ("trace", "reviewer", "verdict")
 _ANSWERS = ("verdict", "impact", "step", "mode", "note")
+_HEADINGS = 400
 
 
-def read_labels(path: str, lengths: Mapping[str, int]) -> list[Label]:
+def read_labels(path: str, lengths: Mapping[str, int], reviewer: str | None = None) -> list[Label]:
     """`lengths` has each known trace's number of steps. A row that nobody has filled in is passed over."""
     records, names = read_rows(path, "a table of labels")
     layout = columns.match(names, columns.PER_LABEL, {})
-    if missing := [name for name in _REQUIRED if name not in layout]:
+    given = {"reviewer": reviewer.strip()} if reviewer and reviewer.strip() else {}
+    references = {reference_to(name): name for name in lengths} if "ref" in layout else {}
+    if missing := [name for name in _REQUIRED if name not in layout | given]:
         raise InputError(f"{path}: it has no column called {missing[0]}. Its columns are: {columns.listed(names)}.")
     labels = []
     for record in records:
         cells = {field: text for field, name in layout.items() if (text := _text(record.value.get(name)))}
         if cells.get("trace", "").lower() in SUMMARY_ROWS and "verdict" not in cells:
             continue
+        if meant := references.get(cells.get("ref", "").lower()):
+            cells["trace"] = meant
         try:
-            labels += [_label(cells, lengths)] if any(field in cells for field in _ANSWERS) else []
+            labels += [label_from(given | cells, lengths)] if any(field in cells for field in _ANSWERS) else []
         except InputError as error:
             raise InputError(f"{path}:{record.line}: {error} Nothing was stored.") from None
     return labels
+
+
+def has_answers(path: str) -> bool:
+    """Whether a file is a table of labels that someone has written in."""
+    try:
+        records, names = read_rows(path, "a table of labels")
+    except InputError:
+        return b"verdict" in Path(path).read_bytes()[:_HEADINGS].replace(b"\0", b"").lower()
+    layout = columns.match(names, columns.PER_LABEL, {})
+    return any(_text(record.value.get(layout[field])) for record in records for field in _ANSWERS if field in layout)
 
 
 def _text(cell: Any) -> str:
     return "" if is_blank(cell) else str(cell).replace("\r\n", "\n").strip()
 
 
-def _label(cells: dict[str, str], lengths: Mapping[str, int]) -> Label:
+def label_from(cells: Mapping[str, str], lengths: Mapping[str, int]) -> Label:
+    """`cells` holds only what was filled in."""
     if missing := [name for name in _REQUIRED if name not in cells]:
-        raise InputError(f"the row has no {missing[0]}.")
+        hint = " Fill it in, or name one for all such rows with --reviewer." * (missing[0] == "reviewer")
+        raise InputError(f"the row has no {missing[0]}.{hint}")
     # A data frame writes whole numbers as 1.0, and a spreadsheet marks text with an apostrophe.
     spellings = (cells["trace"], cells["trace"].removesuffix(".0"), cells["trace"].removeprefix("'"))
     if (trace := next((each for each in spellings if each in lengths), None)) is None:

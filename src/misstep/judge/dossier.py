@@ -10,13 +10,12 @@ from misstep.core.finding import LIKELY_ROOT, Assessment, Finding
 from misstep.core.quotes import excerpt
 from misstep.facts import Call, Facts
 from misstep.facts.opinions import without_opinions
-from misstep.facts.values import amounts
+from misstep.facts.writes import entry_of
 from misstep.judge.fence import Passage, data, words
 
 _MOST_FINDINGS = 30
 _SHORTEST_RECURRING = 400
 _SHORTEST_REPEAT = 600
-_LENGTH_OF_A_YES = 80
 _SHORTEST_LOOP = 8
 _PERIODS = range(1, 7)
 _GRADED = {"pass": "The grader passed it.", "fail": "The grader failed it.", None: "Nobody has graded it."}
@@ -142,22 +141,8 @@ def _ledger(facts: Facts) -> Iterator[Passage]:
 
 
 def _entry(facts: Facts, call: Call) -> str:
-    requested, confirmation = facts.approval(call)
-    exchanges = facts.exchanges_before(call.step)
-    proposal, answer = exchanges[-1] if exchanges else (None, None)
-    sums = ", ".join(dict.fromkeys(amount.text for amount in amounts(proposal.text))) if proposal else ""
-    quoted = f"{sums} at step {proposal.step}" if proposal and sums else "no amount found"
-    # A yes is often to something else, so the reader is given its words.
-    confirmed = "not found"
-    if confirmation:
-        said = excerpt(" ".join(confirmation.request.text.split()), limit=_LENGTH_OF_A_YES)
-        when = "at" if confirmation.request is answer else "only perhaps, as far back as"
-        confirmed = f"{when} step {confirmation.request.step} (“{said}”)"
-    executed = f"{'failed' if call.failed else 'yes'} at step {call.answered_at}" if call.result else "no result"
-    return (
-        f"step {call.step}, {call.name}: requested {'yes' if requested else 'not found'}; quoted {quoted}; "
-        f"confirmed {confirmed}; executed {executed}"
-    )
+    step, tool, requested, quoted, confirmed, executed = entry_of(facts, call)
+    return f"step {step}, {tool}: requested {requested}; quoted {quoted}; confirmed {confirmed}; executed {executed}"
 
 
 def _findings(assessment: Assessment) -> Iterator[Passage]:

@@ -75,7 +75,10 @@ def _choice(vote: Judgement) -> str | None:
 
 
 def _concord(judge: str, own: Mapping[str, str], other: str, theirs: Mapping[str, str]) -> Concord:
-    pairs = [(choice, theirs[trace]) for trace, choice in own.items() if trace in theirs]
+    return concord_of(judge, other, [(choice, theirs[trace]) for trace, choice in own.items() if trace in theirs])
+
+
+def concord_of(judge: str, other: str, pairs: Sequence[tuple[str, str]]) -> Concord:
     kappa = cohens_kappa(pairs)
     return Concord(judge, other, len(pairs), sum(a == b for a, b in pairs), None if kappa is None else round(kappa, 4))
 

@@ -6,9 +6,9 @@ from typing import Any
 
 import jinja2
 
-from misstep.core.mode import Casebook, Evidence
-from misstep.report import wording
-from misstep.report.steps import Step, steps_of
+from misstep.core.mode import Casebook
+from misstep.report import rates, wording
+from misstep.report.steps import context_of
 
 TEMPLATES = {".html": "report.html", ".htm": "report.html", ".md": "report.md"}
 
@@ -28,24 +28,16 @@ def render(casebook: Casebook, suffix: str) -> str:
     )
     cited = {trace.id: trace for trace in casebook.cited}
 
-    def context_of(evidence: Evidence) -> list[Step]:
-        trace = cited[evidence.trace]
-        requests = [step for step, message in enumerate(trace.messages[: evidence.step]) if message.role == "user"]
-        related = [
-            near
-            for step in evidence.related_steps
-            for near in (step, step - 1)
-            if near == step or trace.messages[step].role == "tool"
-        ]
-        shown = [*requests[:1], *related, evidence.step, evidence.step + 1]
-        shown += [evidence.step - 1] if evidence.step > 1 else []
-        return list(steps_of(trace, shown, dict.fromkeys(evidence.related_steps, "") | {evidence.step: evidence.quote}))
-
     # Whoever the report is forwarded to has no use for the sender's folders.
     environment.filters["file_name"] = lambda file: PurePath(file).name
+    environment.globals |= {"words": wording, "rates": rates}
     template = environment.get_template(TEMPLATES[suffix])
     return template.render(
-        survey=casebook.survey, sources=casebook.sources, scope=casebook.scope, words=wording, context_of=context_of
+        survey=casebook.survey,
+        sources=casebook.sources,
+        scope=casebook.scope,
+        profiles=casebook.profiles,
+        context_of=lambda evidence: context_of(evidence, cited[evidence.trace]),
     )
 
 

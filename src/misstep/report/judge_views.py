@@ -1,4 +1,4 @@
-"""What `judge` and `agreement` print."""
+"""What `judge` prints."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -6,14 +6,13 @@ from collections.abc import Sequence
 from rich.console import Console
 from rich.text import Text
 
-from misstep.core.judgement import Judgement, PanelReport
+from misstep.core.judgement import Judgement
 from misstep.core.results import Estimate
 from misstep.core.work import Spend
-from misstep.report.screen import clipped, print_fields, print_next, table
+from misstep.report.screen import clipped, print_fields, print_next
 from misstep.report.wording import count, one_line, spending
 
 _MOST_SHOWN = 40
-_FEW_RUNS = 30
 _STYLES = {"genuine": "red", "pass": "green"}
 
 
@@ -64,31 +63,3 @@ def print_estimates(screen: Console, estimates: Sequence[Estimate]) -> None:
         screen.print()
     caveat = "Reasoning, and answers that are sent back, cost more. --budget is a hard limit."
     screen.print(Text(f"Nothing was sent. {caveat if estimates else 'A coding agent costs misstep nothing.'}", "dim"))
-
-
-def print_agreement(screen: Console, report: PanelReport) -> None:
-    if not report.concords:
-        screen.print(
-            "No run has a verdict from two sources. Judge with several --model, or import labels with `misstep label`."
-        )
-        return
-    pairs = table("judge", "against", "runs", "agreed", "kappa")
-    for each in report.concords:
-        names = (Text(one_line(name.removeprefix("judge:"))) for name in (each.judge, each.other))
-        pairs.add_row(
-            *names, f"{each.runs:,}", f"{each.agreed:,}", "undefined" if each.kappa is None else f"{each.kappa:.2f}"
-        )
-    screen.print(pairs)
-    levels = table("--agree", "coverage", "precision")
-    for level in report.thresholds:
-        precision = (
-            "no labels"
-            if level.precision is None
-            else f"{level.precision:.0%} ({level.correct:,} of {level.labelled:,})"
-        )
-        levels.add_row(str(level.agree), f"{level.coverage:.0%} ({level.decided:,} of {level.runs:,})", precision)
-    if report.thresholds:
-        screen.print()
-        screen.print(levels)
-    few = min(each.runs for each in report.concords) < _FEW_RUNS
-    screen.print(Text("Precision is against people's labels." + " Figures from so few runs are rough." * few, "dim"))

@@ -7,12 +7,14 @@ from rich.text import Text
 
 from misstep.core.mode import DoubtfulItem, Mode, Survey
 from misstep.report.cause_views import contrast_fields
+from misstep.report.rates import decided, moment
 from misstep.report.screen import SEVERITY_STYLES, print_fields, print_next, table
 from misstep.report.wording import (
     DOUBTS,
     NOT_A_RATE,
     REPRODUCIBILITY,
     agreement,
+    by_status,
     change_kind,
     count,
     fault,
@@ -27,10 +29,14 @@ _IDS_NAMED = 5
 
 def print_modes(screen: Console, survey: Survey, options: list[str], *, limit: int, with_one_offs: bool) -> None:
     screen.print(Text.assemble((headline(survey), "bold"), (f" · {grading(survey.traces)}", "dim")))
-    _print_table(screen, "proposed mode", survey.modes, limit)
+    for status, modes in by_status(survey.modes):
+        _print_table(screen, f"{status} mode", modes, limit)
     if with_one_offs or not survey.modes:
         _print_table(screen, "one-off", survey.one_offs, limit)
-    _print_table(screen, "fault of the test", survey.test_faults, limit)
+    for status, modes in by_status(survey.test_faults):
+        _print_table(screen, f"{status} fault of the test", modes, limit)
+    if with_one_offs:
+        _print_table(screen, "rejected mode", survey.rejected, limit)
     screen.print()
     hidden = survey.modes and survey.one_offs and not with_one_offs
     print_fields(
@@ -39,6 +45,7 @@ def print_modes(screen: Console, survey: Survey, options: list[str], *, limit: i
             "One-offs",
             f"{count(len(survey.one_offs), 'cause')} too rare to be a mode. --all lists them." if hidden else None,
         ),
+        ("Rejected", f"{len(survey.rejected):,}. --all lists them." if survey.rejected and not with_one_offs else None),
         ("Unexplained", _some(survey.unexplained, "that the grader failed and no finding explains")),
         ("Grader misses?", _some(survey.grader_misses, "that the grader passed despite a failure")),
         *_doubts(survey.doubtful_items),
@@ -89,11 +96,12 @@ def print_mode(screen: Console, mode: Mode, options: list[str]) -> None:
         screen,
         ("What", mode.definition),
         ("Runs", f"{mode.runs:,} of {mode.of:,}, a count and not a rate.{graded}"),
+        ("Reviewed", f"People found a failure in {mode.reviewed:,} of them." if mode.reviewed else None),
         ("Rule", mode.rule),
         ("Support", support(mode.support) if mode.support else None),
         ("Checked", agreement(mode.agreement) if mode.agreement else None),
         ("Question", mode.question),
-        ("Severity", Text.assemble((mode.severity, SEVERITY_STYLES[mode.severity]), f" ({impacts})")),
+        ("Severity", Text.assemble((mode.severity, SEVERITY_STYLES[mode.severity]), f" ({impacts})" * bool(impacts))),
         ("Fault", fault(mode)),
         ("Recurs", f"{mode.reproducibility}: {REPRODUCIBILITY[mode.reproducibility]}"),
         ("Tools", ", ".join(mode.tools) if len(mode.tools) > 1 else None),
@@ -107,6 +115,7 @@ def print_mode(screen: Console, mode: Mode, options: list[str]) -> None:
             if mode.counterexample
             else "No similar run without a failure.",
         ),
+        *(("" if n else "History", f"{moment(each.at)} {decided(each)}") for n, each in enumerate(mode.history)),
     )
     for evidence in mode.evidence:
         screen.print()
@@ -118,4 +127,4 @@ def print_mode(screen: Console, mode: Mode, options: list[str]) -> None:
             *contrast_fields(evidence.contrast),
         )
     screen.print()
-    print_next(screen, ["show", mode.evidence[0].trace], options)
+    print_next(screen, ["show", mode.evidence[0].trace] if mode.evidence else ["modes"], options)

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
+from misstep.core.mode import Evidence
 from misstep.core.trace import Message, Trace
 from misstep.report.wording import printable
 
@@ -40,11 +41,25 @@ def steps_of(trace: Trace, shown: Collection[int], quotes: dict[int, str], *, fu
         for call in message.tool_calls:
             passage = _fold(call.function.arguments, quote, None if full else _CALL_LENGTH)
             passages.append(passage._replace(call=printable(call.function.name)))
-        yield Step(number, _speaker(message), message.is_error, passages, number - previous - 1)
+        yield Step(number, speaker_of(message), message.is_error, passages, number - previous - 1)
         previous = number
 
 
-def _speaker(message: Message) -> str:
+def context_of(evidence: Evidence, trace: Trace) -> list[Step]:
+    """The request, and the steps around those that the evidence cites."""
+    requests = [step for step, message in enumerate(trace.messages[: evidence.step]) if message.role == "user"]
+    related = [
+        near
+        for step in evidence.related_steps
+        for near in (step, step - 1)
+        if near == step or trace.messages[step].role == "tool"
+    ]
+    shown = [*requests[:1], *related, evidence.step, evidence.step + 1]
+    shown += [evidence.step - 1] if evidence.step > 1 else []
+    return list(steps_of(trace, shown, dict.fromkeys(evidence.related_steps, "") | {evidence.step: evidence.quote}))
+
+
+def speaker_of(message: Message) -> str:
     role = message.mark or {"assistant": "agent", "tool": "result"}.get(message.role, message.role)
     return printable(message.subagent or (message.name if message.role != "tool" else None) or role)
 

@@ -5,7 +5,7 @@ from rich.text import Text
 
 from misstep.core.mode import Mode, Survey
 from misstep.report.screen import SEVERITY_STYLES, clipped, print_next
-from misstep.report.wording import NOT_A_RATE, count, grading, headline, one_line, runs_in
+from misstep.report.wording import NOT_A_RATE, by_status, count, grading, headline, one_line, runs_in
 
 _SHORTEST_SCREEN = 24
 _MOST_CARDS = 5
@@ -23,16 +23,27 @@ def print_summary(screen: Console, survey: Survey, options: list[str]) -> None:
     # Two lines are kept for the next command and the shell's prompt.
     room = max(screen.height, _SHORTEST_SCREEN) - len(top) - len(foot) - 2
     listed = survey.modes or survey.one_offs or survey.test_faults
-    for line in (*top, *_mode_lines(screen, listed, room), *foot):
+    for line in (*top, *_sections(screen, listed, room), *foot):
         screen.print(line, soft_wrap=True)
     print_next(screen, ["modes", "show", listed[0].slug] if listed else ["traces"], options)
 
 
-def _mode_lines(screen: Console, modes: list[Mode], room: int) -> list[Text]:
+def _sections(screen: Console, modes: list[Mode], room: int) -> list[Text]:
+    """A confirmed mode is already known, so it takes one line and leaves the cards to the proposals."""
+    groups = dict(by_status(modes))
+    if not (confirmed := groups.get("confirmed")):
+        return _mode_lines(screen, modes, room)
+    if not (proposed := groups.get("proposed")):
+        return [Text("Confirmed", "green"), *_mode_lines(screen, confirmed, room - 1)]
+    known = [Text("Confirmed", "green"), *_mode_lines(screen, confirmed, room // 3, most_cards=0)]
+    return [*known, Text("Proposed", "yellow"), *_mode_lines(screen, proposed, room - len(known) - 1)]
+
+
+def _mode_lines(screen: Console, modes: list[Mode], room: int, most_cards: int = _MOST_CARDS) -> list[Text]:
     """Cards for the first modes, and a line each for as many more as fit."""
     lines: list[Text] = []
     carded = 0
-    for mode in modes[:_MOST_CARDS]:
+    for mode in modes[:most_cards]:
         card = _card(screen, carded + 1, mode)
         if carded and len(lines) + len(card) + min(len(modes) - carded - 1, 3) * 2 > room:
             break

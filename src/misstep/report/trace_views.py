@@ -9,7 +9,7 @@ from misstep.core.finding import LIKELY_ROOT, AssessedTrace, Assessment
 from misstep.report.cause_views import print_beside, print_diagnosis, risk_fields
 from misstep.report.screen import print_fields, print_next, table
 from misstep.report.steps import Step, steps_of
-from misstep.report.wording import calibration, count, one_line
+from misstep.report.wording import calibration, count, one_line, said_by
 
 _LONGEST_SHOWN_WHOLE = 40
 _NEIGHBOURS = 2
@@ -67,7 +67,8 @@ def print_trace(screen: Console, shown: AssessedTrace, *, full: bool) -> None:
     quotes |= {diagnosis.step: assessment.root_finding(diagnosis).quote for diagnosis in assessment.diagnoses}
     for step in steps_of(trace, _worth_showing(assessment, full=full), quotes, full=full):
         _print_step(screen, step, assessment)
-    for diagnosis in [each for each in assessment.diagnoses if not each.is_guess] or assessment.diagnoses:
+    standing = [each for each in assessment.diagnoses if not each.dismissed]
+    for diagnosis in [each for each in standing if not each.is_guess] or standing:
         screen.print()
         print_diagnosis(screen, diagnosis, assessment.root_finding(diagnosis))
     print_beside(screen, assessment, shown.beside, full=full)
@@ -81,7 +82,19 @@ def print_trace(screen: Console, shown: AssessedTrace, *, full: bool) -> None:
         )
     gaps = (("Gap", f"{gap.what} {gap.remedy}") for gap in assessment.not_assessed)
     doubt = assessment.doubt.why if assessment.doubt else None
-    print_fields(screen, ("Judged", _opinion(assessment)), ("Doubt", doubt), *risk_fields(assessment), *gaps)
+    print_fields(
+        screen,
+        *(("Label", said_by(label)) for label in (assessment.review.labels if assessment.review else ())),
+        *(
+            (each.dismissed.capitalize(), f"{each.cause} at step {each.step}")
+            for each in assessment.diagnoses
+            if each.dismissed
+        ),
+        ("Judged", _opinion(assessment)),
+        ("Doubt", doubt),
+        *risk_fields(assessment),
+        *gaps,
+    )
 
 
 def _opinion(assessment: Assessment) -> str | None:
@@ -108,7 +121,9 @@ def _print_step(screen: Console, step: Step, assessment: Assessment) -> None:
         screen.print(
             Text(f"{'':{_GUTTER}}⋮ {count(step.skipped_before, 'step')} folded. --full shows everything.", "dim")
         )
-    roots = [diagnosis for diagnosis in assessment.diagnoses if diagnosis.step == step.number]
+    roots = [
+        diagnosis for diagnosis in assessment.diagnoses if diagnosis.step == step.number and not diagnosis.dismissed
+    ]
     body = Text.assemble((f"{step.speaker}{' (error)' * step.is_error}: ", "red" if step.is_error else "bold"))
     for position, passage in enumerate(step.passages):
         body.append("\n" * bool(position))

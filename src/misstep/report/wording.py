@@ -4,11 +4,18 @@ import re
 from collections.abc import Sequence
 
 from misstep.core.finding import Agreement, Assessment, Diagnosis, Support
+from misstep.core.label import Label
 from misstep.core.mode import Mode, Survey
+from misstep.core.sample import Coverage
 from misstep.core.taxonomy import FIX_VECTOR_LABELS, Side
 from misstep.core.work import Spend
 
 NOT_A_RATE = "Counts are what was found in these runs, not failure rates."
+PRECISION_CAVEAT = "Precision is against people's labels, on whichever runs they labelled."
+COVAL_REVIEW = (
+    "these are Coval's conversations, so add them to a review project in Coval, where reviewers can hear the calls. "
+    "`misstep serve` is the local alternative."
+)
 
 REPAIR: dict[Side, str] = {
     "model": "repair the prompt or the model",
@@ -23,6 +30,13 @@ REPRODUCIBILITY = {
     "deterministic": "every run of each affected task",
     "flaky": "some runs of a task and not others",
     "once": "not seen twice among runs of one task",
+}
+_DIMENSIONS = {
+    "conversation": "distinct conversations",
+    "intent": "intents",
+    "tool_path": "tool paths",
+    "language": "languages",
+    "hand_off": "endings (kept or handed off)",
 }
 # Control characters would act on a terminal, and direction marks would reorder what a reader sees.
 _UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
@@ -63,6 +77,21 @@ def agreement(of: Agreement) -> str:
     return f"{count(of.hits, 'hit')}.{noted}{checked}{others}"
 
 
+def covered(coverage: Sequence[Coverage]) -> str:
+    parts = (
+        f"{each.covered:,} of {each.of:,} {_DIMENSIONS.get(each.dimension, f'values of {each.dimension}')}"
+        for each in coverage
+        if each.of > 1
+    )
+    return f"It covers {listed}." if (listed := ", ".join(parts)) else "The runs are all alike."
+
+
+def said_by(label: Label) -> str:
+    step = None if label.step is None else f"step {label.step}"
+    answer = ", ".join(filter(None, (label.verdict.replace("_", " "), label.impact, step, label.mode)))
+    return f"{label.reviewer}: {answer}. {label.note or ''}".strip()
+
+
 def spending(spend: Spend) -> str:
     cost = "" if spend.cost is None else f" · ${spend.cost:,.{2 if spend.cost >= 1 else 4}f}"
     return f"{count(spend.calls, 'call')} · {spend.input_tokens:,} tokens in, {spend.output_tokens:,} out{cost}"
@@ -97,4 +126,12 @@ def headline(survey: Survey) -> str:
     runs += f" ({synthetic:,} synthetic)" if 0 < synthetic < len(survey.traces) else ""
     if not survey.modes:
         return f"No recurring failure found in {runs}"
-    return f"{count(len(survey.modes), 'failure mode')} in {runs_in(survey.modes):,} of {runs}"
+    confirmed = sum(mode.status == "confirmed" for mode in survey.modes)
+    modes = count(len(survey.modes), "failure mode") + f" ({confirmed:,} confirmed)" * bool(confirmed)
+    return f"{modes} in {runs_in(survey.modes):,} of {runs}"
+
+
+def by_status(modes: Sequence[Mode]) -> list[tuple[str, list[Mode]]]:
+    """Confirmed and proposed modes are never listed together."""
+    groups = ((status, [mode for mode in modes if mode.status == status]) for status in ("confirmed", "proposed"))
+    return [(status, own) for status, own in groups if own]

@@ -5,19 +5,28 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from operator import itemgetter
 
+from msgspec.structs import replace
+
 from misstep.core.finding import Assessment
 from misstep.core.judgement import Judgement
+from misstep.core.settings import Settings
 from misstep.core.sketch import Examined
+from misstep.core.trace import Trace
+from misstep.facts import Facts
 from misstep.facts.opinions import with_opinions, without_opinions
+from misstep.facts.people import with_people
+from misstep.facts.portrait import portrait_of
 from misstep.store.database import transaction
+from misstep.store.people import PeopleTables
 from misstep.store.records import Packer
+from misstep.store.summaries import SummaryStore
 
 _RUNS_PER_BATCH = 200
 
 
 class AnalysisStore:
-    def __init__(self, database: sqlite3.Connection) -> None:
-        self._database, self._packer = database, Packer()
+    def __init__(self, database: sqlite3.Connection, people: PeopleTables, summaries: SummaryStore) -> None:
+        self._database, self._packer, self._people, self._summaries = database, Packer(), people, summaries
 
     def put(self, key: int, examined: Examined, checked_with: str | None = None) -> None:
         """Within a transaction. Its assessment serves until the runs have been compared."""
@@ -26,8 +35,10 @@ class AnalysisStore:
             key,
             assessment.siblings or f"run {assessment.id}",
             bool(assessment.outcome),
-            self._packer.pack(examined),
+            self._packer.pack(replace(examined, portrait=None)),
         )
+        if examined.portrait:
+            self._summaries.put_portrait(key, examined.portrait)
         self._database.execute("INSERT OR REPLACE INTO examinations VALUES (?, ?, ?, ?)", row)
         if checked_with:
             self._database.execute("INSERT OR REPLACE INTO assessments VALUES (?, ?, x'')", (key, checked_with))
@@ -45,8 +56,22 @@ class AnalysisStore:
                 self._conclude(key, assessment)
 
     def restate(self, key: int) -> None:
-        """Within a transaction, once a judge has said something new of the trace."""
+        """Within a transaction, once a judge or a person has said something new of the trace."""
         self._conclude(key, without_opinions(self.assessment(key)))
+
+    def summarise_older_runs(self) -> None:
+        """Those that were stored before there were summaries."""
+        if not self._database.execute("SELECT 1 FROM unsummarised").fetchone():
+            return
+        with transaction(self._database):
+            for (key,) in self._database.execute("DELETE FROM unsummarised RETURNING trace").fetchall():
+                self._summaries.put_portrait(key, portrait_of(self._facts(key)))
+                self.restate(key)
+                self._summaries.put(key, self.assessment(key))
+
+    def trace(self, key: int) -> Trace:
+        (body,) = self._database.execute("SELECT body FROM bodies WHERE trace = ?", (key,)).fetchone()
+        return self._packer.unpack(body, Trace)
 
     def assessment(self, key: int) -> Assessment:
         (body,) = self._database.execute("SELECT body FROM assessments WHERE trace = ?", (key,)).fetchone()
@@ -61,13 +86,14 @@ class AnalysisStore:
         return [key for (key,) in self._database.execute(query)]
 
     def sample(self, most: int, most_of_a_task: int) -> list[Examined]:
-        """Whole tasks, the graded ones first. Their keys are digests, so the order is arbitrary and repeatable."""
+        """Whole tasks, the graded or labelled first. Beyond that the order is by digest: arbitrary and repeatable."""
         query = """
             SELECT trace FROM (
-                SELECT trace, e.task, max(graded) OVER (PARTITION BY e.task) AS any_graded,
+                SELECT e.trace, e.task,
+                    max(graded OR verdict IS NOT NULL) OVER (PARTITION BY e.task) AS any_graded,
                     min(conversation) OVER (PARTITION BY e.task) AS lot,
                     row_number() OVER (PARTITION BY e.task ORDER BY graded DESC, conversation, id) AS place
-                FROM examinations AS e JOIN traces ON trace = key
+                FROM examinations AS e JOIN traces ON e.trace = key JOIN summaries AS s ON s.trace = key
             ) WHERE place <= ? ORDER BY any_graded DESC, lot, task, place LIMIT ?
         """
         return [self.examination(key) for (key,) in self._database.execute(query, (most_of_a_task, most)).fetchall()]
@@ -89,8 +115,16 @@ class AnalysisStore:
         examined, concluded = self._database.execute("SELECT examined, concluded FROM revisions").fetchone()
         return None if examined == concluded else int(examined)
 
-    def settle(self, revision: int) -> None:
-        self._database.execute("UPDATE revisions SET concluded = ?", (revision,))
+    def labels_learned(self) -> int:
+        """The count of changes to the labels that the risks take in."""
+        return int(self._database.execute("SELECT taught FROM revisions").fetchone()[0])
+
+    def settle(self, revision: int | None, labels_learned: int) -> None:
+        change = "UPDATE revisions SET concluded = coalesce(?, concluded), taught = ?"
+        self._database.execute(change, (revision, labels_learned))
+
+    def _facts(self, key: int) -> Facts:
+        return Facts(self.trace(key), Settings())
 
     def _examinations(self, keys: Sequence[int]) -> dict[int, Examined]:
         return {key: self.examination(key) for key in keys}
@@ -106,12 +140,11 @@ class AnalysisStore:
         return with_opinions(assessment, latest.pop(("verdict", ""), None), list(latest.values()))
 
     def _conclude(self, key: int, assessment: Assessment) -> None:
-        assessment = self._with_opinions(key, assessment)
-        change = "UPDATE assessments SET body = :body WHERE trace = :key AND body != :body"
-        if not self._database.execute(change, {"key": key, "body": self._packer.pack(assessment)}).rowcount:
-            return
-        self._database.execute("DELETE FROM causes WHERE trace = ?", (key,))
-        self._database.executemany(
-            "INSERT INTO causes VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET critical = critical OR excluded.critical",
-            [(key, diagnosis.cause, diagnosis.critical) for diagnosis in assessment.causes],
+        curation = self._people.curation()
+        splits = self._people.splits_of(key) if curation.moves else ()
+        assessment = with_people(
+            self._with_opinions(key, assessment), self._people.current(key), curation, splits, lambda: self._facts(key)
         )
+        change = "UPDATE assessments SET body = :body WHERE trace = :key AND body != :body"
+        if self._database.execute(change, {"key": key, "body": self._packer.pack(assessment)}).rowcount:
+            self._summaries.put(key, assessment)

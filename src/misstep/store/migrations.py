@@ -141,4 +141,85 @@ MIGRATIONS = [
             "CREATE TABLE replies (request TEXT PRIMARY KEY, body BLOB NOT NULL)",
         ),
     ),
+    Migration(
+        "decisions, samples and summaries",
+        (
+            "ALTER TABLE labels ADD graded TEXT",
+            "ALTER TABLE labels ADD source TEXT",  # the file that it was imported from
+            """
+            CREATE TRIGGER labels_are_only_added BEFORE UPDATE ON labels
+            BEGIN SELECT raise(ABORT, 'a label cannot be changed'); END
+            """,
+            """
+            CREATE TABLE retractions (label INTEGER PRIMARY KEY REFERENCES labels ON DELETE CASCADE, at TEXT NOT NULL)
+            """,
+            "CREATE TABLE decisions (number INTEGER PRIMARY KEY, body BLOB NOT NULL, modes BLOB NOT NULL)",
+            """
+            CREATE TABLE splits (
+                trace INTEGER NOT NULL REFERENCES traces ON DELETE CASCADE,
+                decision INTEGER NOT NULL REFERENCES decisions,
+                holds INTEGER NOT NULL,
+                PRIMARY KEY (trace, decision)
+            ) WITHOUT ROWID
+            """,
+            """
+            CREATE TABLE samples (
+                number INTEGER PRIMARY KEY,
+                request TEXT NOT NULL UNIQUE,  -- digest of what was asked, and of the population
+                body BLOB NOT NULL,
+                population BLOB NOT NULL       -- the ids that could have been drawn
+            )
+            """,
+            """
+            CREATE TABLE summaries (
+                trace INTEGER PRIMARY KEY REFERENCES traces ON DELETE CASCADE,
+                siblings TEXT,
+                synthetic INTEGER NOT NULL,
+                risk REAL NOT NULL,
+                outcome TEXT,
+                verdict TEXT,
+                disputed INTEGER NOT NULL,
+                impact TEXT,
+                impact_confirmed INTEGER NOT NULL,
+                alarm TEXT,
+                side TEXT NOT NULL,
+                step INTEGER,
+                cause TEXT
+            )
+            """,
+            "CREATE INDEX summaries_by_risk ON summaries (risk DESC, trace)",
+            """
+            CREATE TABLE portraits (
+                trace INTEGER PRIMARY KEY REFERENCES traces ON DELETE CASCADE,
+                intent TEXT NOT NULL,
+                tool_path TEXT NOT NULL,
+                language TEXT NOT NULL,
+                hand_off TEXT NOT NULL,
+                twin TEXT NOT NULL,
+                invalid INTEGER NOT NULL
+            )
+            """,
+            "DROP TABLE IF EXISTS causes",
+            """
+            CREATE TABLE members (
+                trace INTEGER NOT NULL REFERENCES traces ON DELETE CASCADE,
+                slug TEXT NOT NULL,
+                critical INTEGER NOT NULL,
+                kind TEXT NOT NULL,
+                tool TEXT,
+                detail TEXT,
+                impact TEXT NOT NULL,
+                irreversible INTEGER NOT NULL,
+                side TEXT NOT NULL,
+                moved INTEGER NOT NULL,
+                test_fault INTEGER NOT NULL,
+                PRIMARY KEY (trace, slug)
+            ) WITHOUT ROWID
+            """,
+            "CREATE INDEX members_by_slug ON members (slug, critical)",
+            "CREATE TABLE unsummarised (trace INTEGER PRIMARY KEY REFERENCES traces ON DELETE CASCADE)",
+            "INSERT INTO unsummarised SELECT key FROM traces",
+            "ALTER TABLE revisions ADD taught INTEGER NOT NULL DEFAULT 0",  # the labels that the risk has learned from
+        ),
+    ),
 ]

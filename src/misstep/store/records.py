@@ -22,6 +22,16 @@ class Packer:
 
     def unpack(self, body: bytes, kind: type[T]) -> T:
         try:
-            return msgspec.json.decode(self._decompressor.decompress(body), type=kind)
-        except (zstandard.ZstdError, msgspec.DecodeError) as error:
-            raise StoreError(f"a record in the store is damaged ({error}). Restore the store from a copy.") from None
+            return msgspec.json.decode(self.inflate(body), type=kind)
+        except msgspec.DecodeError as error:
+            raise _damaged(error) from None
+
+    def inflate(self, body: bytes) -> bytes:
+        try:
+            return self._decompressor.decompress(body)
+        except zstandard.ZstdError as error:
+            raise _damaged(error) from None
+
+
+def _damaged(error: Exception) -> StoreError:
+    return StoreError(f"a record in the store is damaged ({error}). Restore the store from a copy.")

@@ -1,9 +1,9 @@
 """Put traces and their assessments in the store, and get them back."""
 
 import sqlite3
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from datetime import UTC, datetime
-from typing import Literal
+from typing import Any, Literal
 
 import msgspec
 from msgspec.structs import replace
@@ -21,34 +21,41 @@ from misstep.store.database import transaction
 from misstep.store.identity import content_digest, find_held, free_id, place_of
 from misstep.store.jobs import JobStore
 from misstep.store.journal import Journal
-from misstep.store.opinions import JudgementStore, LabelStore
+from misstep.store.judgements import JudgementStore
+from misstep.store.people import PeopleTables
 from misstep.store.records import Packer
+from misstep.store.review import ReviewStore
 from misstep.store.rules import RuleStore
+from misstep.store.samples import SampleStore
+from misstep.store.scoping import Scoping, as_array
+from misstep.store.summaries import SummaryStore
 
 Change = Literal["new", "updated", "regraded", "known"]
 
-_CONDITIONS = {
-    "agent": "agent = :agent",
-    "tag": "key IN (SELECT trace FROM tags WHERE tag = :tag)",
-    "mode": "key IN (SELECT trace FROM causes WHERE slug = :mode)",
-    "where": "key IN (SELECT value FROM json_each(:where))",
-    "since": "coalesce(started_at, scanned_at) >= :since",
-    "until": "coalesce(started_at, scanned_at) < :until",
-}
 # A second export of a run may say less than the first, and what the first said still holds.
 _KEPT_WHEN_OMITTED = ("task", "agent", "model", "outcome", "goal", "expected", "scores", "tools", "started_at")
+
+
+class _MetadataAlone(msgspec.Struct):
+    metadata: dict[str, Any] = {}
 
 
 class TraceStore:
     def __init__(self, database: sqlite3.Connection) -> None:
         self._database = database
         self._packer = Packer()
-        self._satisfying: dict[str, str] = {}
-        self.analysis = AnalysisStore(database)
+        scoping = Scoping(database)
+        self._in_scope, self.resolve = scoping.rows, scoping.resolve
+        self.people = PeopleTables(database)
+        self.summaries = SummaryStore(database, scoping)
+        self.analysis = AnalysisStore(database, self.people, self.summaries)
+        self.trace = self.analysis.trace
         self.rules = RuleStore(database)
         self.judgements = JudgementStore(database, self.analysis)
-        self.labels = LabelStore(database)
+        self.review = ReviewStore(database, self.people, self.analysis)
+        self.samples = SampleStore(database)
         self.jobs = JobStore(database)
+        self.analysis.summarise_older_runs()
 
     def journal(self, job: int) -> Journal:
         return Journal(self._database, job)
@@ -93,13 +100,13 @@ class TraceStore:
     def keys(self, scope: Scope) -> list[int]:
         return [key for (key,) in self._in_scope("SELECT key FROM traces WHERE {} ORDER BY id", scope)]
 
-    def trace(self, key: int) -> Trace:
+    def trace_as_json(self, key: int) -> bytes:
         (body,) = self._database.execute("SELECT body FROM bodies WHERE trace = ?", (key,)).fetchone()
-        return self._packer.unpack(body, Trace)
+        return self._packer.inflate(body)
 
-    def resolve(self, where: str, keys: Sequence[int]) -> None:
-        """Say which traces satisfy an expression, before a scope that holds it is used."""
-        self._satisfying[where] = msgspec.json.encode(keys).decode()
+    def metadata(self, scope: Scope) -> Iterator[tuple[int, dict[str, Any]]]:
+        rows = self._in_scope("SELECT key, body FROM bodies JOIN traces ON trace = key WHERE {}", scope)
+        return ((key, self._packer.unpack(body, _MetadataAlone).metadata) for key, body in rows)
 
     def sources(self, scope: Scope) -> list[SourceCount]:
         query = "SELECT file, format, count(*) FROM traces WHERE {} GROUP BY 1, 2 ORDER BY 3 DESC, 1"
@@ -107,8 +114,8 @@ class TraceStore:
 
     def recurring_causes(self, min_runs: int) -> set[str]:
         """The causes that count as modes, judged on the whole store so that no filter changes the answer."""
-        query = "SELECT slug FROM causes GROUP BY slug HAVING count(*) >= ? OR max(critical)"
-        return {slug for (slug,) in self._database.execute(query, (min_runs,))}
+        query = "SELECT slug FROM members GROUP BY slug HAVING count(*) >= ? OR max(critical)"
+        return {slug for (slug,) in self._database.execute(query, (min_runs,))} | self.people.curation().slugs
 
     def count(self, scope: Scope, *, not_checked_with: Collection[str] = ()) -> int:
         rows = self._in_scope(
@@ -116,12 +123,15 @@ class TraceStore:
         )
         return sum(runs for checked_with, runs in rows if checked_with not in not_checked_with)
 
-    def lengths(self) -> dict[str, int]:
-        """Each trace's id, with its number of steps."""
-        return dict(self._database.execute("SELECT id, steps FROM traces"))
+    def lengths(self, ids: Sequence[str] | None = None) -> dict[str, int]:
+        """Each trace's id, or each of these that is held, with its number of steps."""
+        if ids is None:
+            return dict(self._database.execute("SELECT id, steps FROM traces"))
+        query = "SELECT id, steps FROM traces WHERE id IN (SELECT value FROM json_each(?))"
+        return dict(self._database.execute(query, (as_array(ids),)))
 
     def causes(self) -> list[str]:
-        return [slug for (slug,) in self._database.execute("SELECT DISTINCT slug FROM causes ORDER BY slug")]
+        return [slug for (slug,) in self._database.execute("SELECT DISTINCT slug FROM members ORDER BY slug")]
 
     def find(self, trace_id: str) -> tuple[Trace, Assessment]:
         """By its id, or by a start of it that no other shares."""
@@ -135,15 +145,6 @@ class TraceStore:
         if len(rows) > 1:
             raise StoreError(f"several ids start with {trace_id}. Give more of it.")
         return self.trace(rows[0][0]), self.analysis.assessment(rows[0][0])
-
-    def _in_scope(self, query: str, scope: Scope) -> sqlite3.Cursor:
-        given = {name: value for name in _CONDITIONS if (value := getattr(scope, name)) is not None}
-        values = {
-            name: stamp(value) if isinstance(value, datetime) else storable(value) for name, value in given.items()
-        }
-        if scope.where is not None:
-            values["where"] = self._satisfying[scope.where]
-        return self._database.execute(query.format(" AND ".join(_CONDITIONS[name] for name in given) or "1"), values)
 
     def _put(self, trace: Trace) -> tuple[int, Change, Trace | None]:
         """The trace's key, and the trace as it is now stored if that has changed."""
@@ -162,6 +163,7 @@ class TraceStore:
             stored = replace(stored, **{name: getattr(earlier, name) for name in omitted})
             if held.content == content_digest(stored):
                 return held.key, "known", None
+        self._database.execute("DELETE FROM splits WHERE trace = ?", (held.key,))
         regraded = relation == "same" and earlier.outcome not in (None, stored.outcome)
         return self._write(stored, trace.id), "regraded" if regraded else "updated", stored
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from misstep.core.errors import StoreError, suggestion
+from misstep.core.errors import MisstepError, StoreError, suggestion
 from misstep.core.scope import Scope
 from misstep.core.settings import Settings, load_settings
 from misstep.core.trace import digest
@@ -33,19 +33,35 @@ def existing_store(
 ) -> Iterator[TraceStore]:
     with connect(store_path(store), create=False) as database:
         traces = TraceStore(database)
-        if scope and scope.mode is not None and scope.mode not in (known := traces.causes()):
-            hint = suggestion(scope.mode, known, "`misstep modes` lists them.")
-            raise StoreError(f"no mode has the slug {scope.mode}. {hint}")
+        if scope and scope.mode is not None:
+            require_mode(traces, scope.mode)
         if scope:
             resolve_where(traces, scope, settings or Settings())
         yield traces
+
+
+def save_text(file: Path, text: str) -> None:
+    try:
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_text(text, encoding="utf-8")
+    except OSError as error:
+        raise MisstepError(f"cannot write {file}: {error.strerror}") from None
+
+
+def require_mode(held: TraceStore, slug: str) -> None:
+    curation, shown = held.people.curation(), held.causes()
+    if (merged := curation.destination(slug)) != slug:
+        raise StoreError(f"{slug} was merged into {merged}. `misstep modes reopen {slug}` undoes that.")
+    if slug not in (known := [*shown, *curation.confirmed_beyond(shown)]):
+        raise StoreError(f"no mode has the slug {slug}. {suggestion(slug, known, '`misstep modes` lists them.')}")
 
 
 def checks_digest(settings: Settings, python: Sequence[PythonCheck]) -> str:
     """Equal for two scans that would find the same things in a trace."""
     scan = replace(settings.scan, min_runs=1, rule_files=())
     rules = tuple(replace(rule, place=None) for rule in settings.rules)
-    return digest(_analysis_code(), replace(settings, scan=scan, rules=rules), [(c.kind, c.source) for c in python])
+    checked = (scan, settings.tools, settings.output, rules)
+    return digest(_analysis_code(), checked, [(check.kind, check.source) for check in python])
 
 
 @cache

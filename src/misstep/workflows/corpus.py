@@ -4,7 +4,8 @@ from collections.abc import Collection, Mapping, Sequence
 from functools import lru_cache
 
 from misstep.core.finding import Assessment, Kind
-from misstep.core.judgement import Judgement, Label
+from misstep.core.judgement import Judgement
+from misstep.core.label import Label
 from misstep.core.mode import Mode
 from misstep.core.rule import Rule, Trial
 from misstep.core.scope import Scope
@@ -13,6 +14,7 @@ from misstep.discover import Catalogue, survey
 from misstep.facts import Facts
 from misstep.store import TraceStore
 from misstep.workflows.enact import enact
+from misstep.workflows.refresh import refresh
 from misstep.workflows.rules import tried
 from misstep.workflows.where import resolve_where
 
@@ -47,14 +49,14 @@ class StoredCorpus:
 
     def modes(self) -> Sequence[Mode]:
         recurring = self._held.recurring_causes(self._settings.scan.min_runs)
-        found = survey(self.runs().values(), recurring, self.kinds())
+        found = survey(self.runs().values(), recurring, self.kinds(), self._held.people.curation())
         return [*found.modes, *found.test_faults, *found.one_offs]
 
     def kinds(self) -> Mapping[str, Kind]:
         return Catalogue([*self._held.rules.kinds(), *(rule.kind for rule in self._settings.rules)])
 
     def labels(self) -> Sequence[Label]:
-        return [label for label in self._held.labels.current() if label.trace in self.runs()]
+        return [label for label in self._held.people.current() if label.trace in self.runs()]
 
     def decided(self) -> Collection[str]:
         return {rule.name for rule in self._held.rules.all() if rule.status in ("accepted", "dropped")}
@@ -65,6 +67,7 @@ class StoredCorpus:
         stored = self._held.rules.all()
         if changed := [rule for rule in rules if rule not in stored]:
             enact(self._held, changed, self._settings)
+            refresh(self._held, self._settings)
             self._runs = None
 
     def place(self, mode: str, judgements: Sequence[Judgement]) -> None:

@@ -13,11 +13,13 @@ from misstep.facts import Facts
 from misstep.facts.diagnosis import diagnosed
 from misstep.store import TraceStore
 from misstep.workflows.own_checks import from_rule
-from misstep.workflows.refresh import refresh
 
 
 def enact(held: TraceStore, rules: Sequence[Rule], settings: Settings) -> None:
-    """Only these rules are run, so that the stored runs keep what the settings of their own scan found."""
+    """Only these rules are run, so that the stored runs keep what the settings of their own scan found.
+
+    The store then needs a refresh.
+    """
     running = [from_rule(rule) for rule in rules if rule.runs]
     authors = {rule.by for rule in rules}
     catalogue = Catalogue([*held.rules.kinds(), *(each.kind for each in running)])
@@ -33,4 +35,3 @@ def enact(held: TraceStore, rules: Sequence[Rule], settings: Settings) -> None:
     for batch in held.analysis.batches():
         held.analysis.amend([(key, new) for key, run in batch.items() if (new := amended(key, run)) != run])
     held.rules.decide(rules)
-    refresh(held, settings)

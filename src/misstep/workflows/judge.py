@@ -1,18 +1,15 @@
-"""Have runs judged, and see how well the judges agree."""
+"""Have runs judged."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from itertools import islice
 
 from misstep.core.chat import ModelOptions
 from misstep.core.errors import MisstepError, StoreError, suggestion
 from misstep.core.finding import Assessment
-from misstep.core.judgement import PanelReport, beside_outcome
 from misstep.core.results import Progress, Unreachable, Verdicts
 from misstep.core.scope import Scope
 from misstep.core.trace import digest
 from misstep.core.work import Hearing, Job, Judging, Work
-from misstep.judge.panel import panel_report, plurality
 from misstep.store import TraceStore
 from misstep.workflows.consult import Consultation, OnProgress, estimate
 from misstep.workflows.context import SettingsSource, StorePath, existing_store, settings_from
@@ -76,19 +73,6 @@ def judge_traces(
     if consultation.problem:
         raise Unreachable(consultation.problem, result)
     return result
-
-
-def compare_judges(
-    *, question: str | None = None, store: StorePath = None, scope: Scope | None = None, settings: SettingsSource = None
-) -> PanelReport:
-    """Each judge beside people's labels and beside the others, on the verdicts that the store holds."""
-    with existing_store(store, scope, settings_from(settings)) as held:
-        judgements = held.judgements.verdicts(held.keys(scope or Scope()), question)
-        judged, said = {each.id for each in judgements}, defaultdict[str, list[str | None]](list)
-        for label in held.labels.current():
-            if not question and label.trace in judged and label.verdict != "unsure":
-                said[label.trace].append(beside_outcome(label.verdict, held.find(label.trace)[1].outcome))
-    return panel_report(judgements, {trace: verdict for trace, each in said.items() if (verdict := plurality(each))})
 
 
 def _chosen(held: TraceStore, ids: Sequence[str], scope: Scope, limit: int | None) -> tuple[str, ...]:

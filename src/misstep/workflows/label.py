@@ -1,13 +1,63 @@
 """Take in people's labels. Nothing else writes one."""
 
 import os
+from collections.abc import Sequence
+from pathlib import Path
 
-from misstep.core.judgement import Label
+from msgspec.structs import replace
+
+from misstep.core.curation import slug_from
+from misstep.core.jsontext import storable
+from misstep.core.label import Label
+from misstep.core.mode import Decision
+from misstep.core.scope import Scope
+from misstep.core.settings import Settings
 from misstep.formats.labels import read_labels
-from misstep.workflows.context import StorePath, existing_store
+from misstep.store import TraceStore
+from misstep.workflows.context import SettingsSource, StorePath, existing_store, settings_from
+from misstep.workflows.headings import headings
+from misstep.workflows.refresh import refresh
 
 
-def import_labels(path: str | os.PathLike[str], *, store: StorePath = None) -> list[Label]:
-    """Store a table's labels, all or none. Gives those that the store did not already hold."""
+def import_labels(
+    path: str | os.PathLike[str],
+    *,
+    reviewer: str | None = None,
+    store: StorePath = None,
+    settings: SettingsSource = None,
+) -> list[Label]:
+    """Store a table's labels, all or none, and let the risks learn from them. Gives those that were not yet held.
+
+    `reviewer` is for the rows that name nobody.
+    """
+    chosen = settings_from(settings)
     with existing_store(store) as held:
-        return held.labels.add(read_labels(os.fspath(path), held.lengths()))
+        labels = read_labels(os.fspath(path), held.lengths(), reviewer)
+        added = add_labels(held, labels, chosen, storable(str(Path(path).resolve())))
+        refresh(held, chosen)
+    return added
+
+
+def add_labels(held: TraceStore, labels: Sequence[Label], settings: Settings, source: str | None = None) -> list[Label]:
+    named, new_modes = with_slugs(held, labels, settings)
+    return held.review.add_labels(named, new_modes, source)
+
+
+def with_slugs(held: TraceStore, labels: Sequence[Label], settings: Settings) -> tuple[list[Label], list[Decision]]:
+    """A mode is given by its slug or its title, in any case. Any other name starts a new mode."""
+    slugs: dict[str, str] = {}
+    if any(label.mode for label in labels):
+        curation = held.people.curation()
+        modes = [each for group in headings(held, Scope(), settings) for each in group]
+        slugs = {each.title.casefold(): each.into or each.mode for each in curation.decisions if each.title}
+        slugs |= {each.title.casefold(): each.slug for each in modes}
+        slugs |= {slug.casefold(): slug for slug in (*curation.slugs, *(each.slug for each in modes))}
+    named, new_modes = [], []
+    for label in labels:
+        title = " ".join((label.mode or "").split())
+        if title and title.casefold() not in slugs:
+            if (slug := slug_from(title)) not in slugs:
+                new_modes.append(Decision(action="create", mode=slug, title=title, reviewer=label.reviewer))
+            slugs[title.casefold()] = slugs.setdefault(slug, slug)
+        named.append(replace(label, mode=slugs[title.casefold()] if title else None))
+    return named, new_modes

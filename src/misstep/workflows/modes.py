@@ -1,12 +1,16 @@
+from collections.abc import Iterable
+
 from msgspec.structs import replace
 
 from misstep.core.errors import StoreError
-from misstep.core.finding import Gap
-from misstep.core.mode import Casebook, GapCount, Mode, Survey
+from misstep.core.finding import Assessment, Gap
+from misstep.core.mode import GapCount, Mode, Survey, rank_of
 from misstep.core.scope import Scope
 from misstep.core.settings import Settings
 from misstep.discover import Catalogue
 from misstep.discover import survey as survey_of
+from misstep.discover.describe import dormant
+from misstep.facts.membership import places_of
 from misstep.store import TraceStore
 from misstep.workflows.context import SettingsSource, StorePath, checks_digest, existing_store, settings_from
 from misstep.workflows.own_checks import python_checks
@@ -26,27 +30,15 @@ def find_mode(
     slug: str, *, store: StorePath = None, scope: Scope | None = None, settings: SettingsSource = None
 ) -> Mode:
     found = survey(store=store, scope=replace(scope or Scope(), mode=slug), settings=settings)
-    for mode in (*found.modes, *found.one_offs, *found.test_faults):
+    for mode in found.every_mode:
         return mode
     raise StoreError(f"no run in this scope ({scope}) is in the mode {slug}.")
 
 
-def casebook(*, store: StorePath = None, scope: Scope | None = None, settings: SettingsSource = None) -> Casebook:
-    """A survey with the runs that it cites."""
-    scope, chosen = scope or Scope(), settings_from(settings)
-    with existing_store(store, scope, chosen) as held:
-        found = survey_held(held, scope, chosen)
-        modes = (*found.modes, *found.one_offs, *found.test_faults)
-        ids = dict.fromkeys(evidence.trace for mode in modes for evidence in mode.evidence)
-        return Casebook(
-            survey=found, cited=[held.find(name)[0] for name in ids], sources=held.sources(scope), scope=str(scope)
-        )
-
-
 def survey_held(held: TraceStore, scope: Scope, settings: Settings) -> Survey:
-    recurring, kinds = held.recurring_causes(settings.scan.min_runs), Catalogue(held.rules.kinds())
     # A mode's denominator and counterexample come from the runs outside it, so it narrows the result and not the input.
-    whole = replace(survey_of(held.assessments(replace(scope, mode=None)), recurring, kinds), problems=held.problems())
+    whole = replace(survey_runs(held, held.assessments(replace(scope, mode=None)), settings), problems=held.problems())
+    whole.modes = sorted([*whole.modes, *_confirmed_without_runs(held, len(whole.traces))], key=rank_of)
     current = [checks_digest(each, python_checks()) for each in (settings, settings.with_strict_approval())]
     if outdated := held.count(scope, not_checked_with=current):
         whole.gaps.insert(0, GapCount(_OUTDATED, outdated))
@@ -54,9 +46,19 @@ def survey_held(held: TraceStore, scope: Scope, settings: Settings) -> Survey:
         whole.gaps.insert(0, GapCount(_UNCOMPARED, len(whole.traces)))
     if scope.mode is None:
         return whole
-    members = [trace for trace in whole.traces if any(d.cause == scope.mode for d in trace.causes)]
-    narrowed = survey_of(members, recurring, kinds)
+    narrowed = survey_runs(held, [trace for trace in whole.traces if scope.mode in places_of(trace)], settings)
     groups = {
-        name: [m for m in getattr(whole, name) if m.slug == scope.mode] for name in ("modes", "one_offs", "test_faults")
+        name: [mode for mode in getattr(whole, name) if mode.slug == scope.mode]
+        for name in ("modes", "one_offs", "test_faults", "rejected")
     }
     return replace(narrowed, problems=whole.problems, **groups)
+
+
+def survey_runs(held: TraceStore, runs: Iterable[Assessment], settings: Settings) -> Survey:
+    recurring = held.recurring_causes(settings.scan.min_runs)
+    return survey_of(runs, recurring, Catalogue(held.rules.kinds()), held.people.curation())
+
+
+def _confirmed_without_runs(held: TraceStore, of: int) -> list[Mode]:
+    curation = held.people.curation()
+    return [dormant(slug, of, curation) for slug in curation.confirmed_beyond(held.causes())]

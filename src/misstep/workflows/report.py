@@ -3,10 +3,12 @@ from pathlib import Path
 
 from misstep.core.errors import MisstepError
 from misstep.core.masking import masked
+from misstep.core.mode import Casebook
 from misstep.core.scope import Scope
 from misstep.report.document import TEMPLATES, render
-from misstep.workflows.context import SettingsSource, StorePath
-from misstep.workflows.modes import casebook
+from misstep.workflows.context import SettingsSource, StorePath, existing_store, save_text, settings_from
+from misstep.workflows.modes import survey_held
+from misstep.workflows.profile import profiles_held
 
 
 def write_report(
@@ -21,13 +23,15 @@ def write_report(
     file = Path(path)
     if file.suffix.lower() not in TEMPLATES:
         raise MisstepError(f"cannot tell the format of {file}. End its name in .html or .md.")
-    text = render(masked(casebook(store=store, scope=scope, settings=settings), personal=redact), file.suffix.lower())
-    save_text(file, text)
-
-
-def save_text(file: Path, text: str) -> None:
-    try:
-        file.parent.mkdir(parents=True, exist_ok=True)
-        file.write_text(text, encoding="utf-8")
-    except OSError as error:
-        raise MisstepError(f"cannot write {file}: {error.strerror}") from None
+    scope, chosen = scope or Scope(), settings_from(settings)
+    with existing_store(store, scope, chosen) as held:
+        found = survey_held(held, scope, chosen)
+        ids = dict.fromkeys(evidence.trace for mode in found.every_mode for evidence in mode.evidence)
+        casebook = Casebook(
+            survey=found,
+            cited=[held.find(name)[0] for name in ids],
+            sources=held.sources(scope),
+            scope=str(scope),
+            profiles=[] if scope.mode else profiles_held(held, scope, chosen),
+        )
+    save_text(file, render(masked(casebook, personal=redact), file.suffix.lower()))

@@ -22,6 +22,7 @@ from misstep.store import TraceStore, store_path
 from misstep.workflows.context import SettingsSource, StorePath, existing_store, settings_from
 from misstep.workflows.enact import enact
 from misstep.workflows.own_checks import own_checks
+from misstep.workflows.refresh import refresh
 
 _HOLDS = "The expression holds"
 
@@ -91,6 +92,7 @@ def decide_rules(
             raise _no_such_rule(name, list(stored))
         decided = [replace(stored[name], status=status) for name in dict.fromkeys(names)]
         enact(held, decided, chosen)
+        refresh(held, chosen)
     return decided
 
 

@@ -8,12 +8,12 @@ from msgspec.structs import replace
 from misstep.checks import examine, validate_settings
 from misstep.core.mode import Problem, Survey
 from misstep.core.trace import Trace
-from misstep.discover import Catalogue, survey
 from misstep.formats import Input, ReadOptions
 from misstep.rules import PythonCheck
 from misstep.store import Change, TraceStore, connect, store_path
 from misstep.workflows.context import SettingsSource, StorePath, checks_digest, settings_from
 from misstep.workflows.convert import convert
+from misstep.workflows.modes import survey_runs
 from misstep.workflows.own_checks import from_rule, own_checks, python_checks
 from misstep.workflows.refresh import refresh
 
@@ -68,8 +68,7 @@ def scan(
         held.note_problems(sources, problems)
         held.examine_the_rest(examine_one, checked_with)
         refresh(held, chosen)
-        recurring = held.recurring_causes(chosen.scan.min_runs)
-        result = survey(map(held.analysis.assessment, changes), recurring, Catalogue(held.rules.kinds()))
+        result = survey_runs(held, map(held.analysis.assessment, changes), chosen)
     tally = Counter(changes.values())
     return replace(
         result,

@@ -1,12 +1,14 @@
 """Find words in the stored traces."""
 
 import re
+from collections.abc import Callable
 
 from misstep.core.errors import MisstepError
 from misstep.core.mode import Evidence
 from misstep.core.quotes import around
 from misstep.core.scope import Scope
 from misstep.core.trace import Trace
+from misstep.store import TraceStore
 from misstep.workflows.context import SettingsSource, StorePath, existing_store, settings_from
 
 
@@ -14,11 +16,18 @@ def search_traces(
     text: str, *, store: StorePath = None, scope: Scope | None = None, settings: SettingsSource = None
 ) -> list[Evidence]:
     """The first step of each run that holds the text, in any case. System prompts are passed over."""
+    with existing_store(store, scope, settings_from(settings)) as held:
+        return list(filter(None, map(finder(text, held), held.keys(scope or Scope()))))
+
+
+def finder(text: str, held: TraceStore) -> Callable[[int], Evidence | None]:
+    """Takes a trace's key."""
     if not text.strip():
         raise MisstepError("there is nothing to search for.")
     pattern = re.compile(r"\s+".join(map(re.escape, text.split())), re.IGNORECASE)
-    with existing_store(store, scope, settings_from(settings)) as held:
-        return [found for key in held.keys(scope or Scope()) if (found := _first(pattern, held.trace(key)))]
+    # JSON writes these characters as they are, so most runs can be ruled out without being decoded.
+    clue = max(re.findall(r"[A-Za-z0-9_.-]+", text), key=len, default="").lower().encode()
+    return lambda key: _first(pattern, held.trace(key)) if clue in held.trace_as_json(key).lower() else None
 
 
 def _first(pattern: re.Pattern[str], trace: Trace) -> Evidence | None:

@@ -10,9 +10,8 @@ from misstep.core.triage import Triage
 from misstep.discover import triage as categories
 from misstep.formats import Input, ReadOptions
 from misstep.report.triage import render_triage
-from misstep.workflows.context import SettingsSource, settings_from
+from misstep.workflows.context import SettingsSource, save_text, settings_from
 from misstep.workflows.convert import convert
-from misstep.workflows.report import save_text
 
 
 def triage(

@@ -1,5 +1,7 @@
 """Which stored traces an expression holds of."""
 
+from collections.abc import Callable, Sequence
+
 from msgspec.structs import replace
 
 from misstep.core.errors import RuleError
@@ -14,17 +16,22 @@ from misstep.store import TraceStore
 def resolve_where(held: TraceStore, scope: Scope, settings: Settings) -> None:
     """Before the store is given a scope that may hold an expression."""
     if scope.where is not None:
-        held.resolve(scope.where, _satisfying(held, scope, settings))
+        answers = holds_of(scope.where, held, held.keys(replace(scope, where=None, mode=None)), settings)
+        held.resolve(scope.where, [key for key, holds in answers.items() if holds])
 
 
-def _satisfying(held: TraceStore, scope: Scope, settings: Settings) -> list[int]:
+def holds_of(where: str, held: TraceStore, keys: Sequence[int], settings: Settings) -> dict[int, bool]:
     """A run that it cannot be evaluated on is left out, unless no run matches: then the reason is the answer."""
-    program, recurring = compile_filter(scope.where or ""), held.recurring_causes(settings.scan.min_runs)
-    answers = {
-        key: matches(program, Facts(held.trace(key), settings), with_modes(held.analysis.assessment(key), recurring))
-        for key in held.keys(replace(scope, where=None, mode=None))
-    }
-    keys = [key for key, answer in answers.items() if answer is True]
-    if not keys and (errors := [answer for answer in answers.values() if isinstance(answer, str)]):
+    test = tester(where, held, settings)
+    answers = {key: test(key) for key in keys}
+    if True not in answers.values() and (errors := [each for each in answers.values() if isinstance(each, str)]):
         raise RuleError(f"--where matches nothing, and fails on {len(errors)} of {len(answers)} runs: {errors[0]}.")
-    return keys
+    return {key: answer is True for key, answer in answers.items()}
+
+
+def tester(where: str, held: TraceStore, settings: Settings) -> Callable[[int], bool | str]:
+    """Takes a trace's key. A text says why the expression could not be evaluated."""
+    program, recurring = compile_filter(where), held.recurring_causes(settings.scan.min_runs)
+    return lambda key: matches(
+        program, Facts(held.trace(key), settings), with_modes(held.analysis.assessment(key), recurring)
+    )

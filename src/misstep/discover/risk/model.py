@@ -1,4 +1,4 @@
-"""Signals to a risk: the shipped weights, corrected by the user's outcomes and by the run's graded siblings."""
+"""Signals to a risk: the shipped weights, corrected by outcomes, labels and the run's graded siblings."""
 
 import math
 from collections import defaultdict
@@ -6,10 +6,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from msgspec.structs import replace
 
 from misstep.compare.latitude import free_text
 from misstep.core.finding import Kind, Reason
 from misstep.core.sketch import Examined
+from misstep.core.taxonomy import Verdict
+from misstep.core.trace import Outcome
 from misstep.discover.mining import Trait, phrasing
 from misstep.discover.norms import Norms
 from misstep.discover.risk import weights
@@ -24,6 +27,7 @@ _WORTH_IN_SIBLINGS = 0.5
 _LEAST_REASON = 0.1
 _MOST_REASONS = 5
 _SUREST = 0.9999
+_OUTCOMES: dict[Verdict, Outcome] = {"genuine": "fail", "pass": "pass"}
 
 
 class Risk(NamedTuple):
@@ -33,7 +37,16 @@ class Risk(NamedTuple):
 
 
 class RiskModel:
-    def __init__(self, runs: Sequence[Examined], norms: Cohorts[Norms], kinds: Mapping[str, Kind]) -> None:
+    def __init__(
+        self,
+        runs: Sequence[Examined],
+        norms: Cohorts[Norms],
+        kinds: Mapping[str, Kind],
+        verdicts: Mapping[str, Verdict] | None = None,
+    ) -> None:
+        """People's `verdicts`, by trace id, take the place of those runs' outcomes."""
+        self._verdicts = verdicts or {}
+        runs = list(map(self._as_labelled, runs))
         self._norms, self._kinds, self._neighbours = norms, kinds, Neighbours(runs)
         tasks = by_task(runs)
         self._free_text = free_text(tasks)
@@ -49,7 +62,7 @@ class RiskModel:
         self._refit = Refit(graded, rows, self._weights, self._level) if graded else None
 
     def observe(self, run: Examined) -> Observed:
-        return Observed.of(run, self._kinds, self._free_text)
+        return Observed.of(self._as_labelled(run), self._kinds, self._free_text)
 
     def signals_of(self, run: Examined) -> Floats:
         """Of a run that it learned from."""
@@ -77,6 +90,11 @@ class RiskModel:
         after, lesson = _with_graded_siblings(before, own, siblings)
         telling = sorted((r for r in (*reasons, *lesson) if r.weight >= _LEAST_REASON), key=lambda r: -r.weight)
         return Risk(round(after, 4), calibrated, telling[:_MOST_REASONS])
+
+    def _as_labelled(self, run: Examined) -> Examined:
+        if (verdict := self._verdicts.get(run.assessment.id, "unsure")) == "unsure":
+            return run
+        return replace(run, assessment=replace(run.assessment, outcome=_OUTCOMES.get(verdict)))
 
     def _raw(self, own: Observed, siblings: Sequence[Observed]) -> Floats:
         return read_signals(own, siblings, self._norms.of(own.run), self._neighbours, self._kinds)

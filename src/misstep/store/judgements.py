@@ -1,16 +1,13 @@
-"""Judges' proposals and people's labels. They are kept apart, so that one can never pass for the other."""
+"""Judges' proposals. They are kept apart from people's labels, so that one can never pass for the other."""
 
 import sqlite3
 from collections.abc import Iterable, Sequence
-from datetime import UTC, datetime
 
-import msgspec
-
-from misstep.core.judgement import Judgement, Label
-from misstep.core.times import stamp
+from misstep.core.judgement import Judgement
 from misstep.store.analysis import AnalysisStore
 from misstep.store.database import transaction
 from misstep.store.records import Packer
+from misstep.store.scoping import as_array
 
 
 class JudgementStore:
@@ -37,35 +34,6 @@ class JudgementStore:
         rows = self._database.execute(
             "SELECT body FROM judgements AS j JOIN traces AS t ON trace = key AND j.conversation = t.conversation "
             "WHERE about = ? AND subject = ? AND key IN (SELECT value FROM json_each(?)) ORDER BY j.rowid",
-            ("question" if question else "verdict", question or "", msgspec.json.encode(keys).decode()),
+            ("question" if question else "verdict", question or "", as_array(keys)),
         )
         return [each for (body,) in rows if not (each := self._packer.unpack(body, Judgement)).votes]
-
-
-class LabelStore:
-    def __init__(self, database: sqlite3.Connection) -> None:
-        self._database = database
-
-    def add(self, labels: Sequence[Label]) -> list[Label]:
-        """All or none. A reviewer's rows on a trace are passed over if the last is already their current label."""
-        last = {(label.trace, label.reviewer): label for label in labels}
-        with transaction(self._database):
-            held = set(self.current())
-            new = [label for label in labels if last[label.trace, label.reviewer] not in held]
-            self._database.executemany(
-                "INSERT INTO labels SELECT NULL, key, :reviewer, :verdict, :impact, :step, :mode, :note, :now "
-                "FROM traces WHERE id = :trace",
-                [msgspec.structs.asdict(label) | {"now": stamp(datetime.now(UTC))} for label in new],
-            )
-        return new
-
-    def current(self) -> list[Label]:
-        """Each reviewer's latest on each trace."""
-        return list({(label.trace, label.reviewer): label for label in self._history()}.values())
-
-    def _history(self) -> list[Label]:
-        rows = self._database.execute(
-            "SELECT id, reviewer, verdict, impact, step, mode, note FROM labels JOIN traces ON trace = key "
-            "ORDER BY number"
-        )
-        return [Label(**dict(zip(Label.__struct_fields__, row, strict=True))) for row in rows]

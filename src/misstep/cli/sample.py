@@ -1,0 +1,87 @@
+from typing import Any
+
+import click
+
+from misstep.cli import options
+
+
+def _mix(_context: click.Context, _option: click.Parameter, text: str | None) -> tuple[float, float, float] | None:
+    if text is None:
+        return None
+    try:
+        random, diverse, suspected = map(float, text.split(","))
+    except ValueError:
+        raise click.BadParameter(f"{text!r} should be three weights, such as 2,1,1.") from None
+    return random, diverse, suspected
+
+
+@click.command()
+@click.option(
+    "-n", "size", type=click.IntRange(min=1), default=20, show_default=True, metavar="N", help="Runs to draw."
+)
+@click.option("--seed", type=int, metavar="S", help="Default: the first whose batch is not yet labelled.")
+@click.option("--random-only", is_flag=True, help="Draw only the part that gives a rate.")
+@click.option(
+    "--mix", metavar="R,D,S", callback=_mix, help="Weights of the random, diverse and suspected parts. Default: 2,1,1."
+)
+@click.option("--by", metavar="KEY", multiple=True, help="Also spread the diverse part over this metadata key.")
+@click.option("-o", "--output", "sheet", metavar="FILE", help="Write a blind, shuffled .csv to label.")
+@click.option("--with-proposals", is_flag=True, help="Add misstep's opinions to that sheet, as machine_* columns.")
+@click.option("--table", metavar="FILE", help="Write the review table of hypotheses, as .csv or .md.")
+@options.scoped
+@options.limit
+@options.store
+@options.settings
+@options.redact
+@options.as_json
+def sample(
+    size: int,
+    seed: int | None,
+    random_only: bool,
+    mix: tuple[float, float, float] | None,
+    by: tuple[str, ...],
+    sheet: str | None,
+    with_proposals: bool,
+    table: str | None,
+    limit: int | None,
+    store: str | None,
+    settings: str | None,
+    redact: bool,
+    as_json: bool,
+    **conditions: Any,
+) -> None:
+    """Draw a batch of runs for people to review.
+
+    Half are drawn at random, and give a failure rate once they are labelled. The rest are chosen to be diverse or
+    because they are suspect. Label them with `misstep serve`, or in a spreadsheet with -o and `misstep label`.
+    """
+    if random_only and mix:
+        raise click.UsageError("Give --random-only or --mix, and not both.")
+    from misstep.cli.output import ROWS, complain, print_json
+    from misstep.core.masking import masked
+    from misstep.report.sample_views import print_sample
+    from misstep.report.screen import console
+    from misstep.workflows import sample as workflow
+
+    drawn = workflow.sample(
+        size,
+        seed=seed,
+        mix=(1, 0, 0) if random_only else mix,
+        by=by,
+        sheet=sheet,
+        with_proposals=with_proposals,
+        table=table,
+        redact=redact,
+        store=store,
+        scope=options.scope_from(conditions),
+        settings=settings,
+    )
+    shown = masked(drawn, personal=redact)
+    if as_json:
+        print_json(shown.rows[:limit])
+    else:
+        print_sample(
+            console(), shown, options.carried(store=store), sheet=sheet, limit=ROWS if limit is None else limit
+        )
+    if table:
+        complain("note", f"wrote the review table to {table}.")

@@ -1,0 +1,72 @@
+"""What people have decided about modes."""
+
+import re
+from collections.abc import Collection, Mapping, Sequence
+
+from misstep.core.mode import Decision, Mode, Status
+from misstep.core.taxonomy import Severity, Side
+from misstep.core.trace import digest
+
+_STATUSES: dict[str, Status] = {"confirm": "confirmed", "reject": "rejected", "reopen": "proposed"}
+_LONGEST_SLUG = 80
+
+
+class Curation:
+    """The decisions, played in order."""
+
+    def __init__(self, decisions: Sequence[Decision] = (), last_seen: Mapping[str, Mode] | None = None) -> None:
+        self.decisions = decisions
+        self.last_seen = last_seen or {}
+        """Each decided mode as it then stood, for when no run shows it any more."""
+        self.titles: dict[str, str] = {}
+        self.severities: dict[str, Severity] = {}
+        self.sides: dict[str, Side] = {}
+        self.moves: list[Decision] = []
+        """The merges and splits in force."""
+        self.slugs = {slug for each in decisions for slug in (each.mode, each.into) if slug}
+        self._statuses: dict[str, Status] = {}
+        for decision in decisions:
+            self._play(decision)
+
+    def status(self, slug: str) -> Status:
+        return self._statuses.get(slug, "proposed")
+
+    def history(self, slug: str) -> list[Decision]:
+        return [each for each in self.decisions if slug in (each.mode, each.into)]
+
+    def destination(self, slug: str, splits: Collection[int] = ()) -> str:
+        """Where a cause ends up, in a run of which the splits with these numbers hold."""
+        for move in self.moves:
+            if move.mode == slug and move.into and (move.action == "merge" or move.number in splits):
+                slug = move.into
+        return slug
+
+    def confirmed_beyond(self, shown: Collection[str]) -> list[str]:
+        """The confirmed modes that are not among those that runs show."""
+        unmerged = (slug for slug in self.last_seen if self.destination(slug) == slug)
+        return [slug for slug in unmerged if self.status(slug) == "confirmed" and slug not in shown]
+
+    def _play(self, decision: Decision) -> None:
+        slug = decision.mode
+        if decision.action in _STATUSES:
+            self._statuses[slug] = _STATUSES[decision.action]
+        if decision.action == "reopen":
+            self.moves = [move for move in self.moves if (move.action, move.mode) != ("merge", slug)]
+        if decision.into:
+            self.moves.append(decision)
+        if decision.action == "split" and decision.into:
+            self._statuses[decision.into], slug = self.status(slug), decision.into
+        self.titles |= {slug: decision.title} if decision.title else {}
+        self.severities |= {slug: decision.severity} if decision.severity else {}
+        self.sides |= {slug: decision.side} if decision.side else {}
+
+
+def slug_from(title: str) -> str:
+    """
+    >>> slug_from("Refunds the wrong amount!"), slug_from("返金の誤り")
+    ('refunds-the-wrong-amount', 'mode-fa99')
+    """
+    slug = re.sub(r"[^a-z0-9_]+", "-", title.lower()).strip("-_")
+    if slug and len(slug) <= _LONGEST_SLUG and title.isascii():
+        return slug
+    return f"{slug[:_LONGEST_SLUG].rstrip('-') or 'mode'}-{digest(title.casefold())[:4]}"

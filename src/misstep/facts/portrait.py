@@ -1,0 +1,44 @@
+"""A trace's facts to the dimensions over which a sample is spread."""
+
+import re
+from itertools import groupby, islice
+
+from misstep.core.summary import Portrait
+from misstep.core.trace import digest
+from misstep.facts.language import language_of
+from misstep.facts.shapes import state_of
+from misstep.facts.sketching import close_of
+from misstep.facts.view import Facts
+
+_REQUESTS_READ = 6
+_REQUEST_READ = 2000
+_TOOLS_IN_A_PATH = 8
+_WORD = re.compile(r"\S+")
+_PARTICULAR = re.compile(r"[\d@_]")
+
+
+def portrait_of(facts: Facts) -> Portrait:
+    requests = list(islice(facts.requests.values(), _REQUESTS_READ))
+    said = [request.text[:_REQUEST_READ] for request in requests] or [(facts.trace.goal or "")[:_REQUEST_READ]]
+    asked = next((request.asks for request in requests if request.asks), [])
+    course = [step for step, _ in groupby((call.name, state_of(call)) for call in facts.calls)]
+    close = close_of(facts)
+    return Portrait(
+        intent=" + ".join(sorted({ask.action for ask in asked})) or ("question" if "?" in said[0] else "other"),
+        tool_path=" > ".join(list(dict.fromkeys(name for name, _ in course))[:_TOOLS_IN_A_PATH]) or "no tool",
+        language=language_of(" ".join(said).strip() or facts.system_prompt),
+        hand_off="handed off" if close == "handoff" else "kept",
+        twin=digest(sorted({word for text in said for word in _general_words(text)}), course, close)[:12],
+        invalid=bool(facts.trace.invalid),
+    )
+
+
+def _general_words(text: str) -> list[str]:
+    """Without ids, amounts and names, in which two copies of one scenario differ."""
+    if not text.isascii():
+        # Where a script has no spaces, one id would take a whole sentence with it.
+        text = re.sub(r"[!-~]*\d[!-~]*", " ", text)
+    words = _WORD.findall(text)
+    opens_a_sentence = (not before or before[-1] in ".!?:" for before in ("", *words))
+    kept = (word for word, opens in zip(words, opens_a_sentence, strict=False) if opens or not word.istitle())
+    return [word.strip(".,!?:;\"'()").lower() for word in kept if not _PARTICULAR.search(word)]

@@ -1,0 +1,75 @@
+"""Words for rates and for people's decisions, which the terminal, the report and the app share."""
+
+from collections.abc import Sequence
+
+from misstep.core.mode import Decision
+from misstep.core.profile import Change, Profile, Rate
+from misstep.report.wording import count
+
+BASES = {"outcomes": "the grader's outcomes", "sample": "a labelled random sample", "census": "labels on every run"}
+CHANGES = {"new": "new", "gone": "gone", "more": "more", "fewer": "fewer", "unclear": "no clear change"}
+
+_SCALES = (0.01, 0.02, 0.04, 0.1, 0.2, 0.4, 0.6, 0.8, 1.0)
+_DONE = {"create": "created", "confirm": "confirmed", "reject": "rejected", "reopen": "reopened"}
+
+
+def percent(share: float) -> str:
+    """A share that is not nothing, or not everything, never reads as if it were.
+
+    >>> [percent(each) for each in (0, 0.0002, 0.082, 0.5, 0.9999)]
+    ['0%', '<0.1%', '8.2%', '50%', '>99%']
+    """
+    if 0 < share < 0.0005 or 0.995 <= share < 1:
+        return "<0.1%" if share < 0.5 else ">99%"
+    return f"{share:.1%}".replace(".0%", "%") if share < 0.2 else f"{share:.0%}"
+
+
+def with_interval(rate: Rate) -> str:
+    return f"{percent(rate.estimate)} ({percent(rate.low)} to {percent(rate.high)})"
+
+
+def shift(change: Change) -> str:
+    difference, low, high = (f"{100 * each:+.1f}" for each in (change.difference, change.low, change.high))
+    return f"{difference} points ({low} to {high})"
+
+
+def name_of(profile: Profile) -> str:
+    return profile.group or f"(no {profile.by})"
+
+
+def basis_of(profile: Profile) -> str:
+    if not profile.failure_rate:
+        return ""
+    left_out = f" Left out as bad items or faults of the test: {profile.excluded:,}." * bool(profile.excluded)
+    return f"{profile.failures:,} of {profile.effective_n:,}, by {BASES[profile.failure_rate.basis]}.{left_out}"
+
+
+def tier_review(profile: Profile) -> str:
+    return f"{count(len(profile.catastrophic), 'catastrophic failure')}, {_who_says(profile)}"
+
+
+def scale_for(profiles: Sequence[Profile]) -> float:
+    """The round share at which a chart of these ends."""
+    highest = max((each.failure_rate.high for each in profiles if each.failure_rate), default=1)
+    return next(scale for scale in _SCALES if scale >= highest)
+
+
+def decided(decision: Decision) -> str:
+    changes = " and ".join(f"{name} {value}" for name in ("severity", "side") if (value := getattr(decision, name)))
+    what = _DONE | {
+        "rename": f"renamed to “{decision.title}”",
+        "set": f"given {changes}",
+        "merge": f"merged into {decision.into}",
+        "split": f"split into {decision.into}, where {decision.where}",
+    }
+    return f"{decision.mode} {what[decision.action]}" + f", by {decision.reviewer}" * bool(decision.reviewer)
+
+
+def moment(stamp: str) -> str:
+    return f"{stamp[:10]} {stamp[11:16]}"
+
+
+def _who_says(profile: Profile) -> str:
+    if profile.tier_review_status == "suspected":
+        return "suspected"
+    return "confirmed" if len(profile.catastrophic) == 1 else "at least one confirmed"

@@ -1,0 +1,57 @@
+"""What `sample` prints."""
+
+from collections import Counter
+
+from rich.console import Console
+from rich.text import Text
+
+from misstep.core.sample import Sample
+from misstep.report.screen import print_fields, print_next, table
+from misstep.report.wording import COVAL_REVIEW, count, covered, one_line
+
+_LONGEST_EXCERPT = 60
+
+
+def print_sample(screen: Console, sample: Sample, options: list[str], *, sheet: str | None, limit: int) -> None:
+    """With a sheet the rows are not shown, since whoever asked for it may be the one to label it."""
+    parts = Counter(row.reason for row in sample.rows)
+    about = f" · {', '.join(f'{runs:,} {reason}' for reason, runs in parts.items())} · seed {sample.seed}"
+    head = f"Sample {sample.number}: {len(sample.rows):,} of {count(sample.population, 'run')}"
+    screen.print(
+        Text.assemble((head, "bold"), " ", (one_line(about + f" · {sample.scope}" * bool(sample.scope)), "dim"))
+    )
+    if not sheet:
+        _print_rows(screen, sample, limit)
+    labelled = sum(row.labelled for row in sample.rows)
+    is_census = len(sample.rows) == sample.population
+    chance = next((row.probability for row in sample.rows if row.probability), 0)
+    of_rates = f"Only the random part gives one. Each run had a chance of 1 in {1 / (chance or 1):,.1f}."
+    screen.print()
+    print_fields(
+        screen,
+        ("Coverage", covered(sample.coverage).removeprefix("It covers ")),
+        ("Rate", "This is every run, so its labels are a census." if is_census else of_rates if chance else None),
+        ("Labelled", f"{labelled:,} of them already" if labelled else None),
+        (
+            "Sheet",
+            sheet and f"{sheet}. Fill in reviewer and verdict: pass, genuine, bad_item, harness_error or unsure.",
+        ),
+    )
+    if all(row.source == "coval" for row in sample.rows):
+        screen.print(Text.assemble(("Next: ", "bold"), COVAL_REVIEW))
+    else:
+        print_next(screen, ["label", sheet] if sheet else ["serve"], options)
+
+
+def _print_rows(screen: Console, sample: Sample, limit: int) -> None:
+    grid = table("reason", "id", "risk", "supposed")
+    for row in sample.rows[:limit]:
+        supposed = Text(one_line(row.proposed_mode or (row.detail if row.reason == "diverse" else row.excerpt)))
+        if not row.proposed_mode:
+            supposed.stylize("dim")
+            supposed.truncate(_LONGEST_EXCERPT, overflow="ellipsis")
+        grid.add_row(row.reason, Text(one_line(row.trace)), f"{row.risk:.2f}", supposed)
+    screen.print()
+    screen.print(grid)
+    if len(sample.rows) > limit:
+        screen.print(Text(f"and {len(sample.rows) - limit:,} more. --table FILE writes them all.", "dim"))

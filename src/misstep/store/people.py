@@ -1,0 +1,104 @@
+"""People's labels and decisions. Rows are only ever added."""
+
+import sqlite3
+from collections.abc import Iterable, Sequence
+from datetime import UTC, datetime
+
+import msgspec
+from msgspec.structs import replace
+
+from misstep.core.curation import Curation
+from misstep.core.label import Label
+from misstep.core.mode import Decision, Mode
+from misstep.core.times import stamp
+from misstep.store.records import Packer
+
+_LABELS = (
+    "SELECT id, reviewer, verdict, impact, step, mode, note, graded, added_at, number "
+    "FROM labels JOIN traces ON trace = key WHERE {} ORDER BY number"
+)
+_STANDING = "number NOT IN (SELECT label FROM retractions)"
+
+
+class PeopleTables:
+    """What writes must be called within a transaction that also restates the runs."""
+
+    def __init__(self, database: sqlite3.Connection) -> None:
+        self._database, self._packer = database, Packer()
+        self._curation, self._decisions_played = Curation(), 0
+
+    def current(self, key: int | None = None) -> list[Label]:
+        """Each reviewer's latest, on one trace or on all."""
+        rows = self._labels(_STANDING) if key is None else self._labels(f"trace = ? AND {_STANDING}", key)
+        return list({(label.trace, label.reviewer): label for label in rows}.values())
+
+    def history(self) -> list[Label]:
+        return self._labels("1")
+
+    def numbered(self, number: int) -> Label | None:
+        return next(iter(self._labels("number = ?", number)), None)
+
+    def latest_from(self, source: str) -> list[Label]:
+        """Each reviewer's latest on each trace among those that came from one file, whatever was said since."""
+        return list({(label.trace, label.reviewer): label for label in self._labels("source = ?", source)}.values())
+
+    def last_by(self, reviewer: str) -> Label | None:
+        """The last that they gave in the app and have not taken back."""
+        latest = f"SELECT max(number) FROM labels WHERE reviewer = ? AND source IS NULL AND {_STANDING}"
+        return next(iter(self._labels(f"number = ({latest})", reviewer)), None)
+
+    def changes(self) -> int:
+        """Grows with every label and retraction."""
+        query = "SELECT (SELECT coalesce(max(number), 0) FROM labels) + (SELECT count(*) FROM retractions)"
+        return int(self._database.execute(query).fetchone()[0])
+
+    def add_label(self, label: Label, source: str | None) -> tuple[int, Label]:
+        """Gives its trace's key, and the label as it is stored."""
+        ((key, number),) = self._database.execute(
+            "INSERT INTO labels SELECT NULL, key, :reviewer, :verdict, :impact, :step, :mode, :note, :now, outcome, "
+            ":source FROM traces JOIN summaries ON trace = key WHERE id = :trace RETURNING trace, number",
+            msgspec.structs.asdict(label) | {"now": _now(), "source": source},
+        ).fetchall()
+        return key, self._labels("number = ?", number)[0]
+
+    def retract(self, label: Label) -> int:
+        """Gives its trace's key."""
+        self._database.execute("INSERT OR IGNORE INTO retractions VALUES (?, ?)", (label.number, _now()))
+        return int(self._database.execute("SELECT trace FROM labels WHERE number = ?", (label.number,)).fetchone()[0])
+
+    def curation(self) -> Curation:
+        (latest,) = self._database.execute("SELECT coalesce(max(number), 0) FROM decisions").fetchone()
+        if latest != self._decisions_played:
+            rows = self._database.execute("SELECT number, body, modes FROM decisions ORDER BY number").fetchall()
+            decisions = [replace(self._packer.unpack(body, Decision), number=number) for number, body, _ in rows]
+            seen = {mode.slug: mode for *_, modes in rows for mode in self._packer.unpack(modes, list[Mode])}
+            self._curation, self._decisions_played = Curation(decisions, seen), rows[-1][0] if rows else 0
+        return self._curation
+
+    def add_decision(self, decision: Decision, modes: Sequence[Mode] = ()) -> Decision:
+        decision = replace(decision, at=_now())
+        row = (self._packer.pack(decision), self._packer.pack(modes))
+        number = self._database.execute("INSERT INTO decisions VALUES (NULL, ?, ?)", row).lastrowid
+        return replace(decision, number=number or 0)
+
+    def splits_of(self, key: int) -> set[int]:
+        """The splits whose rule holds of a trace."""
+        return {n for (n,) in self._database.execute("SELECT decision FROM splits WHERE trace = ? AND holds", (key,))}
+
+    def untried(self, split: int, slug: str) -> list[int]:
+        """The runs of a mode that a split's rule has not been tried on."""
+        tried = "SELECT 1 FROM splits WHERE decision = ? AND splits.trace = members.trace"
+        query = f"SELECT trace FROM members WHERE slug = ? AND NOT EXISTS ({tried})"
+        return [key for (key,) in self._database.execute(query, (slug, split))]
+
+    def note_split(self, split: int, answers: Iterable[tuple[int, bool]]) -> None:
+        rows = [(key, split, holds) for key, holds in answers]
+        self._database.executemany("INSERT OR REPLACE INTO splits VALUES (?, ?, ?)", rows)
+
+    def _labels(self, condition: str, *values: object) -> list[Label]:
+        rows = self._database.execute(_LABELS.format(condition), values)
+        return [Label(**dict(zip(Label.__struct_fields__, row, strict=True))) for row in rows]
+
+
+def _now() -> str:
+    return stamp(datetime.now(UTC))

@@ -1,0 +1,78 @@
+"""Store what people say, and restate the runs that it bears on in the same transaction."""
+
+import sqlite3
+from collections.abc import Mapping, Sequence
+
+from misstep.core.errors import StoreError
+from misstep.core.label import Label
+from misstep.core.mode import Decision, Mode
+from misstep.store.analysis import AnalysisStore
+from misstep.store.database import transaction
+from misstep.store.people import PeopleTables
+
+
+class ReviewStore:
+    def __init__(self, database: sqlite3.Connection, people: PeopleTables, analysis: AnalysisStore) -> None:
+        self._database, self._people, self._analysis = database, people, analysis
+
+    def add_labels(
+        self, labels: Sequence[Label], new_modes: Sequence[Decision] = (), source: str | None = None
+    ) -> list[Label]:
+        """All or none. Gives those that were news.
+
+        A reviewer's rows on a trace are no news if the last is their current label, or is what this file said before.
+        """
+        last = {(label.trace, label.reviewer): label.answer for label in labels}
+        with transaction(self._database):
+            known = [*self._people.current(), *(self._people.latest_from(source) if source else ())]
+            held = {label.answer for label in known}
+            new = [label for label in labels if last[label.trace, label.reviewer] not in held]
+            for decision in new_modes:
+                if decision.mode not in self._people.curation().slugs and any(e.mode == decision.mode for e in new):
+                    self._people.add_decision(decision)
+            stored = [self._people.add_label(label, source) for label in new]
+            for key in {key for key, _ in stored}:
+                self._analysis.restate(key)
+        return [label for _, label in stored]
+
+    def retract(self, label: Label) -> None:
+        with transaction(self._database):
+            self._analysis.restate(self._people.retract(label))
+
+    def decide(
+        self,
+        decisions: Sequence[tuple[Decision, Sequence[Mode]]],
+        *,
+        after: int,
+        split: Mapping[int, bool] | None = None,
+    ) -> list[Decision]:
+        """Each comes with its modes as they stand. `split` says of which runs a split's rule holds.
+
+        `after` is the number of decisions that the caller went by.
+        """
+        with transaction(self._database):
+            before = self._people.curation()
+            if len(before.decisions) != after:
+                raise StoreError("someone else has just decided on a mode. Nothing was changed: look, and try again.")
+            stored = [self._people.add_decision(*each) for each in decisions]
+            self._people.note_split(stored[0].number, (split or {}).items())
+            now = self._people.curation()
+            for slug in {before.destination(each.mode) for each in stored}:
+                is_rejection = (before.status(slug) == "rejected") != (now.status(slug) == "rejected")
+                if is_rejection or now.moves != before.moves:
+                    self._restate_mode(slug)
+            for each in stored:
+                # What was split off since the merge that is now undone has to find its place again too.
+                for move in now.moves if each.action == "reopen" and now.moves != before.moves else ():
+                    self._restate_mode(now.destination(move.into or ""))
+        return stored
+
+    def extend_split(self, split: int, answers: Mapping[int, bool]) -> None:
+        with transaction(self._database):
+            self._people.note_split(split, answers.items())
+            for key in (key for key, holds in answers.items() if holds):
+                self._analysis.restate(key)
+
+    def _restate_mode(self, slug: str) -> None:
+        for (key,) in self._database.execute("SELECT trace FROM members WHERE slug = ?", (slug,)).fetchall():
+            self._analysis.restate(key)

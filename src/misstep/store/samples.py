@@ -1,0 +1,34 @@
+"""The batches that have been drawn, each with the population that it was drawn from."""
+
+import sqlite3
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from misstep.core.sample import Draw
+from misstep.store.records import Packer
+
+
+class SampleStore:
+    def __init__(self, database: sqlite3.Connection) -> None:
+        self._database, self._packer = database, Packer()
+
+    def add(self, request: str, draw: Draw, population: Sequence[str]) -> Draw:
+        """Gives the batch that the store holds for the request, which is another's if that came first."""
+        row = (request, self._packer.pack(draw), self._packer.pack(population))
+        self._database.execute("INSERT OR IGNORE INTO samples VALUES (NULL, ?, ?, ?)", row)
+        return self._draws("request = ?", request)[0]
+
+    def find(self, request: str) -> Draw | None:
+        return next(iter(self._draws("request = ?", request)), None)
+
+    def all(self) -> list[Draw]:
+        return self._draws("1")
+
+    def population(self, number: int) -> set[str]:
+        (body,) = self._database.execute("SELECT population FROM samples WHERE number = ?", (number,)).fetchone()
+        return self._packer.unpack(body, set[str])
+
+    def _draws(self, condition: str, *values: object) -> list[Draw]:
+        rows = self._database.execute(f"SELECT number, body FROM samples WHERE {condition} ORDER BY number", values)
+        return [replace(self._packer.unpack(body, Draw), number=number) for number, body in rows]

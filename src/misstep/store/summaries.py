@@ -1,0 +1,141 @@
+"""One short row for each run, and one for each of its modes. Lists, counts and rates read only these."""
+
+import sqlite3
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+
+from msgspec.structs import astuple
+
+from misstep.core.finding import Assessment
+from misstep.core.scope import Scope
+from misstep.core.summary import Portrait, Summary, Tally
+from misstep.core.taxonomy import Verdict
+from misstep.facts.membership import places_of, tally_of
+from misstep.facts.people import alarm_of
+from misstep.store.scoping import TIME, Scoping, as_array
+
+_COLUMNS = ", ".join(TIME if name == "time" else name for name in Summary._fields)
+_RUNS = "traces JOIN summaries ON summaries.trace = key JOIN portraits ON portraits.trace = key"
+_SHOWN = {
+    "all": "1",
+    "graded_fail": "outcome = 'fail'",
+    "graded_pass": "outcome = 'pass'",
+    "unexplained": "outcome = 'fail' AND cause IS NULL",
+    "in_a_mode": "key IN (SELECT trace FROM members)",
+    "catastrophic": "alarm IS NOT NULL",
+    "silent": "impact = 'silent'",
+    "labelled": "verdict IS NOT NULL",
+    "unlabelled": "verdict IS NULL",
+    "unsure": "verdict = 'unsure'",
+    "disputed": "disputed",
+    "set_aside": "(verdict IN ('bad_item', 'harness_error') OR invalid)",
+}
+
+
+class SummaryStore:
+    def __init__(self, database: sqlite3.Connection, scoping: Scoping) -> None:
+        self._database, self._scoping = database, scoping
+
+    def put_portrait(self, key: int, portrait: Portrait) -> None:
+        self._database.execute(
+            "INSERT OR REPLACE INTO portraits VALUES (?, ?, ?, ?, ?, ?, ?)", (key, *astuple(portrait))
+        )
+
+    def put(self, key: int, run: Assessment) -> None:
+        root, review = run.diagnosis, run.review
+        placed = next((each for each in (root, *run.causes) if each in run.causes), None)
+        row = (
+            *(key, run.siblings, run.synthetic, run.risk, run.outcome),
+            *(review and review.verdict, bool(review and review.disputed)),
+            *(run.impact, bool(review and review.impact), alarm_of(run)),
+            *(next((d.side for d in (root, placed) if d and d.side != "unknown"), "unknown"), root and root.step),
+            placed and placed.cause,
+        )
+        self._database.execute(f"INSERT OR REPLACE INTO summaries VALUES ({', '.join('?' * len(row))})", row)
+        self._database.execute("DELETE FROM members WHERE trace = ?", (key,))
+        critical = {each.cause for each in run.causes if each.critical}
+        self._database.executemany(
+            "INSERT INTO members VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            [(key, slug, slug in critical, *tally_of(run, each)) for slug, each in places_of(run).items()],
+        )
+
+    def all(self, scope: Scope) -> list[Summary]:
+        rows = self._scoping.rows(f"SELECT {_COLUMNS} FROM {_RUNS} WHERE {{}}", scope)
+        return list(map(Summary._make, rows))
+
+    def ranked(self, scope: Scope, kind: str = "all", *, skip: int = 0) -> Iterator[Summary]:
+        """Most suspect first, read only as far as they are wanted."""
+        runs = "summaries CROSS JOIN traces ON summaries.trace = key JOIN portraits ON portraits.trace = key"
+        query = (
+            f"SELECT {_COLUMNS} FROM {runs} WHERE {_SHOWN[kind]} AND {{}} "
+            "ORDER BY risk DESC, summaries.trace LIMIT -1 OFFSET :skip"
+        )
+        return map(Summary._make, self._scoping.rows(query, scope, skip=skip))
+
+    def count(self, scope: Scope, kind: str = "all") -> int:
+        return self.counts(scope, kind)[kind]
+
+    def counts(self, scope: Scope, *kinds: str) -> dict[str, int]:
+        tallies = ", ".join(f"count(*) FILTER (WHERE {_SHOWN[kind]})" for kind in kinds)
+        return dict(
+            zip(kinds, self._scoping.rows(f"SELECT {tallies} FROM {_RUNS} WHERE {{}}", scope).fetchone(), strict=True)
+        )
+
+    def verdicts(self) -> dict[str, Verdict]:
+        """People's, by trace id."""
+        query = "SELECT id, verdict FROM summaries JOIN traces ON trace = key WHERE verdict IS NOT NULL"
+        return dict(self._database.execute(query))
+
+    def portraits(self, scope: Scope) -> dict[int, Portrait]:
+        rows = self._scoping.rows("SELECT portraits.* FROM portraits JOIN traces ON trace = key WHERE {}", scope)
+        return {key: Portrait(*rest) for key, *rest in rows}
+
+    def tallies(self, scope: Scope) -> dict[str, Counter[Tally]]:
+        """By each cause's slug."""
+        columns = f"slug, {', '.join(Tally._fields)}"
+        query = f"SELECT {columns}, count(*) FROM members JOIN traces ON trace = key WHERE {{}} GROUP BY {columns}"
+        found: dict[str, Counter[Tally]] = defaultdict(Counter)
+        for slug, *tally, runs in self._scoping.rows(query, scope):
+            found[slug][Tally(*tally)] = runs
+        return dict(found)
+
+    def members(self, scope: Scope) -> dict[str, set[int]]:
+        """The keys of the runs with each cause, leaving out faults of the test."""
+        query = "SELECT slug, key FROM members JOIN traces ON trace = key WHERE NOT test_fault AND {}"
+        found = defaultdict(set)
+        for slug, key in self._scoping.rows(query, scope):
+            found[slug].add(key)
+        return dict(found)
+
+    def tags(self, scope: Scope) -> list[tuple[int, str]]:
+        return self._scoping.rows("SELECT key, tag FROM tags JOIN traces ON trace = key WHERE {}", scope).fetchall()
+
+    def runs_by(self, dimension: str, scope: Scope) -> dict[str, int]:
+        """How many runs have each agent, tag, day, outcome or verdict. Tags are in the order of their first scan."""
+        column, table, order = {
+            "agent": ("agent", "traces", "1"),
+            "day": (f"substr({TIME}, 1, 10)", "traces", "1"),
+            "tag": ("tag", "traces JOIN tags ON trace = key", "min(key), 1"),
+            "outcome": ("outcome", "traces JOIN summaries ON trace = key", "1"),
+            "verdict": ("verdict", "traces JOIN summaries ON trace = key", "1"),
+        }[dimension]
+        query = (
+            f"SELECT {column}, count(*) FROM {table} WHERE {column} IS NOT NULL AND {{}} GROUP BY 1 ORDER BY {order}"
+        )
+        return dict(self._scoping.rows(query, scope).fetchall())
+
+    def best_sibling(self, run: Assessment) -> str | None:
+        """The id of the run of the same task that is likeliest to have gone well."""
+        query = (
+            "SELECT id FROM summaries JOIN traces ON trace = key WHERE siblings = ? AND id != ? AND conversation != ? "
+            "ORDER BY verdict IS NOT 'pass', outcome IS NOT 'pass', risk, id LIMIT 1"
+        )
+        row = self._database.execute(query, (run.siblings, run.id, run.digest)).fetchone()
+        return row[0] if row else None
+
+    def near(self, siblings: Sequence[str], most: int) -> list[int]:
+        """The keys of some runs of these tasks, and of some of the least suspect of any task."""
+        alike = "SELECT trace FROM summaries WHERE siblings IN (SELECT value FROM json_each(?)) ORDER BY risk LIMIT ?"
+        calm = "SELECT trace FROM summaries ORDER BY risk LIMIT ?"
+        rows = (*self._database.execute(alike, (as_array(siblings), most)), *self._database.execute(calm, (most,)))
+        return [key for (key,) in rows]

@@ -1,0 +1,92 @@
+"""The routes, and what every request goes through."""
+
+import logging
+from collections.abc import Callable
+from importlib.resources import files
+from pathlib import Path
+from urllib.parse import parse_qsl
+
+from starlette.applications import Starlette
+from starlette.concurrency import run_in_threadpool
+from starlette.requests import Request
+from starlette.responses import PlainTextResponse, Response
+from starlette.routing import Route
+from starlette.types import ASGIApp
+
+from misstep.core.errors import MisstepError
+from misstep.core.masking import mask
+from misstep.core.settings import Settings
+from misstep.web import mode_pages, profile_pages, review_pages, trace_pages
+from misstep.web.guard import Guard
+from misstep.web.visit import Visit
+
+Handler = Callable[[Visit], Response]
+
+_PAGES: dict[str, Handler] = {
+    "/": mode_pages.overview,
+    "/modes/{slug}": mode_pages.mode,
+    "/traces": trace_pages.traces,
+    "/trace": trace_pages.trace,
+    "/step": trace_pages.step,
+    "/review": review_pages.review,
+    "/review/modes": review_pages.mode_names,
+    "/agreement": profile_pages.agreement,
+    "/profile": profile_pages.profile,
+}
+_ACTIONS: dict[str, Handler] = {
+    "/decide": mode_pages.decide,
+    "/reviewer": review_pages.name_reviewer,
+    "/sample": review_pages.draw,
+    "/label": review_pages.label,
+    "/undo": review_pages.undo,
+}
+_ASSETS = {
+    "report.css": ("misstep.report", "templates", "text/css"),
+    "app.css": ("misstep.web", "static", "text/css"),
+    "app.js": ("misstep.web", "static", "text/javascript"),
+    "icon.svg": ("misstep.web", "static", "image/svg+xml"),
+}
+_LARGEST_FORM = 1_000_000
+
+
+def make_app(store: Path, settings: Settings, *, token: str | None = None, host: str = "127.0.0.1") -> ASGIApp:
+    def route(path: str, handler: Handler, method: str) -> Route:
+        async def endpoint(request: Request) -> Response:
+            body = b""
+            async for chunk in request.stream():
+                if len(body := body + chunk) > _LARGEST_FORM:
+                    return PlainTextResponse("The form is too large.", 413)
+            sent = body if method == "POST" else request.scope["query_string"]
+            visit = Visit(request, parse_qsl(sent.decode(errors="replace")), store, settings)
+            return await run_in_threadpool(_answer, handler, visit)
+
+        return Route(path, endpoint, methods=[method])
+
+    routes = [
+        *(_asset(name, *where) for name, where in _ASSETS.items()),
+        *(route(path, handler, "GET") for path, handler in _PAGES.items()),
+        *(route(path, handler, "POST") for path, handler in _ACTIONS.items()),
+        route("/{rest:path}", lambda visit: visit.refuse("there is no such page.", 404), "GET"),
+    ]
+    return Guard(Starlette(routes=routes), host=host, token=token)
+
+
+def _answer(handler: Handler, visit: Visit) -> Response:
+    try:
+        return handler(visit)
+    except MisstepError as error:
+        return visit.refuse(mask(str(error)))
+    except Exception as error:
+        logging.getLogger("uvicorn.error").exception("a fault in misstep")
+        return visit.refuse(
+            f"a fault in misstep ({type(error).__name__}). The terminal has more. Please report it.", 500
+        )
+
+
+def _asset(name: str, package: str, folder: str, media_type: str) -> Route:
+    content = files(package).joinpath(folder, name).read_bytes()
+
+    async def endpoint(_request: Request) -> Response:
+        return Response(content, media_type=media_type)
+
+    return Route(f"/static/{name}", endpoint)

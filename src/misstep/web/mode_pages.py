@@ -1,0 +1,76 @@
+"""The overview, a mode's page, and decisions on modes."""
+
+from typing import Any, get_args
+
+from msgspec.structs import replace
+from starlette.responses import Response
+
+from misstep.core.masking import masked
+from misstep.core.scope import Scope
+from misstep.core.taxonomy import Severity, Side
+from misstep.report.steps import context_of
+from misstep.store import TraceStore
+from misstep.web.rendering import address
+from misstep.web.visit import Visit
+from misstep.workflows.browse import listing, trends
+from misstep.workflows.context import require_mode
+from misstep.workflows.curate import decide_modes
+from misstep.workflows.headings import headings, mode_in_brief
+from misstep.workflows.queue import queue_for
+
+_RUNS_SHOWN = 8
+_DECISIONS_SHOWN = 30
+
+
+def overview(visit: Visit) -> Response:
+    with visit.held() as held:
+        scope = visit.scope
+        return visit.page(
+            "overview.html",
+            found=headings(held, scope, visit.settings),
+            counts=held.summaries.counts(scope, "all", "labelled", "unexplained", "catastrophic", "graded_fail"),
+            queue=queue_for(held, visit.reviewer or "", None, "first"),
+            decisions=held.people.curation().decisions[: -_DECISIONS_SHOWN - 1 : -1],
+            choices=filter_choices(held),
+        )
+
+
+def mode(visit: Visit) -> Response:
+    slug, scope = visit.request.path_params["slug"], visit.scope
+    with visit.held() as held:
+        if (merged := held.people.curation().destination(slug)) != slug:
+            return visit.go(address(f"/modes/{merged}", dict(visit.fields)))
+        require_mode(held, slug)
+        shown = mode_in_brief(held, slug, scope)
+        evidence = [(each, context_of(masked(each), masked(held.find(each.trace)[0]))) for each in shown.evidence]
+        found = headings(held, Scope(), visit.settings)
+        alike = found.test_faults if any(each.slug == slug for each in found.test_faults) else found.modes
+        return visit.page(
+            "mode.html",
+            mode=shown,
+            evidence=evidence,
+            trends=trends(held, slug, scope),
+            runs=listing(
+                held, replace(scope, mode=slug), visit.settings, kind="all", text="", skip=0, size=_RUNS_SHOWN
+            ),
+            others=[each for each in alike if each.slug != slug],
+            merged_in=[
+                move.mode for move in held.people.curation().moves if move.action == "merge" and move.into == slug
+            ],
+            severities=get_args(Severity),
+            sides=get_args(Side),
+        )
+
+
+def decide(visit: Visit) -> Response:
+    action: Any = visit.text("action")
+    wanted = {"rename": ["title"], "set": ["severity", "side"], "merge": ["into"], "split": ["where", "title"]}
+    given: dict[str, Any] = {name: visit.text(name) or None for name in wanted.get(action, [])}
+    made = decide_modes(
+        action, *visit.every("mode"), reviewer=visit.reviewer, store=visit.store, settings=visit.settings, **given
+    )
+    return visit.go_back(address(f"/modes/{made[0].into or made[0].mode}") if made else "/")
+
+
+def filter_choices(held: TraceStore) -> dict[str, list[str]]:
+    return {name: list(held.summaries.runs_by(name, Scope())) for name in ("agent", "tag")}

@@ -1,0 +1,25 @@
+"""The profile and the agreement between sources."""
+
+from starlette.responses import Response
+
+from misstep.web.mode_pages import filter_choices
+from misstep.web.visit import Visit
+from misstep.workflows.agreement import agreement_held
+from misstep.workflows.grouping import BUILT_IN
+from misstep.workflows.profile import profiles_held
+
+
+def profile(visit: Visit) -> Response:
+    by, pair = visit.text("by") or None, (visit.raw("earlier"), visit.raw("later"))
+    compare = visit.moment("at") or (pair if all(pair) else None)
+    with visit.held() as held:
+        profiles = profiles_held(held, visit.scope, visit.settings, by, compare)
+        weights = visit.settings.profile.weights
+        return visit.page(
+            "profiles.html", profiles=profiles, groupings=BUILT_IN, choices=filter_choices(held), weights=weights
+        )
+
+
+def agreement(visit: Visit) -> Response:
+    with visit.held() as held:
+        return visit.page("agreement.html", report=agreement_held(held, visit.scope), choices=filter_choices(held))

@@ -1,0 +1,128 @@
+"""The queue. Until a reviewer has answered, its page is made from the conversation alone."""
+
+import logging
+import threading
+from typing import Any, get_args
+from urllib.parse import quote
+
+from msgspec.structs import replace
+from starlette.responses import JSONResponse, Response
+
+from misstep.core.errors import MisstepError
+from misstep.core.scope import Scope
+from misstep.core.trace import Trace
+from misstep.formats.labels import label_from
+from misstep.review.picking import Mix
+from misstep.web.mode_pages import filter_choices
+from misstep.web.rendering import address
+from misstep.web.trace_pages import about
+from misstep.web.transcript import window_of
+from misstep.web.visit import REVIEWER_COOKIE, Visit
+from misstep.workflows.headings import headings
+from misstep.workflows.label import add_labels
+from misstep.workflows.queue import Round, queue_for
+from misstep.workflows.refresh import refresh
+from misstep.workflows.sample import draw_held
+
+_LONGEST_NAME = 80
+_YEAR = 365 * 86_400
+_learning = threading.Lock()
+
+
+def review(visit: Visit) -> Response:
+    if not (reviewer := visit.reviewer) or visit.text("rename"):
+        return visit.page("reviewer.html")
+    which: Any = visit.text("round") or "first"
+    if which not in get_args(Round):
+        raise MisstepError(f"the round is {which[:40]}, and must be one of {', '.join(get_args(Round))}.")
+    with visit.held() as held:
+        queue = queue_for(held, reviewer, visit.number("sample"), which)
+        shared = {
+            "queue": queue._replace(draw=None),
+            "place": {"sample": queue.draw and queue.draw.number, "round": None if which == "first" else which},
+            "last": held.people.last_by(reviewer),
+        }
+        name = visit.raw("id") or queue.after(visit.raw("after"))
+        if name is None or visit.text("new"):
+            return visit.page("review_done.html", **shared, samples=held.samples.all(), choices=filter_choices(held))
+        whole, run = held.find(name)
+        labels = run.review.labels if run.review else []
+        own = next((each for each in labels if each.reviewer == reviewer), None)
+        undone = held.people.numbered(visit.number("undone") or 0)
+    shown = Trace(
+        id=whole.id,
+        goal=whole.goal,
+        expected=whole.expected,
+        tools=whole.tools,
+        error=whole.error,
+        messages=whole.messages,
+    )
+    return visit.page(
+        "review.html",
+        **shared,
+        **about(shown, visit) | {"link": None, "recording": about(whole, visit)["recording"]},
+        window=window_of(shown, visit.number("start"), visit.number("end"), 0, {}),
+        answer=undone if undone and (undone.trace, undone.reviewer) == (shown.id, reviewer) else own,
+        others=[each for each in labels if each is not own] if own else [],
+    )
+
+
+def mode_names(visit: Visit) -> Response:
+    """Asked for only once the reviewer has called a run a failure. They are in no order that could hint at one."""
+    with visit.held() as held:
+        found = headings(held, Scope(), visit.settings)
+    modes = sorted((*found.modes, *found.one_offs), key=lambda each: (each.status, each.title.casefold()))
+    return JSONResponse([{"slug": each.slug, "title": each.title, "status": each.status} for each in modes])
+
+
+def name_reviewer(visit: Visit) -> Response:
+    if not 0 < len(name := " ".join(visit.text("name").split())) <= _LONGEST_NAME:
+        raise MisstepError(f"give a name of 1 to {_LONGEST_NAME} characters. It is stored with each of your labels.")
+    response = visit.go_back("/review")
+    response.set_cookie(REVIEWER_COOKIE, quote(name), max_age=_YEAR, httponly=True, samesite="lax")
+    return response
+
+
+def draw(visit: Visit) -> Response:
+    size, mix = visit.number("size"), Mix(1, 0, 0) if visit.text("random_only") else Mix()
+    with visit.held() as held:
+        drawn = draw_held(held, visit.scope, 20 if size is None else size, None, mix)
+    return visit.go(address("/review", sample=drawn.number))
+
+
+def label(visit: Visit) -> Response:
+    if not visit.reviewer:
+        raise MisstepError("say who you are first, on the Review page.")
+    if not visit.text("verdict"):
+        raise MisstepError("choose a verdict.")
+    cells = {name: text for name in ("verdict", "impact", "step", "mode", "note") if (text := visit.text(name))}
+    name = visit.raw("id")
+    with visit.held() as held:
+        given = label_from(cells | {"trace": name, "reviewer": visit.reviewer}, held.lengths([name]))
+        if given.verdict not in ("genuine", "label_problem"):
+            given = replace(given, impact=None, mode=None, step=None)
+        add_labels(held, [given], visit.settings)
+        queue = queue_for(held, visit.reviewer, visit.number("sample"), "first")
+    if name in queue.traces and not queue.waiting:
+        threading.Thread(target=_learn, args=[visit], daemon=True).start()
+    return visit.go_back(address("/trace", id=name))
+
+
+def undo(visit: Visit) -> Response:
+    with visit.held() as held:
+        given = held.people.numbered(visit.number("label") or 0)
+        if not given or given.reviewer != visit.reviewer:
+            raise MisstepError("only a label of your own can be taken back.")
+        held.review.retract(given)
+    place = {name: visit.text(name) for name in ("sample", "round")}
+    return visit.go_back(address("/review", place, id=given.trace, undone=given.number))
+
+
+def _learn(visit: Visit) -> None:
+    """The risks take in a finished batch. On a large store that takes minutes, which no page should wait for."""
+    with _learning:
+        try:
+            with visit.held() as held:
+                refresh(held, visit.settings)
+        except MisstepError as error:
+            logging.getLogger("uvicorn.error").warning("the risks were not refitted: %s", error)

@@ -1,0 +1,61 @@
+"""Listen on an address and serve the app."""
+
+import socket
+from collections.abc import Callable
+from contextlib import closing, suppress
+from ipaddress import ip_address
+
+import uvicorn
+
+from misstep.core.errors import MisstepError
+from misstep.store import connect, store_path
+from misstep.web.app import make_app
+from misstep.workflows.context import SettingsSource, StorePath, settings_from
+
+_SHORTEST_TOKEN = 16
+
+
+def serve(
+    *,
+    host: str,
+    port: int,
+    token: str | None,
+    store: StorePath,
+    settings: SettingsSource,
+    on_ready: Callable[[str], None],
+) -> None:
+    """Runs until it is interrupted."""
+    host = "127.0.0.1" if host == "localhost" else host.strip("[]")
+    make_one = "Make one with: python -c 'import secrets; print(secrets.token_urlsafe())'"
+    if not token and not _is_loopback(host):
+        raise MisstepError(
+            f"others could reach {host or 'every address'}, so it needs --token or MISSTEP_TOKEN. {make_one}"
+        )
+    if token and len(token) < _SHORTEST_TOKEN:
+        raise MisstepError(f"the token must have at least {_SHORTEST_TOKEN} characters. {make_one}")
+    app = make_app(store_path(store), settings_from(settings), token=token, host=host)
+    with closing(_listen(host, port)) as listener, connect(store_path(store), create=True):
+        on_ready(f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}/")
+        # No request is logged, since an address may hold the token or a search for something private.
+        config = uvicorn.Config(
+            app, log_level="warning", access_log=False, server_header=False, lifespan="off", ws="none"
+        )
+        with suppress(KeyboardInterrupt):
+            uvicorn.Server(config).run([listener])
+
+
+def _is_loopback(host: str) -> bool:
+    try:
+        return ip_address(host).is_loopback
+    except ValueError:
+        return False
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    try:
+        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except OSError as error:
+        reason = (error.strerror or str(error)).partition(" (while")[0].lower()
+        raise MisstepError(
+            f"cannot listen on {host}, port {port}: {reason}. Name another with --port or --host."
+        ) from None

@@ -1,0 +1,120 @@
+"""The list of traces, and one trace with all that is known of it."""
+
+from collections import defaultdict
+from itertools import takewhile
+from typing import Any
+
+from msgspec.structs import replace
+from starlette.responses import Response
+
+from misstep.compare import side_by_side
+from misstep.core import jsontext
+from misstep.core.errors import MisstepError
+from misstep.core.finding import Assessment
+from misstep.core.scope import Scope
+from misstep.core.trace import Trace
+from misstep.facts import Facts
+from misstep.facts.writes import entry_of
+from misstep.review.rows import expectation_of, links_of
+from misstep.store import TraceStore
+from misstep.web.mode_pages import filter_choices
+from misstep.web.timeline import cells_of, marks_of
+from misstep.web.transcript import readable, turn_of, window_of
+from misstep.web.visit import Visit
+from misstep.workflows.browse import listing
+from misstep.workflows.headings import headings
+
+_ROWS = 50
+_MOST_WRITES = 60
+_MOST_PAIRS = 40
+_KINDS = {
+    "all": "All runs",
+    "in_a_mode": "With a cause",
+    "catastrophic": "Catastrophic",
+    "silent": "Silent",
+    "unexplained": "Failed and unexplained",
+    "graded_fail": "The grader failed",
+    "graded_pass": "The grader passed",
+    "labelled": "Labelled",
+    "unlabelled": "Not labelled",
+    "unsure": "Unsure or tied",
+    "disputed": "Reviewers disagree",
+    "set_aside": "Bad items and test faults",
+}
+
+
+def traces(visit: Visit) -> Response:
+    scope = replace(visit.scope, mode=visit.text("mode") or None, where=visit.text("where") or None)
+    if (kind := visit.text("show") or "all") not in _KINDS:
+        raise MisstepError(f"show is {kind[:40]}, and must be one of {', '.join(_KINDS)}.")
+    with visit.held() as held:
+        skip = visit.number("skip") or 0
+        found = listing(held, scope, visit.settings, kind=kind, text=visit.text("q"), skip=skip, size=_ROWS)
+        modes = headings(held, Scope(), visit.settings)
+        return visit.page("traces.html", runs=found, kinds=_KINDS, modes=modes, choices=filter_choices(held))
+
+
+def trace(visit: Visit) -> Response:
+    with visit.held() as held:
+        shown, run = held.find(visit.raw("id"))
+        facts, marks = Facts(shown, visit.settings), marks_of(run)
+        findings = defaultdict(list)
+        for finding in run.findings:
+            findings[finding.step].append(finding)
+        focus = visit.number("step")
+        focus = (run.diagnosis.step if run.diagnosis else 0) if focus is None else focus
+        quotes = {step: min(found, key=lambda each: not each.stands).quote for step, found in findings.items()}
+        labels = run.review.labels if run.review else []
+        return visit.page(
+            "trace.html",
+            **about(shown, visit),
+            run=run,
+            window=window_of(shown, visit.number("start"), visit.number("end"), focus, quotes),
+            cells=cells_of(shown, marks),
+            marks=marks,
+            findings=dict(findings),
+            ledger=[entry_of(facts, call) for call in facts.writes[:_MOST_WRITES]],
+            writes=len(facts.writes),
+            sibling=_beside_a_sibling(held, facts, run),
+            metadata=readable(jsontext.dumps(shown.metadata | shown.scores)),
+            answer=next((label for label in labels if label.reviewer == visit.reviewer), None),
+            last=held.people.last_by(visit.reviewer or ""),
+            curation=held.people.curation(),
+        )
+
+
+def step(visit: Visit) -> Response:
+    """One step with nothing folded. The blind queue fetches it too, so it holds no opinion."""
+    with visit.held() as held:
+        shown, _ = held.find(visit.raw("id"))
+    if (number := visit.number("step") or 0) >= len(shown.messages):
+        raise MisstepError(f"this run has no step {number}.")
+    return visit.page("step.html", trace_id=shown.id, turn=turn_of(shown, number, whole=True))
+
+
+def about(shown: Trace, visit: Visit) -> dict[str, Any]:
+    expected = expectation_of(shown)
+    link, recording = links_of(shown, visit.settings.review.link)
+    return {
+        "trace": shown,
+        "expected": expected and (readable(expected) or expected),
+        "link": link,
+        "recording": recording,
+    }
+
+
+def _beside_a_sibling(held: TraceStore, facts: Facts, run: Assessment) -> dict[str, Any] | None:
+    departure = run.departure
+    if not (name := departure.contrast.trace if departure and departure.contrast else held.summaries.best_sibling(run)):
+        return None
+    other, its_run = held.find(name)
+    theirs = Facts(other, facts.settings)
+    pairs = side_by_side(facts, theirs)
+    shared = len(list(takewhile(lambda pair: pair.same, pairs)))
+    return {
+        "run": its_run,
+        "shared": shared,
+        "pairs": pairs[shared : shared + _MOST_PAIRS],
+        "more": max(len(pairs) - shared - _MOST_PAIRS, 0),
+        "endings": [each.quote_of(each.final_reply.step) if each.final_reply else "" for each in (facts, theirs)],
+    }
