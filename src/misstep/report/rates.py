@@ -21,7 +21,7 @@ def percent(share: float) -> str:
     """
     if 0 < share < 0.0005 or 0.995 <= share < 1:
         return "<0.1%" if share < 0.5 else ">99%"
-    return f"{share:.1%}".replace(".0%", "%") if share < 0.2 else f"{share:.0%}"
+    return f"{share:.1%}".replace(".0%", "%") if share < 0.1 else f"{share:.0%}"
 
 
 def with_interval(rate: Rate) -> str:

@@ -36,13 +36,13 @@ def review(visit: Visit) -> Response:
     if which not in get_args(Round):
         raise MisstepError(f"the round is {which[:40]}, and must be one of {', '.join(get_args(Round))}.")
     with visit.held() as held:
-        queue = queue_for(held, reviewer, visit.number("sample"), which)
+        queue = queue_for(held, reviewer, visit.number("sample"), which, visit.raw("after"))
         shared = {
-            "queue": queue._replace(draw=None),
-            "place": {"sample": queue.draw and queue.draw.number, "round": None if which == "first" else which},
+            "queue": queue,
+            "place": {"sample": queue.sample, "round": None if which == "first" else which},
             "last": held.people.last_by(reviewer),
         }
-        name = visit.raw("id") or queue.after(visit.raw("after"))
+        name = visit.raw("id") or queue.next
         if name is None or visit.text("new"):
             return visit.page("review_done.html", **shared, samples=held.samples.all(), choices=filter_choices(held))
         whole, run = held.find(name)

@@ -92,7 +92,7 @@ def _parts(message: Message) -> Iterator[tuple[str, str, tuple[int, int], str | 
 def _block(kind: str, text: str, quote: str, limits: tuple[int, int] | None) -> Block:
     length, lines = limits or (len(text), len(text))
     safe = mask(text[: length + _MARGIN])
-    head = "\n".join(safe[:length].split("\n")[:lines]) if limits else safe
+    head = "\n".join(safe[:length].split("\n")[:lines]).rstrip() if limits else safe
     if (hidden := max(len(text) - length - _MARGIN, 0) + len(safe) - len(head)) < _WORTH_FOLDING:
         head, hidden = safe, 0
     return Block(kind, *(head.partition(quote) if quote else (head, "", "")), hidden)

@@ -5,7 +5,6 @@ from typing import Literal, NamedTuple
 
 from misstep.core.errors import StoreError
 from misstep.core.label import Label
-from misstep.core.sample import Draw
 from misstep.core.scope import Scope
 from misstep.store import TraceStore
 
@@ -14,35 +13,33 @@ Round = Literal["first", "second", "disputed"]
 
 
 class Queue(NamedTuple):
-    draw: Draw | None
+    sample: int | None
     traces: list[str]
     waiting: list[str]
     """For this reviewer, in this round."""
     second_opinions: int
-
-    def after(self, trace: str | None) -> str | None:
-        """The next that waits, going round to those that were skipped."""
-        place = self.traces.index(trace) + 1 if trace in self.traces else 0
-        waiting = set(self.waiting)
-        return next((name for name in (*self.traces[place:], *self.traces[:place]) if name in waiting), None)
+    next: str | None
 
 
-def queue_for(held: TraceStore, reviewer: str, sample: int | None, which: Round) -> Queue:
-    """Of the sample with that number, or else of the latest."""
+def queue_for(held: TraceStore, reviewer: str, sample: int | None, which: Round, after: str = "") -> Queue:
+    """Of the sample with that number, or else of the latest. `after` is the run that was just answered or skipped."""
     labels: dict[str, dict[str, Label]] = defaultdict(dict)
     for label in held.people.current():
         labels[label.trace][label.reviewer] = label
     if which == "disputed":
         disputed = sorted(run.id for run in held.summaries.ranked(Scope(), "disputed"))
-        return Queue(None, disputed, disputed, 0)
+        # One that is still disputed after an answer must not come round again.
+        return Queue(None, disputed, disputed, 0, next((name for name in disputed if name > after), None))
     draws = [draw for draw in held.samples.all() if sample in (None, draw.number)]
     if not draws:
         if sample is not None:
             raise StoreError(f"there is no sample {sample}.")
-        return Queue(None, [], [], 0)
+        return Queue(None, [], [], 0, None)
     picked = [pick.trace for pick in draws[-1].picks]
     held_ids = held.lengths(picked)
     traces = [name for name in picked if name in held_ids]
     second = [name for name in traces if labels[name] and reviewer not in labels[name]]
     waiting = second if which == "second" else [name for name in traces if not labels[name]]
-    return Queue(draws[-1], traces, waiting, len(second))
+    place, left = traces.index(after) + 1 if after in traces else 0, set(waiting)
+    following = next((name for name in (*traces[place:], *traces[:place]) if name in left), None)
+    return Queue(draws[-1].number, traces, waiting, len(second), following)
