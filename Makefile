@@ -22,6 +22,8 @@ bench: .venv/.runtime
 	$(BIN)/python benchmarks/scores.py
 	$(BIN)/python benchmarks/discovery.py
 	$(BIN)/python benchmarks/reading.py
+	$(BIN)/python benchmarks/rates.py
+	$(BIN)/python benchmarks/pages.py
 
 # A real model server and an embedding model, for the tests that otherwise skip. About 1.3 GB.
 models: .venv/.dev $(MODELS)/llama $(MODELS)/tiny.gguf

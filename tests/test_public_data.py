@@ -1,11 +1,13 @@
 """On real runs."""
 
+import importlib
 import json
 
 import pytest
 from msgspec.structs import replace
 
 import misstep
+from tests.conftest import ROOT
 
 
 def scan_set(shared, name):
@@ -56,3 +58,15 @@ def test_result_files_in_their_own_shape(shared, name, runs, failed):
     assert (len({trace.id for trace in traces}), sum(trace.outcome == "fail" for trace in traces)) == (runs, failed)
     assert all(trace.task and trace.goal and trace.expected and trace.messages[0].role == "system" for trace in traces)
     assert list(misstep.convert(traces)) == traces
+
+
+@pytest.mark.parametrize("rare", [False, True])
+def test_intervals_cover_the_true_rate_and_are_hardly_wider_than_wilsons(shared, monkeypatch, rare):
+    """A short form of benchmarks/rates.py."""
+    monkeypatch.syspath_prepend(ROOT / "benchmarks")
+    rates = importlib.import_module("rates")
+    known = rates.population("tau2", rare=rare)
+    for size, mix in ((20, rates.HALF_SUSPECTS), (50, rates.RANDOM_ONLY), (200, rates.HALF_SUSPECTS)):
+        result = rates.simulate(known, size, mix, draws=200)
+        assert result.coverage >= 0.93
+        assert result.against_wilson <= 1.2

@@ -8,13 +8,13 @@ from misstep.core.finding import Pair
 from misstep.core.quotes import excerpt
 from misstep.core.sketch import Move
 from misstep.facts import Facts
-from misstep.facts.moves import read_moves
+from misstep.facts.moves import bare_moves
 
 _Row = tuple[Move | None, Move | None]
 
 
 def side_by_side(run: Facts, sibling: Facts) -> list[Pair]:
-    own, theirs = read_moves(run), read_moves(sibling)
+    own, theirs = bare_moves(run), bare_moves(sibling)
     written = {
         id(move): excerpt(call.command or f"{call.name} {call.written}")
         for call, move in (*own.items(), *theirs.items())

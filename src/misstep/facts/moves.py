@@ -28,13 +28,12 @@ def read_moves(facts: Facts) -> dict[Call, Move]:
     # For each identifier, the latest good answer of each tool that was asked about it.
     known: dict[str, dict[str, Move]] = defaultdict(dict)
     awaited: list[tuple[Move, list[Leaf]]] = []
-    moves = {}
-    for call in sorted((*facts.calls, *facts.user_calls), key=lambda call: call.step):
-        for move, named in awaited:
-            for leaf in named if move.result_step < call.step else ():
-                known[str(leaf.value)][move.tool] = move
+    moves = bare_moves(facts)
+    for call, move in moves.items():
+        for answered, named in awaited:
+            for leaf in named if answered.result_step < call.step else ():
+                known[str(leaf.value)][answered.tool] = answered
         awaited = [entry for entry in awaited if entry[0].result_step >= call.step]
-        moves[call] = move = _move(facts, call)
         named = [] if move.in_workspace else identifiers_of(call)
         earlier = {tool: answer for leaf in reversed(named) for tool, answer in known[str(leaf.value)].items()}
         move.after = sorted(earlier)
@@ -44,6 +43,11 @@ def read_moves(facts: Facts) -> dict[Call, Move]:
         if move.state == "ok" and named:
             awaited.append((move, named))
     return moves
+
+
+def bare_moves(facts: Facts) -> dict[Call, Move]:
+    """Without what led up to each, which is the slow part in a long run."""
+    return {call: _move(facts, call) for call in sorted((*facts.calls, *facts.user_calls), key=lambda call: call.step)}
 
 
 def identifiers_of(call: Call) -> list[Leaf]:

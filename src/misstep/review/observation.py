@@ -1,7 +1,8 @@
 """Which of a group's runs a rate may rest on, and how much each counts."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence, Set
+from itertools import compress
 from math import ceil, prod
 from typing import NamedTuple
 
@@ -12,17 +13,18 @@ from misstep.core.profile import Basis
 from misstep.core.sample import Draw, Pick
 from misstep.core.summary import Summary
 from misstep.stats.intervals import Design, Interval
-from misstep.stats.strata import Floats
+from misstep.stats.strata import Flags, Floats
 
 FEWEST_REVIEWS = 5
 _REVIEWS_ADVISED = 20
+_RESULTS = ("pass", "genuine", "unsure")
 
 Test = Callable[[Summary], bool]
 
 
 class Drawn(NamedTuple):
     draw: Draw
-    population: Collection[str]
+    population: Set[str]
 
 
 class Observation:
@@ -37,26 +39,25 @@ class Observation:
         strata: Sequence[int] | None = None,
     ) -> None:
         """`strata` goes on past the runs, with the picks that fell outside the group."""
-        self.basis, self._runs, self._task_count = basis, runs, len(task_numbers)
+        self.basis, self._task_count = basis, len(task_numbers)
         self._outside = len(strata) - len(runs) if strata else 0
-        results = list(map(self.result, runs))
-        self.counted = [run for run, result in zip(runs, results, strict=True) if result in ("pass", "genuine")]
-        self.failed = [run for run, result in zip(runs, results, strict=True) if result == "genuine"]
+        results = list(map(self._result, runs))
+        passed, self._failed, self._open = (self._padded(results, object) == name for name in _RESULTS)
+        decided = passed | self._failed
+        self.counted, self.failed = (list(compress(runs, chosen.tolist())) for chosen in (decided, self._failed))
         self.unsure, self.excluded = results.count("unsure"), sum(map(results.count, NOT_THE_AGENTS))
-        self._failed, self._open = (self._padded([r == name for r in results], bool) for name in ("genuine", "unsure"))
-        decided = self._failed | self._padded([result == "pass" for result in results], bool)
         given = self._padded(weights or [1.0] * len(runs), float)
         tasks = self._padded([task_numbers[task_of(run)] for run in runs], np.intp)
         layers = np.array(strata, np.intp) if strata else None
         if self.counted:
             self._design = Design(given * decided, tasks, layers)
-            self._with_unsure = Design(given * (decided | self._open), tasks, layers)
+            self._with_unsure = Design(given * (decided | self._open), tasks, layers) if self.unsure else self._design
 
     @property
     def tasks(self) -> int:
         return self._design.tasks
 
-    def result(self, run: Summary) -> str | None:
+    def _result(self, run: Summary) -> str | None:
         """A person's verdict comes before the grader's."""
         if self.basis == "outcomes" and run.outcome and run.verdict in (None, "unsure"):
             return "genuine" if run.outcome == "fail" else "pass"
@@ -78,8 +79,8 @@ class Observation:
     def residuals_of_tasks(self, test: Test | None = None) -> Floats:
         return self._design.residuals_of_tasks(self._hits(test), self._task_count)
 
-    def _hits(self, test: Test | None) -> np.ndarray:
-        hits = self._failed.copy()
+    def _hits(self, test: Test | None) -> Flags:
+        hits: Flags = self._failed.copy()
         if test:
             hits[self._failed] = list(map(test, self.failed))
         return hits
@@ -113,14 +114,14 @@ def complete(runs: Sequence[Summary], task_numbers: Mapping[str, int]) -> Observ
 
 def sampled(runs: Sequence[Summary], samples: Sequence[Drawn], task_numbers: Mapping[str, int]) -> Sampled:
     """Only random picks count, and only those of samples that someone set out to review."""
-    by_id = {run.id: run for run in runs} if samples else {}
+    by_id = {run.id: run for run in runs}
     times_picked = Counter(pick.trace for each in samples for pick in each.draw.picks)
     parts = [part for each in samples if (part := _Part(each, by_id, times_picked)).picks]
     used = [part for part in parts if part.counts]
     unfinished = [(part.number, len(part.answered), len(part.picks)) for part in parts if part.is_unfinished]
     seen = {pick.trace: (part.number, pick.stratum) for part in reversed(used) for pick in part.answered}
-    covered = sum(any(name in part.population for part in used) for name in by_id) if used else 0
-    whole = [part for part in parts if len(part.picks) >= FEWEST_REVIEWS and all(n in part.population for n in by_id)]
+    covered = len(set().union(*(by_id.keys() & part.population for part in used)))
+    whole = [part for part in parts if len(part.picks) >= FEWEST_REVIEWS and by_id.keys() <= part.population]
     nearest = min((part for part in whole if part.left), key=lambda part: part.left, default=None)
     fresh = min(_REVIEWS_ADVISED, len(runs))
     needed, waiting = (nearest.left, nearest.number) if nearest and nearest.left <= fresh else (fresh, None)

@@ -3,7 +3,6 @@
 import random
 from collections import Counter
 from collections.abc import Hashable, Iterator, Mapping, Sequence
-from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
@@ -69,13 +68,19 @@ def coverage(candidates: Sequence[Candidate], dimensions: Sequence[str], picks: 
 
 
 def _purposive_places(candidates: Sequence[Candidate], size: int, mix: Mix) -> int:
-    """No more than there are sure to be distinct runs for, so that the random part's size is known before the draw."""
+    """No more than there will be distinct runs left for. A run's chance must be fixed before the draw, so it is a
+    cautious forecast, and a batch very rarely comes out short."""
     if size >= len(candidates):
         return 0
-    copies = sorted(Counter(each.twin for each in candidates if each.run.verdict is None).values())
-    needed_to_empty = np.fromiter(accumulate(copies), int, len(copies))
+    copies = np.sort(np.array(list(Counter(c.twin for c in candidates if c.run.verdict is None).values()), int))
+    needed_to_empty = np.cumsum(copies)
+
+    def emptied_by(drawn: int) -> float:
+        expected = float(((drawn / len(candidates)) ** copies).sum())
+        return min(int(np.searchsorted(needed_to_empty, drawn, side="right")), expected + 3 * expected**0.5)
+
     places = int(size * (1 - mix.random / sum(mix)) + 1e-9)
-    while places > len(copies) - np.searchsorted(needed_to_empty, size - places, side="right"):
+    while places > len(copies) - round(emptied_by(size - places)):
         places -= 1
     return places
 
@@ -102,7 +107,7 @@ def _suspects(free: Sequence[Candidate], taken: Sequence[Candidate], places: int
         is_calm = run.risk < floor and not run.cause and run.outcome != "fail"
         return is_calm, each.twin in seen, causes[run.cause] + tasks[run.siblings or run.id]
 
-    while len(chosen) < places:
+    while pool and len(chosen) < places:
         pool.remove(best := min(pool, key=staleness))
         chosen.append(best)
         causes[best.run.cause] += 1
@@ -114,7 +119,7 @@ def _diverse(
     free: Sequence[Candidate], taken: Sequence[Candidate], dimensions: Sequence[str], places: int
 ) -> Iterator[Pick]:
     """Each adds the most that the batch lacks. A value counts for more the more distinct runs have it."""
-    if not places:
+    if not places or not free:
         return
     pool, seen = _distinct(free), {each.twin for each in taken}
     codes: dict[tuple[int, str], int] = {}
@@ -125,7 +130,7 @@ def _diverse(
     times = np.bincount(covered.ravel(), minlength=len(codes))
     rarity = np.array([1 / np.log(len(set(column)) + 1) for column in table.T])
     handicap = np.array([float(each.twin in seen) for each in pool]) * worth.sum()
-    for _ in range(places):
+    for _ in range(min(places, len(pool))):
         best = int(np.argmax((worth / (1 + times) ** 3)[table] @ rarity - handicap))
         news = zip(dimensions, pool[best].traits, table[best], strict=True)
         detail = "; ".join(f"{name.replace('_', ' ')}: {value}" for name, value, code in news if not times[code])

@@ -151,10 +151,9 @@ def _rate_notes(seen: Observation, rate: Interval, beyond: Interval) -> Iterator
 
 
 def _run_notes(group: Group, seen: Observation) -> Iterator[str]:
-    if seen.basis == "outcomes":
-        graded = (run for run in seen.counted if run.outcome)
-        if corrected := sum((run.outcome == "fail") != (seen.result(run) == "genuine") for run in graded):
-            yield f"People's labels overrule the grader on {corrected:,}."
+    both = ((run.verdict, run.outcome) for run in seen.counted if run.verdict and seen.basis == "outcomes")
+    if corrected := sum(pair in (("genuine", "pass"), ("pass", "fail")) for pair in both):
+        yield f"People's labels overrule the grader on {corrected:,}."
     if guessed := sum(bool(run.impact) and not run.impact_confirmed for run in seen.failed):
         yield f"The impact of {guessed:,} of the {len(seen.failed):,} failures is only suspected."
     if all(run.synthetic for run in group.runs):

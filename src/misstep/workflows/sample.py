@@ -99,7 +99,7 @@ def draw_held(held: TraceStore, scope: Scope, size: int, seed: int | None, mix: 
         if seed is not None or not unlabelled or any(pick.trace in unlabelled for pick in known.picks):
             return known
     dimensions = list(dict.fromkeys((*TRAITS, *by)))
-    candidates = _candidates(held, scope, runs, dimensions[len(TRAITS) :])
+    candidates = candidates_in(held, scope, runs, dimensions[len(TRAITS) :])
     # Seeded by the whole request, so that two batches are independent draws even under one seed.
     picks = pick(candidates, dimensions, size, mix, random.Random(request))
     draw = Draw(
@@ -113,7 +113,7 @@ def draw_held(held: TraceStore, scope: Scope, size: int, seed: int | None, mix: 
     return held.samples.add(request, draw, population)
 
 
-def _candidates(held: TraceStore, scope: Scope, runs: Sequence[Summary], by: Sequence[str]) -> list[Candidate]:
+def candidates_in(held: TraceStore, scope: Scope, runs: Sequence[Summary], by: Sequence[str]) -> list[Candidate]:
     portraits, more = held.summaries.portraits(scope), [values_by(name, runs, held, scope) for name in by]
     candidates = []
     for run in runs:
