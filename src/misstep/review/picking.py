@@ -3,6 +3,7 @@
 import random
 from collections import Counter
 from collections.abc import Hashable, Iterator, Mapping, Sequence
+from math import ceil
 from typing import NamedTuple
 
 import numpy as np
@@ -10,9 +11,10 @@ import numpy as np
 from misstep.core.sample import Coverage, Pick
 from misstep.core.summary import Summary
 from misstep.review.lottery import spread_draw
-from misstep.review.observation import FEWEST_REVIEWS
+from misstep.review.observation import FEWEST_REVIEWS, task_of
 
 _SUSPECTS_PER_PLACE = 8
+_LEAST_SHARE_OF_THE_RISK = 0.8
 
 
 class Mix(NamedTuple):
@@ -93,25 +95,26 @@ def _random_part(shuffled: Sequence[Candidate], size: int, chance: random.Random
 
 
 def _suspects(free: Sequence[Candidate], taken: Sequence[Candidate], places: int) -> list[Candidate]:
-    """Among the most suspect, those of a mode and a task that the batch has least of."""
+    """Some possible catastrophes, and then the most suspect, each of a mode and a task that the batch has least of."""
     seen = {each.twin for each in taken}
-    ranked = sorted(free, key=lambda c: (c.run.alarm is None, c.run.outcome != "fail", -c.run.risk))
-    pool = _distinct(ranked)[: places * _SUSPECTS_PER_PLACE]
+    ranked = _distinct(sorted(free, key=lambda each: (each.run.outcome != "fail", -each.run.risk)))
     # Where few runs stand out, variety must not bring in calm ones.
-    floor = min((each.run.risk for each in pool[:places]), default=0) / 2
+    floor = min((each.run.risk for each in ranked[:places]), default=0) * _LEAST_SHARE_OF_THE_RISK
     chosen: list[Candidate] = []
-    causes, tasks = Counter[str | None](), Counter[str | None]()
+    causes, tasks = Counter[str | None](), Counter[str]()
 
     def staleness(each: Candidate) -> tuple[bool, bool, int]:
         run = each.run
         is_calm = run.risk < floor and not run.cause and run.outcome != "fail"
-        return is_calm, each.twin in seen, causes[run.cause] + tasks[run.siblings or run.id]
+        return is_calm, each.twin in seen, causes[run.cause] + tasks[task_of(run)]
 
-    while pool and len(chosen) < places:
-        pool.remove(best := min(pool, key=staleness))
-        chosen.append(best)
-        causes[best.run.cause] += 1
-        tasks[best.run.siblings or best.run.id] += 1
+    for kind, up_to in (([each for each in ranked if each.run.alarm], ceil(places / 5)), (ranked, places)):
+        pool = [each for each in kind[: places * _SUSPECTS_PER_PLACE] if each not in chosen]
+        while pool and len(chosen) < up_to:
+            pool.remove(best := min(pool, key=staleness))
+            chosen.append(best)
+            causes[best.run.cause] += 1
+            tasks[task_of(best.run)] += 1
     return chosen
 
 
