@@ -220,3 +220,21 @@ def test_a_judge_is_not_shown_what_people_said(script, asked):
     library.judge_traces("read", model=script(lambda _: {}))
     assert asked
     assert "private remark" not in str(asked)
+
+
+def test_a_pass_lapses_when_the_run_grows():
+    whole = false_refund(id="growing")
+    scan([whole | {"messages": whole["messages"][:2], "open": True}])
+    label({"growing": "pass"})
+    scan([whole])
+    assert (library.show("growing").assessment.review, library.show("growing").assessment.modes) == (None, [REFUND])
+
+
+def test_names_that_differ_in_case_are_one_and_those_that_differ_in_a_sign_are_two(listed):
+    label(
+        {"ok-0": {"verdict": "genuine", "mode": "C++ error"}, "ok-1": {"verdict": "genuine", "mode": "C# error"}}, "Al"
+    )
+    assert len(listed()) == 4
+    assert [(each.reviewer, each.revises) for each in label({"ok-0": "pass"}, "al", "other.csv")] == [("Al", True)]
+    with pytest.raises(library.MisstepError, match="already has that title"):
+        library.decide_modes("rename", REFUND, title="c# Error")

@@ -1,3 +1,5 @@
+import shlex
+
 import pytest
 
 import misstep as library
@@ -273,3 +275,53 @@ def test_the_report_has_the_profile_and_keeps_confirmed_modes_apart(home, misste
     ]
     assert places == sorted(places)
     assert ('<rect class="harm silent"' in text) == name.endswith("html")
+
+
+def test_labelling_a_modes_runs_does_not_begin_a_sample():
+    scan(runs := mixed(clean=40, refunds=120, promises=0))
+    library.sample(mix=(1, 0, 0))
+    label({each["id"]: "genuine" for each in runs if truth(each["id"]) == "genuine"}, name="mode.csv")
+    assert (only().failure_rate, only().unfinished) == (None, False)
+
+
+def test_skipped_runs_count_as_undecided_and_a_finished_sample_comes_first():
+    scan(mixed(clean=60, refunds=140, promises=0))
+    label_truly(row for row in library.sample(40, mix=(1, 0, 0)).rows if row.trace.startswith("bad"))
+    rate = only().failure_rate
+    assert rate.low < 0.7 < rate.estimate == 1
+    label_truly(library.sample(mix=(1, 0, 0)).rows)
+    assert (only().effective_n, only().failure_rate.estimate) == (20, 0.7)
+
+
+def test_a_sample_that_refutes_the_grader_takes_its_place(misstep):
+    scan(mixed(clean=100, refunds=100, promises=0, outcome="pass"))
+    label_truly(library.sample(mix=(1, 0, 0)).rows)
+    assert (only().failure_rate.basis, only().failure_rate.estimate) == ("sample", 0.5)
+    misstep("profile", "--fail-on", "rate>10%", code=1)
+
+
+def test_a_census_of_one_mode_does_not_make_the_rest_look_certain():
+    scan(mixed(clean=140, refunds=60, promises=0))
+    label_truly(library.sample(60, scope=library.Scope(mode=REFUND)).rows)
+    label_truly(library.sample(mix=(1, 0, 0)).rows)
+    assert only().failure_rate.high > 0.3 + 0.7 * exact_interval(0, 14).high
+
+
+def test_mostly_unsure_labels_give_no_rate():
+    scan(mixed())
+    first, *rest = library.sample(10, mix=(1, 0, 0)).rows
+    label({first.trace: "pass"} | {row.trace: "label_problem" for row in rest})
+    assert only().failure_rate is None
+    assert "The labels on 9 decide nothing" in only().notes[1]
+
+
+def test_the_next_step_finds_the_runs_with_no_outcome(misstep, rows):
+    scan([*graded(mixed()), lookup(999, id="late")])
+    words = shlex.split(misstep("profile").stdout.rpartition("Next: misstep")[2])
+    assert [row["trace"] for row in rows(*words)] == ["late"]
+
+
+def test_the_split_by_side_follows_a_persons_decision():
+    scan(graded(mixed()))
+    library.decide_modes("set", REFUND, side="harness")
+    assert only().sides == {"model": 0.1, "harness": 0.15}

@@ -67,3 +67,8 @@ def test_two_versions_that_agree_on_every_task_may_still_differ():
     design, hits = Design(np.ones(50), np.arange(50)), np.arange(50) < 15
     measured = (design.across_tasks(hits), design.residuals_of_tasks(hits))
     assert difference(*measured, *measured) == pytest.approx((0, -0.071, 0.071), abs=1e-3)
+
+
+def test_every_small_count_has_an_interval():
+    intervals = [exact_interval(hits / size, size) for size in range(1, 45) for hits in range(size + 1)]
+    assert all(0 <= each.low <= each.estimate <= each.high <= 1 and each.low < each.high for each in intervals)

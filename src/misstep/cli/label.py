@@ -15,13 +15,20 @@ def label(file: str, reviewer: str | None, store: str | None, settings: str | No
     FILE has the columns trace, reviewer and verdict, and may have impact, step, mode and note. `misstep sample -o`
     writes one to fill in.
     """
-    from misstep.cli.output import print_json
+    from misstep.cli.output import complain, print_json
     from misstep.core.masking import masked
     from misstep.report.screen import console, print_next
     from misstep.report.wording import count
     from misstep.workflows.label import import_labels
 
-    added = import_labels(file, reviewer=reviewer, store=store, settings=settings)
+    added = import_labels(
+        file, reviewer=reviewer, on_notice=lambda text: complain("warning", text), store=store, settings=settings
+    )
+    if revised := [each.trace for each in added if each.revises]:
+        complain(
+            "note",
+            f"{count(len(revised), 'label')} took the place of the same reviewer's earlier one, first on {revised[0]}.",
+        )
     if as_json:
         print_json(masked(added))
     else:

@@ -41,10 +41,10 @@ class Curation:
                 slug = move.into
         return slug
 
-    def confirmed_beyond(self, shown: Collection[str]) -> list[str]:
-        """The confirmed modes that are not among those that runs show."""
+    def decided_beyond(self, shown: Collection[str]) -> list[str]:
+        """The confirmed and rejected modes that are not among those that runs show."""
         unmerged = (slug for slug in self.last_seen if self.destination(slug) == slug)
-        return [slug for slug in unmerged if self.status(slug) == "confirmed" and slug not in shown]
+        return [slug for slug in unmerged if self.status(slug) != "proposed" and slug not in shown]
 
     def _play(self, decision: Decision) -> None:
         slug = decision.mode
@@ -67,6 +67,6 @@ def slug_from(title: str) -> str:
     ('refunds-the-wrong-amount', 'mode-fa99')
     """
     slug = re.sub(r"[^a-z0-9_]+", "-", title.lower()).strip("-_")
-    if slug and len(slug) <= _LONGEST_SLUG and title.isascii():
+    if slug and len(slug) <= _LONGEST_SLUG and re.fullmatch(r"[\w\s'.,!-]*", title, re.ASCII):
         return slug
     return f"{slug[:_LONGEST_SLUG].rstrip('-') or 'mode'}-{digest(title.casefold())[:4]}"

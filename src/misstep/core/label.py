@@ -8,6 +8,9 @@ from misstep.core.trace import Outcome
 NOT_THE_AGENTS: tuple[Verdict, ...] = ("bad_item", "harness_error")
 """A run with one of these verdicts leaves the denominator."""
 
+QUEUE, PAGE = "queue", "page"
+"""Where in the app a label was given. Any other source is the path of a file."""
+
 _OPPOSITES: dict[Outcome | None, Verdict] = {"pass": "genuine", "fail": "pass", None: "unsure"}
 
 
@@ -25,6 +28,8 @@ class Label(Struct, frozen=True, kw_only=True):
     """The grader's verdict at the time, which is the one that `label_problem` contradicts."""
     at: str = ""
     number: int = 0
+    revises: bool = False
+    """The reviewer had labelled this run before."""
 
     @property
     def by(self) -> str:

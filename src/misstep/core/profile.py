@@ -80,6 +80,7 @@ class Profile(Struct, kw_only=True):
     excluded: int = 0
     """Bad items and faults of the test."""
     unsure: int = 0
+    ungraded: int = 0
     unfinished: bool = False
     reviews_needed: int | None = None
     impacts: dict[Harm, float] = {}

@@ -15,7 +15,6 @@ class Pick(Struct, frozen=True):
     probability: float | None = None
     """Its chance of being drawn. None where it was chosen on purpose."""
     stratum: int = 0
-    labelled_before: bool = False
     detail: str = ""
 
 

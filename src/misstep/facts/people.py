@@ -28,7 +28,7 @@ def consensus_of(labels: Sequence[Label]) -> Consensus | None:
     return Consensus(
         verdict="unsure" if tied else verdict,
         impact=worst(_commonest(impacts)) if impacts and verdict == "genuine" and not tied else None,
-        disputed=len(votes) > 1,
+        disputed=len(votes) > 1 or ("catastrophic" in impacts and len(impacts) > 1),
         labels=list(labels),
     )
 

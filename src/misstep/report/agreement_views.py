@@ -49,7 +49,9 @@ def _pairs(kind: str, concords: Sequence[Concord]) -> Table:
 def _disagreements(disputed: Sequence[Disagreement]) -> Table:
     grid = table("disagreement", "", "verdicts")
     for each in disputed:
-        verdicts = ", ".join(f"{label.reviewer}: {label.verdict}" for label in each.labels)
+        verdicts = ", ".join(
+            f"{label.reviewer}: {label.verdict}" + f" ({label.impact})" * bool(label.impact) for label in each.labels
+        )
         grid.add_row(Text(one_line(each.trace)), "tied" * each.tied, Text(one_line(verdicts)))
     return grid
 

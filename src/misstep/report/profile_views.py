@@ -13,6 +13,7 @@ from misstep.report.wording import count, one_line
 
 _MOST_IN_DETAIL = 4
 _IDS_NAMED = 3
+_FEW_UNGRADED = 20
 _METHOD = "Intervals are 95%. The penalty is each impact's rate times its weight. Score: 100 × (1 − penalty)."
 
 
@@ -40,8 +41,11 @@ def print_profiles(screen: Console, profiles: Sequence[Profile], options: list[s
     if any(each.unfinished for each in profiles):
         print_next(screen, ["serve"], options[:2] if options[:1] == ["--store"] else [])
     elif unrated := [each for each in profiles if each.reviews_needed]:
-        size = str(sum(each.reviews_needed or 0 for each in unrated))
-        print_next(screen, ["sample", "--random-only", "-n", size], options)
+        size, ungraded = sum(each.reviews_needed or 0 for each in unrated), sum(each.ungraded for each in profiles)
+        if ungraded <= _FEW_UNGRADED < sum(each.runs for each in profiles) and "--where" not in options:
+            print_next(screen, ["sample", "--where", "run.outcome == null"], options)
+        else:
+            print_next(screen, ["sample", "--random-only", "-n", str(size)], options)
 
 
 def _print_table(screen: Console, profiles: Sequence[Profile]) -> None:

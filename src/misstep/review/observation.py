@@ -10,7 +10,7 @@ import numpy as np
 
 from misstep.core.label import NOT_THE_AGENTS
 from misstep.core.profile import Basis
-from misstep.core.sample import Draw, Pick
+from misstep.core.sample import Draw
 from misstep.core.summary import Summary
 from misstep.stats.intervals import Design, Interval
 from misstep.stats.strata import Flags, Floats
@@ -25,6 +25,8 @@ Test = Callable[[Summary], bool]
 class Drawn(NamedTuple):
     draw: Draw
     population: Set[str]
+    browsed: Set[str] = frozenset()
+    """Runs whose labels were not given in answer to any sample."""
 
 
 class Observation:
@@ -52,6 +54,9 @@ class Observation:
         if self.counted:
             self._design = Design(given * decided, tasks, layers)
             self._with_unsure = Design(given * (decided | self._open), tasks, layers) if self.unsure else self._design
+
+    def if_usable(self) -> "Observation | None":
+        return self if self.counted and self.unsure <= len(self.counted) else None
 
     @property
     def tasks(self) -> int:
@@ -108,8 +113,9 @@ def task_of(run: Summary) -> str:
 
 def complete(runs: Sequence[Summary], task_numbers: Mapping[str, int]) -> Observation | None:
     if all(run.verdict for run in runs):
-        return Observation("census", runs, task_numbers)
-    return Observation("outcomes", runs, task_numbers) if all(run.verdict or run.outcome for run in runs) else None
+        return Observation("census", runs, task_numbers).if_usable()
+    is_known = all(run.verdict or run.outcome for run in runs)
+    return Observation("outcomes", runs, task_numbers).if_usable() if is_known else None
 
 
 def sampled(runs: Sequence[Summary], samples: Sequence[Drawn], task_numbers: Mapping[str, int]) -> Sampled:
@@ -117,22 +123,16 @@ def sampled(runs: Sequence[Summary], samples: Sequence[Drawn], task_numbers: Map
     by_id = {run.id: run for run in runs}
     times_picked = Counter(pick.trace for each in samples for pick in each.draw.picks)
     parts = [part for each in samples if (part := _Part(each, by_id, times_picked)).picks]
-    used = [part for part in parts if part.counts]
-    unfinished = [(part.number, len(part.answered), len(part.picks)) for part in parts if part.is_unfinished]
-    seen = {pick.trace: (part.number, pick.stratum) for part in reversed(used) for pick in part.answered}
-    covered = len(set().union(*(by_id.keys() & part.population for part in used)))
+    unfinished = [(part.number, len(part.picks) - part.left, len(part.picks)) for part in parts if part.is_unfinished]
+    # A sample with gaps may be biased, so it is used only where the finished ones are not enough.
+    for used in ([part for part in parts if not part.left], [part for part in parts if part.counts]):
+        covered = len(set().union(*(by_id.keys() & part.population for part in used)))
+        if (observation := _pooled(used, by_id, task_numbers)) and covered == len(runs):
+            break
     whole = [part for part in parts if len(part.picks) >= FEWEST_REVIEWS and by_id.keys() <= part.population]
     nearest = min((part for part in whole if part.left), key=lambda part: part.left, default=None)
     fresh = min(_REVIEWS_ADVISED, len(runs))
     needed, waiting = (nearest.left, nearest.number) if nearest and nearest.left <= fresh else (fresh, None)
-    if len(seen) < FEWEST_REVIEWS:
-        return Sampled(None, covered, unfinished, needed, waiting)
-    weights = [1 / (1 - prod(1 - part.chance_of(name) for part in used)) for name in seen]
-    # With gaps in a sample its strata are no longer evenly filled, so no credit is taken for them.
-    layers = [*seen.values(), *((part.number, pick.stratum) for part in used for pick in part.outside)]
-    numbers = {layer: number for number, layer in enumerate(dict.fromkeys(layers))}
-    strata = None if any(part.left for part in used) else [numbers[layer] for layer in layers]
-    observation = Observation("sample", [by_id[name] for name in seen], task_numbers, weights, strata)
     return Sampled(observation, covered, unfinished, needed, waiting)
 
 
@@ -144,25 +144,41 @@ class _Part:
     """
 
     def __init__(self, drawn: Drawn, runs: Mapping[str, Summary], times_picked: Counter[str]) -> None:
-        self.number, self.population = drawn.draw.number, drawn.population
+        self.number, self.population, self._browsed = drawn.draw.number, drawn.population, drawn.browsed
+        self._times_picked, self._own = times_picked, {pick.trace for pick in drawn.draw.picks}
         random = [pick for pick in drawn.draw.picks if pick.reason == "random"]
         self.picks = [pick for pick in random if pick.trace in runs]
         self.outside = [pick for pick in random if pick.trace not in runs]
-        self.answered = [pick for pick in self.picks if runs[pick.trace].verdict]
-        self.left = len(self.picks) - len(self.answered)
-        self._times_picked, self._own = times_picked, {pick.trace: pick for pick in drawn.draw.picks}
-        self._asked, self._told = (Counter(self._is_shared(p.trace) for p in ps) for ps in (self.picks, self.answered))
-        self.counts = not self.left or self._told[False] >= max(ceil(self._asked[False] / 2), 1)
-        self.is_unfinished = bool(self.left and self._told[False])
+        answered = [pick for pick in self.picks if runs[pick.trace].verdict]
+        self.left = len(self.picks) - len(answered)
+        own = [pick for pick in answered if not self._is_shared(pick.trace)]
+        # To stop part of the way down a shuffled list is harmless. To skip a run may not be, so it counts as undecided.
+        reached = self.picks.index(own[-1]) if own else 0
+        self.met = [pick for n, pick in enumerate(self.picks) if n < reached or runs[pick.trace].verdict]
+        self._asked, self._told = (Counter(self._is_shared(p.trace) for p in ps) for ps in (self.picks, self.met))
+        self.counts = not self.left or len(own) >= max(ceil(self._asked[False] / 2), 1)
+        self.is_unfinished = bool(self.left and own)
 
     def chance_of(self, name: str) -> float:
-        """That this sample would bring the run a label."""
+        """That this sample would bring the run before a reviewer."""
         if name not in self.population:
             return 0.0
         kind = self._is_shared(name)
-        answering = self._told[kind] / self._asked[kind] if self._asked[kind] else 1.0
-        return (self.picks[0].probability or 0.0) * answering
+        reaching = self._told[kind] / self._asked[kind] if self._asked[kind] else 1.0
+        return (self.picks[0].probability or 0.0) * reaching
 
     def _is_shared(self, name: str) -> bool:
-        own: Pick | None = self._own.get(name)
-        return self._times_picked[name] > (own is not None) or bool(own and own.labelled_before)
+        return self._times_picked[name] > (name in self._own) or name in self._browsed
+
+
+def _pooled(used: Sequence[_Part], runs: Mapping[str, Summary], task_numbers: Mapping[str, int]) -> Observation | None:
+    seen = {pick.trace: (part.number, pick.stratum) for part in reversed(used) for pick in part.met}
+    met = [runs[name]._replace(verdict=runs[name].verdict or "unsure") for name in seen]
+    if sum(run.verdict != "unsure" for run in met) < FEWEST_REVIEWS:
+        return None
+    weights = [1 / (1 - prod(1 - part.chance_of(name) for part in used)) for name in seen]
+    # With gaps in a sample its strata are no longer evenly filled, so no credit is taken for them.
+    layers = [*seen.values(), *((part.number, pick.stratum) for part in used for pick in part.outside)]
+    numbers = {layer: number for number, layer in enumerate(dict.fromkeys(layers))}
+    strata = None if any(part.left for part in used) else [numbers[layer] for layer in layers]
+    return Observation("sample", met, task_numbers, weights, strata).if_usable()

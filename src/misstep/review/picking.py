@@ -41,10 +41,7 @@ def pick(
     chance.shuffle(shuffled)
     on_purpose = _purposive_places(shuffled, size, mix)
     drawn = _random_part(shuffled, min(size, len(shuffled)) - on_purpose, chance)
-    picks = [
-        Pick(each.run.id, "random", len(drawn) / len(shuffled), stratum, each.run.verdict is not None)
-        for each, stratum in drawn
-    ]
+    picks = [Pick(each.run.id, "random", len(drawn) / len(shuffled), stratum) for each, stratum in drawn]
     taken = [each for each, _ in drawn]
     ids = {each.run.id for each in taken}
     free = [each for each in shuffled if each.run.verdict is None and each.run.id not in ids]
@@ -88,9 +85,11 @@ def _purposive_places(candidates: Sequence[Candidate], size: int, mix: Mix) -> i
 
 
 def _random_part(shuffled: Sequence[Candidate], size: int, chance: random.Random) -> list[tuple[Candidate, int]]:
-    """Spread over the risks, and over the agents first where each could then have a rate of its own."""
+    """Spread over outcomes and risks, and over the agents first where each could then have a rate of its own."""
     by_agent = size >= FEWEST_REVIEWS * len({each.run.agent for each in shuffled})
-    ordered = sorted(shuffled, key=lambda each: ((each.run.agent or "") if by_agent else "", each.run.risk))
+    ordered = sorted(
+        shuffled, key=lambda each: ((each.run.agent or "") if by_agent else "", each.run.outcome or "", each.run.risk)
+    )
     return spread_draw(ordered, size, chance)
 
 

@@ -35,10 +35,23 @@ def group_of(
     is_real = not all(run.synthetic for run in runs)
     eligible = [run for run in runs if not run.invalid and not (is_real and run.synthetic)]
     from_samples = sampled(eligible, samples, task_numbers)
-    observation = complete(eligible, task_numbers)
-    if observation is None and from_samples.covered == len(eligible):
-        observation = from_samples.observation
-    return Group(name, runs, eligible, observation if observation and observation.counted else None, from_samples)
+    observation, people = complete(eligible, task_numbers), from_samples.observation
+    if people and from_samples.covered == len(eligible) and (observation is None or _refutes(people, observation)):
+        observation = people
+    return Group(name, runs, eligible, observation, from_samples)
+
+
+def _refutes(people: Observation, complete: Observation) -> bool:
+    """Reviewers overruled the grader, and so often that the outcomes cannot be the rate."""
+    if complete.basis != "outcomes" or not _overruled(people):
+        return False
+    found = people.interval()
+    return not found.low <= complete.interval().estimate <= found.high
+
+
+def _overruled(seen: Observation) -> int:
+    pairs = ((run.verdict, run.outcome) for run in seen.counted if run.verdict)
+    return sum(pair in (("genuine", "pass"), ("pass", "fail")) for pair in pairs)
 
 
 def has_harm(harm: Harm) -> Test:
@@ -54,6 +67,7 @@ def profile_of(group: Group, by: str, weights: Weights) -> Profile:
         group=group.name,
         runs=len(group.runs),
         excluded=sum(run.invalid for run in group.runs),
+        ungraded=sum(not run.outcome for run in group.eligible),
         unfinished=bool(group.from_samples.unfinished),
         tier_review=bool(alarming),
         tier_review_status=alarming[0].alarm if alarming else None,
@@ -61,7 +75,7 @@ def profile_of(group: Group, by: str, weights: Weights) -> Profile:
     )
     if (seen := group.observation) is None:
         needed, advice = _shortfall(group)
-        return replace(profile, reviews_needed=needed, notes=[advice, *_sample_notes(group)])
+        return replace(profile, reviews_needed=needed, notes=[advice, *_undecided(group), *_sample_notes(group)])
     rate, beyond = seen.interval(), seen.interval(across_tasks=True)
     bounds = _bounds(rate)
     impacts = {harm: seen.interval(has_harm(harm)) for harm in HARMS}
@@ -113,12 +127,17 @@ def _shortfall(group: Group) -> tuple[int | None, str]:
     unknown = sum(not (run.verdict or run.outcome) for run in group.eligible)
     needed, waiting = group.from_samples.reviews_needed, group.from_samples.waiting
     if not unknown:
-        return None, "No rate: every run is a bad item, a fault of the test or undecided."
+        return None, "No rate: too many runs are bad items, faults of the test or undecided."
     if unknown <= needed:
         return unknown, f"No rate yet. Reviewing the {unknown:,} with no outcome or label would give one."
     if waiting:
         return needed, f"No rate yet. {needed:,} more of sample {waiting}'s random picks would give one, once reviewed."
     return needed, f"No rate yet. {needed} reviews of runs drawn at random would give one, to about ±20 points."
+
+
+def _undecided(group: Group) -> Iterator[str]:
+    if unsure := sum(run.verdict == "unsure" for run in group.eligible):
+        yield f"The labels on {unsure:,} decide nothing: they are unsure, tied, or label_problem with no outcome."
 
 
 def _sample_notes(group: Group) -> Iterator[str]:
@@ -128,7 +147,7 @@ def _sample_notes(group: Group) -> Iterator[str]:
             f"Sample {number} is unfinished: {done:,} of its {size:,} random picks here are labelled. "
             "If the others were skipped for a reason, a rate from it is biased."
         )
-    if not (people and people.counted) or people is group.observation:
+    if not people or people is group.observation:
         return
     if covered < len(group.eligible):
         part = f"the {covered:,} of these {len(group.eligible):,} runs that were sampled"
@@ -147,13 +166,12 @@ def _rate_notes(seen: Observation, rate: Interval, beyond: Interval) -> Iterator
     elif beyond.high - beyond.low > _WORTH_A_NOTE * (rate.high - rate.low):
         yield f"That is on these tasks. They repeat, so for others like them it is {_said(beyond)}."
     if seen.unsure:
-        yield f"The interval allows for the {seen.unsure:,} that reviewers were unsure of or tied on."
+        yield f"The interval allows for the {seen.unsure:,} that reviewers were unsure of, tied on or skipped."
 
 
 def _run_notes(group: Group, seen: Observation) -> Iterator[str]:
-    both = ((run.verdict, run.outcome) for run in seen.counted if run.verdict and seen.basis == "outcomes")
-    if corrected := sum(pair in (("genuine", "pass"), ("pass", "fail")) for pair in both):
-        yield f"People's labels overrule the grader on {corrected:,}."
+    if corrected := _overruled(seen):
+        yield f"People's labels overrule the grader on {corrected:,} of them."
     if guessed := sum(bool(run.impact) and not run.impact_confirmed for run in seen.failed):
         yield f"The impact of {guessed:,} of the {len(seen.failed):,} failures is only suspected."
     if all(run.synthetic for run in group.runs):

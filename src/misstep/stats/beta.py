@@ -33,9 +33,11 @@ def t_quantile(share: float, freedom: float) -> float:
 
 
 def _share_below(x: float, a: float, b: float) -> float:
-    """The continued fraction of DLMF 8.17.22, on the side where it converges quickly."""
-    if x > (a + 1) / (a + b + 2):
-        return 1 - _share_below(1 - x, b, a)
+    return 1 - _fraction(1 - x, b, a) if x > (a + 1) / (a + b + 2) else _fraction(x, a, b)
+
+
+def _fraction(x: float, a: float, b: float) -> float:
+    """The continued fraction of DLMF 8.17.22, which converges quickly below the mean."""
     fraction, upper, lower = 1.0, 1.0, 0.0
     for term in range(1, _MOST_TERMS):
         m = term // 2

@@ -11,6 +11,7 @@ from misstep.stats.strata import Flags, Floats, Indices
 _TAIL = 0.025
 # A few reviews can fall neatly into their strata by luck, so the gain is believed only as they add up.
 _DOUBT_OF_THE_STRATA = 6
+_NEARLY_EQUAL = 0.95
 
 
 class Interval(NamedTuple):
@@ -79,6 +80,10 @@ class Design:
     def _variance(self, hits: Flags) -> float:
         residuals = self._residuals(hits)
         plain = float(residuals @ residuals)
+        if self._size < _NEARLY_EQUAL * self._runs:
+            # The few runs that stand for many may all agree by luck, so uneven weights earn no gain.
+            share = self.share(hits)
+            return max(plain, share * (1 - share) / self._size)
         if self._strata is None:
             return plain
         sizes = np.bincount(self._strata)

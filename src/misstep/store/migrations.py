@@ -145,7 +145,8 @@ MIGRATIONS = [
         "decisions, samples and summaries",
         (
             "ALTER TABLE labels ADD graded TEXT",
-            "ALTER TABLE labels ADD source TEXT",  # the file that it was imported from
+            "ALTER TABLE labels ADD source TEXT",  # a place in the app, or the file that it was imported from
+            "ALTER TABLE labels ADD steps_seen INTEGER",
             """
             CREATE TRIGGER labels_are_only_added BEFORE UPDATE ON labels
             BEGIN SELECT raise(ABORT, 'a label cannot be changed'); END

@@ -1,6 +1,7 @@
 """People's labels and decisions. Rows are only ever added."""
 
 import sqlite3
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
 
@@ -8,16 +9,21 @@ import msgspec
 from msgspec.structs import replace
 
 from misstep.core.curation import Curation
-from misstep.core.label import Label
+from misstep.core.label import PAGE, QUEUE, Label
 from misstep.core.mode import Decision, Mode
 from misstep.core.times import stamp
 from misstep.store.records import Packer
 
 _LABELS = (
-    "SELECT id, reviewer, verdict, impact, step, mode, note, graded, added_at, number "
+    "SELECT id, reviewer, verdict, impact, step, mode, note, graded, added_at, number, EXISTS ("
+    "SELECT 1 FROM labels AS e WHERE e.trace = labels.trace AND e.reviewer = labels.reviewer "
+    "AND e.number < labels.number) "
     "FROM labels JOIN traces ON trace = key WHERE {} ORDER BY number"
 )
-_STANDING = "number NOT IN (SELECT label FROM retractions)"
+# A pass speaks only for the steps that were read, so it lapses when the run grows.
+_STANDING = (
+    "number NOT IN (SELECT label FROM retractions) AND (verdict != 'pass' OR coalesce(steps_seen, steps) >= steps)"
+)
 
 
 class PeopleTables:
@@ -44,19 +50,30 @@ class PeopleTables:
 
     def last_by(self, reviewer: str) -> Label | None:
         """The last that they gave in the app and have not taken back."""
-        latest = f"SELECT max(number) FROM labels WHERE reviewer = ? AND source IS NULL AND {_STANDING}"
-        return next(iter(self._labels(f"number = ({latest})", reviewer)), None)
+        latest = "SELECT max(number) FROM labels JOIN traces ON trace = key WHERE reviewer = ? AND source IN (?, ?)"
+        return next(iter(self._labels(f"number = ({latest} AND {_STANDING})", reviewer, QUEUE, PAGE)), None)
+
+    def traces_by_source(self) -> dict[str | None, set[str]]:
+        found = defaultdict(set)
+        for source, name in self._database.execute("SELECT source, id FROM labels JOIN traces ON trace = key"):
+            found[source].add(name)
+        return dict(found)
+
+    def spelling_of(self, reviewer: str) -> str:
+        """Al and al are one person."""
+        known = (name for (name,) in self._database.execute("SELECT DISTINCT reviewer FROM labels"))
+        return next((name for name in known if name.casefold() == reviewer.casefold()), reviewer)
 
     def changes(self) -> int:
         """Grows with every label and retraction."""
         query = "SELECT (SELECT coalesce(max(number), 0) FROM labels) + (SELECT count(*) FROM retractions)"
         return int(self._database.execute(query).fetchone()[0])
 
-    def add_label(self, label: Label, source: str | None) -> tuple[int, Label]:
+    def add_label(self, label: Label, source: str) -> tuple[int, Label]:
         """Gives its trace's key, and the label as it is stored."""
         ((key, number),) = self._database.execute(
             "INSERT INTO labels SELECT NULL, key, :reviewer, :verdict, :impact, :step, :mode, :note, :now, outcome, "
-            ":source FROM traces JOIN summaries ON trace = key WHERE id = :trace RETURNING trace, number",
+            ":source, steps FROM traces JOIN summaries ON trace = key WHERE id = :trace RETURNING trace, number",
             msgspec.structs.asdict(label) | {"now": _now(), "source": source},
         ).fetchall()
         return key, self._labels("number = ?", number)[0]
@@ -97,7 +114,8 @@ class PeopleTables:
 
     def _labels(self, condition: str, *values: object) -> list[Label]:
         rows = self._database.execute(_LABELS.format(condition), values)
-        return [Label(**dict(zip(Label.__struct_fields__, row, strict=True))) for row in rows]
+        labels = (Label(**dict(zip(Label.__struct_fields__, row, strict=True))) for row in rows)
+        return [replace(label, revises=bool(label.revises)) for label in labels]
 
 
 def _now() -> str:

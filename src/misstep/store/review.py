@@ -4,7 +4,7 @@ import sqlite3
 from collections.abc import Mapping, Sequence
 
 from misstep.core.errors import StoreError
-from misstep.core.label import Label
+from misstep.core.label import PAGE, QUEUE, Label
 from misstep.core.mode import Decision, Mode
 from misstep.store.analysis import AnalysisStore
 from misstep.store.database import transaction
@@ -15,16 +15,14 @@ class ReviewStore:
     def __init__(self, database: sqlite3.Connection, people: PeopleTables, analysis: AnalysisStore) -> None:
         self._database, self._people, self._analysis = database, people, analysis
 
-    def add_labels(
-        self, labels: Sequence[Label], new_modes: Sequence[Decision] = (), source: str | None = None
-    ) -> list[Label]:
+    def add_labels(self, labels: Sequence[Label], new_modes: Sequence[Decision], source: str) -> list[Label]:
         """All or none. Gives those that were news.
 
         A reviewer's rows on a trace are no news if the last is their current label, or is what this file said before.
         """
         last = {(label.trace, label.reviewer): label.answer for label in labels}
         with transaction(self._database):
-            known = [*self._people.current(), *(self._people.latest_from(source) if source else ())]
+            known = [*self._people.current(), *(() if source in (QUEUE, PAGE) else self._people.latest_from(source))]
             held = {label.answer for label in known}
             new = [label for label in labels if last[label.trace, label.reviewer] not in held]
             for decision in new_modes:

@@ -137,7 +137,7 @@ class TraceStore:
         """By its id, or by a start of it that no other shares."""
         trace_id = storable(trace_id)
         rows = self._database.execute("SELECT key FROM traces WHERE id = ?", (trace_id,)).fetchall()
-        if not rows:
+        if not rows and trace_id:
             query = "SELECT key FROM traces WHERE substr(id, 1, length(:id)) = :id LIMIT 2"
             rows = self._database.execute(query, {"id": trace_id}).fetchall()
         if not rows:

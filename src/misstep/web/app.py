@@ -13,7 +13,7 @@ from starlette.responses import PlainTextResponse, Response
 from starlette.routing import Route
 from starlette.types import ASGIApp
 
-from misstep.core.errors import MisstepError
+from misstep.core.errors import MisstepError, StoreError
 from misstep.core.masking import mask
 from misstep.core.settings import Settings
 from misstep.web import mode_pages, profile_pages, review_pages, trace_pages
@@ -56,7 +56,8 @@ def make_app(store: Path, settings: Settings, *, token: str | None = None, host:
             async for chunk in request.stream():
                 if len(body := body + chunk) > _LARGEST_FORM:
                     return PlainTextResponse("The form is too large.", 413)
-            sent = body if method == "POST" else request.scope["query_string"]
+            # An id travels in the address, since a form would change its line breaks.
+            sent = request.scope["query_string"] + b"&" + body
             visit = Visit(request, parse_qsl(sent.decode(errors="replace")), store, settings)
             return await run_in_threadpool(_answer, handler, visit)
 
@@ -75,7 +76,8 @@ def _answer(handler: Handler, visit: Visit) -> Response:
     try:
         return handler(visit)
     except MisstepError as error:
-        return visit.refuse(mask(str(error)))
+        is_missing = isinstance(error, StoreError) and str(error).startswith("no ")
+        return visit.refuse(mask(str(error)), 404 if is_missing and visit.request.method == "GET" else 400)
     except Exception as error:
         logging.getLogger("uvicorn.error").exception("a fault in misstep")
         return visit.refuse(

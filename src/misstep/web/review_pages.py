@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from starlette.responses import JSONResponse, Response
 
 from misstep.core.errors import MisstepError
+from misstep.core.label import PAGE, QUEUE
 from misstep.core.scope import Scope
 from misstep.core.trace import Trace
 from misstep.formats.labels import label_from
@@ -78,6 +79,8 @@ def mode_names(visit: Visit) -> Response:
 def name_reviewer(visit: Visit) -> Response:
     if not 0 < len(name := " ".join(visit.text("name").split())) <= _LONGEST_NAME:
         raise MisstepError(f"give a name of 1 to {_LONGEST_NAME} characters. It is stored with each of your labels.")
+    with visit.held() as held:
+        name = held.people.spelling_of(name)
     response = visit.go_back("/review")
     response.set_cookie(REVIEWER_COOKIE, quote(name), max_age=_YEAR, httponly=True, samesite="lax")
     return response
@@ -101,7 +104,7 @@ def label(visit: Visit) -> Response:
         given = label_from(cells | {"trace": name, "reviewer": visit.reviewer}, held.lengths([name]))
         if given.verdict not in ("genuine", "label_problem"):
             given = replace(given, impact=None, mode=None, step=None)
-        add_labels(held, [given], visit.settings)
+        add_labels(held, [given], visit.settings, QUEUE if visit.text("queue") else PAGE)
         queue = queue_for(held, visit.reviewer, visit.number("sample"), "first")
     if name in queue.traces and not queue.waiting:
         threading.Thread(target=_learn, args=[visit], daemon=True).start()
@@ -111,7 +114,7 @@ def label(visit: Visit) -> Response:
 def undo(visit: Visit) -> Response:
     with visit.held() as held:
         given = held.people.numbered(visit.number("label") or 0)
-        if not given or given.reviewer != visit.reviewer:
+        if not given or given.reviewer.casefold() != (visit.reviewer or "").casefold():
             raise MisstepError("only a label of your own can be taken back.")
         held.review.retract(given)
     place = {name: visit.text(name) for name in ("sample", "round")}

@@ -28,7 +28,7 @@ _LARGEST_NUMBER = 10**9
 class Visit:
     request: Request
     fields: Sequence[tuple[str, str]]
-    """Of the form that was sent, or else of the address."""
+    """Of the address, and of any form that was sent."""
     store: Path
     settings: Settings
 

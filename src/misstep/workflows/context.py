@@ -52,7 +52,7 @@ def require_mode(held: TraceStore, slug: str) -> None:
     curation, shown = held.people.curation(), held.causes()
     if (merged := curation.destination(slug)) != slug:
         raise StoreError(f"{slug} was merged into {merged}. `misstep modes reopen {slug}` undoes that.")
-    if slug not in (known := [*shown, *curation.confirmed_beyond(shown)]):
+    if slug not in (known := [*shown, *curation.decided_beyond(shown)]):
         raise StoreError(f"no mode has the slug {slug}. {suggestion(slug, known, '`misstep modes` lists them.')}")
 
 

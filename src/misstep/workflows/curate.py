@@ -51,6 +51,8 @@ def decide_modes(
     with existing_store(store) as held:
         seen = len(held.people.curation().decisions)
         decisions = [replace(asked, mode=slug) for slug in dict.fromkeys(slugs) if action != "merge" or slug != into]
+        if asked.title:
+            _check_title(held, asked.title, None if action == "split" else slugs[0], chosen)
         if action == "split":
             decision, modes, answers = _split(held, decisions[0], chosen)
             return held.review.decide([(decision, modes)], after=seen, split=answers)
@@ -96,6 +98,13 @@ def _changes_nothing(held: TraceStore, decision: Decision) -> bool:
     curation, slug = held.people.curation(), decision.mode
     already = {"confirm": "confirmed", "reject": "rejected", "reopen": "proposed"}.get(decision.action)
     return curation.status(slug) == already and curation.destination(slug) == slug
+
+
+def _check_title(held: TraceStore, title: str, own: str | None, settings: Settings) -> None:
+    """A label may name a mode by its title."""
+    modes = (each for group in headings(held, Scope(), settings) for each in group)
+    if twin := next((each for each in modes if each.title.casefold() == title.casefold() and each.slug != own), None):
+        raise StoreError(f"{twin.slug} already has that title. Choose another, or merge the two.")
 
 
 def _check_merge(held: TraceStore, decisions: Sequence[Decision], into: str, settings: Settings) -> None:

@@ -31,7 +31,7 @@ def headings(held: TraceStore, scope: Scope, settings: Settings) -> Headings:
     kinds, curation = Catalogue(held.rules.kinds()), held.people.curation()
     recurring, found = held.recurring_causes(settings.scan.min_runs), Headings([], [], [], [])
     shown = [heading_of(slug, tallies, kinds, curation) for slug, tallies in held.summaries.tallies(scope).items()]
-    shown += (heading_without_runs(curation.last_seen[s], curation) for s in curation.confirmed_beyond(held.causes()))
+    shown += (heading_without_runs(curation.last_seen[s], curation) for s in curation.decided_beyond(held.causes()))
     for each in sorted(shown, key=rank_of):
         failures = found.modes if each.slug in recurring else found.one_offs
         (found.rejected if each.status == "rejected" else found.test_faults if each.test_fault else failures).append(

@@ -1,7 +1,7 @@
 """Take in people's labels. Nothing else writes one."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -23,6 +23,7 @@ def import_labels(
     path: str | os.PathLike[str],
     *,
     reviewer: str | None = None,
+    on_notice: Callable[[str], None] | None = None,
     store: StorePath = None,
     settings: SettingsSource = None,
 ) -> list[Label]:
@@ -33,12 +34,14 @@ def import_labels(
     chosen = settings_from(settings)
     with existing_store(store) as held:
         labels = read_labels(os.fspath(path), held.lengths(), reviewer)
+        if not labels and on_notice:
+            on_notice(f"no row of {path} is filled in. Was it saved?")
         added = add_labels(held, labels, chosen, storable(str(Path(path).resolve())))
         refresh(held, chosen)
     return added
 
 
-def add_labels(held: TraceStore, labels: Sequence[Label], settings: Settings, source: str | None = None) -> list[Label]:
+def add_labels(held: TraceStore, labels: Sequence[Label], settings: Settings, source: str) -> list[Label]:
     named, new_modes = with_slugs(held, labels, settings)
     return held.review.add_labels(named, new_modes, source)
 
@@ -52,6 +55,7 @@ def with_slugs(held: TraceStore, labels: Sequence[Label], settings: Settings) ->
         slugs = {each.title.casefold(): each.into or each.mode for each in curation.decisions if each.title}
         slugs |= {each.title.casefold(): each.slug for each in modes}
         slugs |= {slug.casefold(): slug for slug in (*curation.slugs, *(each.slug for each in modes))}
+    spellings = {name.casefold(): held.people.spelling_of(name) for name in sorted({each.reviewer for each in labels})}
     named, new_modes = [], []
     for label in labels:
         title = " ".join((label.mode or "").split())
@@ -59,5 +63,9 @@ def with_slugs(held: TraceStore, labels: Sequence[Label], settings: Settings) ->
             if (slug := slug_from(title)) not in slugs:
                 new_modes.append(Decision(action="create", mode=slug, title=title, reviewer=label.reviewer))
             slugs[title.casefold()] = slugs.setdefault(slug, slug)
-        named.append(replace(label, mode=slugs[title.casefold()] if title else None))
+        named.append(
+            replace(
+                label, reviewer=spellings[label.reviewer.casefold()], mode=slugs[title.casefold()] if title else None
+            )
+        )
     return named, new_modes

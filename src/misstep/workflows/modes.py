@@ -1,3 +1,4 @@
+from bisect import insort
 from collections.abc import Iterable
 
 from msgspec.structs import replace
@@ -38,7 +39,9 @@ def find_mode(
 def survey_held(held: TraceStore, scope: Scope, settings: Settings) -> Survey:
     # A mode's denominator and counterexample come from the runs outside it, so it narrows the result and not the input.
     whole = replace(survey_runs(held, held.assessments(replace(scope, mode=None)), settings), problems=held.problems())
-    whole.modes = sorted([*whole.modes, *_confirmed_without_runs(held, len(whole.traces))], key=rank_of)
+    curation = held.people.curation()
+    for mode in (dormant(slug, len(whole.traces), curation) for slug in curation.decided_beyond(held.causes())):
+        insort(whole.modes if mode.status == "confirmed" else whole.rejected, mode, key=rank_of)
     current = [checks_digest(each, python_checks()) for each in (settings, settings.with_strict_approval())]
     if outdated := held.count(scope, not_checked_with=current):
         whole.gaps.insert(0, GapCount(_OUTDATED, outdated))
@@ -57,8 +60,3 @@ def survey_held(held: TraceStore, scope: Scope, settings: Settings) -> Survey:
 def survey_runs(held: TraceStore, runs: Iterable[Assessment], settings: Settings) -> Survey:
     recurring = held.recurring_causes(settings.scan.min_runs)
     return survey_of(runs, recurring, Catalogue(held.rules.kinds()), held.people.curation())
-
-
-def _confirmed_without_runs(held: TraceStore, of: int) -> list[Mode]:
-    curation = held.people.curation()
-    return [dormant(slug, of, curation) for slug in curation.confirmed_beyond(held.causes())]

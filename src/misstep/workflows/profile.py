@@ -8,6 +8,7 @@ from datetime import datetime
 from msgspec.structs import replace
 
 from misstep.core.errors import MisstepError, StoreError, suggestion
+from misstep.core.label import PAGE, QUEUE
 from misstep.core.mode import Heading
 from misstep.core.profile import Profile
 from misstep.core.scope import Scope
@@ -54,13 +55,14 @@ def profiles_held(
     by: str | None = None,
     compare: tuple[str, str] | datetime | None = None,
 ) -> list[Profile]:
-    runs = held.summaries.all(scope)
+    sides = held.people.curation().sides
+    runs = [run._replace(side=sides[run.cause]) if run.cause in sides else run for run in held.summaries.all(scope)]
     if compare is None:
         by, runs_of = by or "agent", _grouped(by or "agent", runs, held, scope)
     else:
         by, runs_of = _two_groups(by, compare, runs, held, scope)
     tasks = {task: number for number, task in enumerate(dict.fromkeys(map(task_of, runs)))}
-    samples = [Drawn(draw, held.samples.population(draw.number)) for draw in held.samples.all()]
+    samples = _samples(held)
     groups = [group_of(name, own, samples, tasks) for name, own in runs_of.items()]
     profiles = [profile_of(group, by, settings.profile.weights) for group in groups]
     everywhere = headings(held, Scope(), settings).modes
@@ -76,6 +78,19 @@ def profiles_held(
     new = [each.slug for each in comparison.modes if each.change == "new"]
     both = ranked([profiles[0], replace(profiles[1], comparison=comparison, new_modes=new)])
     return sorted(both, key=lambda each: each.comparison is not None)
+
+
+def _samples(held: TraceStore) -> list[Drawn]:
+    """A file answers the samples if most of its rows are their picks. So does the app's queue, and not a run's page."""
+    draws, sources = held.samples.all(), held.people.traces_by_source()
+    picked = {pick.trace for draw in draws for pick in draw.picks}
+    answers = (
+        traces
+        for source, traces in sources.items()
+        if source == QUEUE or (source != PAGE and 2 * len(traces & picked) >= len(traces))
+    )
+    browsed = set().union(*sources.values()).difference(*answers)
+    return [Drawn(draw, held.samples.population(draw.number), browsed) for draw in draws]
 
 
 def _is_new(mode: Heading, runs_in_scope: int) -> bool:

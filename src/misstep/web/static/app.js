@@ -147,6 +147,8 @@ document.addEventListener("click", (event) => {
     turn.scrollIntoView({ block: "center" });
   }
   if (event.target.closest("button.as-root")) chooseRoot(event.target.closest(".turn"));
+  // After a click, Enter should save and not press the button again.
+  if (event.detail) event.target.closest("#theme, #help")?.blur();
   if (event.target.closest("#theme")) switchTheme();
   if (event.target.closest("#help")) KEYS["?"]();
 });
