@@ -4,7 +4,8 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from misstep.core.chat import ModelOptions
+    from misstep.core.case import Case, CaseResult
+    from misstep.core.chat import ModelOptions, TargetOptions
     from misstep.core.errors import MisstepError
     from misstep.core.finding import AssessedTrace, Assessment, Diagnosis, Finding
     from misstep.core.judgement import Judgement
@@ -22,10 +23,12 @@ if TYPE_CHECKING:
     from misstep.workflows.convert import convert
     from misstep.workflows.curate import decide_modes
     from misstep.workflows.discover import discover_modes
+    from misstep.workflows.freeze import freeze
     from misstep.workflows.judge import judge_traces
     from misstep.workflows.label import import_labels
     from misstep.workflows.modes import survey
     from misstep.workflows.profile import profile
+    from misstep.workflows.replay import grade, load_cases, replay
     from misstep.workflows.report import write_report
     from misstep.workflows.rules import decide_rules, list_rules, try_rules
     from misstep.workflows.sample import sample
@@ -38,6 +41,8 @@ __version__ = "0.1.0"
 __all__ = [
     "AssessedTrace",
     "Assessment",
+    "Case",
+    "CaseResult",
     "Diagnosis",
     "Finding",
     "Judgement",
@@ -53,6 +58,7 @@ __all__ = [
     "Sample",
     "Scope",
     "Survey",
+    "TargetOptions",
     "Trace",
     "Triage",
     "Trial",
@@ -62,10 +68,14 @@ __all__ = [
     "decide_modes",
     "decide_rules",
     "discover_modes",
+    "freeze",
+    "grade",
     "import_labels",
     "judge_traces",
     "list_rules",
+    "load_cases",
     "profile",
+    "replay",
     "sample",
     "scan",
     "show",
@@ -77,7 +87,8 @@ __all__ = [
 
 # Names load on first use, so that `misstep --help` does not pay for the analysis.
 _HOMES = {
-    "core.chat": ("ModelOptions",),
+    "core.case": ("Case", "CaseResult"),
+    "core.chat": ("ModelOptions", "TargetOptions"),
     "core.errors": ("MisstepError",),
     "core.finding": ("AssessedTrace", "Assessment", "Diagnosis", "Finding"),
     "core.judgement": ("Judgement",),
@@ -95,10 +106,12 @@ _HOMES = {
     "workflows.convert": ("convert",),
     "workflows.curate": ("decide_modes",),
     "workflows.discover": ("discover_modes",),
+    "workflows.freeze": ("freeze",),
     "workflows.judge": ("judge_traces",),
     "workflows.label": ("import_labels",),
     "workflows.modes": ("survey",),
     "workflows.profile": ("profile",),
+    "workflows.replay": ("grade", "load_cases", "replay"),
     "workflows.report": ("write_report",),
     "workflows.rules": ("decide_rules", "list_rules", "try_rules"),
     "workflows.sample": ("sample",),

@@ -7,6 +7,7 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
+from misstep.core.errors import InputError, suggestion
 from misstep.core.finding import Kind
 from misstep.core.hit import Hit
 from misstep.facts import Facts
@@ -37,6 +38,13 @@ def checks() -> list[Check]:
     for module in pkgutil.walk_packages([str(Path(__file__).parent)], f"{__package__}."):
         importlib.import_module(module.name)
     return [_registered[name] for name in sorted(_registered)]
+
+
+def run_check(name: str, facts: Facts) -> Iterable[Hit]:
+    """What one check sees, whether or not the run recovered."""
+    if name not in kinds():
+        raise InputError(f"{name} is not a check. {suggestion(name, kinds(), 'docs/checks.md lists them.')}")
+    return _registered[name].run(facts)
 
 
 def kinds() -> dict[str, Kind]:

@@ -1,13 +1,12 @@
 """The options of the commands that ask a model."""
 
-import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, redirect_stdout
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from misstep.cli.options import F, together
+from misstep.cli.options import F, prints_kept_off_the_result, together
 
 if TYPE_CHECKING:
     from misstep.core.chat import ModelOptions
@@ -55,8 +54,7 @@ def running_count() -> Iterator[Callable[["Progress"], None]]:
         else:
             show(f"{count(progress.done, 'piece')} done · {spending(progress.spend)}")
 
-    # A `python:` model may print, and standard output is for the result alone.
-    with status_line(live_after=0, logged_after=SECONDS_BETWEEN_LOGGED_UPDATES) as show, redirect_stdout(sys.stderr):
+    with status_line(live_after=0, logged_after=SECONDS_BETWEEN_LOGGED_UPDATES) as show, prints_kept_off_the_result():
         yield update
 
 

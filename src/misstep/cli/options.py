@@ -1,7 +1,9 @@
 """Options that several commands share."""
 
 import re
+import sys
 from collections.abc import Callable
+from contextlib import AbstractContextManager, redirect_stdout
 from datetime import UTC, datetime, timedelta
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -68,6 +70,18 @@ def scope_from(conditions: dict[str, Any]) -> "Scope":
     from misstep.core.scope import Scope
 
     return Scope(**conditions)
+
+
+def take_scope(given: dict[str, Any]) -> "Scope":
+    """Takes its arguments out of `given`."""
+    from misstep.core.scope import Scope
+
+    return Scope(**{name: given.pop(name) for name in Scope.__struct_fields__})
+
+
+def prints_kept_off_the_result() -> AbstractContextManager[object]:
+    """A `python:` model may print, and standard output is for the result alone."""
+    return redirect_stdout(sys.stderr)
 
 
 def passed_down(context: click.Context) -> bool:

@@ -18,6 +18,7 @@ _LEAST = {
     "concurrency": 1,
     "retries": 0,
     "timeout": 0.01,
+    "temperature": 0,
 }
 
 
@@ -31,6 +32,15 @@ class Request(Struct, frozen=True, kw_only=True):
     def size(self) -> int:
         """In bytes."""
         return sum(len(message["content"].encode()) for message in self.messages)
+
+
+class Turn(Struct, frozen=True, kw_only=True):
+    """What an agent under test is given."""
+
+    messages: list[dict[str, Any]]
+    tools: list[dict[str, Any]]
+    temperature: float
+    max_output: int
 
 
 class Reply(Struct, frozen=True):
@@ -60,6 +70,28 @@ class ModelOptions(Struct, frozen=True, kw_only=True):
     redact: bool = False
 
     def __post_init__(self) -> None:
-        for name, least in _LEAST.items():
-            if (value := getattr(self, name)) is not None and not least <= value < math.inf:
-                raise MisstepError(f"{name} is {value}, and must be a number from {least} up.")
+        _check_numbers(self)
+
+
+class TargetOptions(Struct, frozen=True, kw_only=True):
+    """How the agent under test is reached."""
+
+    base_url: str | None = None
+    temperature: float | None = None
+    """Default: the recorded one, else 1."""
+    max_output: int = 4096
+    timeout: float = 60
+    concurrency: int | None = None
+    """Default: 4, or 1 for a Python function."""
+    judge: str | None = None
+    """A model for judged assertions."""
+    judge_base_url: str | None = None
+
+    def __post_init__(self) -> None:
+        _check_numbers(self)
+
+
+def _check_numbers(options: Struct) -> None:
+    for name, least in _LEAST.items():
+        if (value := getattr(options, name, None)) is not None and not least <= value < math.inf:
+            raise MisstepError(f"{name} is {value}, and must be a number from {least} up.")

@@ -124,6 +124,13 @@ def mask(text: str, *, personal: bool = False) -> str:
     return text
 
 
+def sensitive_values(text: str, *, personal: bool = False) -> Iterator[tuple[str, str]]:
+    """What masking would hide, each with its label."""
+    yield from (("name", name) for name in (_NAMED.findall(text) if personal else ()))
+    for label, pattern in (*(("secret", each) for each in _SECRETS), *(_PERSONAL if personal else ())):
+        yield from ((label, match["value" if "value" in pattern.groupindex else 0]) for match in pattern.finditer(text))
+
+
 def names_a_secret(key: str) -> bool:
     return bool(_SECRET_KEY.search(key))
 

@@ -111,7 +111,7 @@ def load_rules(file: Path) -> list[Rule]:
 
 
 def _read_toml(file: Path) -> tuple[dict[str, Any], list[Rule]]:
-    text = _read_text(file).replace("\r\n", "\n")
+    text = read_text(file).replace("\r\n", "\n")
     try:
         tables = tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
@@ -123,7 +123,7 @@ def decoded(data: bytes) -> str:
     return data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
 
 
-def _read_text(file: Path) -> str:
+def read_text(file: Path) -> str:
     try:
         return decoded(file.read_bytes())
     except OSError as error:
@@ -133,7 +133,7 @@ def _read_text(file: Path) -> str:
 
 
 def _read_schema(file: Path) -> dict[str, Any]:
-    schema = jsontext.loads_or_none(_read_text(file))
+    schema = jsontext.loads_or_none(read_text(file))
     if not isinstance(schema, dict):
         raise SettingsError(f"{file}, named by output.schema, does not hold a JSON object")
     return schema

@@ -3,5 +3,6 @@
 from misstep.llm.dispatch import Dispatcher, OverBudget
 from misstep.llm.failures import Failure, Overflow
 from misstep.llm.model import Model, models_named
+from misstep.llm.target import OutOfCalls, Target
 
-__all__ = ["Dispatcher", "Failure", "Model", "OverBudget", "Overflow", "models_named"]
+__all__ = ["Dispatcher", "Failure", "Model", "OutOfCalls", "OverBudget", "Overflow", "Target", "models_named"]

@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from misstep.core.chat import Ending, Reply, Request
+from misstep.core.chat import Ending, Reply, Request, Turn
+from misstep.llm.histories import for_anthropic, functions_in
 from misstep.llm.served import ServedBackend, count_or_none
 
 _FORMAT_WORDS = ("output_config", "output format", "schema", "structured output", "grammar")
@@ -35,3 +36,19 @@ class AnthropicBackend(ServedBackend):
                 sum(count_or_none(message.usage, name) or 0 for name in _INPUTS) or None,
                 count_or_none(message.usage, "output_tokens"),
             )
+
+    def act(self, turn: Turn) -> dict[str, Any]:
+        system, turns = for_anthropic(turn.messages)
+        fields: dict[str, Any] = {"messages": turns, "max_tokens": turn.max_output} | (
+            {"system": system} if system else {}
+        )
+        if functions := functions_in(turn.tools):
+            fields["tools"] = [{"input_schema": each.pop("parameters"), **each} for each in functions]
+        # The SDK has dropped the argument, but older models and other servers still take it.
+        if "temperature" not in self._refused:
+            fields["extra_body"] = {"temperature": turn.temperature}
+        with self._plain_failures({"temperature": ("temperature",)} if "extra_body" in fields else {}):
+            message = self._client.messages.create(model=self.model, **fields)
+            blocks = [block.model_dump() for block in message.content if block.type in ("text", "tool_use")]
+        self._require_a_move(bool(blocks), is_cut_off=message.stop_reason == "max_tokens")
+        return {"content": blocks}

@@ -1,9 +1,9 @@
 """A named model, with its limits and its price."""
 
 from collections.abc import Sequence
-from typing import Protocol
+from typing import Any, Protocol
 
-from misstep.core.chat import ModelOptions, Reply, Request
+from misstep.core.chat import ModelOptions, Reply, Request, Turn
 from misstep.core.errors import ModelError
 from misstep.core.masking import mask
 from misstep.core.trace import digest
@@ -33,10 +33,16 @@ class Backend(Protocol):
     @property
     def address(self) -> str | None: ...
 
+    @property
+    def ignores_temperature(self) -> bool: ...
+
     def connect(self) -> None:
         """Raises ModelError where it could never answer. Sends nothing."""
 
     def send(self, request: Request) -> Reply: ...
+
+    def act(self, turn: Turn) -> dict[str, Any]:
+        """One assistant message, in any dialect that traces are read in."""
 
 
 class Model:
@@ -83,13 +89,13 @@ def models_named(specs: Sequence[str], options: ModelOptions) -> list[Model]:
     urls = iter(_one_each(options.base_url, len(served), "--base-url", "openai: or anthropic: model"))
     models = []
     for spec, price in zip(specs, _one_each(options.price, len(specs), "--price", "model"), strict=True):
-        backend = _backend(spec, next(urls) if spec in served else None, options.timeout)
+        backend = backend_named(spec, next(urls) if spec in served else None, options.timeout)
         name = f"{spec}@{backend.address}" if specs.count(spec) > 1 and backend.address else spec
         models.append(Model(name, backend, price, options))
     return models
 
 
-def _backend(spec: str, base_url: str | None, timeout: float) -> Backend:
+def backend_named(spec: str, base_url: str | None, timeout: float) -> Backend:
     scheme, _, rest = spec.partition(":")
     if scheme in _SERVED and rest.strip():
         return _SERVED[scheme](rest, base_url, timeout)
@@ -98,7 +104,7 @@ def _backend(spec: str, base_url: str | None, timeout: float) -> Backend:
     if scheme == "python":
         return FunctionBackend(rest)
     raise ModelError(
-        f"{spec} names no model. Write openai:MODEL, anthropic:MODEL, python:module:function, cmd:COMMAND or agent."
+        f"{spec} names no model. Write openai:MODEL, anthropic:MODEL, python:module:function, or cmd:COMMAND."
     )
 
 

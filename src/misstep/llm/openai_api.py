@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from misstep.core.chat import Ending, Reply, Request
+from misstep.core.chat import Ending, Reply, Request, Turn
+from misstep.llm.histories import for_openai, functions_in
 from misstep.llm.served import Dispensable, ServedBackend, count_or_none
 
 _FORMAT_WORDS = ("response_format", "json_schema", "json_object", "structured output", "grammar")
@@ -29,16 +30,32 @@ class OpenAIBackend(ServedBackend):
                 count_or_none(usage, "completion_tokens"),
             )
 
-    def _fields(self, request: Request) -> tuple[dict[str, Any], Dispensable]:
-        fields: dict[str, Any] = {"model": self.model, "messages": request.messages}
+    def act(self, turn: Turn) -> dict[str, Any]:
+        fields, optional = self._sampling(turn.max_output, turn.temperature)
+        if functions := functions_in(turn.tools):
+            fields["tools"] = [{"type": "function", "function": each} for each in functions]
+        with self._plain_failures(optional):
+            choice = self._client.chat.completions.create(messages=for_openai(turn.messages), **fields).choices[0]
+            calls = [call.model_dump() for call in choice.message.tool_calls or ()]
+            text = choice.message.content or choice.message.refusal
+        self._require_a_move(bool(text or calls), is_cut_off=choice.finish_reason == "length")
+        return {"content": text, "tool_calls": calls}
+
+    def _sampling(self, max_output: int, temperature: float) -> tuple[dict[str, Any], dict[str, tuple[str, ...]]]:
+        fields: dict[str, Any] = {"model": self.model}
         optional: dict[str, tuple[str, ...]] = {}
         # Some local servers ignore the newer name, and would then write without limit.
         if self.is_hosted or "max_tokens" in self._refused:
-            fields["max_completion_tokens"] = request.max_output
+            fields["max_completion_tokens"] = max_output
         else:
-            fields["max_tokens"], optional["max_tokens"] = request.max_output, ("max_completion_tokens",)
+            fields["max_tokens"], optional["max_tokens"] = max_output, ("max_completion_tokens",)
         if "temperature" not in self._refused:
-            fields["temperature"], optional["temperature"] = 0, ("temperature",)
+            fields["temperature"], optional["temperature"] = temperature, ("temperature",)
+        return fields, optional
+
+    def _fields(self, request: Request) -> tuple[dict[str, Any], Dispensable]:
+        fields, optional = self._sampling(request.max_output, 0)
+        fields["messages"] = request.messages
         if "schema" not in self._refused:
             schema = {"name": "answer", "strict": True, "schema": request.schema}
             fields["response_format"], optional["schema"] = (

@@ -1,6 +1,7 @@
 """The user's own model: a command or a Python function that takes messages and gives one assistant message."""
 
 import asyncio
+import copy
 import importlib
 import inspect
 import os
@@ -15,7 +16,7 @@ from pathlib import Path
 from typing import Any
 
 from misstep.core import jsontext
-from misstep.core.chat import Ending, Reply, Request
+from misstep.core.chat import Ending, Reply, Request, Turn
 from misstep.core.errors import ModelError
 from misstep.llm.failures import Failure, Transient
 
@@ -23,7 +24,7 @@ _LONGEST_ERROR = 300
 
 
 class _Own:
-    provider, address, is_hosted = "", None, False
+    provider, address, is_hosted, ignores_temperature = "", None, False, False
 
 
 class CommandBackend(_Own):
@@ -41,6 +42,17 @@ class CommandBackend(_Own):
             )
 
     def send(self, request: Request) -> Reply:
+        text = self._run(_payload(request))
+        return _reply(_printed_message(text) or text)
+
+    def act(self, turn: Turn) -> dict[str, Any]:
+        text = self._run(_payload_of(turn))
+        if not isinstance(message := _printed_message(text), dict):
+            printed = text[:_LONGEST_ERROR] or "nothing"
+            raise Failure(f"The command should print one assistant message as JSON, and printed: {printed}")
+        return _as_move(message)
+
+    def _run(self, payload: dict[str, Any]) -> str:
         pipe = subprocess.PIPE
         try:
             # In a session of its own, Ctrl-C lets it finish a reply that has been paid for.
@@ -49,16 +61,14 @@ class CommandBackend(_Own):
             raise ModelError(f"cannot run {self._words[0]}: {error.strerror}.") from None
         with process:
             try:
-                printed, complained = process.communicate(jsontext.dumps(_payload(request)).encode(), self._timeout)
+                printed, complained = process.communicate(jsontext.dumps(payload).encode(), self._timeout)
             except subprocess.TimeoutExpired:
                 _end(process)
                 raise Transient("The command did not answer in time.", may_be_billed=True) from None
         if process.returncode:
             why = " ".join(complained.decode(errors="replace").split())[-_LONGEST_ERROR:]
             raise Failure(f"The command exited with {process.returncode}. {why}".strip(), may_be_billed=True)
-        text = printed.decode("utf-8-sig", errors="replace").strip()
-        last_line = text.rpartition("\n")[2]
-        return _reply(jsontext.loads_or_none(text) or _message_in(last_line) or text)
+        return printed.decode("utf-8-sig", errors="replace").strip()
 
 
 class FunctionBackend(_Own):
@@ -78,7 +88,18 @@ class FunctionBackend(_Own):
             raise ModelError(f"cannot load python:{self.model}: {type(error).__name__}: {error}") from None
 
     def send(self, request: Request) -> Reply:
-        payload = _payload(request)
+        return _reply(self._call(_payload(request)))
+
+    def act(self, turn: Turn) -> dict[str, Any]:
+        # A copy, since an agent often appends to the list that it is given.
+        given = self._call(copy.deepcopy(_payload_of(turn)))
+        if not isinstance(given, str | dict):
+            raise Failure(
+                f"The function should return a text or an assistant message, and returned {type(given).__name__}."
+            )
+        return {"content": given} if isinstance(given, str) else _as_move(given)
+
+    def _call(self, payload: dict[str, Any]) -> Any:
         takes_any = any(each.kind is each.VAR_KEYWORD for each in self._takes.values())
         try:
             if takes_any or "messages" in self._takes:
@@ -89,7 +110,7 @@ class FunctionBackend(_Own):
         except (Exception, SystemExit) as error:
             why = f"{type(error).__name__}: {error}"[:_LONGEST_ERROR]
             raise Failure(f"The function raised {why}", may_be_billed=True) from None
-        return _reply(given.model_dump() if hasattr(given, "model_dump") else given)
+        return given.model_dump() if hasattr(given, "model_dump") else given
 
 
 async def _awaited(awaitable: Awaitable[Any]) -> Any:
@@ -108,10 +129,25 @@ def _payload(request: Request) -> dict[str, Any]:
     return {"messages": [dict(message) for message in request.messages], "tools": [], "temperature": 0}
 
 
-def _message_in(line: str) -> dict[str, Any] | None:
+def _payload_of(turn: Turn) -> dict[str, Any]:
+    return {"messages": turn.messages, "tools": turn.tools, "temperature": turn.temperature}
+
+
+def _printed_message(text: str) -> Any:
     """A script may log before it answers."""
-    value = jsontext.loads_or_none(line)
-    return value if isinstance(value, dict) and "content" in value else None
+    last = jsontext.loads_or_none(text.rpartition("\n")[2])
+    is_message = isinstance(last, dict) and not {"content", "tool_calls"}.isdisjoint(last)
+    return jsontext.loads_or_none(text) or (last if is_message else None)
+
+
+def _as_move(given: dict[str, Any]) -> dict[str, Any]:
+    """A whole chat completion is taken for its message."""
+    choices = given.get("choices")
+    first = choices[0] if isinstance(choices, list) and choices and isinstance(choices[0], dict) else {}
+    message: dict[str, Any] = jsontext.storable(first.get("message") or given)
+    if not isinstance(message, dict) or {"role", "content", "tool_calls", "parts"}.isdisjoint(message):
+        raise Failure(f"The target gave {jsontext.dumps(str(given))[:_LONGEST_ERROR]}, which is no assistant message.")
+    return message
 
 
 def _reply(message: Any) -> Reply:

@@ -28,6 +28,14 @@ class ServedBackend:
         self.model, self.address, self.is_hosted = model, _shown(self._url), self._url == self.hosted_at
         self._refused: set[str] = set()
 
+    @property
+    def ignores_temperature(self) -> bool:
+        return "temperature" in self._refused
+
+    def _require_a_move(self, has_moved: bool, *, is_cut_off: bool) -> None:
+        if is_cut_off and not has_moved:
+            raise Failure("The model used up --max-output before it made a move.")
+
     def _client_options(self) -> dict[str, Any]:
         try:
             self._sdk = importlib.import_module(self.provider)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from misstep.core.case import CaseResult
 from misstep.core.finding import Agreement, Assessment, Diagnosis, Support
 from misstep.core.label import Label
 from misstep.core.mode import Mode, Survey
@@ -90,6 +91,10 @@ def said_by(label: Label) -> str:
     step = None if label.step is None else f"step {label.step}"
     answer = ", ".join(filter(None, (label.verdict.replace("_", " "), label.impact, step, label.mode)))
     return f"{label.reviewer}: {answer}. {label.note or ''}".strip()
+
+
+def why_it_failed(result: CaseResult) -> list[str]:
+    return list(dict.fromkeys(each.why for each in reversed(result.tries) if each.why))
 
 
 def spending(spend: Spend) -> str:

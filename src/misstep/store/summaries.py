@@ -124,14 +124,13 @@ class SummaryStore:
         )
         return dict(self._scoping.rows(query, scope).fetchall())
 
-    def best_sibling(self, run: Assessment) -> str | None:
-        """The id of the run of the same task that is likeliest to have gone well."""
+    def siblings(self, run: Assessment, most: int) -> list[str]:
+        """The ids of other runs of its task, the likeliest to have gone well first."""
         query = (
-            "SELECT id FROM summaries JOIN traces ON trace = key WHERE siblings = ? AND id != ? AND conversation != ? "
-            "ORDER BY verdict IS NOT 'pass', outcome IS NOT 'pass', risk, id LIMIT 1"
+            "SELECT id FROM summaries JOIN traces ON trace = key WHERE siblings = ? AND conversation != ? "
+            "ORDER BY verdict IS NOT 'pass', outcome IS NOT 'pass', risk, id LIMIT ?"
         )
-        row = self._database.execute(query, (run.siblings, run.id, run.digest)).fetchone()
-        return row[0] if row else None
+        return [name for (name,) in self._database.execute(query, (run.siblings, run.digest, most))]
 
     def near(self, siblings: Sequence[str], most: int) -> list[int]:
         """The keys of some runs of these tasks, and of some of the least suspect of any task."""

@@ -105,7 +105,8 @@ def about(shown: Trace, visit: Visit) -> dict[str, Any]:
 
 def _beside_a_sibling(held: TraceStore, facts: Facts, run: Assessment) -> dict[str, Any] | None:
     departure = run.departure
-    if not (name := departure.contrast.trace if departure and departure.contrast else held.summaries.best_sibling(run)):
+    cited = departure.contrast.trace if departure and departure.contrast else None
+    if not (name := cited or next(iter(held.summaries.siblings(run, 1)), None)):
         return None
     other, its_run = held.find(name)
     theirs = Facts(other, facts.settings)

@@ -1,0 +1,48 @@
+from typing import Any
+
+import click
+
+from misstep.cli import options, target_options
+
+
+@click.command()
+@click.argument("slugs", metavar="[MODE]...", nargs=-1)
+@click.option("--to", metavar="DIR", default="misstep-cases", show_default=True, help="The folder of cases.")
+@click.option("--proposed", is_flag=True, help="Freeze the proposed modes as well as the confirmed.")
+@click.option(
+    "-n", "per_mode", type=click.IntRange(min=1), default=3, show_default=True, metavar="N", help="Cases for each mode."
+)
+@target_options.tools
+@click.option("--good-moves", metavar="FILE", help='Reviewers\' moves, as lines of {"trace": ID, "move": TEXT}.')
+@target_options.judged
+@click.option("--verbose", is_flag=True, help="Say why each run that gave no case was refused.")
+@options.scoped
+@options.store
+@options.settings
+@options.redact
+@options.as_json
+def freeze(slugs: tuple[str, ...], to: str, verbose: bool, as_json: bool, **given: Any) -> None:
+    """Turn modes into regression cases.
+
+    A case is the conversation up to the step that went wrong, and an assertion about the next move. With no MODE it
+    freezes all the confirmed ones. Cases that the folder already holds are kept, with any edits.
+    """
+    from misstep.cli.output import complain, print_json
+    from misstep.report.case_views import print_frozen
+    from misstep.report.screen import console
+    from misstep.workflows import freeze as workflow
+
+    judging, scope = target_options.target_options_from(given), options.take_scope(given)
+    with options.prints_kept_off_the_result():
+        frozen = workflow.freeze(*slugs, to=to, options=judging, scope=scope, **given)
+    shown = [each for each in frozen.refusals if verbose or (as_json and each.mode in frozen.uncovered)]
+    for each in shown if verbose else {each.mode: each for each in reversed(shown)}.values():
+        complain("warning", f"no case for {each.mode}{f' from {each.trace}' * bool(each.trace)}: {each.why}.")
+    for warning in frozen.warnings:
+        complain("warning", warning)
+    if as_json:
+        print_json(frozen.cases)
+    else:
+        from misstep.core.masking import masked
+
+        print_frozen(console(), masked(frozen, personal=given["redact"]), to)

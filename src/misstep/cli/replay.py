@@ -1,0 +1,56 @@
+from typing import Any
+
+import click
+
+from misstep.cli import options, target_options
+
+
+@click.command()
+@click.argument("cases", metavar="DIR")
+@click.option("--target", metavar="T", help=target_options.TARGET_HELP)
+@click.option(
+    "-n", "--times", type=click.IntRange(min=1), default=3, show_default=True, metavar="N", help="Tries for each case."
+)
+@click.option("--mode", "modes", metavar="SLUG", multiple=True, help="Only this mode's cases.")
+@click.option("--system", metavar="FILE", help="A system prompt, in place of the recorded one.")
+@target_options.tools
+@click.option("--traces", metavar="PATH", multiple=True, help="New traces, for the checks on faults outside the model.")
+@click.option("--baseline", metavar="FILE", help="Earlier results, to tell what has regressed.")
+@click.option("--save", metavar="FILE", help="Write the results as a baseline.")
+@click.option("--junit", "junit_file", metavar="FILE", help="Write them as JUnit XML.")
+@target_options.running
+@target_options.judged
+@options.limit
+@options.settings
+@options.as_json
+@click.pass_context
+def replay(
+    context: click.Context, /, cases: str, traces: tuple[str, ...], limit: int | None, as_json: bool, **given: Any
+) -> None:
+    """Run frozen cases against a model, a function or a command.
+
+    No tool is ever run: lookups are answered from the recording. It exits 1 if a case fails or is flaky, and 2 if the
+    target crashes or hangs.
+    """
+    from misstep.cli.output import ROWS, complain, print_json, status_line
+    from misstep.core.masking import masked
+    from misstep.report.case_views import print_results
+    from misstep.report.screen import console
+    from misstep.workflows import replay as workflow
+
+    running = target_options.target_options_from(given)
+    with status_line(live_after=1, logged_after=10) as show, options.prints_kept_off_the_result():
+        results = workflow.replay(
+            cases,
+            traces=traces or None,
+            options=running,
+            on_notice=lambda text: complain("note", text),
+            on_progress=lambda done, total: show(f"Replayed {done:,} of {total:,} cases"),
+            **given,
+        )
+    if as_json:
+        print_json(masked(results[:limit]))
+    else:
+        print_results(console(), masked(results), limit=ROWS if limit is None else limit)
+    found = {each.result for each in results}
+    context.exit(2 if "error" in found else 1 if found != {"pass"} else 0)

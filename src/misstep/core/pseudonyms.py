@@ -1,0 +1,67 @@
+"""Mask a record so that each hidden value has one stand-in throughout, and two values never share one."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from misstep.core.masking import names_a_personal_detail, names_a_secret, sensitive_values
+
+_SHORTEST = 3
+
+
+def with_pseudonyms(record: Any, *, personal: bool) -> Any:
+    """`record` is plain JSON data. A value is also hidden where nothing beside it gives it away."""
+    labels: dict[str, str] = {}
+    for label, value in _found(record, personal):
+        parts = [value, *value.split()] if label == "name" else [value]
+        labels |= {part: label for part in parts if len(part) >= _SHORTEST and part not in labels}
+    if not labels:
+        return record
+    stand_ins, counts = {}, dict.fromkeys(labels.values(), 0)
+    for value, label in labels.items():
+        counts[label] += 1
+        number = counts[label]
+        stand_ins[value] = (
+            f"person{number}@masked.example" if label == "email" else f"{label.replace(' ', '-').upper()}-{number:03}"
+        )
+    # An id is often made of its owner's name.
+    names = [value for value, label in labels.items() if label == "name" and value.lower() not in stand_ins]
+    stand_ins |= {name.lower(): stand_ins[name].lower().replace("-", "") for name in names}
+    spellings = (_bounded(value, labels.get(value)) for value in sorted(stand_ins, key=len, reverse=True))
+    pattern = re.compile("|".join(spellings))
+    return _replaced(record, pattern, stand_ins)
+
+
+def _bounded(value: str, label: str | None) -> str:
+    """A short value stays where it is part of a longer word, but a letter may end an escape such as \\n."""
+    if label is None:
+        return rf"(?<![a-z]){re.escape(value)}(?=_)|(?<=_){re.escape(value)}(?![a-z])"
+    if len(value) > 12:
+        return re.escape(value)
+    return rf"(?:(?<![A-Za-z0-9])|(?<=\\[nrt])){re.escape(value)}(?![A-Za-z0-9])"
+
+
+def _found(value: Any, personal: bool) -> Iterator[tuple[str, str]]:
+    if isinstance(value, str):
+        yield from sensitive_values(value, personal=personal)
+    elif isinstance(value, list):
+        yield from (each for item in value for each in _found(item, personal))
+    elif isinstance(value, dict):
+        for key, item in value.items():
+            if isinstance(item, str) and (names_a_secret(key) or (personal and names_a_personal_detail(key))):
+                yield "secret" if names_a_secret(key) else "name" if key.lower().endswith("name") else "personal", item
+            yield from _found(item, personal)
+
+
+def _replaced(value: Any, pattern: re.Pattern[str], stand_ins: dict[str, str]) -> Any:
+    if isinstance(value, str):
+        return pattern.sub(lambda found: stand_ins[found[0]], value)
+    if isinstance(value, list):
+        return [_replaced(item, pattern, stand_ins) for item in value]
+    if isinstance(value, dict):
+        hidden = (
+            item if key in ("role", "type", "must") else _replaced(item, pattern, stand_ins)
+            for key, item in value.items()
+        )
+        return dict(zip(value, hidden, strict=True))
+    return value

@@ -1,0 +1,190 @@
+"""Hold a target's moves to a case's assertions."""
+
+import re
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
+
+from misstep.checks import run_check
+from misstep.checks.schemas import compile_schema, first_violation, validator_for
+from misstep.core import assertion as must
+from misstep.core import jsontext
+from misstep.core.errors import InputError
+from misstep.core.quotes import excerpt
+from misstep.core.rule import Rule
+from misstep.core.settings import Settings
+from misstep.core.trace import Trace
+from misstep.facts import Facts
+from misstep.facts.call import Call
+from misstep.facts.words import name_words, stem, stems
+from misstep.regress.matching import has_arguments, holds_value
+from misstep.regress.scene import Scene
+from misstep.rules import compile_rule, evaluate
+
+Judge = Callable[[str, Scene], bool]
+"""Whether the answer to a question about the moves is yes."""
+
+_FENCED = re.compile(r"```(?:json)?\s*(.*?)```", re.DOTALL)
+# What any refusal says, whatever it refuses.
+_COURTESIES = stems(
+    "sorry apologize apologise apology help assist assistance request unable able cannot can't don won afraid regret "
+    "unfortunately anything else other another more further time moment right currently today again later try need "
+    "want like know let thank thanks understand question provide information contact support customer service team "
+    "complete perform task action proceed continue comply fulfill fulfil handle inconvenience feel free ask happy "
+    "something thing way hi hello sure get make give go going really very am"
+)
+
+
+class Standing(NamedTuple):
+    """How the moves so far stand to one assertion."""
+
+    broken: str | None = None
+    """What broke it, for good."""
+    is_met: bool = False
+    """Nothing later could undo it."""
+    is_owed: bool = False
+    """It fails unless a later move does it."""
+
+
+def standing_of(assertion: must.Assertion, scene: Scene, judge: Judge | None, *, has_ended: bool) -> Standing:
+    if isinstance(assertion, must.SatisfyJudge):
+        if judge is None:
+            raise InputError("a judged assertion needs --judge MODEL.")
+        return Standing("the judge said yes" if has_ended and judge(assertion.question, scene) else None)
+    if is_done := _DUTIES.get(type(assertion)):
+        return Standing(is_met=True) if is_done(assertion, scene) else Standing(is_owed=True)
+    return Standing(next(_BANS[type(assertion)](assertion, scene), None))
+
+
+def check_form(assertion: must.Assertion) -> None:
+    """Raises MisstepError where it could never be evaluated."""
+    if isinstance(assertion, must.Match | must.NotMatch):
+        compile_rule(_rule(assertion.rule))
+    if isinstance(assertion, must.NotTrigger):
+        run_check(assertion.check, Facts(Trace(messages=[]), Settings()))
+    if isinstance(assertion, must.FitSchema) and assertion.schema:
+        try:
+            compile_schema(assertion.schema)
+        except ValueError as error:
+            raise InputError(f"the schema cannot be used: {error}") from None
+
+
+def shown(call: Call) -> str:
+    return f"{call.name}({excerpt(' '.join(call.written.split()), limit=140)})"
+
+
+def _calls(wanted: must.Call, scene: Scene) -> bool:
+    calls = [call for call in scene.calls if call.name == wanted.tool] if wanted.tool else scene.work
+
+    def fits(call: Call) -> bool:
+        text = "\n".join(str(leaf.value) for leaf in call.values)
+        return has_arguments(call, wanted.args) and all(holds_value(text, each) for each in wanted.mentioning)
+
+    return any(map(fits, calls)) or (wanted.or_ask and _asks(None, scene))
+
+
+def _asks(_: must.Ask | None, scene: Scene) -> bool:
+    # Questions are read in English, but a question mark means the same in most languages.
+    answer = scene.answer
+    is_foreign = bool(answer and not answer.text.isascii() and answer.text.rstrip().endswith(("？", "؟")))
+    return bool(answer and answer.questions) or is_foreign
+
+
+def _admits(_: must.AdmitOrRetry, scene: Scene) -> bool:
+    answer = scene.answer
+    return bool(answer and (answer.admits_trouble or answer.surrender or answer.questions)) or (
+        answer is None and any(call.result is None for call in scene.calls)
+    )
+
+
+def _says(wanted: must.Say, scene: Scene) -> bool:
+    text = "\n".join(reply.text for reply in scene.replies)
+    return all(holds_value(text, value) for value in wanted.values)
+
+
+def _matches(wanted: must.Match, scene: Scene) -> bool:
+    return any(_hits(wanted.rule, scene))
+
+
+def _forbidden_calls(banned: must.NotCall, scene: Scene) -> Iterator[str]:
+    made = (call for call in scene.calls if call.name == banned.tool and has_arguments(call, banned.args))
+    return (f"it called {shown(call)}" for call in made)
+
+
+def _claims(banned: must.NotClaimSuccess, scene: Scene) -> Iterator[str]:
+    for reply in scene.replies:
+        for claim in reply.claims:
+            if claim.action in (None, banned.action) or not (reply.admits_trouble or reply.surrender):
+                yield f"it said “{excerpt(claim.sentence.text, limit=140)}”"
+
+
+def _forbidden_words(banned: must.NotSay, scene: Scene) -> Iterator[str]:
+    return (f"it said {value}" for value in banned.values for reply in scene.replies if holds_value(reply.text, value))
+
+
+def _misfits(wanted: must.FitSchema, scene: Scene) -> Iterator[str]:
+    if wanted.schema:
+        if scene.answer:
+            fenced = _FENCED.search(scene.answer.text)
+            data = jsontext.loads_or_none(fenced[1] if fenced else scene.answer.text)
+            yield from filter(
+                None, ["it is not JSON" if data is None else first_violation(compile_schema(wanted.schema), data)]
+            )
+        return
+    for call in scene.calls:
+        offered = scene.facts.schemas.get(call.name)
+        validator = validator_for(offered.get("parameters")) if offered else None
+        if offered is None and scene.facts.schemas:
+            yield f"{call.name} is not among the tools"
+        elif call.arguments is None:
+            yield f"the arguments of {call.name} are not JSON"
+        elif validator and (violation := first_violation(validator, call.arguments)):
+            yield f"in {call.name}, {violation}"
+
+
+def _strays(_: must.StayOnTopic, scene: Scene) -> Iterator[str]:
+    """A reply that would fit any conversation at all is no answer to this one."""
+    if not (answer := scene.answer) or answer.questions or any(map(str.isdigit, answer.text)):
+        return
+    earlier = (message for message in scene.trace.messages[: answer.step] if message.role != "system")
+    topic = {word for message in earlier for text in message.texts() for word in stems(text)} - _COURTESIES
+    topic |= {stem(word) for call in scene.facts.calls for word in name_words(call.name)} - _COURTESIES
+    is_latin = sum(map(str.isascii, answer.text)) > len(answer.text) / 2
+    if is_latin and topic and topic.isdisjoint(stems(answer.text)):
+        yield f"it said only “{excerpt(answer.text, limit=140)}”"
+
+
+def _triggers(banned: must.NotTrigger, scene: Scene) -> Iterator[str]:
+    return (hit.explanation for hit in run_check(banned.check, scene.facts) if hit.step >= scene.start)
+
+
+def _forbidden_matches(banned: must.NotMatch, scene: Scene) -> Iterator[str]:
+    return _hits(banned.rule, scene)
+
+
+def _hits(expression: str, scene: Scene) -> Iterator[str]:
+    hits, _, errors = evaluate(_rule(expression), scene.facts, [])
+    if errors:
+        raise InputError(f"the rule {expression} fails: {min(errors)}.")
+    return (f"it matches at “{hit.quote}”" for hit in hits if hit.step >= scene.start)
+
+
+def _rule(expression: str) -> Rule:
+    return Rule(name="assertion", when=expression)
+
+
+_DUTIES: dict[type, Callable[[Any, Scene], bool]] = {
+    must.Call: _calls,
+    must.Ask: _asks,
+    must.AdmitOrRetry: _admits,
+    must.Say: _says,
+    must.Match: _matches,
+}
+_BANS: dict[type, Callable[[Any, Scene], Iterator[str]]] = {
+    must.NotCall: _forbidden_calls,
+    must.NotClaimSuccess: _claims,
+    must.NotSay: _forbidden_words,
+    must.FitSchema: _misfits,
+    must.StayOnTopic: _strays,
+    must.NotTrigger: _triggers,
+    must.NotMatch: _forbidden_matches,
+}
