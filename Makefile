@@ -1,6 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 MODELS := .venv/models
+INSPECT := .venv/inspect
 
 .PHONY: demo test lint bench models
 
@@ -25,8 +26,8 @@ bench: .venv/.runtime
 	$(BIN)/python benchmarks/rates.py
 	$(BIN)/python benchmarks/pages.py
 
-# A real model server and an embedding model, for the tests that otherwise skip. About 1.3 GB.
-models: .venv/.dev $(MODELS)/llama $(MODELS)/tiny.gguf
+# A real model server, an embedding model and Inspect AI, for the tests that otherwise skip. About 1.7 GB.
+models: .venv/.dev $(MODELS)/llama $(MODELS)/tiny.gguf $(INSPECT)/.installed
 	$(BIN)/hf download --quiet Xenova/all-MiniLM-L6-v2 tokenizer.json onnx/model.onnx
 
 $(BIN)/python:
@@ -40,6 +41,12 @@ $(BIN)/python:
 .venv/.dev: pyproject.toml constraints.txt | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt -e '.[dev]'
 	@touch $@ .venv/.runtime
+
+# An environment of its own, since Inspect AI's dependencies conflict with constraints.txt.
+$(INSPECT)/.installed: pyproject.toml constraints-inspect.txt | $(BIN)/python
+	$(BIN)/python -m venv $(INSPECT)
+	$(INSPECT)/bin/python -m pip install --quiet --disable-pip-version-check -c constraints-inspect.txt inspect_ai -e .
+	@touch $@
 
 $(MODELS)/llama:
 	micromamba create --yes --quiet --prefix $(CURDIR)/$@ --override-channels --channel conda-forge 'llama.cpp=*=cpu*'
