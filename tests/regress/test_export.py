@@ -139,8 +139,9 @@ def test_promptfoo_is_given_no_case_text_where_it_would_render_it(export, home):
     [test] = json.loads((home / "out/tests.json").read_text())
     get_prompt = runpy.run_path("out/prompt.py")["get_prompt"]
     made = get_prompt({"vars": test["vars"], "provider": {"id": "openai:gpt-4.1-mini"}})
-    rendered = " ".join([made["prompt"], test["description"], *test["vars"].values(), *test["metadata"].values()])
+    rendered = " ".join([test["description"], *test["vars"].values(), *test["metadata"].values()])
     assert not set(rendered) & set("{}:")
+    assert made["prompt"] == "[]"
     [(key, request)] = made["config"].items()
     assert key == "passthrough"
     assert request["messages"][1]["content"] == request["tools"][0]["function"]["description"] == MARKUP
