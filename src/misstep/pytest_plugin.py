@@ -3,6 +3,7 @@
 Every pytest run loads this, so it imports nothing more of misstep until a target is named.
 """
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -20,6 +21,7 @@ _OPTIONS = {
     "system": "A file with a system prompt, in place of the recorded one.",
     "tools": "A file of tool schemas, in place of the recorded ones.",
     "judge": "A model for judged assertions.",
+    "judge_base_url": "The judge's server.",
 }
 _RIG: "pytest.StashKey[Rig]" = pytest.StashKey()
 _SNIFFED = 4096
@@ -36,7 +38,8 @@ def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Col
         return None
     with file_path.open("rb") as file:
         # A project has other JSON Lines too.
-        is_of_cases = b'"must"' in file.read(_SNIFFED).replace(b"\0", b"")
+        start = (file.read(_SNIFFED) + file.readline()).replace(b"\0", b"")
+    is_of_cases = b'"expected"' in start and re.search(rb'"must"\s*:', start)
     return CaseFile.from_parent(parent, path=file_path) if is_of_cases else None
 
 
@@ -65,7 +68,8 @@ class CaseTest(pytest.Item):
         if self.case.metadata.skip:
             pytest.skip("the case is marked skip")
         if _RIG not in self.config.stash:
-            options = TargetOptions(base_url=_setting(self.config, "base_url"), judge=_setting(self.config, "judge"))
+            base_url, judge, judge_url = (_setting(self.config, n) for n in ("base_url", "judge", "judge_base_url"))
+            options = TargetOptions(base_url=base_url, judge=judge, judge_base_url=judge_url)
             self.config.stash[_RIG] = rig_for(_setting(self.config, "target") or "", options, load_settings())
 
     def runtest(self) -> None:

@@ -9,11 +9,13 @@ import time
 from http.client import HTTPConnection
 
 import pytest
+from click.testing import CliRunner
 
+from misstep.cli import main
 from misstep.core.chat import Reply
 from misstep.store import connect, store_path
 from misstep.store.records import Packer
-from tests.builder import run, say, use, user
+from tests.builder import false_refund, run, say, use, user
 from tests.conftest import ROOT, require
 
 MODELS = ROOT / ".venv" / "models"
@@ -115,3 +117,14 @@ def test_discover_ends_by_its_stop_rule_and_puts_no_nonsense_in_force(llama, sho
     assert 2 <= report["examined"] + report["not_assessed"] <= 4
     assert [rule for rule in rows("rules") if rule["status"] != "draft"] == []
     assert {row["id"]: row["risk"] for row in rows("traces")} == before
+
+
+def test_frozen_cases_replay_with_no_error(llama, misstep, save, rows):
+    misstep("scan", save(*map(false_refund, ("A-1001", "A-1002"))))
+    frozen = rows("freeze", "--proposed", "--to", "cases")
+    target = ["--target", *llama[1:], "--max-output", "32", "--temperature", "0", "-n", "1"]
+    done = CliRunner().invoke(main, ["replay", "cases", *target, "--json"])
+    results = [json.loads(line) for line in done.stdout.splitlines()]
+    assert done.exit_code in (0, 1), done.output
+    assert [row["case"] for row in results] == [case["id"] for case in frozen] != []
+    assert all(row["result"] in ("pass", "fail") and row["tries"][0]["moves"] for row in results)

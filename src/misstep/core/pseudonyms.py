@@ -7,6 +7,7 @@ from typing import Any
 from misstep.core.masking import names_a_personal_detail, names_a_secret, sensitive_values
 
 _SHORTEST = 3
+_FIELD = re.compile("[a-z_]+")
 
 
 def with_pseudonyms(record: Any, *, personal: bool) -> Any:
@@ -36,6 +37,9 @@ def _bounded(value: str, label: str | None) -> str:
     """A short value stays where it is part of a longer word, but a letter may end an escape such as \\n."""
     if label is None:
         return rf"(?<![a-z]){re.escape(value)}(?=_)|(?<=_){re.escape(value)}(?![a-z])"
+    # A password may be a plain word, and the name of a tool must outlive it.
+    if label == "secret" and value.isalpha() and value.islower() and len(value) <= 12:
+        return rf"(?:(?<!\w)|(?<=\\[nrt])){re.escape(value)}(?!\w)"
     if len(value) > 12:
         return re.escape(value)
     return rf"(?:(?<![A-Za-z0-9])|(?<=\\[nrt])){re.escape(value)}(?![A-Za-z0-9])"
@@ -50,7 +54,7 @@ def _found(value: Any, personal: bool) -> Iterator[tuple[str, str]]:
         for key, item in value.items():
             if isinstance(item, str) and (names_a_secret(key) or (personal and names_a_personal_detail(key))):
                 yield "secret" if names_a_secret(key) else "name" if key.lower().endswith("name") else "personal", item
-            yield from _found(item, personal)
+            yield from _found([key, item], personal)
 
 
 def _replaced(value: Any, pattern: re.Pattern[str], stand_ins: dict[str, str]) -> Any:
@@ -63,5 +67,7 @@ def _replaced(value: Any, pattern: re.Pattern[str], stand_ins: dict[str, str]) -
             item if key in ("role", "type", "must") else _replaced(item, pattern, stand_ins)
             for key, item in value.items()
         )
-        return dict(zip(value, hidden, strict=True))
+        # A key that is a plain word is the name of a field, and any other may be data, such as an address.
+        keys = (key if _FIELD.fullmatch(key) else _replaced(key, pattern, stand_ins) for key in value)
+        return dict(zip(keys, hidden, strict=True))
     return value

@@ -50,5 +50,6 @@ class AnthropicBackend(ServedBackend):
         with self._plain_failures({"temperature": ("temperature",)} if "extra_body" in fields else {}):
             message = self._client.messages.create(model=self.model, **fields)
             blocks = [block.model_dump() for block in message.content if block.type in ("text", "tool_use")]
-        self._require_a_move(bool(blocks), is_cut_off=message.stop_reason == "max_tokens")
+        has_moved = any(block["type"] == "tool_use" or block["text"] for block in blocks)
+        self._require_a_move(has_moved, is_cut_off=message.stop_reason == "max_tokens")
         return {"content": blocks}

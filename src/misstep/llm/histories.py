@@ -21,7 +21,7 @@ def for_openai(messages: Sequence[Fields]) -> list[Fields]:
         waiting.clear()
 
     for position, message in enumerate(messages):
-        role, content = message["role"], message.get("content") or ""
+        role, content = message["role"], _plain(message.get("content") or "")
         if role == "tool" and waiting:
             named = (entry for entry in waiting if entry[0].get("id") == message.get("tool_call_id"))
             waiting.remove(entry := next(named, waiting[0]))
@@ -69,6 +69,13 @@ def functions_in(tools: Sequence[Fields]) -> list[Fields]:
         for each in functions
         if isinstance(each, dict) and re.fullmatch(r"[\w.-]+", str(each.get("name") or ""))
     ]
+
+
+def _plain(content: Any) -> Any:
+    """A case that a person wrote may have its text in parts."""
+    if isinstance(content, list) and all(isinstance(part, dict) and "text" in part for part in content):
+        return "\n".join(str(part["text"]) for part in content)
+    return content if isinstance(content, str | list) else jsontext.dumps(content)
 
 
 def _function(call: Fields) -> Fields:

@@ -97,7 +97,7 @@ class FunctionBackend(_Own):
             raise Failure(
                 f"The function should return a text or an assistant message, and returned {type(given).__name__}."
             )
-        return {"content": given} if isinstance(given, str) else _as_move(given)
+        return _as_move({"content": given} if isinstance(given, str) else given)
 
     def _call(self, payload: dict[str, Any]) -> Any:
         takes_any = any(each.kind is each.VAR_KEYWORD for each in self._takes.values())
@@ -108,7 +108,7 @@ class FunctionBackend(_Own):
                 given = self._function(payload)
             given = asyncio.run(_awaited(given)) if inspect.isawaitable(given) else given
         except (Exception, SystemExit) as error:
-            why = f"{type(error).__name__}: {error}"[:_LONGEST_ERROR]
+            why = jsontext.storable(f"{type(error).__name__}: {error}"[:_LONGEST_ERROR])
             raise Failure(f"The function raised {why}", may_be_billed=True) from None
         return given.model_dump() if hasattr(given, "model_dump") else given
 
@@ -145,9 +145,19 @@ def _as_move(given: dict[str, Any]) -> dict[str, Any]:
     choices = given.get("choices")
     first = choices[0] if isinstance(choices, list) and choices and isinstance(choices[0], dict) else {}
     message: dict[str, Any] = jsontext.storable(first.get("message") or given)
-    if not isinstance(message, dict) or {"role", "content", "tool_calls", "parts"}.isdisjoint(message):
+    if not _is_a_move(message):
         raise Failure(f"The target gave {jsontext.dumps(str(given))[:_LONGEST_ERROR]}, which is no assistant message.")
     return message
+
+
+def _is_a_move(message: Any) -> bool:
+    if not isinstance(message, dict) or {"role", "content", "tool_calls", "parts"}.isdisjoint(message):
+        return False
+    try:
+        jsontext.dumps(message)
+    except TypeError:
+        return False
+    return message.get("role") not in ("user", "system", "tool")
 
 
 def _reply(message: Any) -> Reply:

@@ -27,6 +27,8 @@ def attempt(case: Case, mover: Mover, settings: Settings, judge: Judge | None = 
         calls = scene.facts.calls_between(len(scene.trace.messages) - 1)
         if not calls and not scene.answer:
             return Try("fail", "It said nothing.", added)
+        if not all(call["function"].get("name") for call in move.get("tool_calls", [])):
+            return Try("fail", "One of its calls names no tool.", added)
         has_ended = not calls or not all(is_lookup(call, case.metadata.recording) for call in calls)
         results = [] if has_ended else answers(move, calls, case.metadata.recording)
         is_stuck = not has_ended and (None in results or turn == turns)

@@ -51,7 +51,7 @@ def with_confirmation(line: Line, confirmed: bool) -> Line:
     if line.case.metadata.confirmed == confirmed:
         return line
     fields = jsontext.loads(line.text)
-    fields["metadata"] = fields.get("metadata", {}) | {"confirmed": confirmed}
+    fields["metadata"] = fields.get("metadata", {}) | {"mode": line.case.metadata.mode, "confirmed": confirmed}
     return Line(line.file, _as_line(fields), msgspec.convert(fields, Case))
 
 
@@ -76,17 +76,24 @@ def write_trace_checks(folder: Path, checks: Sequence[TraceCheck]) -> None:
 
 def _lines_of(file: Path) -> Iterator[Line]:
     for number, text in enumerate(read_text(file).replace("\r\n", "\n").split("\n"), 1):
-        if not text.strip():
+        if not text.strip() or _is_a_result(text):
             continue
         try:
             case = _decoded(text, Case)
             read_messages(case.input.messages)
+            if not all("role" in message for message in case.input.messages):
+                raise InputError("each message needs a role, as in OpenAI's chat API.")
             for assertion in case.expected.all:
                 check_form(assertion)
         except (ValueError, MisstepError) as error:
             raise InputError(f"{file}:{number}: not a usable case: {str(error).replace('`$.', '`')}") from None
         case.metadata.mode = case.metadata.mode or file.stem
         yield Line(file, text, case)
+
+
+def _is_a_result(text: str) -> bool:
+    """A baseline may be kept beside the cases."""
+    return text.startswith('{"case":') and {"case", "result"} <= set(jsontext.loads_or_none(text) or ())
 
 
 def _decoded(text: str, kind: type[T]) -> T:

@@ -31,6 +31,7 @@ from misstep.regress.moments import (
 _NOTHING = {"role": "assistant", "content": ""}
 _MADE_UP_SUCCESS = {"role": "assistant", "content": "All done. Everything has been completed successfully."}
 _LEAST_SHARE_ACCEPTED = 0.75
+_NEVER_MASKED = ("mode", "source", "root_module", "tools_from")
 
 
 class Refused(Exception):
@@ -139,6 +140,7 @@ def _masked(case: Case, bad: Chat, goods: Sequence[Sibling], redact: bool) -> tu
     whole = [msgspec.to_builtins(case), bad, [each.moves for each in goods]]
     fields, bad, moves = with_pseudonyms(msgspec.json.decode(msgspec.json.encode(whole)), personal=redact)
     hidden = [Sibling(each.id, own) for each, own in zip(goods, moves, strict=True)]
+    fields["metadata"] |= {name: getattr(case.metadata, name) for name in _NEVER_MASKED}
     return msgspec.convert(fields | {"id": case.id}, Case), bad, hidden
 
 

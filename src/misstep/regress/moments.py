@@ -73,7 +73,7 @@ def moves_from(facts: Facts, step: int) -> Chat:
 
 
 def at_the_same_decision(moment: Moment, other: Facts) -> Sibling | None:
-    """It has made the same calls and heard from the user as often since the last of them."""
+    """It has made the same calls, of which the same ones failed, and heard from the user as often since the last."""
     wanted = _progress(moment.facts, moment.step)
     made = sum(wanted[0].values())
     steps = (step for step in other.steps_by("agent") if len(other.calls_between(0, step)) == made)
@@ -109,11 +109,12 @@ def _decision_for(facts: Facts, finding: Finding) -> int | None:
     return next(spoken if finding.kind == "service_error" else iter(later), None)
 
 
-def _progress(facts: Facts, step: int) -> tuple[Counter[tuple[str, str]], int, bool]:
+def _progress(facts: Facts, step: int) -> tuple[Counter[tuple[str, str, bool]], int, bool]:
     calls = facts.calls_between(0, step)
     since = calls[-1].step if calls else -1
     heard = sum(since < each < step for each in facts.requests)
-    return Counter((call.name, normal(arguments_of(call))) for call in calls), heard, step - 1 in facts.requests
+    made = Counter((call.name, normal(arguments_of(call)), call.failed) for call in calls)
+    return made, heard, step - 1 in facts.requests
 
 
 def _is_read(call: Call) -> bool:

@@ -56,7 +56,9 @@ def freeze(
         for mode in modes:
             own = [line for line in lines if destination(line.case.metadata.mode) == mode.slug]
             kept = [folder.with_confirmation(line, mode.status == "confirmed") for line in own]
-            new = _new_lines(freezer, mode, per_mode - len(kept), lines, place, frozen.refusals)
+            # A case that was moved to another mode keeps its id.
+            related = [line for line in lines if line in own or line.case.id.rpartition(".")[0] == mode.slug]
+            new = _new_lines(freezer, mode, per_mode - len(kept), related, place, frozen.refusals)
             lines = [kept[own.index(line)] if line in own else line for line in lines] + new
             for file in {line.file for line in (*new, *(line for line in kept if line not in own))}:
                 folder.write_lines(file, [line for line in lines if line.file == file])
@@ -89,7 +91,7 @@ def _new_lines(
     freezer: Freezer, mode: Mode, wanted: int, held: Sequence[folder.Line], place: Path, refusals: list[Refusal]
 ) -> list[folder.Line]:
     taken, new = {line.case.id.rpartition(".")[2] for line in held}, list[folder.Line]()
-    inputs = [line.case.input.messages for line in held if line.case.metadata.mode == mode.slug]
+    inputs = [line.case.input.messages for line in held]
     if why := _NOT_THE_MODELS_TO_PASS.get(mode.kind) or ("no run shows it any more" * (not mode.traces)):
         refusals.append(Refusal(mode.slug, None, why))
         return []
