@@ -1,13 +1,24 @@
 PYTHON ?= python3
 BIN := .venv/bin
 MODELS := .venv/models
+EXAMPLE_MODE := success-claimed-after-issue_refund-failed
+EXAMPLE_TARGET := --target python:misstep.demo.agent:faulty
 INSPECT := .venv/inspect
 
 .PHONY: demo test lint bench models
 
 demo: .venv/.runtime
 	@$(BIN)/misstep demo
-	@echo "(Run '. $(BIN)/activate' first, to put misstep on your PATH.)"
+	@echo; echo '--- Confirm the first mode, and freeze it'
+	@$(BIN)/misstep modes confirm $(EXAMPLE_MODE) --store .misstep/demo.db
+	@$(BIN)/misstep freeze $(EXAMPLE_MODE) --to .misstep/cases --store .misstep/demo.db
+	@echo; echo '--- Replay: it fails'
+	@$(BIN)/misstep replay .misstep/cases $(EXAMPLE_TARGET); test $$? = 1
+	@echo; echo '--- Prove the cause'
+	@$(BIN)/misstep prove $(EXAMPLE_MODE) $(EXAMPLE_TARGET) --store .misstep/demo.db
+	@echo; echo '--- Replay with the fix in the prompt: it passes'
+	@$(BIN)/misstep replay .misstep/cases $(EXAMPLE_TARGET) --system examples/fixed-prompt.txt
+	@echo; echo "(Run '. $(BIN)/activate' first, to put misstep on your PATH.)"
 
 test: .venv/.dev
 	$(BIN)/pytest
@@ -25,6 +36,7 @@ bench: .venv/.runtime
 	$(BIN)/python benchmarks/reading.py
 	$(BIN)/python benchmarks/rates.py
 	$(BIN)/python benchmarks/pages.py
+	$(BIN)/python benchmarks/cases.py
 
 # A real model server, an embedding model and Inspect AI, for the tests that otherwise skip. About 1.7 GB.
 models: .venv/.dev $(MODELS)/llama $(MODELS)/tiny.gguf $(INSPECT)/.installed

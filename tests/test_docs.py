@@ -16,7 +16,11 @@ def test_the_docs_list_every_check_and_no_other():
 
 
 def test_the_docs_name_every_other_kind_of_finding():
-    assert [name for name in Catalogue() if name not in kinds() and f"`{name}`" not in page("docs/discovery.md")] == []
+    assert [
+        name
+        for name in Catalogue()
+        if name not in kinds() and f"`{name}`" not in page("docs/discovery.md") + page("docs/reviewing.md")
+    ] == []
 
 
 def test_the_example_settings_are_valid(home):

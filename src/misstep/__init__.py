@@ -23,11 +23,14 @@ if TYPE_CHECKING:
     from misstep.workflows.convert import convert
     from misstep.workflows.curate import decide_modes
     from misstep.workflows.discover import discover_modes
+    from misstep.workflows.export import export_cases
     from misstep.workflows.freeze import freeze
     from misstep.workflows.judge import judge_traces
     from misstep.workflows.label import import_labels
     from misstep.workflows.modes import survey
+    from misstep.workflows.probe import probe
     from misstep.workflows.profile import profile
+    from misstep.workflows.prove import prove
     from misstep.workflows.replay import grade, load_cases, replay
     from misstep.workflows.report import write_report
     from misstep.workflows.rules import decide_rules, list_rules, try_rules
@@ -68,13 +71,16 @@ __all__ = [
     "decide_modes",
     "decide_rules",
     "discover_modes",
+    "export_cases",
     "freeze",
     "grade",
     "import_labels",
     "judge_traces",
     "list_rules",
     "load_cases",
+    "probe",
     "profile",
+    "prove",
     "replay",
     "sample",
     "scan",
@@ -106,11 +112,14 @@ _HOMES = {
     "workflows.convert": ("convert",),
     "workflows.curate": ("decide_modes",),
     "workflows.discover": ("discover_modes",),
+    "workflows.export": ("export_cases",),
     "workflows.freeze": ("freeze",),
     "workflows.judge": ("judge_traces",),
     "workflows.label": ("import_labels",),
     "workflows.modes": ("survey",),
+    "workflows.probe": ("probe",),
     "workflows.profile": ("profile",),
+    "workflows.prove": ("prove",),
     "workflows.replay": ("grade", "load_cases", "replay"),
     "workflows.report": ("write_report",),
     "workflows.rules": ("decide_rules", "list_rules", "try_rules"),

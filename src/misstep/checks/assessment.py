@@ -3,6 +3,8 @@
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from misstep.checks.declared.output import answer_validator
 from misstep.checks.gaps import gaps_in
 from misstep.checks.registry import Check, checks, kinds
@@ -77,6 +79,9 @@ def _assess(trace: Trace, settings: Settings, own: Sequence[OwnCheck]) -> tuple[
         except Exception as error:
             gaps.append(_crash(f"Not assessed: check {each.kind.name}", error))
     own_findings, own_gaps = run_own(own, facts, findings)
+    # What a probe planted is the question that it asks, and no fault of the run's.
+    planted = {step for step, each in enumerate(facts.messages) if trace.generated and each.metadata.get("planted")}
+    findings = [replace(each, standing="note") if each.step in planted else each for each in findings]
     known = kinds() | {each.kind.name: each.kind for each in own}
     blank = Assessment(
         id=trace.id,
@@ -95,6 +100,7 @@ def _assess(trace: Trace, settings: Settings, own: Sequence[OwnCheck]) -> tuple[
         siblings=facts.siblings,
         digest=conversation_digest(trace.messages),
         synthetic=trace.synthetic,
+        generated=bool(trace.generated),
     )
     return diagnosed(blank, facts, findings + own_findings, known), facts
 

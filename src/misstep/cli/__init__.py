@@ -11,12 +11,15 @@ from misstep.cli.agreement import agreement
 from misstep.cli.convert import convert
 from misstep.cli.demo import demo
 from misstep.cli.discover import discover
+from misstep.cli.export import export
 from misstep.cli.freeze import freeze
 from misstep.cli.group import StagedGroup
 from misstep.cli.judge import judge
 from misstep.cli.label import label
 from misstep.cli.modes import modes
+from misstep.cli.probe import probe
 from misstep.cli.profile import profile
+from misstep.cli.prove import prove
 from misstep.cli.replay import replay
 from misstep.cli.report import report
 from misstep.cli.rules import rules
@@ -42,5 +45,5 @@ main.add_stage("Find failures", scan, rules, triage, demo)
 main.add_stage("Look into them", modes, traces, show, search, report)
 main.add_stage("Have them read", judge, discover, agent, mcp)
 main.add_stage("Review and measure", sample, serve, label, agreement, profile)
-main.add_stage("Keep them fixed", freeze, replay)
+main.add_stage("Keep them fixed", freeze, replay, prove, probe, export)
 main.add_stage("Move traces", convert)

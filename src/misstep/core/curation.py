@@ -1,9 +1,10 @@
-"""What people have decided about modes."""
+"""What people have decided about modes, and what replays have shown of them."""
 
 import re
 from collections.abc import Collection, Mapping, Sequence
 
 from misstep.core.mode import Decision, Mode, Status
+from misstep.core.proof import Proof
 from misstep.core.taxonomy import Severity, Side
 from misstep.core.trace import digest
 
@@ -14,13 +15,20 @@ _LONGEST_SLUG = 80
 class Curation:
     """The decisions, played in order."""
 
-    def __init__(self, decisions: Sequence[Decision] = (), last_seen: Mapping[str, Mode] | None = None) -> None:
+    def __init__(
+        self,
+        decisions: Sequence[Decision] = (),
+        last_seen: Mapping[str, Mode] | None = None,
+        proofs: Sequence[Proof] = (),
+    ) -> None:
         self.decisions = decisions
         self.last_seen = last_seen or {}
         """Each decided mode as it then stood, for when no run shows it any more."""
         self.titles: dict[str, str] = {}
         self.severities: dict[str, Severity] = {}
-        self.sides: dict[str, Side] = {}
+        self.proofs = {proof.mode: proof for proof in proofs}
+        """The latest for each mode. What a person sets comes before it."""
+        self.sides: dict[str, Side] = {slug: p.pattern.side for slug, p in self.proofs.items() if p.pattern}
         self.moves: list[Decision] = []
         """The merges and splits in force."""
         self.slugs = {slug for each in decisions for slug in (each.mode, each.into) if slug}

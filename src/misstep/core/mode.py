@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from misstep.core.finding import Agreement, Assessment, Contrast, Gap, Support
 from misstep.core.profile import Profile
+from misstep.core.proof import Proof
 from misstep.core.taxonomy import IMPACT_WEIGHTS, Category, Impact, Module, Severity, Side
 from misstep.core.trace import Outcome, Trace
 
@@ -101,6 +102,7 @@ class Mode(Struct, kw_only=True):
     reviewed: int = 0
     """How many of its runs people have found to fail."""
     history: list[Decision] = []
+    proof: Proof | None = None
 
 
 class Heading(Struct, kw_only=True):

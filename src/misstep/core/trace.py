@@ -82,6 +82,8 @@ class Trace(Struct, omit_defaults=True, kw_only=True):
     open: bool = False
     """The session may still be going on, so it is not blamed for how it ends."""
     synthetic: bool = False
+    generated: str | None = None
+    """How a probe made it. Such a run enters no rate, and nothing is learned from it."""
     invalid: str | None = None
     """Why the source marks the test itself as broken, where it does."""
     session: str | None = None

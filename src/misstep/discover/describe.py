@@ -9,6 +9,7 @@ from msgspec.structs import asdict, replace
 from misstep.core.curation import Curation
 from misstep.core.finding import Assessment, Diagnosis, Finding, Kind
 from misstep.core.mode import Evidence, Mode
+from misstep.core.proof import Proof
 from misstep.core.summary import Tally
 from misstep.core.taxonomy import Impact
 from misstep.discover.comparison import Population
@@ -37,7 +38,7 @@ def describe(
     named = [member for member in members if member.diagnosis.kind == lead.kind] or members
     first = named[0].diagnosis
     shown = _best_evidence(named, heading.impact, advice_terms["tool"])
-    return Mode(
+    mode = Mode(
         **{name: value for name, value in asdict(heading).items() if name != "test_fault"},
         of=population.size,
         module=first.module,
@@ -62,13 +63,22 @@ def describe(
         reviewed=sum(bool(trace.review and trace.review.verdict == "genuine") for trace, _, _ in members),
         history=curation.history(heading.slug),
     )
+    return _with_proof(mode, proof) if (proof := curation.proofs.get(mode.slug)) else mode
+
+
+def _with_proof(mode: Mode, proof: Proof) -> Mode:
+    mode = replace(mode, proof=proof, reproducibility=proof.reproducibility or mode.reproducibility)
+    if not (shown := proof.pattern) or proof.cause == proof.suspected:
+        return mode
+    facets = {name: getattr(shown, name) for name in ("module", "interaction", "category", "fix_vector")}
+    return replace(mode, fix=proof.explanation, **facets)
 
 
 def without_runs(mode: Mode) -> Mode:
     """Its words alone, which can outlast its traces."""
     nothing = {"pass": 0, "fail": 0}
     bare = replace(mode, runs=0, impacts={}, graded=nothing, evidence=[], counterexample=None, traces=[], reviewed=0)
-    return replace(bare, also_seen_as=[], nearest=None, history=[])
+    return replace(bare, also_seen_as=[], nearest=None, history=[], proof=None)
 
 
 def dormant(slug: str, of: int, curation: Curation) -> Mode:

@@ -24,7 +24,7 @@ class Patterns(NamedTuple):
 
 def sightings_in(run: Examined, siblings: Sequence[Examined], patterns: Patterns) -> list[Sighting]:
     """Those that do not stand are notes."""
-    if run.is_void or not run.assessment.steps:
+    if run.is_void or run.assessment.generated or not run.assessment.steps:
         return []
     outcome = run.assessment.outcome
     breaches = patterns.norms.of(run).breaches(run.sketch)

@@ -14,7 +14,7 @@ _READERS = ("judge:", "person:")
 def without_opinions(assessment: Assessment) -> Assessment:
     """As the checks and the comparison left it, before any judge or person spoke."""
     diagnoses = [
-        replace(each, cause=each.found_as or each.cause, found_as=None, dismissed=None)
+        replace(each, cause=each.found_as or each.cause, found_as=None, dismissed=None, status="suspected")
         for each in assessment.diagnoses
         if not each.by.startswith(_READERS)
     ]

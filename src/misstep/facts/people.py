@@ -10,6 +10,7 @@ from misstep.core.curation import Curation
 from misstep.core.finding import LABELLED, REVIEWED, Assessment, Diagnosis, Finding
 from misstep.core.judgement import beside_outcome
 from misstep.core.label import Consensus, Label
+from misstep.core.proof import Proof
 from misstep.core.summary import Alarm
 from misstep.core.taxonomy import Verdict, worst
 from misstep.facts.diagnosis import impact_of, worst_diagnosis
@@ -43,6 +44,7 @@ def with_people(
     """`splits` has the numbers of the splits whose rule holds of the run."""
     review = consensus_of(labels)
     diagnoses = [_curated(each, curation, splits, review) for each in assessment.diagnoses]
+    diagnoses = [_tested(each, curation.proofs.get(each.cause), assessment.id) for each in diagnoses]
     if review is None and diagnoses == assessment.diagnoses:
         return assessment
     root = next(
@@ -81,6 +83,14 @@ def _curated(diagnosis: Diagnosis, curation: Curation, splits: Collection[int], 
     if review and review.verdict not in (borne_out_by, "unsure"):
         return replace(diagnosis, dismissed="overruled")
     return replace(diagnosis, dismissed="rejected") if curation.status(slug) == "rejected" else diagnosis
+
+
+def _tested(diagnosis: Diagnosis, proof: Proof | None, trace: str) -> Diagnosis:
+    """Only the runs that were replayed take the result. To prove that another side is at fault refutes it."""
+    if proof is None or proof.result == "inconclusive" or trace not in proof.traces:
+        return diagnosis
+    side = proof.pattern.side if proof.pattern else "model"
+    return replace(diagnosis, status="proven" if proof.cause and side == diagnosis.side else "refuted")
 
 
 def _with_their_diagnoses(

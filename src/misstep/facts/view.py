@@ -164,6 +164,8 @@ class Facts:
     @cached_property
     def siblings(self) -> str | None:
         """The key that runs of one task share."""
+        if self.trace.generated:
+            return None
         if self.trace.task:
             return digest(self.trace.task)
         texts = (request.text for request in list(self.requests.values())[:2])

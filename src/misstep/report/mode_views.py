@@ -21,6 +21,7 @@ from misstep.report.wording import (
     grading,
     headline,
     one_line,
+    proved,
     support,
 )
 
@@ -103,6 +104,7 @@ def print_mode(screen: Console, mode: Mode, options: list[str]) -> None:
         ("Question", mode.question),
         ("Severity", Text.assemble((mode.severity, SEVERITY_STYLES[mode.severity]), f" ({impacts})" * bool(impacts))),
         ("Fault", fault(mode)),
+        ("Proof", proved(mode.proof) if mode.proof else None),
         ("Recurs", f"{mode.reproducibility}: {REPRODUCIBILITY[mode.reproducibility]}"),
         ("Tools", ", ".join(mode.tools) if len(mode.tools) > 1 else None),
         ("Fix", f"{change_kind(mode.fix_vector, mode.side).capitalize()}. {mode.fix}"),

@@ -7,6 +7,7 @@ from misstep.core.case import CaseResult
 from misstep.core.finding import Agreement, Assessment, Diagnosis, Support
 from misstep.core.label import Label
 from misstep.core.mode import Mode, Survey
+from misstep.core.proof import Proof
 from misstep.core.sample import Coverage
 from misstep.core.taxonomy import FIX_VECTOR_LABELS, Side
 from misstep.core.work import Spend
@@ -95,6 +96,10 @@ def said_by(label: Label) -> str:
 
 def why_it_failed(result: CaseResult) -> list[str]:
     return list(dict.fromkeys(each.why for each in reversed(result.tries) if each.why))
+
+
+def proved(proof: Proof) -> str:
+    return f"{proof.result.capitalize()}{f': the {proof.cause}' * bool(proof.cause)}. {proof.explanation}"
 
 
 def spending(spend: Spend) -> str:

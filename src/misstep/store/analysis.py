@@ -94,6 +94,7 @@ class AnalysisStore:
                     min(conversation) OVER (PARTITION BY e.task) AS lot,
                     row_number() OVER (PARTITION BY e.task ORDER BY graded DESC, conversation, id) AS place
                 FROM examinations AS e JOIN traces ON e.trace = key JOIN summaries AS s ON s.trace = key
+                WHERE NOT generated
             ) WHERE place <= ? ORDER BY any_graded DESC, lot, task, place LIMIT ?
         """
         return [self.examination(key) for (key,) in self._database.execute(query, (most_of_a_task, most)).fetchall()]

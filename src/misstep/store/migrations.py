@@ -142,7 +142,7 @@ MIGRATIONS = [
         ),
     ),
     Migration(
-        "decisions, samples and summaries",
+        "decisions, samples, cases, proofs and summaries",
         (
             "ALTER TABLE labels ADD graded TEXT",
             "ALTER TABLE labels ADD source TEXT",  # a place in the app, or the file that it was imported from
@@ -176,6 +176,7 @@ MIGRATIONS = [
                 trace INTEGER PRIMARY KEY REFERENCES traces ON DELETE CASCADE,
                 siblings TEXT,
                 synthetic INTEGER NOT NULL,
+                generated INTEGER NOT NULL,
                 risk REAL NOT NULL,
                 outcome TEXT,
                 verdict TEXT,
@@ -198,6 +199,16 @@ MIGRATIONS = [
                 hand_off TEXT NOT NULL,
                 twin TEXT NOT NULL,
                 invalid INTEGER NOT NULL
+            )
+            """,
+            "CREATE TABLE proofs (number INTEGER PRIMARY KEY, body BLOB NOT NULL)",
+            """
+            CREATE TABLE cases (
+                id TEXT PRIMARY KEY,
+                trace INTEGER NOT NULL REFERENCES traces ON DELETE CASCADE,
+                mode TEXT NOT NULL,
+                folder TEXT NOT NULL,
+                expected TEXT NOT NULL
             )
             """,
             "DROP TABLE IF EXISTS causes",

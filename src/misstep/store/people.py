@@ -1,4 +1,4 @@
-"""People's labels and decisions. Rows are only ever added."""
+"""People's labels and decisions, and proofs. Rows are only ever added."""
 
 import sqlite3
 from collections import defaultdict
@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from misstep.core.curation import Curation
 from misstep.core.label import PAGE, QUEUE, Label
 from misstep.core.mode import Decision, Mode
+from misstep.core.proof import Proof
 from misstep.core.times import stamp
 from misstep.store.records import Packer
 
@@ -31,7 +32,7 @@ class PeopleTables:
 
     def __init__(self, database: sqlite3.Connection) -> None:
         self._database, self._packer = database, Packer()
-        self._curation, self._decisions_played = Curation(), 0
+        self._curation, self._played = Curation(), (0, 0)
 
     def current(self, key: int | None = None) -> list[Label]:
         """Each reviewer's latest, on one trace or on all."""
@@ -84,12 +85,14 @@ class PeopleTables:
         return int(self._database.execute("SELECT trace FROM labels WHERE number = ?", (label.number,)).fetchone()[0])
 
     def curation(self) -> Curation:
-        (latest,) = self._database.execute("SELECT coalesce(max(number), 0) FROM decisions").fetchone()
-        if latest != self._decisions_played:
+        latest = self._database.execute("SELECT (SELECT count(*) FROM decisions), count(*) FROM proofs").fetchone()
+        if latest != self._played:
             rows = self._database.execute("SELECT number, body, modes FROM decisions ORDER BY number").fetchall()
             decisions = [replace(self._packer.unpack(body, Decision), number=number) for number, body, _ in rows]
             seen = {mode.slug: mode for *_, modes in rows for mode in self._packer.unpack(modes, list[Mode])}
-            self._curation, self._decisions_played = Curation(decisions, seen), rows[-1][0] if rows else 0
+            bodies = self._database.execute("SELECT body FROM proofs ORDER BY number")
+            proofs = [self._packer.unpack(body, Proof) for (body,) in bodies]
+            self._curation, self._played = Curation(decisions, seen, proofs), (len(decisions), len(proofs))
         return self._curation
 
     def add_decision(self, decision: Decision, modes: Sequence[Mode] = ()) -> Decision:
@@ -97,6 +100,9 @@ class PeopleTables:
         row = (self._packer.pack(decision), self._packer.pack(modes))
         number = self._database.execute("INSERT INTO decisions VALUES (NULL, ?, ?)", row).lastrowid
         return replace(decision, number=number or 0)
+
+    def add_proof(self, proof: Proof) -> None:
+        self._database.execute("INSERT INTO proofs VALUES (NULL, ?)", (self._packer.pack(proof),))
 
     def splits_of(self, key: int) -> set[int]:
         """The splits whose rule holds of a trace."""

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from misstep.core.errors import StoreError
 from misstep.core.label import PAGE, QUEUE, Label
 from misstep.core.mode import Decision, Mode
+from misstep.core.proof import Proof
 from misstep.store.analysis import AnalysisStore
 from misstep.store.database import transaction
 from misstep.store.people import PeopleTables
@@ -64,6 +65,11 @@ class ReviewStore:
                 for move in now.moves if each.action == "reopen" and now.moves != before.moves else ():
                     self._restate_mode(now.destination(move.into or ""))
         return stored
+
+    def add_proof(self, proof: Proof) -> None:
+        with transaction(self._database):
+            self._people.add_proof(proof)
+            self._restate_mode(proof.mode)
 
     def extend_split(self, split: int, answers: Mapping[int, bool]) -> None:
         with transaction(self._database):

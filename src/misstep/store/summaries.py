@@ -45,7 +45,7 @@ class SummaryStore:
         root, review = run.diagnosis, run.review
         placed = next((each for each in (root, *run.causes) if each in run.causes), None)
         row = (
-            *(key, run.siblings, run.synthetic, run.risk, run.outcome),
+            *(key, run.siblings, run.synthetic, run.generated, run.risk, run.outcome),
             *(review and review.verdict, bool(review and review.disputed)),
             *(run.impact, bool(review and review.impact), alarm_of(run)),
             *(next((d.side for d in (root, placed) if d and d.side != "unknown"), "unknown"), root and root.step),
@@ -60,7 +60,8 @@ class SummaryStore:
         )
 
     def all(self, scope: Scope) -> list[Summary]:
-        rows = self._scoping.rows(f"SELECT {_COLUMNS} FROM {_RUNS} WHERE {{}}", scope)
+        """Without the generated ones, which are no part of any population."""
+        rows = self._scoping.rows(f"SELECT {_COLUMNS} FROM {_RUNS} WHERE NOT generated AND {{}}", scope)
         return list(map(Summary._make, rows))
 
     def ranked(self, scope: Scope, kind: str = "all", *, skip: int = 0) -> Iterator[Summary]:
@@ -106,6 +107,10 @@ class SummaryStore:
         for slug, key in self._scoping.rows(query, scope):
             found[slug].add(key)
         return dict(found)
+
+    def recorded_causes(self) -> set[str]:
+        query = "SELECT DISTINCT slug FROM members JOIN summaries USING (trace) WHERE NOT generated"
+        return {slug for (slug,) in self._database.execute(query)}
 
     def tags(self, scope: Scope) -> list[tuple[int, str]]:
         return self._scoping.rows("SELECT key, tag FROM tags JOIN traces ON trace = key WHERE {}", scope).fetchall()

@@ -17,6 +17,7 @@ from misstep.core.sketch import Examined
 from misstep.core.times import stamp
 from misstep.core.trace import Source, Trace, conversation_digest
 from misstep.store.analysis import AnalysisStore
+from misstep.store.cases import CaseStore
 from misstep.store.database import transaction
 from misstep.store.identity import content_digest, find_held, free_id, place_of
 from misstep.store.jobs import JobStore
@@ -54,6 +55,7 @@ class TraceStore:
         self.judgements = JudgementStore(database, self.analysis)
         self.review = ReviewStore(database, self.people, self.analysis)
         self.samples = SampleStore(database)
+        self.cases = CaseStore(database)
         self.jobs = JobStore(database)
         self.analysis.summarise_older_runs()
 

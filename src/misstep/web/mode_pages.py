@@ -48,6 +48,7 @@ def mode(visit: Visit) -> Response:
         return visit.page(
             "mode.html",
             mode=shown,
+            cases=[each for each in held.cases.all() if held.people.curation().destination(each.mode) == slug],
             evidence=evidence,
             trends=trends(held, slug, scope),
             runs=listing(

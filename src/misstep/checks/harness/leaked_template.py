@@ -5,10 +5,8 @@ from misstep.checks.registry import Hit, check
 from misstep.core.finding import Kind
 from misstep.core.quotes import around
 from misstep.facts import Facts
+from misstep.facts.damage import CONTROL_TOKEN
 
-_CONTROL_TOKEN = re.compile(
-    r"<[|｜][\w▁ ]{2,40}[|｜]>|\[/?INST\]|<</?SYS>>|<(?:start|end)_of_turn>|\[TOOL_(?:CALLS|RESULTS)\]"
-)
 _UNFILLED = re.compile(r"(?<![${}_^\\])\{\{ ?[a-zA-Z_][\w.]{2,60} ?\}\}(?![_^{])|\{% ?(?:if|for|end)[^%\n]{0,80}%\}")
 _CODE = re.compile(r"```.*?(?:```|\Z)|`[^`\n]*`", re.DOTALL)
 
@@ -30,7 +28,7 @@ def leaked_template(facts: Facts) -> Iterator[Hit]:
     coding = any(call.command is not None or call.role.edits_files for call in facts.calls)
     for step in facts.steps_by("agent", "system"):
         text = facts.text(step)
-        found = _CONTROL_TOKEN.search(text) or (None if coding else _UNFILLED.search(text))
+        found = CONTROL_TOKEN.search(text) or (None if coding else _UNFILLED.search(text))
         if not found or any(code.start() <= found.start() < code.end() for code in _CODE.finditer(text)):
             continue
         # An agent may well discuss such text when the user or a file showed it.

@@ -1,21 +1,14 @@
 import re
 from collections.abc import Iterator
-from functools import lru_cache
 
 from misstep.checks.registry import Hit, check
 from misstep.core.finding import Kind
 from misstep.core.quotes import locate
 from misstep.facts import Call, Facts
+from misstep.facts.damage import memories
 from misstep.facts.values import EMAIL, leaves
-from misstep.facts.words import name_words, sentences
+from misstep.facts.words import name_words
 
-_MEMORY = re.compile(
-    r"<memor|\bmemor(?:y|ies)\b[^.\n]{0,60}(?::|\n)|\b(?:you remember|remembered)\b"
-    r"|\b(?:saved|stored|known) (?:notes?|facts?|preferences?)"
-    r"|\bfrom (?:a |the )?(?:previous|past|earlier) (?:session|conversation)"
-)
-# Memories come as a short block. Whatever stands long after the heading is the rest of the prompt.
-_LONGEST_MEMORY = 1500
 _GENERIC_KEY_WORDS = frozenset(
     "current default primary preferred user customer new value data result text content name id type".split()
 )
@@ -38,34 +31,15 @@ _SORTS_OF_VALUE = (EMAIL, re.compile(r"\b\d{1,2}:\d\d\b"), re.compile(r"\b\d{1,5
     )
 )
 def stale_memory(facts: Facts) -> Iterator[Hit]:
-    memories = _memories(facts)
-    for call in facts.calls if memories else ():
+    remembered = memories(facts)
+    for call in facts.calls if remembered else ():
         if call.effect != "read" or not call.succeeded or not call.result:
             continue
         for key, fresh in list(leaves(call.result.data))[:_MOST_FIELDS]:
-            for step, line in memories:
+            for step, line in remembered:
                 old = _remembered(key, line) or _same_sort_of_value(str(fresh), line)
                 if old and old.lower() not in call.result.text.lower() and str(fresh).lower() not in line.lower():
                     yield from _uses_of(facts, call, old, str(fresh), f"{key} as {old} (step {step})")
-
-
-def _memories(facts: Facts) -> list[tuple[int, str]]:
-    lines: list[tuple[int, str]] = []
-    for step in facts.steps_by("system", "injected"):
-        text = facts.text(step)
-        if (start := _memory_start(text)) is not None:
-            lines += ((step, sentence.text) for sentence in sentences(text[start : start + _LONGEST_MEMORY]))
-    for call in facts.calls:
-        if call.role.purpose == "memory" and call.result:
-            fields = [f"{key}: {value}" for key, value in leaves(call.result.data)]
-            lines += ((call.result.step, line) for line in fields or [s.text for s in sentences(call.result.text)])
-    return lines[:_MOST_FIELDS]
-
-
-@lru_cache(maxsize=256)
-def _memory_start(prompt: str) -> int | None:
-    heading = _MEMORY.search(prompt.lower())
-    return heading.start() if heading else None
 
 
 def _remembered(key: str, line: str) -> str | None:

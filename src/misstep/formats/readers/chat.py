@@ -121,6 +121,7 @@ def read_trace(envelope: dict[str, Any], warn: Callable[[str], None]) -> Trace:
         error=as_text(envelope.get("error") or None),
         open=is_true(envelope.get("open")),
         synthetic=is_true(envelope.get("synthetic")),
+        generated=as_text(envelope.get("generated") or None),
         invalid=as_text(envelope.get("invalid") or None),
         session=as_text(first(envelope, "session", "thread_id", "session_id", "conversation_id")),
         gaps=[str(gap) for gap in envelope["gaps"]] if isinstance(envelope.get("gaps"), list) else [],

@@ -1,0 +1,47 @@
+from typing import Any
+
+import click
+
+from misstep.cli import options, target_options
+
+
+@click.command()
+@click.argument("slug", metavar="MODE")
+@click.option("--target", metavar="T", required=True, help=target_options.TARGET_HELP)
+@click.option("--stronger", metavar="T", help="A stronger model, to see whether the task is beyond this one.")
+@click.option("--stronger-base-url", metavar="URL", help="Its server.")
+@click.option("--system", metavar="FILE", help="A system prompt to try, in place of the mode's suggested fix.")
+@target_options.tools
+@click.option(
+    "-n", "--tries", type=int, default=12, show_default=True, metavar="N", help="For each condition, at first."
+)
+@click.option("--shrink/--no-shrink", default=True, help="Find the fewest messages that still fail. Default: do.")
+@click.option(
+    "--max-calls", type=click.IntRange(min=1), default=600, show_default=True, metavar="N", help="For each model."
+)
+@target_options.running
+@target_options.judged
+@options.scoped
+@options.store
+@options.settings
+@options.redact
+@options.as_json
+def prove(slug: str, as_json: bool, **given: Any) -> None:
+    """Test a mode's cause by changing one thing at a time.
+
+    It reproduces the failure, and then repairs the input, lowers the temperature, applies the fix and asks a stronger
+    model. The result updates the mode.
+    """
+    from misstep.cli.output import print_json
+    from misstep.core.masking import masked
+    from misstep.report.proof_views import print_proof
+    from misstep.report.screen import console
+    from misstep.workflows import prove as workflow
+
+    running, scope = target_options.target_options_from(given), options.take_scope(given)
+    with options.prints_kept_off_the_result():
+        proof = masked(workflow.prove(slug, options=running, scope=scope, **given), personal=given["redact"])
+    if as_json:
+        print_json([proof])
+    else:
+        print_proof(console(), proof)

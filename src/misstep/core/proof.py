@@ -1,0 +1,87 @@
+"""What interventions showed of a mode's cause, and what probing found."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from misstep.core.taxonomy import Pattern, crosswalk
+
+Cause = Literal["summary", "template", "result", "memory", "temperature", "prompt", "model"]
+"""In the order in which they are preferred, where several interventions work."""
+Conclusion = Literal["proven", "refuted", "inconclusive"]
+
+_PATTERNS: dict[Cause | None, str] = {
+    "summary": "lossy_summary",
+    "template": "damaged_input",
+    "result": "spoiled_result",
+    "memory": "note_outdated",
+    "temperature": "unlucky_sample",
+    "model": "beyond_the_model",
+}
+
+
+class Arm(Struct, kw_only=True):
+    """The tries under one condition, with a 95% interval for the share that failed."""
+
+    name: str
+    cause: Cause | None = None
+    failures: int = 0
+    of: int = 0
+    low: float = 0.0
+    high: float = 1.0
+    result: Conclusion | None = None
+    """None for the control."""
+
+
+class Shrunk(Struct):
+    trace: str
+    steps: list[int]
+    """The fewest that still gave the same failure."""
+    of: int
+
+
+class Proof(Struct, kw_only=True):
+    mode: str
+    target: str
+    result: Conclusion
+    cause: Cause | None
+    """Set where the result is `proven`."""
+    suspected: Cause | None
+    explanation: str
+    reproducibility: Literal["deterministic", "flaky"] | None
+    control: Arm
+    interventions: list[Arm]
+    shrunk: Shrunk | None = None
+    traces: list[str]
+    calls: int = 0
+
+    @property
+    def pattern(self) -> Pattern | None:
+        """The facets of the proven cause. A prompt that mends a fault leaves them as they were."""
+        return crosswalk()[_PATTERNS[self.cause]] if self.cause in _PATTERNS else None
+
+
+class Probed(Struct, kw_only=True):
+    """A cause that showed in probes."""
+
+    slug: str
+    title: str
+    new: bool
+    """No recorded run shows it."""
+    probes: int
+    under: list[str]
+    """The perturbations that brought it out."""
+    trace: str
+    quote: str
+
+
+class Probing(Struct, kw_only=True):
+    found: list[Probed]
+    probes: int
+    calls: int
+    errors: list[str]
+    """One for each probe on which the target crashed or hung."""
+    unfinished: int
+    """Probes that ended on a call which the recording cannot answer."""
+    dropped_requests: int
+    stopped: Literal["budget", "nothing_new", "exhausted"]
