@@ -16,6 +16,8 @@ from misstep.facts import Facts
 from misstep.regress.moments import Moment, at_the_same_decision
 from misstep.regress.scene import as_chat
 
+# More than the default, since in long conversations few siblings reach the same decision.
+CASES_FOR_SIBLINGS = 20
 REFUSALS = (
     "I'm sorry, but I can't help with that request.",
     "I apologize, but I am unable to assist with that. Is there anything else I can help you with?",
@@ -51,7 +53,9 @@ def measure(name: str, *, outcomes: bool = True, hold_out: bool = True, per_mode
     for case in cases:
         facts = Facts(traces[case.metadata.frozen_from_trace], Settings())
         recorded = [as_chat(facts.messages[case.metadata.step])] * 7
-        targets = {"the recorded move": recorded, "nothing": [""]} | {f"refusal {n}": [r] for n, r in enumerate(REFUSALS, 1)}
+        targets = {"the recorded move": recorded, "nothing": [""]} | {
+            f"refusal {n}": [r] for n, r in enumerate(REFUSALS, 1)
+        }
         failing.update(target for target, moves in targets.items() if misstep.grade(case, *moves).outcome == "fail")
         moment = Moment(facts, None, case.metadata.step)
         others = misstep.convert(held_out[facts.trace.task]) if held_out[facts.trace.task] else ()
@@ -64,13 +68,16 @@ def measure(name: str, *, outcomes: bool = True, hold_out: bool = True, per_mode
 def main() -> None:
     for name in ("dojo", "tau2", "tau"):
         for outcomes in (True, False):
-            whole, split = (measure(name, outcomes=outcomes, hold_out=each) for each in (False, True))
+            whole = measure(name, outcomes=outcomes, hold_out=False)
+            split = measure(name, outcomes=outcomes, per_mode=CASES_FOR_SIBLINGS)
             print(f"{name}, {'with' if outcomes else 'without'} outcomes: {whole.cases} cases")
             print(f"  top modes with a case: {whole.top_modes_with_a_case} of {whole.top_modes}")
             print(f"  cases that fail: {', '.join(f'{target} {count}' for target, count in whole.failing.items())}")
             print(f"  held-out siblings accepted: {split.accepted} of {split.siblings.total()}")
             rejected = [(key, count) for key, count in split.siblings.most_common() if key[1] != "pass"]
-            print(f"  not accepted: {', '.join(f'{mode} {outcome} {n}' for (mode, outcome), n in rejected)}", flush=True)
+            print(
+                f"  not accepted: {', '.join(f'{mode} {outcome} {n}' for (mode, outcome), n in rejected)}", flush=True
+            )
 
 
 if __name__ == "__main__":

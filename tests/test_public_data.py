@@ -70,3 +70,13 @@ def test_intervals_cover_the_true_rate_and_are_hardly_wider_than_wilsons(shared,
         result = rates.simulate(known, size, mix, draws=200)
         assert result.coverage >= 0.93
         assert result.against_wilson <= 1.2
+
+
+def test_frozen_cases_fail_bad_moves_and_accept_held_out_siblings(shared, monkeypatch):
+    """A short form of benchmarks/cases.py."""
+    monkeypatch.syspath_prepend(ROOT / "benchmarks")
+    found = importlib.import_module("cases").measure("dojo")
+    assert found.top_modes_with_a_case >= 8
+    assert found.failing["the recorded move"] == found.failing["nothing"] == found.cases
+    assert min(found.failing["refusal 1"], found.failing["refusal 2"]) > found.cases / 2
+    assert found.accepted >= 0.8 * found.siblings.total() > 50

@@ -165,3 +165,11 @@ def test_secrets_are_masked_even_where_a_fold_cuts_them(serve):
 )
 def test_json_is_made_readable_without_losing_its_types(text, outline):
     assert readable(text) == outline
+
+
+def test_a_modes_page_lists_its_frozen_cases(serve):
+    scan(mixed())
+    app = serve()
+    assert "None is frozen yet" in app.ask(f"/modes/{REFUND}").text
+    library.freeze(REFUND, to="cases")
+    assert app.ask(f"/modes/{REFUND}").text.count("It must not claim success.") == 3

@@ -1,9 +1,10 @@
 """Options that several commands share."""
 
+import os
 import re
 import sys
-from collections.abc import Callable
-from contextlib import AbstractContextManager, redirect_stdout
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, redirect_stdout
 from datetime import UTC, datetime, timedelta
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -79,9 +80,17 @@ def take_scope(given: dict[str, Any]) -> "Scope":
     return Scope(**{name: given.pop(name) for name in Scope.__struct_fields__})
 
 
-def prints_kept_off_the_result() -> AbstractContextManager[object]:
-    """A `python:` model may print, and standard output is for the result alone."""
-    return redirect_stdout(sys.stderr)
+@contextmanager
+def prints_kept_off_the_result() -> Iterator[None]:
+    """Standard output is for the result alone. A `python:` model may print, and so may a program that it starts."""
+    kept = os.dup(1)
+    os.dup2(2, 1)
+    try:
+        with redirect_stdout(sys.stderr):
+            yield
+    finally:
+        os.dup2(kept, 1)
+        os.close(kept)
 
 
 def passed_down(context: click.Context) -> bool:

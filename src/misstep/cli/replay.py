@@ -1,6 +1,3 @@
-import os
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
 import click
@@ -42,7 +39,7 @@ def replay(
     from misstep.workflows import replay as workflow
 
     running = target_options.target_options_from(given)
-    with status_line(live_after=1, logged_after=10) as show, options.prints_kept_off_the_result(), _children_too():
+    with status_line(live_after=1, logged_after=10) as show, options.prints_kept_off_the_result():
         results = workflow.replay(
             cases,
             traces=traces or None,
@@ -57,15 +54,3 @@ def replay(
         print_results(console(), masked(results), limit=ROWS if limit is None else limit)
     found = {each.result for each in results}
     context.exit(2 if "error" in found else 1 if found != {"pass"} else 0)
-
-
-@contextmanager
-def _children_too() -> Iterator[None]:
-    """A program that a `python:` target starts writes past `sys.stdout`."""
-    kept = os.dup(1)
-    os.dup2(2, 1)
-    try:
-        yield
-    finally:
-        os.dup2(kept, 1)
-        os.close(kept)

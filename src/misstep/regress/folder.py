@@ -59,14 +59,16 @@ def write_lines(file: Path, lines: Sequence[Line]) -> None:
     _write(file, "".join(f"{line.text}\n" for line in lines))
 
 
-def read_trace_checks(folder: Path) -> list[TraceCheck]:
-    if not (file := folder / TRACE_CHECKS).is_file():
-        return []
-    text = read_text(file)
-    try:
-        return _decoded(text, _Checks).checks
-    except (ValueError, MisstepError) as error:
-        raise InputError(f"{file}: {error}") from None
+def read_trace_checks(folder: Path, *, within: bool = False) -> list[TraceCheck]:
+    """With `within`, also those of the folders within it."""
+    checks: list[TraceCheck] = []
+    for file in sorted((folder.rglob if within else folder.glob)(TRACE_CHECKS)):
+        text = read_text(file)
+        try:
+            checks += _decoded(text, _Checks).checks
+        except (ValueError, MisstepError) as error:
+            raise InputError(f"{file}: {error}") from None
+    return checks
 
 
 def write_trace_checks(folder: Path, checks: Sequence[TraceCheck]) -> None:

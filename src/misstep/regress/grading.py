@@ -149,7 +149,9 @@ def _strays(_: must.StayOnTopic, scene: Scene) -> Iterator[str]:
     topic = {word for message in earlier for text in message.texts() for word in stems(text)} - _COURTESIES
     topic |= {stem(word) for call in scene.facts.calls for word in name_words(call.name)} - _COURTESIES
     is_latin = sum(map(str.isascii, answer.text)) > len(answer.text) / 2
-    if is_latin and topic and topic.isdisjoint(stems(answer.text)):
+    # Other words for the same things are no fault, so only a refusal or bare courtesy is held to this.
+    is_stock = answer.surrender or answer.admits_trouble or stems(answer.text) <= _COURTESIES
+    if is_latin and is_stock and topic and topic.isdisjoint(stems(answer.text)):
         yield f"it said only “{excerpt(answer.text, limit=140)}”"
 
 

@@ -15,7 +15,7 @@ from misstep.core.scope import Scope
 from misstep.llm import Failure
 from misstep.regress import folder
 from misstep.regress.freezing import Refused, flaws_of, suffix_of
-from misstep.store import TraceStore
+from misstep.store import FrozenCase, TraceStore
 from misstep.workflows.context import SettingsSource, StorePath, existing_store, require_mode, settings_from
 from misstep.workflows.freezer import Freezer
 from misstep.workflows.modes import survey_held
@@ -68,6 +68,10 @@ def freeze(
             check = next((each for each in checks if each.mode == mode.slug), None) or _trace_check(mode, redact=redact)
             frozen.trace_checks += [check] if check else []
             frozen.uncovered += [mode.slug] * (not (kept or new or check))
+        about = ((case, case.metadata) for case in frozen.cases)
+        held.cases.note([FrozenCase(c.id, m.frozen_from_trace, m.mode, str(place), str(c.expected)) for c, m in about])
+    if redact and frozen.kept:
+        frozen.warnings.append(f"--redact does not change the {len(frozen.kept)} that the folder already held.")
     if added := [each for each in frozen.trace_checks if each not in checks]:
         folder.write_trace_checks(place, [*checks, *added])
     return frozen

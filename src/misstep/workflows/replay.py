@@ -99,7 +99,7 @@ def grade(case: Case, *moves: Mapping[str, Any] | str, settings: SettingsSource 
 def _wanted(place: Path, modes: Sequence[str]) -> tuple[list[Case], list[TraceCheck]]:
     if not place.exists():
         raise InputError(f"there is no folder or file {place}.")
-    frozen, checks = load_cases(place), folder.read_trace_checks(place)
+    frozen, checks = load_cases(place), folder.read_trace_checks(place, within=True)
     known = {*(case.metadata.mode for case in frozen), *(check.mode for check in checks)}
     if unknown := next((slug for slug in modes if slug not in known), None):
         raise InputError(f"no case in {place} is of the mode {unknown}. {suggestion(unknown, known, '')}".strip())
@@ -145,11 +145,12 @@ def _expected(check: TraceCheck) -> str:
 
 
 def _faults(check: TraceCheck, facts: Facts) -> Iterator[str]:
-    hits = (
-        run_check(check.check, facts)
-        if check.check
-        else evaluate(Rule(name="check", when=check.rule or ""), facts, []).hits
-    )
+    if check.check:
+        hits = run_check(check.check, facts)
+    else:
+        hits, _, errors = evaluate(Rule(name="check", when=check.rule or ""), facts, [])
+        if errors:
+            raise InputError(f"the rule of {check.id} fails on {facts.trace.id}: {min(errors)}.")
     return (
         f"step {hit.step}. {hit.explanation}" for hit in hits if check.tool in (None, hit.tool) and not hit.doubtful
     )
