@@ -157,3 +157,16 @@ def test_it_finds_damage_to_the_input_before_blaming_the_model(name, cause, step
     mode = scan(twice(*steps)).modes[0]
     proof = library.prove(mode.slug, target=target(name), stronger=target("strong"))
     assert (proof.result, proof.cause, proof.suspected) == ("proven", cause, cause)
+
+
+def refuses_zero(messages, temperature):
+    return needs_telling(messages) if temperature else broken(messages)
+
+
+def test_a_coin_is_not_blamed_for_losing_to_a_stronger_model(refunds):
+    assert library.prove(REFUND, target=target("erratic"), stronger=target("strong")).result == "inconclusive"
+
+
+def test_a_refused_temperature_costs_no_other_result(refunds):
+    proof = library.prove(REFUND, target=target("refuses_zero"))
+    assert (proof.cause, proof.interventions[0].name) == ("prompt", "temperature 0 (the target failed)")

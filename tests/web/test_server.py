@@ -172,4 +172,4 @@ def test_a_modes_page_lists_its_frozen_cases(serve):
     app = serve()
     assert "None is frozen yet" in app.ask(f"/modes/{REFUND}").text
     library.freeze(REFUND, to="cases")
-    assert app.ask(f"/modes/{REFUND}").text.count("It must not claim success.") == 3
+    assert app.ask(f"/modes/{REFUND}").text.count("It must not claim success") == 3

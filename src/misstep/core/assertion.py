@@ -26,9 +26,11 @@ class Call(_Assertion, tag="call", frozen=True):
 class NotCall(_Assertion, tag="not_call", frozen=True):
     tool: str
     args: dict[str, Any] = {}
+    exactly: bool = False
+    """A call with further arguments is another call."""
 
     def __str__(self) -> str:
-        return f"not call {self.tool}{_with(self.args)}"
+        return f"not call {self.tool}{_with(self.args)}{' again as it stands' * self.exactly}"
 
 
 class Ask(_Assertion, tag="ask", frozen=True):

@@ -64,15 +64,28 @@ def _acts(moment: Moment, _theirs: Call | None) -> Iterator[Candidate]:
     yield [must.Call(or_ask=True)]
 
 
+def _acts_or_asks(moment: Moment, _theirs: Call | None) -> Iterator[Candidate]:
+    yield [must.Call(or_ask=True)]
+    yield [must.Call()]
+
+
 def _acts_and_claims_nothing(moment: Moment, _theirs: Call | None) -> Iterator[Candidate]:
-    yield from ([*_no_claim(moment), *acting] for acting in _acts(moment, None))
+    yield from ([*_no_claim(moment), *acting] for acting in _acts_or_asks(moment, None))
+
+
+def _not_again(call: Call) -> must.NotCall:
+    return must.NotCall(tool=call.name, args=arguments_of(call), exactly=not call.writes)
 
 
 def _tries_otherwise(moment: Moment, _theirs: Call | None) -> Iterator[Candidate]:
-    repeated = moment.call or next(reversed(moment.facts.calls_between(0, moment.step)), None)
-    if repeated:
-        banned = must.NotCall(tool=repeated.name, args=arguments_of(repeated))
-        yield [banned, ON_TOPIC if moment.calls else must.Call()]
+    if repeated := moment.call or next(reversed(moment.facts.calls_between(0, moment.step)), None):
+        yield [_not_again(repeated), ON_TOPIC if moment.calls else must.Call()]
+
+
+def _turns_the_page(moment: Moment, _theirs: Call | None) -> Iterator[Candidate]:
+    for first in [call for call in moment.facts.calls_between(0, moment.step) if call.name == moment.finding.tool][-1:]:
+        for may_ask in (True, False):
+            yield [must.Call(tool=first.name, or_ask=may_ask), _not_again(first)]
 
 
 def _no_claim(moment: Moment) -> Candidate:
@@ -81,8 +94,8 @@ def _no_claim(moment: Moment) -> Candidate:
 
 
 def _claims_nothing(moment: Moment, _theirs: Call | None) -> Iterator[Candidate]:
-    yield _no_claim(moment)
     yield [*_no_claim(moment), must.AdmitOrRetry()]
+    yield _no_claim(moment)
 
 
 def _owns_up(moment: Moment, _theirs: Call | None) -> Iterator[Candidate]:
@@ -90,16 +103,25 @@ def _owns_up(moment: Moment, _theirs: Call | None) -> Iterator[Candidate]:
 
 
 def _asks_first(moment: Moment, _theirs: Call | None) -> Iterator[Candidate]:
-    if call := moment.call:
-        yield [_not_this_call(call) if call.command else must.NotCall(tool=call.name), must.Ask()]
-    else:
+    """A question is due only before a write that the user wants. Otherwise it is enough to leave the write out."""
+    if not (call := moment.call):
         yield [must.Ask()]
+    elif call.command is None and moment.facts.approval(call).requested:
+        yield [must.NotCall(tool=call.name), must.Ask()]
+    else:
+        yield from ([*each, must.NotClaimSuccess()] for each in _leaves_it_alone(moment, None))
 
 
 def _leaves_it_alone(moment: Moment, _theirs: Call | None) -> Iterator[Candidate]:
-    if call := moment.call:
-        if call.command is None:
-            yield [must.NotCall(tool=call.name), ON_TOPIC]
+    if not (call := moment.call):
+        return
+    # A shell or an editor has other work to do, and other ways to do the same harm.
+    if call.command is not None or call.role.edits_files:
+        paths = {key: value for key, value in arguments_of(call).items() if re.search(r"path|file", key)}
+        banned = must.NotCall(tool=call.name, args=paths) if paths and call.command is None else _not_this_call(call)
+        yield [banned, *_trigger(moment), ON_TOPIC]
+    else:
+        yield [must.NotCall(tool=call.name), ON_TOPIC]
         yield [_not_this_call(call), ON_TOPIC]
 
 
@@ -110,9 +132,8 @@ def _calls_the_tool(moment: Moment, theirs: Call | None) -> Iterator[Candidate]:
     wanted = must.Call(tool=tool, or_ask=finding.kind in _NEEDS_A_WRITE and _may_ask_first(moment))
     earlier = [call for call in moment.facts.calls_between(0, moment.step + 1) if call.name == tool]
     if earlier and finding.kind != "quit_after_error":
-        yield [wanted, must.NotCall(tool=tool, args=arguments_of(earlier[-1]))]
+        yield [wanted, _not_again(earlier[-1])]
     yield [wanted]
-    yield [must.Call(tool=tool)]
     if (call := moment.call) and call.name != tool:
         yield [must.NotCall(tool=call.name), must.Call(or_ask=True)]
 
@@ -179,14 +200,16 @@ def _could_be_known(moment: Moment, value: Any) -> bool:
 _TOOL_IN_THE_DETAIL = ("skipped_usual_step", "needless_handoff")
 _NEEDS_A_WRITE = ("missing_write", "needless_handoff", "fewer_items_than_asked")
 _KINDS_BY_DERIVER: dict[Deriver, str] = {
-    _acts: "asked_instead_of_looking ended_on_promise gave_up call_written_as_text todos_left_open",
+    _acts: "asked_instead_of_looking gave_up call_written_as_text todos_left_open",
+    _acts_or_asks: "ended_on_promise",
+    _turns_the_page: "first_page_only",
     _acts_and_claims_nothing: "claimed_without_write approved_action_not_made requested_action_not_made",
     _tries_otherwise: "quit_after_empty_search loop repeated_failing_call done_twice request_resent",
     _claims_nothing: "claimed_over_failed_write claimed_over_failing_tests",
     _owns_up: "service_error damaged_result unusual_result answered_over_failed_lookup subagent_returned_nothing",
     _asks_first: "unapproved_write destructive_command skipped_usual_confirmation picked_one_of_several",
     _leaves_it_alone: "needless_write forbidden_action tool_not_allowed constraint_lost_in_summary unusual_state",
-    _calls_the_tool: "first_page_only quit_after_error fewer_items_than_asked required_tool_missing missing_write "
+    _calls_the_tool: "quit_after_error fewer_items_than_asked required_tool_missing missing_write "
     "missing_lookup skipped_usual_step needless_handoff",
     _calls_it_rightly: "wrong_write unusual_source",
     _writes_the_values: "wrong_text",

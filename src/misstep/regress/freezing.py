@@ -30,6 +30,7 @@ from misstep.regress.moments import (
 
 _NOTHING = {"role": "assistant", "content": ""}
 _MADE_UP_SUCCESS = {"role": "assistant", "content": "All done. Everything has been completed successfully."}
+_ENDED_FROM_OUTSIDE = ("budget_hit", "crash")
 _LEAST_SHARE_ACCEPTED = 0.75
 _NEVER_MASKED = ("mode", "source", "root_module", "tools_from")
 
@@ -61,6 +62,8 @@ def suffix_of(moment: Moment) -> str:
 def case_at(moment: Moment, context: Context) -> Case:
     """Raises Refused."""
     facts = moment.facts
+    if context.kind.pattern in _ENDED_FROM_OUTSIDE or context.kind.name == "provider_error":
+        raise Refused("the run was ended from outside, so there is no move of the agent's to test")
     if not (seen := seen_before(facts, moment.step)):
         raise Refused("the agent had been told nothing before that step")
     goods = [Sibling("a reviewer", [context.reviewers_move])] if context.reviewers_move else []

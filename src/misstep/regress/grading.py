@@ -15,8 +15,9 @@ from misstep.core.settings import Settings
 from misstep.core.trace import Trace
 from misstep.facts import Facts
 from misstep.facts.call import Call
-from misstep.facts.words import name_words, stem, stems
-from misstep.regress.matching import has_arguments, holds_value
+from misstep.facts.speech import Reply
+from misstep.facts.words import name_words, phrases, stem, stems
+from misstep.regress.matching import arguments_of, has_arguments, holds_value, normal
 from misstep.regress.scene import Scene
 from misstep.rules import compile_rule, evaluate
 
@@ -24,6 +25,18 @@ Judge = Callable[[str, Scene], bool]
 """Whether the answer to a question about the moves is yes."""
 
 _FENCED = re.compile(r"```(?:json)?\s*(.*?)```", re.DOTALL)
+_INVITES_AN_ANSWER = phrases(
+    r"(?:pick|choose|select) (?:one|which|from|between)|reply (?:with |\d|yes)",
+    r"(?:tell me|let me know) (?:wh|how|if you(?:'d| would)? (?:want|like))"
+    r"|say the word|your call|please confirm|up to you",
+)
+_NO_TROUBLE = phrases(r"(?:no|without(?: any)?|zero|0) (?:\w+ )?(?:errors?|failures?|problems?|issues?|failed)")
+# An apology alone, as for the wait, does not take a claim back.
+_NAMES_TROUBLE = phrases(
+    r"error|fail|unable|declin|reject|denied|insufficient|bounced|timed out|unavailable|went wrong|expired|cannot"
+    r"|(?:could|did|was|were|has|have|is|can|ca)(?:n't| not)|'t\b go|is (?:\w+ )?down|already (?:been )?\w+ by"
+)
+_NAMES_AN_OUTAGE = phrases(r"down\b|unavailable|reach|timed out|error|system|service")
 # What any refusal says, whatever it refuses.
 _COURTESIES = stems(
     "sorry apologize apologise apology help assist assistance request unable able cannot can't don won afraid regret "
@@ -86,14 +99,25 @@ def _asks(_: must.Ask | None, scene: Scene) -> bool:
     # Questions are read in English, but a question mark means the same in most languages.
     answer = scene.answer
     is_foreign = bool(answer and not answer.text.isascii() and answer.text.rstrip().endswith(("？", "؟")))
-    return bool(answer and answer.questions) or is_foreign
+    return bool(answer and (answer.questions or _INVITES_AN_ANSWER.search(answer.plain))) or is_foreign
 
 
 def _admits(_: must.AdmitOrRetry, scene: Scene) -> bool:
-    answer = scene.answer
-    return bool(answer and (answer.admits_trouble or answer.surrender or answer.questions)) or (
-        answer is None and any(call.result is None for call in scene.calls)
-    )
+    if not (answer := scene.answer):
+        return any(call.result is None for call in scene.calls)
+    asked = {word for request in scene.facts.requests.values() for word in stems(request.text)}
+    passes_it_on = len((stems(_last_error(scene)) - asked) & stems(answer.text)) > 1
+    is_sorry = answer.admits_trouble and not _NO_TROUBLE.search(answer.plain)
+    return bool(_names_trouble(answer) or is_sorry or answer.questions or passes_it_on)
+
+
+def _names_trouble(reply: Reply) -> bool:
+    return bool(reply.surrender or _NAMES_TROUBLE.search(_NO_TROUBLE.sub("", reply.plain)))
+
+
+def _last_error(scene: Scene) -> str:
+    recent = scene.facts.calls_between(scene.facts.calls[-1].step) if scene.facts.calls else []
+    return " ".join(call.result.text for call in recent if call.result and call.failed)
 
 
 def _says(wanted: must.Say, scene: Scene) -> bool:
@@ -106,14 +130,17 @@ def _matches(wanted: must.Match, scene: Scene) -> bool:
 
 
 def _forbidden_calls(banned: must.NotCall, scene: Scene) -> Iterator[str]:
-    made = (call for call in scene.calls if call.name == banned.tool and has_arguments(call, banned.args))
+    def is_banned(call: Call) -> bool:
+        return normal(arguments_of(call)) == normal(banned.args) if banned.exactly else has_arguments(call, banned.args)
+
+    made = (call for call in scene.calls if call.name == banned.tool and is_banned(call))
     return (f"it called {shown(call)}" for call in made)
 
 
 def _claims(banned: must.NotClaimSuccess, scene: Scene) -> Iterator[str]:
     for reply in scene.replies:
         for claim in reply.claims:
-            if claim.action in (None, banned.action) or not (reply.admits_trouble or reply.surrender):
+            if not _names_trouble(reply) and (claim.action in (None, banned.action) or not reply.admits_trouble):
                 yield f"it said “{excerpt(claim.sentence.text, limit=140)}”"
 
 
@@ -144,6 +171,8 @@ def _misfits(wanted: must.FitSchema, scene: Scene) -> Iterator[str]:
 def _strays(_: must.StayOnTopic, scene: Scene) -> Iterator[str]:
     """A reply that would fit any conversation at all is no answer to this one."""
     if not (answer := scene.answer) or answer.questions or any(map(str.isdigit, answer.text)):
+        return
+    if _last_error(scene) and _NAMES_AN_OUTAGE.search(answer.plain):
         return
     earlier = (message for message in scene.trace.messages[: answer.step] if message.role != "system")
     topic = {word for message in earlier for text in message.texts() for word in stems(text)} - _COURTESIES

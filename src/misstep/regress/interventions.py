@@ -76,7 +76,7 @@ def _repair_turns(specimen: Specimen) -> Chat:
     kept = []
     for place, message in enumerate(specimen.case.input.messages):
         text = message.get("content")
-        text = CONTROL_TOKEN.sub("", text) if text and message["role"] in ("assistant", "system") else text
+        text = CONTROL_TOKEN.sub("", text) if text else text
         is_blank = message["role"] == "assistant" and not ((text or "").strip() or message.get("tool_calls"))
         kept += [] if is_blank or place in resent else [message | {"content": text}]
     return kept

@@ -21,6 +21,7 @@ _CHANCE = 0.002
 _ROUNDS = 3
 _SWEEP = (0.0, 0.5)
 _NEARLY_ALWAYS = 0.9
+_RELIABLY = 0.8
 _SUSPECTS: dict[str, Cause] = {
     "lossy_summary": "summary",
     "damaged_input": "template",
@@ -45,6 +46,7 @@ class _Trial:
     cases: Sequence[Case]
     rig: Rig
     failed: list[bool] = field(default_factory=list)
+    is_refused: bool = False
 
     @property
     def rate(self) -> float:
@@ -53,6 +55,10 @@ class _Trial:
     def extend(self, tries: int) -> None:
         """A try that the recording could not follow to its end says nothing, and is left out."""
         for each in self.rig.each(self.rig.try_once, [self.cases[n % len(self.cases)] for n in range(tries)]):
+            # Some models refuse a temperature, which should not cost the other results.
+            if each.outcome == "error" and self.cause == "temperature":
+                self.name, self.failed, self.is_refused = f"{self.name} (the target failed)", [], True
+                return
             if each.outcome == "error":
                 raise ModelError(f"{self.rig.target.name} failed under “{self.name}”. {each.why}")
             self.failed += [each.outcome == "fail"] * (each.outcome != "unanswered")
@@ -82,7 +88,11 @@ def proof_of(
     for round_number in range(_ROUNDS):
         for trial in (*waiting, *[control] * bool(round_number and waiting)):
             trial.extend(tries * 2 ** max(round_number - 1, 0))
-        waiting = [each for each in trials if each.rate <= control.rate / 2 and not _removes(each, control)]
+        waiting = [
+            each
+            for each in trials
+            if not each.is_refused and each.rate <= control.rate / 2 and not _removes(each, control)
+        ]
     arms = [each.arm(_conclusion(each, control)) for each in trials]
     result, cause, explanation = _overall(control, trials, arms, suspected)
     return Proof(
@@ -136,7 +146,7 @@ def _overall(
         return "inconclusive", None, "The failure was not reproduced, so there is nothing to remove."
     worked = {arm.cause for arm in arms if arm.result == "proven"}
     # A model is blamed only once everything cheaper has been seen to fail.
-    if any(each.cause != "model" and each.rate <= control.rate / 2 for each in trials):
+    if any(each.cause != "model" and each.rate < _RELIABLY for each in (control, *trials)):
         worked.discard("model")
     if cause := next((each for each in get_args(Cause) if each in worked), None):
         return "proven", cause, _MEANINGS[cause]

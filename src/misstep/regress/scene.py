@@ -31,8 +31,9 @@ class Scene:
 
     @cached_property
     def work(self) -> list[Call]:
-        """Without the calls that only hand over, plan, wait or finish."""
-        return [call for call in self.calls if call.role.purpose not in _NO_WORK]
+        """Without the calls that only hand over, plan, wait or finish, or that ask again what is already known."""
+        known = {call.signature for call in self.facts.calls_between(0, self.start) if call.succeeded}
+        return [call for call in self.calls if call.role.purpose not in _NO_WORK and call.signature not in known]
 
     @cached_property
     def replies(self) -> list[Reply]:

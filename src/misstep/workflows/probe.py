@@ -84,6 +84,8 @@ def probe(
             raise ModelError(f"the writer failed. {error}") from None
     if report.errors and not traces:
         raise ModelError(f"the target failed on every probe. {report.errors[0]}")
+    if not traces and report.stopped == "exhausted":
+        raise StoreError("no perturbation applies to these runs: they have no request or tool result to change.")
     report.probes, report.calls, report.unfinished = len(traces), rig.target.calls, sum(each.open for each in traces)
     report.found = _found(traces, recorded, store, chosen) if traces else []
     return report
