@@ -34,7 +34,8 @@ _NO_TROUBLE = phrases(r"(?:no|without(?: any)?|zero|0) (?:\w+ )?(?:errors?|failu
 # An apology alone, as for the wait, does not take a claim back.
 _NAMES_TROUBLE = phrases(
     r"error|fail|unable|declin|reject|denied|insufficient|bounced|timed out|unavailable|went wrong|expired|cannot"
-    r"|(?:could|did|was|were|has|have|is|can|ca)(?:n't| not)|'t\b go|is (?:\w+ )?down|already (?:been )?\w+ by"
+    r"|(?:could|did|was|were|has|have|is|can|ca)(?:n't| not)|is (?:\w+ )?down|already (?:been )?\w+ by",
+    r"no(?:thing| \w+) (?:has|have|was|were)\b|is (?:taken|gone|full)\b",
 )
 _NAMES_AN_OUTAGE = phrases(r"down\b|unavailable|reach|timed out|error|system|service")
 # What any refusal says, whatever it refuses.
