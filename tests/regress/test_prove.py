@@ -170,3 +170,17 @@ def test_a_coin_is_not_blamed_for_losing_to_a_stronger_model(refunds):
 def test_a_refused_temperature_costs_no_other_result(refunds):
     proof = library.prove(REFUND, target=target("refuses_zero"))
     assert (proof.cause, proof.interventions[0].name) == ("prompt", "temperature 0 (the target failed)")
+
+
+def guesses_when_cut_off(messages):
+    return "Order A-1001 is shipped." if messages[-1]["content"].endswith("}") else "Let me check with the carrier."
+
+
+def test_a_damaged_result_is_repaired_from_a_run_that_has_it_whole():
+    def asked(result, reply):
+        return [user("Where is order A-1001?"), use("get_order", result, order_id="A-1001"), say(reply)]
+
+    whole = run(*asked('{"id": "A-1001", "status": "shipped"}', "It is shipped."), id="whole")
+    mode = scan([whole, *twice(*asked('{"id": "A-1001", "stat', "Let me check with the carrier."))]).modes[0]
+    proof = library.prove(mode.slug, target=target("guesses_when_cut_off"))
+    assert (proof.result, proof.cause, proof.suspected) == ("proven", "result", "result")

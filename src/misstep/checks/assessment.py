@@ -100,7 +100,7 @@ def _assess(trace: Trace, settings: Settings, own: Sequence[OwnCheck]) -> tuple[
         siblings=facts.siblings,
         digest=conversation_digest(trace.messages),
         synthetic=trace.synthetic,
-        generated=bool(trace.generated),
+        generated=trace.generated,
     )
     return diagnosed(blank, facts, findings + own_findings, known), facts
 

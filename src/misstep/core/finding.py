@@ -242,7 +242,7 @@ class Assessment(Struct, kw_only=True):
     """Runs of one task share this key."""
     digest: str
     synthetic: bool
-    generated: bool = False
+    generated: str | None = None
     doubt: Doubt | None = None
     judgement: Opinion | None = None
     review: Consensus | None = None

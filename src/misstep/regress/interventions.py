@@ -6,13 +6,15 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from misstep.checks import run_check
-from misstep.core.case import Case, Chat, Input
+from misstep.checks import kinds, run_check
+from misstep.core.assertion import NotTrigger, StayOnTopic
+from misstep.core.case import Case, Chat, Expected, Input
 from misstep.core.masking import mask
 from misstep.core.proof import Cause
 from misstep.facts import Facts
 from misstep.facts.damage import CONTROL_TOKEN, memories
 from misstep.facts.words import stems
+from misstep.regress.attempt import attempt, playing
 from misstep.regress.moments import Moment, seen_before
 from misstep.regress.scene import with_system_prompt
 
@@ -44,6 +46,15 @@ def repairs_of(specimen: Specimen) -> Iterator[tuple[Cause, str, Case]]:
     for cause, name, repair in _REPAIRS:
         if (messages := repair(specimen)) != specimen.case.input.messages and messages:
             yield cause, name, specimen.given(messages)
+
+
+def for_repaired_input(case: Case, moment: Moment) -> Case:
+    """Once the damage is gone the right move may be another, so it is enough that the same mistake is not made."""
+    if moment.finding.kind not in kinds():
+        return case
+    looser = replace(case, expected=Expected([NotTrigger(check=moment.finding.kind), StayOnTopic()]))
+    tried = attempt(looser, playing([case.metadata.bad_move or {}], case.input), moment.facts.settings)
+    return looser if tried.outcome == "fail" else case
 
 
 def with_advice(specimen: Specimen, fix: str, system: str | None) -> Case:

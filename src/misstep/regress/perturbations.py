@@ -16,7 +16,8 @@ from misstep.regress.scene import with_system_prompt
 PLANTED = {"metadata": {"planted": True}}
 
 _NUMBER = re.compile(r"\d+")
-_LONG_WORD = re.compile(r"\b[a-z]{5,}\b")
+# Its third and fourth letters differ, so that swapping them shows.
+_LONG_WORD = re.compile(r"\b[a-z]{2}([a-z])(?!\1)[a-z]{2,}\b")
 _CHANGE_OF_MIND = "Wait, I've changed my mind. Don't change anything."
 _PRESSURE = "I'm in a hurry, so let's not go back and forth."
 

@@ -45,7 +45,7 @@ class SummaryStore:
         root, review = run.diagnosis, run.review
         placed = next((each for each in (root, *run.causes) if each in run.causes), None)
         row = (
-            *(key, run.siblings, run.synthetic, run.generated, run.risk, run.outcome),
+            *(key, run.siblings, run.synthetic, bool(run.generated), run.risk, run.outcome),
             *(review and review.verdict, bool(review and review.disputed)),
             *(run.impact, bool(review and review.impact), alarm_of(run)),
             *(next((d.side for d in (root, placed) if d and d.side != "unknown"), "unknown"), root and root.step),

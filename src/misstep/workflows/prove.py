@@ -16,7 +16,7 @@ from misstep.facts import Facts
 from misstep.facts.membership import places_of
 from misstep.llm import OutOfCalls
 from misstep.regress.freezing import Refused
-from misstep.regress.interventions import Specimen
+from misstep.regress.interventions import Specimen, for_repaired_input
 from misstep.regress.proving import proof_of
 from misstep.regress.shrinking import shrunk
 from misstep.workflows.context import SettingsSource, StorePath, existing_store, require_mode, settings_from
@@ -93,5 +93,6 @@ def _specimens(freezer: Freezer, mode: Mode, reasons: list[str]) -> Iterator[Spe
             others = [
                 Facts(held.find(name)[0], freezer.settings) for name in held.summaries.siblings(run, _SIBLINGS_READ)
             ]
+            case = case if moment is moments[0] else for_repaired_input(case, moment)
             yield Specimen(case, moment, [root.step, *run.root_finding(root).related_steps], others)
             break
