@@ -28,7 +28,8 @@ def require(found, why):
 def home(tmp_path, monkeypatch):
     """Each test works in an empty folder, away from any real store, settings or API key."""
     monkeypatch.chdir(tmp_path)
-    for name in ("MISSTEP_STORE", "OPENAI_API_KEY", "OPENAI_BASE_URL", "ANTHROPIC_API_KEY", "ANTHROPIC_BASE_URL"):
+    services = ("OPENAI_", "ANTHROPIC_", "COVAL_", "BRAINTRUST_", "OTEL_")
+    for name in ("MISSTEP_STORE", *(name for name in os.environ if name.startswith(services))):
         monkeypatch.delenv(name, raising=False)
     monkeypatch.setenv("MISSTEP_DEBUG", "")
     return tmp_path

@@ -234,4 +234,63 @@ MIGRATIONS = [
             "ALTER TABLE revisions ADD taught INTEGER NOT NULL DEFAULT 0",  # the labels that the risk has learned from
         ),
     ),
+    Migration(
+        "live traffic, pulls and recordings",
+        (
+            """
+            CREATE TABLE arrivals (
+                id TEXT PRIMARY KEY,         -- an OpenTelemetry trace id
+                run TEXT,                    -- that of the first of the lone model calls that it goes on from
+                trace INTEGER REFERENCES traces ON DELETE CASCADE,
+                last_at REAL NOT NULL,
+                has_ended INTEGER NOT NULL,
+                is_waiting INTEGER NOT NULL,
+                response TEXT                -- for a lone call that nothing continues yet, its response's id or ''
+            )
+            """,
+            "CREATE INDEX arrivals_waiting ON arrivals (last_at) WHERE is_waiting",
+            "CREATE INDEX arrivals_by_trace ON arrivals (trace, last_at)",
+            "CREATE INDEX arrivals_by_response ON arrivals (response) WHERE response != ''",
+            """
+            CREATE TABLE deliveries (
+                number INTEGER PRIMARY KEY,
+                arrival TEXT NOT NULL REFERENCES arrivals ON DELETE CASCADE,
+                digest BLOB NOT NULL,
+                encoding TEXT NOT NULL,
+                spans INTEGER NOT NULL,
+                body BLOB NOT NULL,
+                UNIQUE (arrival, digest)
+            )
+            """,
+            "CREATE TABLE unconcluded (trace INTEGER PRIMARY KEY REFERENCES traces ON DELETE CASCADE)",
+            "CREATE TABLE spared (trace INTEGER PRIMARY KEY REFERENCES traces ON DELETE CASCADE)",
+            """
+            CREATE TABLE alerts (
+                number INTEGER PRIMARY KEY,
+                event TEXT NOT NULL,
+                mode TEXT NOT NULL,
+                subject TEXT NOT NULL,  -- what makes it a different one: a run, or the decision that called it fixed
+                state TEXT NOT NULL,    -- known, due or told
+                at REAL NOT NULL,
+                UNIQUE (event, mode, subject)
+            )
+            """,
+            "CREATE INDEX alerts_due ON alerts (at) WHERE state = 'due'",
+            "CREATE TABLE pulls (request TEXT PRIMARY KEY, body BLOB NOT NULL)",
+            """
+            CREATE TABLE pulled (
+                trace INTEGER NOT NULL REFERENCES traces ON DELETE CASCADE,
+                pull TEXT NOT NULL REFERENCES pulls ON DELETE CASCADE,
+                PRIMARY KEY (trace, pull)
+            ) WITHOUT ROWID
+            """,
+            """
+            CREATE TABLE recordings (
+                trace INTEGER PRIMARY KEY REFERENCES traces ON DELETE CASCADE,
+                media_type TEXT NOT NULL,
+                body BLOB NOT NULL
+            )
+            """,
+        ),
+    ),
 ]

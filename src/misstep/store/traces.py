@@ -2,6 +2,7 @@
 
 import sqlite3
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager
 from datetime import UTC, datetime
 from typing import Any, Literal
 
@@ -24,6 +25,8 @@ from misstep.store.jobs import JobStore
 from misstep.store.journal import Journal
 from misstep.store.judgements import JudgementStore
 from misstep.store.people import PeopleTables
+from misstep.store.pulls import PullStore
+from misstep.store.recordings import RecordingStore
 from misstep.store.records import Packer
 from misstep.store.review import ReviewStore
 from misstep.store.rules import RuleStore
@@ -57,6 +60,8 @@ class TraceStore:
         self.samples = SampleStore(database)
         self.cases = CaseStore(database)
         self.jobs = JobStore(database)
+        self.pulls = PullStore(database)
+        self.recordings = RecordingStore(database)
         self.analysis.summarise_older_runs()
 
     def journal(self, job: int) -> Journal:
@@ -77,6 +82,20 @@ class TraceStore:
                     self._database.execute("INSERT OR IGNORE INTO tags VALUES (?, ?)", (key, storable(tag)))
                 results.append((key, change))
         return results
+
+    def writing(self) -> AbstractContextManager[None]:
+        """One transaction, for the methods that say that they need one."""
+        return transaction(self._database)
+
+    def rewrite(self, key: int, trace: Trace, examined: Examined, checked_with: str) -> None:
+        """Within a transaction. `trace` has the id of the one that it replaces."""
+        self._database.execute("DELETE FROM splits WHERE trace = ?", (key,))
+        self._write(trace, trace.source_id or trace.id)
+        self.analysis.put(key, examined, checked_with)
+
+    def key_of(self, trace_id: str) -> int | None:
+        row = self._database.execute("SELECT key FROM traces WHERE id = ?", (storable(trace_id),)).fetchone()
+        return row and int(row[0])
 
     def examine_the_rest(self, examine: Callable[[Trace], Examined], checked_with: str) -> None:
         """Traces that an older release stored have no examination."""

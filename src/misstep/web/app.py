@@ -1,7 +1,7 @@
 """The routes, and what every request goes through."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from importlib.resources import files
 from pathlib import Path
 from urllib.parse import parse_qsl
@@ -49,7 +49,9 @@ _ASSETS = {
 _LARGEST_FORM = 1_000_000
 
 
-def make_app(store: Path, settings: Settings, *, token: str | None = None, host: str = "127.0.0.1") -> ASGIApp:
+def make_app(
+    store: Path, settings: Settings, *, token: str | None = None, host: str = "127.0.0.1", inlets: Sequence[Route] = ()
+) -> ASGIApp:
     def route(path: str, handler: Handler, method: str) -> Route:
         async def endpoint(request: Request) -> Response:
             body = b""
@@ -64,6 +66,7 @@ def make_app(store: Path, settings: Settings, *, token: str | None = None, host:
         return Route(path, endpoint, methods=[method])
 
     routes = [
+        *inlets,
         *(_asset(name, *where) for name, where in _ASSETS.items()),
         *(route(path, handler, "GET") for path, handler in _PAGES.items()),
         *(route(path, handler, "POST") for path, handler in _ACTIONS.items()),

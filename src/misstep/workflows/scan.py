@@ -1,20 +1,18 @@
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial
 from itertools import chain
 
 from msgspec.structs import replace
 
-from misstep.checks import examine, validate_settings
 from misstep.core.mode import Problem, Survey
 from misstep.core.trace import Trace
 from misstep.formats import Input, ReadOptions
 from misstep.rules import PythonCheck
 from misstep.store import Change, TraceStore, connect, store_path
-from misstep.workflows.context import SettingsSource, StorePath, checks_digest, settings_from
+from misstep.workflows.context import SettingsSource, StorePath, settings_from
 from misstep.workflows.convert import convert
+from misstep.workflows.examiner import Examiner
 from misstep.workflows.modes import survey_runs
-from misstep.workflows.own_checks import from_rule, own_checks, python_checks
 from misstep.workflows.refresh import refresh
 
 # A batch holds the store's write lock and its traces' memory, so it is bounded by messages and not by runs.
@@ -42,9 +40,7 @@ def scan(
     [('empty-answer', 2)]
     """
     chosen = settings_from(settings)
-    validate_settings(chosen)
-    python = python_checks(checks)
-    own, checked_with = own_checks(chosen, python), checks_digest(chosen, python)
+    examiner = Examiner(chosen, checks)
     problems: list[Problem] = []
     notices: list[str] = []
     batches = _batches(convert(traces, options=options, on_problem=problems.append, on_notice=notices.append))
@@ -54,19 +50,16 @@ def scan(
     read, sources = 0, set[str]()
     with connect(store_path(store) if store else None, create=True) as database:
         held = TraceStore(database)
-        held.rules.keep_kinds(each.kind for each in own)
-        names = {each.kind.name for each in own}
-        own += (from_rule(rule) for rule in held.rules.all() if rule.runs and rule.name not in names)
-        examine_one = partial(examine, settings=chosen, own=own)
+        examiner.take_rules(held)
         for batch in chain([first], batches):
-            for key, change in held.add(batch, examine_one, checked_with, tag):
+            for key, change in held.add(batch, examiner, examiner.checked_with, tag):
                 changes[key] = change if change == "regraded" else changes.get(key, change)
             sources.update(trace.source.file for trace in batch if trace.source)
             read += len(batch)
             if on_progress:
                 on_progress(read)
         held.note_problems(sources, problems)
-        held.examine_the_rest(examine_one, checked_with)
+        held.examine_the_rest(examiner, examiner.checked_with)
         refresh(held, chosen)
         result = survey_runs(held, map(held.analysis.assessment, changes), chosen)
     tally = Counter(changes.values())

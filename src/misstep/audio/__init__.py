@@ -1,0 +1,1 @@
+"""A recording to who spoke when."""

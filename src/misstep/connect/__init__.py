@@ -1,0 +1,1 @@
+"""Outside services: what is sent to them, and what comes from them."""
