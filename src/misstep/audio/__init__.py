@@ -1,1 +1,1 @@
-"""A recording to who spoke when."""
+"""A recording to who spoke when. All of it but `naming` needs the `audio` extra."""

@@ -8,6 +8,7 @@ import click
 from misstep import __version__
 from misstep.cli.agent import agent, mcp
 from misstep.cli.agreement import agreement
+from misstep.cli.attach import attach
 from misstep.cli.convert import convert
 from misstep.cli.demo import demo
 from misstep.cli.discover import discover
@@ -20,6 +21,8 @@ from misstep.cli.modes import modes
 from misstep.cli.probe import probe
 from misstep.cli.profile import profile
 from misstep.cli.prove import prove
+from misstep.cli.pull import pull
+from misstep.cli.push import push
 from misstep.cli.replay import replay
 from misstep.cli.report import report
 from misstep.cli.rules import rules
@@ -46,4 +49,4 @@ main.add_stage("Look into them", modes, traces, show, search, report)
 main.add_stage("Have them read", judge, discover, agent, mcp)
 main.add_stage("Review and measure", sample, serve, label, agreement, profile)
 main.add_stage("Keep them fixed", freeze, replay, prove, probe, export)
-main.add_stage("Move traces", convert)
+main.add_stage("Move traces", convert, attach, pull, push)

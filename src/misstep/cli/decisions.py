@@ -45,8 +45,16 @@ def reject(slugs: tuple[str, ...], **given: Any) -> None:
 @_several
 @_by_a_person
 def reopen(slugs: tuple[str, ...], **given: Any) -> None:
-    """Make confirmed, rejected or merged modes proposals again."""
+    """Make confirmed, fixed, rejected or merged modes proposals again."""
     _decide("reopen", *slugs, **given)
+
+
+@click.command()
+@_several
+@_by_a_person
+def fixed(slugs: tuple[str, ...], **given: Any) -> None:
+    """Say that the fix is deployed, so that any later run is a return."""
+    _decide("fixed", *slugs, **given)
 
 
 @click.command()
@@ -88,7 +96,7 @@ def split(slug: str, **given: Any) -> None:
     _decide("split", slug, **given)
 
 
-DECISIONS = (confirm, reject, reopen, rename, set_facets, merge, split)
+DECISIONS = (confirm, reject, reopen, fixed, rename, set_facets, merge, split)
 
 
 def _decide(action: "Action", *slugs: str, as_json: bool, **given: Any) -> None:

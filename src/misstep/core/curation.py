@@ -8,7 +8,12 @@ from misstep.core.proof import Proof
 from misstep.core.taxonomy import Severity, Side
 from misstep.core.trace import digest
 
-_STATUSES: dict[str, Status] = {"confirm": "confirmed", "reject": "rejected", "reopen": "proposed"}
+_STATUSES: dict[str, Status] = {
+    "confirm": "confirmed",
+    "fixed": "confirmed",
+    "reject": "rejected",
+    "reopen": "proposed",
+}
 _LONGEST_SLUG = 80
 
 
@@ -29,6 +34,8 @@ class Curation:
         self.proofs = {proof.mode: proof for proof in proofs}
         """The latest for each mode. What a person sets comes before it."""
         self.sides: dict[str, Side] = {slug: p.pattern.side for slug, p in self.proofs.items() if p.pattern}
+        self.fixes: dict[str, Decision] = {}
+        """For each mode that stands as fixed, the latest decision to say so."""
         self.moves: list[Decision] = []
         """The merges and splits in force."""
         self.slugs = {slug for each in decisions for slug in (each.mode, each.into) if slug}
@@ -58,6 +65,10 @@ class Curation:
         slug = decision.mode
         if decision.action in _STATUSES:
             self._statuses[slug] = _STATUSES[decision.action]
+        if decision.action == "fixed":
+            self.fixes[slug] = decision
+        if decision.action in ("reject", "reopen", "merge"):
+            self.fixes.pop(slug, None)
         if decision.action == "reopen":
             self.moves = [move for move in self.moves if (move.action, move.mode) != ("merge", slug)]
         if decision.into:

@@ -6,6 +6,7 @@ from typing import Literal
 from msgspec import Struct
 
 from misstep.core.label import Consensus
+from misstep.core.recording import Timing
 from misstep.core.suspect import Suspect
 from misstep.core.taxonomy import Category, Impact, Module, Side, Verdict, severity
 from misstep.core.trace import Outcome, Trace, digest
@@ -132,6 +133,7 @@ class Finding(Struct, kw_only=True):
     detail: str | None = None
     related_steps: list[int] = []
     contrast: Contrast | None = None
+    timing: Timing | None = None
 
     @property
     def stands(self) -> bool:
@@ -201,6 +203,12 @@ class Diagnosis(Struct, kw_only=True):
     """Its own slug, where a person's merge or split has given it another."""
     dismissed: Literal["rejected", "overruled"] | None = None
     """A person rejected its mode, or gave this run a verdict that rules it out."""
+    timing: Timing | None = None
+
+    @property
+    def is_blemish(self) -> bool:
+        """A fault in how the call sounded. It causes no other failure, and any other comes before it."""
+        return self.timing is not None and self.verdict != "harness_error"
 
     @property
     def names_a_cause(self) -> bool:

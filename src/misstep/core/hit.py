@@ -5,6 +5,7 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from misstep.core.finding import Contrast, Finding, Kind
+from misstep.core.recording import Timing
 from misstep.core.taxonomy import Impact, crosswalk
 
 _MOST_FINDINGS_OF_A_KIND = 20
@@ -25,6 +26,7 @@ class Hit(NamedTuple):
     doubtful: bool = False
     """Worth a note on the trace, but too often harmless to count as a failure."""
     contrast: Contrast | None = None
+    timing: Timing | None = None
 
 
 class Rank(IntEnum):
@@ -55,10 +57,10 @@ class Sighting(NamedTuple):
 
 
 def findings_of(kind: Kind, hits: Iterable[Hit], by: str) -> list[Finding]:
-    """The weightiest hits, one for each step and tool."""
+    """The weightiest hits, one for each step and tool, or for each moment of a recording."""
     ranked = sorted(hits, key=lambda hit: (hit.recovered, hit.doubtful, hit.step))
-    distinct = {(hit.step, hit.tool): hit for hit in reversed(ranked)}
-    kept = [hit for hit in ranked if distinct[hit.step, hit.tool] is hit][:_MOST_FINDINGS_OF_A_KIND]
+    distinct = {(hit.step, hit.tool, hit.timing): hit for hit in reversed(ranked)}
+    kept = [hit for hit in ranked if distinct[hit.step, hit.tool, hit.timing] is hit][:_MOST_FINDINGS_OF_A_KIND]
     return [finding_of(kind, hit, by) for hit in kept]
 
 
@@ -77,4 +79,5 @@ def finding_of(kind: Kind, hit: Hit, by: str) -> Finding:
         detail=hit.detail,
         related_steps=list(hit.related),
         contrast=hit.contrast,
+        timing=hit.timing,
     )

@@ -12,7 +12,7 @@ from misstep.core.trace import Outcome, Trace
 
 Reproducibility = Literal["deterministic", "flaky", "once"]
 Status = Literal["proposed", "confirmed", "rejected"]
-Action = Literal["create", "confirm", "reject", "reopen", "rename", "set", "merge", "split"]
+Action = Literal["create", "confirm", "reject", "reopen", "fixed", "rename", "set", "merge", "split"]
 
 
 class Decision(Struct, frozen=True, kw_only=True):
@@ -64,6 +64,27 @@ class Counterexample(Struct):
     why: str
 
 
+class Point(Struct):
+    period: str
+    runs: int
+    """In the mode."""
+    of: int
+
+
+class Trend(Struct):
+    unit: Literal["minute", "hour", "day", "week", "month", "tag"]
+    points: list[Point]
+    """The latest periods that have any run, oldest first."""
+
+
+class Fixed(Struct):
+    """A person has said that the mode is fixed. Its runs since then are a return."""
+
+    at: str
+    runs: int
+    of: int
+
+
 class Mode(Struct, kw_only=True):
     """A group of traces with one cause."""
 
@@ -103,6 +124,8 @@ class Mode(Struct, kw_only=True):
     """How many of its runs people have found to fail."""
     history: list[Decision] = []
     proof: Proof | None = None
+    trend: Trend | None = None
+    fixed: Fixed | None = None
 
 
 class Heading(Struct, kw_only=True):

@@ -73,12 +73,27 @@ class ReviewSettings(_Section, frozen=True):
     """The address of a run on the platform that it came from."""
 
 
+Threshold = Annotated[float, Meta(gt=0, le=3600)]
+
+
+class VoiceSettings(_Section, frozen=True):
+    """In seconds."""
+
+    slow_response: Threshold = 2.0
+    long_silence: Threshold = 5.0
+    talk_over: Threshold = 0.8
+    ignored_interruption: Threshold = 1.5
+    backchannel: Threshold = 1.0
+    """Speech that is shorter, and whose words are not known, is taken for an "mm-hm" that asks for nothing."""
+
+
 class Settings(_Section, frozen=True):
     scan: ScanSettings = field(default_factory=ScanSettings)
     tools: ToolSettings = field(default_factory=ToolSettings)
     output: OutputSettings = field(default_factory=OutputSettings)
     profile: ProfileSettings = field(default_factory=ProfileSettings)
     review: ReviewSettings = field(default_factory=ReviewSettings)
+    voice: VoiceSettings = field(default_factory=VoiceSettings)
     rules: tuple[Rule, ...] = ()
     """Those of the file itself, and of its `rule_files`."""
 
@@ -144,6 +159,7 @@ def _explain(message: str) -> str:
     if unknown := re.match(r"unknown setting `(.*?)`", message):
         sections = {"scan": ScanSettings, "tools": ToolSettings, "output": OutputSettings}
         sections |= {"profile": ProfileSettings, "profile.weights": Weights, "review": ReviewSettings}
+        sections |= {"voice": VoiceSettings}
         known = {name: f"{title}.{name}" for title, part in sections.items() for name in part.__struct_fields__}
         known |= {title: f"[{title}]" for title in sections} | {"rules": "[[rules]]"}
         if close := difflib.get_close_matches(unknown[1], known, n=1):

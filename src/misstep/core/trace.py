@@ -7,6 +7,8 @@ from typing import Any, Literal
 import msgspec
 from msgspec import Struct
 
+from misstep.core.recording import Recording
+
 Role = Literal["system", "user", "assistant", "tool"]
 Outcome = Literal["pass", "fail"]
 Mark = Literal["injected", "summary"]
@@ -94,6 +96,8 @@ class Trace(Struct, omit_defaults=True, kw_only=True):
     """`input_tokens` and `output_tokens` in all."""
     tools: list[dict[str, Any]] = []
     metadata: dict[str, Any] = {}
+    recording: Recording | None = None
+    """What was heard in the recording that is attached to it."""
     source: Source | None = None
     messages: list[Message]
 

@@ -21,14 +21,21 @@ from misstep.facts.suspects import rank_steps
 _RUNNERS_UP = 3
 
 
-def conclude(runs: Sequence[Examined], knowledge: Knowledge, facts_of: Callable[[str], Facts]) -> Iterator[Assessment]:
-    """`runs` holds whole tasks. `facts_of` takes an id, and is called only where a step must be quoted or ranked."""
-    for task in by_task(runs):
+def conclude(
+    runs: Sequence[Examined], knowledge: Knowledge, facts_of: Callable[[str], Facts], beside: Sequence[Examined] = ()
+) -> Iterator[Assessment]:
+    """`runs` and those `beside` them, which are not concluded, make whole tasks.
+
+    `facts_of` takes an id, and is called only where a step must be quoted or ranked.
+    """
+    wanted = {run.assessment.id for run in runs}
+    for task in by_task([*runs, *beside]):
         observed = list(map(knowledge.risk.observe, task))
-        sighted = {run.assessment.id: sightings_in(run, panel_for(run, task), knowledge.patterns) for run in task}
+        own_runs = [(run, own) for run, own in zip(task, observed, strict=True) if run.assessment.id in wanted]
+        sighted = {r.assessment.id: sightings_in(r, panel_for(r, task), knowledge.patterns) for r, _ in own_runs}
         by_a_rule = {name for name, seen in sighted.items() if any(s.kind.support and not s.hit.doubtful for s in seen)}
         doubted = doubts(task, knowledge.models, by_a_rule)
-        for run, own in zip(task, observed, strict=True):
+        for run, own in own_runs:
             risk = knowledge.risk.score(own, panel_for(own, observed))
             assessment = replace(
                 run.assessment,

@@ -8,7 +8,7 @@ from misstep.core.sketch import Examined
 
 T = TypeVar("T")
 
-_LARGEST_PANEL = 60
+LARGEST_PANEL = 60
 _SMALLEST_COHORT = 30
 
 
@@ -22,7 +22,7 @@ def by_task(runs: Iterable[Examined]) -> list[list[Examined]]:
 
 def panel_for(own: T, task: Sequence[T]) -> list[T]:
     """Its siblings, or as many as are worth the time."""
-    return [other for other in task[: _LARGEST_PANEL + 1] if other is not own]
+    return [other for other in task[: LARGEST_PANEL + 1] if other is not own]
 
 
 class Cohorts(Generic[T]):

@@ -38,10 +38,8 @@ class Continuations:
 
     def _after_history(self, found: Found, asked: int) -> Found:
         messages = found.trace.messages
-        for length in range(min(asked, len(messages) - 1), 0, -1):
-            # An earlier call ended just before one of the model's turns, or with it.
-            at_a_turn = "assistant" in (messages[length].role, messages[length - 1].role)
-            if at_a_turn and (key := conversation_digest(messages[:length])) in self._copies:
+        for length in earlier_ends(messages, asked):
+            if (key := conversation_digest(messages[:length])) in self._copies:
                 return _continued(self._take(key, min(self._copies[key])), found.trace, messages[length:])
         return found
 
@@ -58,6 +56,12 @@ class Continuations:
         if not self._copies[key]:
             del self._copies[key]
         return self._held.pop((key, copy))
+
+
+def earlier_ends(messages: list[Message], asked: int) -> list[int]:
+    """The lengths that an earlier call may have had: it ended just before one of the model's turns, or with it."""
+    lengths = range(min(asked, len(messages) - 1), 0, -1)
+    return [length for length in lengths if "assistant" in (messages[length].role, messages[length - 1].role)]
 
 
 def awaits_more(messages: list[Message]) -> bool:

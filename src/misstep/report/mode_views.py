@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from rich.console import Console
 from rich.text import Text
 
-from misstep.core.mode import DoubtfulItem, Mode, Survey
+from misstep.core.mode import DoubtfulItem, Mode, Survey, Trend
 from misstep.report.cause_views import contrast_fields
-from misstep.report.rates import decided, moment
+from misstep.report.rates import decided, moment, since_fixed, sparkline
 from misstep.report.screen import SEVERITY_STYLES, print_fields, print_next, table
 from misstep.report.wording import (
     DOUBTS,
@@ -26,6 +26,7 @@ from misstep.report.wording import (
 )
 
 _IDS_NAMED = 5
+_PERIODS_IN_A_ROW = 10
 
 
 def print_modes(screen: Console, survey: Survey, options: list[str], *, limit: int, with_one_offs: bool) -> None:
@@ -59,12 +60,14 @@ def print_modes(screen: Console, survey: Survey, options: list[str], *, limit: i
 def _print_table(screen: Console, heading: str, modes: Sequence[Mode], limit: int) -> None:
     if not modes:
         return
-    grid = table("runs", "severity", "impact", "side", heading)
+    unit = next((mode.trend.unit for mode in modes if mode.trend), None)
+    grid = table("runs", *[f"by {unit}"] * bool(unit), "severity", "impact", "side", heading)
     for mode in modes[:limit]:
-        name = Text.assemble(one_line(mode.title), (f"\n{mode.slug}", "dim"))
-        grid.add_row(
-            f"{mode.runs:,}", Text(mode.severity, SEVERITY_STYLES[mode.severity]), mode.impact, mode.side, name
-        )
+        fixed = "" if not mode.fixed else (" (back since its fix)", "bold red") if mode.fixed.runs else " (fixed)"
+        name = Text.assemble(one_line(mode.title), fixed, (f"\n{mode.slug}", "dim"))
+        trend = [sparkline(mode.trend, _PERIODS_IN_A_ROW) if mode.trend else ""] * bool(unit)
+        severity = Text(mode.severity, SEVERITY_STYLES[mode.severity])
+        grid.add_row(f"{mode.runs:,}", *trend, severity, mode.impact, mode.side, name)
     screen.print()
     screen.print(grid)
     if len(modes) > limit:
@@ -83,6 +86,11 @@ def _some(ids: Sequence[str], what: str) -> str | None:
     return f"{count(len(ids), 'run')} {what}: {', '.join(ids[:_IDS_NAMED])}{more}" if ids else None
 
 
+def _trend(trend: Trend) -> str:
+    first, last = (f"{point.runs:,} of {point.of:,} in {point.period}" for point in (trend.points[0], trend.points[-1]))
+    return f"{sparkline(trend, len(trend.points))} by {trend.unit}, from {first} to {last}"
+
+
 def print_mode(screen: Console, mode: Mode, options: list[str]) -> None:
     screen.print(Text(one_line(mode.title), "bold"))
     screen.print(Text(f"{mode.slug} · {mode.status}", "dim"))
@@ -97,6 +105,8 @@ def print_mode(screen: Console, mode: Mode, options: list[str]) -> None:
         screen,
         ("What", mode.definition),
         ("Runs", f"{mode.runs:,} of {mode.of:,}, a count and not a rate.{graded}"),
+        ("Trend", _trend(mode.trend) if mode.trend else None),
+        ("Fixed", since_fixed(mode.fixed) if mode.fixed else None),
         ("Reviewed", f"People found a failure in {mode.reviewed:,} of them." if mode.reviewed else None),
         ("Rule", mode.rule),
         ("Support", support(mode.support) if mode.support else None),

@@ -1,8 +1,9 @@
 """Words for rates and for people's decisions, which the terminal, the report and the app share."""
 
 from collections.abc import Sequence
+from math import ceil
 
-from misstep.core.mode import Decision
+from misstep.core.mode import Decision, Fixed, Trend
 from misstep.core.profile import Change, Profile, Rate
 from misstep.report.wording import count
 
@@ -10,7 +11,14 @@ BASES = {"outcomes": "the grader's outcomes", "sample": "a labelled random sampl
 CHANGES = {"new": "new", "gone": "gone", "more": "more", "fewer": "fewer", "unclear": "no clear change"}
 
 _SCALES = (0.01, 0.02, 0.04, 0.1, 0.2, 0.4, 0.6, 0.8, 1.0)
-_DONE = {"create": "created", "confirm": "confirmed", "reject": "rejected", "reopen": "reopened"}
+_BARS = "·▁▂▃▄▅▆▇█"
+_DONE = {
+    "create": "created",
+    "confirm": "confirmed",
+    "reject": "rejected",
+    "reopen": "reopened",
+    "fixed": "marked as fixed",
+}
 
 
 def percent(share: float) -> str:
@@ -63,6 +71,19 @@ def decided(decision: Decision) -> str:
         "split": f"split into {decision.into}, where {decision.where}",
     }
     return f"{decision.mode} {what[decision.action]}" + f", by {decision.reviewer}" * bool(decision.reviewer)
+
+
+def since_fixed(fixed: Fixed) -> str:
+    if not fixed.of:
+        return f"{moment(fixed.at)} UTC. No run has begun since."
+    seen = f"It is back, in {fixed.runs:,} of" if fixed.runs else "It is in none of"
+    return f"{moment(fixed.at)} UTC. {seen} the {count(fixed.of, 'run')} since."
+
+
+def sparkline(trend: Trend, width: int) -> str:
+    """The mode's share of the latest periods' runs, with a dot for none."""
+    shares = [point.runs / point.of for point in trend.points[-width:]]
+    return "".join(_BARS[ceil(share / max(shares) * (len(_BARS) - 1))] if share else _BARS[0] for share in shares)
 
 
 def moment(stamp: str) -> str:

@@ -4,9 +4,11 @@ import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from operator import itemgetter
+from typing import TypeVar
 
 from msgspec.structs import replace
 
+from misstep.core.errors import StoreError
 from misstep.core.finding import Assessment
 from misstep.core.judgement import Judgement
 from misstep.core.settings import Settings
@@ -21,6 +23,8 @@ from misstep.store.people import PeopleTables
 from misstep.store.records import Packer
 from misstep.store.summaries import SummaryStore
 
+T = TypeVar("T")
+
 _RUNS_PER_BATCH = 200
 
 
@@ -28,8 +32,11 @@ class AnalysisStore:
     def __init__(self, database: sqlite3.Connection, people: PeopleTables, summaries: SummaryStore) -> None:
         self._database, self._packer, self._people, self._summaries = database, Packer(), people, summaries
 
-    def put(self, key: int, examined: Examined, checked_with: str | None = None) -> None:
-        """Within a transaction. Its assessment serves until the runs have been compared."""
+    def put(self, key: int, examined: Examined, checked_with: str | None = None, *, is_live: bool = False) -> None:
+        """Within a transaction. Its assessment serves until the runs have been compared.
+
+        A live run waits to be concluded by itself. Any other means concluding them all again.
+        """
         assessment = examined.assessment
         row = (
             key,
@@ -43,6 +50,12 @@ class AnalysisStore:
         if checked_with:
             self._database.execute("INSERT OR REPLACE INTO assessments VALUES (?, ?, x'')", (key, checked_with))
         self._conclude(key, assessment)
+        if is_live:
+            self._database.execute("INSERT OR IGNORE INTO unconcluded VALUES (?)", (key,))
+        else:
+            self.unsettle()
+
+    def unsettle(self) -> None:
         self._database.execute("UPDATE revisions SET examined = examined + 1")
 
     def amend(self, examined: Iterable[tuple[int, Examined]]) -> None:
@@ -50,10 +63,28 @@ class AnalysisStore:
             for key, each in examined:
                 self.put(key, each)
 
-    def conclude(self, assessments: Iterable[tuple[int, Assessment]]) -> None:
-        with transaction(self._database):
-            for key, assessment in assessments:
+    def conclude(self, assessments: Iterable[tuple[int, Assessment]]) -> list[int]:
+        """Within a transaction. Gives the keys, less those of runs that have since grown or been forgotten."""
+        current = "SELECT 1 FROM traces WHERE key = ? AND id = ? AND conversation = ?"
+        keys = []
+        for key, assessment in assessments:
+            if self._database.execute(current, (key, assessment.id, assessment.digest)).fetchone():
                 self._conclude(key, assessment)
+                keys.append(key)
+        return keys
+
+    def unconcluded(self, most: int) -> dict[int, Examined]:
+        rows = self._database.execute("SELECT trace FROM unconcluded LIMIT ?", (most,)).fetchall()
+        return self._examinations([key for (key,) in rows])
+
+    def mark_concluded(self, keys: Sequence[int]) -> None:
+        self._database.executemany("DELETE FROM unconcluded WHERE trace = ?", [(key,) for key in keys])
+
+    def beside(self, tasks: Iterable[str], most_of_a_task: int) -> dict[int, Examined]:
+        """Some runs of each task, the graded first."""
+        query = "SELECT trace FROM examinations WHERE task = ? ORDER BY graded DESC LIMIT ?"
+        found = [key for task in tasks for (key,) in self._database.execute(query, (task, most_of_a_task)).fetchall()]
+        return self._examinations(found)
 
     def restate(self, key: int) -> None:
         """Within a transaction, once a judge or a person has said something new of the trace."""
@@ -70,16 +101,13 @@ class AnalysisStore:
                 self._summaries.put(key, self.assessment(key))
 
     def trace(self, key: int) -> Trace:
-        (body,) = self._database.execute("SELECT body FROM bodies WHERE trace = ?", (key,)).fetchone()
-        return self._packer.unpack(body, Trace)
+        return self._record("bodies", key, Trace)
 
     def assessment(self, key: int) -> Assessment:
-        (body,) = self._database.execute("SELECT body FROM assessments WHERE trace = ?", (key,)).fetchone()
-        return self._packer.unpack(body, Assessment)
+        return self._record("assessments", key, Assessment)
 
     def examination(self, key: int) -> Examined:
-        (body,) = self._database.execute("SELECT body FROM examinations WHERE trace = ?", (key,)).fetchone()
-        return self._packer.unpack(body, Examined)
+        return self._record("examinations", key, Examined)
 
     def unexamined(self) -> list[int]:
         query = "SELECT key FROM traces WHERE key NOT IN (SELECT trace FROM examinations)"
@@ -97,7 +125,8 @@ class AnalysisStore:
                 WHERE NOT generated
             ) WHERE place <= ? ORDER BY any_graded DESC, lot, task, place LIMIT ?
         """
-        return [self.examination(key) for (key,) in self._database.execute(query, (most_of_a_task, most)).fetchall()]
+        rows = self._database.execute(query, (most_of_a_task, most)).fetchall()
+        return list(self._examinations([key for (key,) in rows]).values())
 
     def batches(self) -> Iterator[dict[int, Examined]]:
         """Every examination by its trace's key, with no task split between two batches."""
@@ -124,11 +153,19 @@ class AnalysisStore:
         change = "UPDATE revisions SET concluded = coalesce(?, concluded), taught = ?"
         self._database.execute(change, (revision, labels_learned))
 
+    def _record(self, table: str, key: int, kind: type[T]) -> T:
+        if not (row := self._database.execute(f"SELECT body FROM {table} WHERE trace = ?", (key,)).fetchone()):
+            raise StoreError("a run was forgotten while it was being read. Try again.")
+        return self._packer.unpack(row[0], kind)
+
     def _facts(self, key: int) -> Facts:
         return Facts(self.trace(key), Settings())
 
     def _examinations(self, keys: Sequence[int]) -> dict[int, Examined]:
-        return {key: self.examination(key) for key in keys}
+        """Another process may have forgotten some of them."""
+        query = "SELECT body FROM examinations WHERE trace = ?"
+        rows = ((key, self._database.execute(query, (key,)).fetchone()) for key in keys)
+        return {key: self._packer.unpack(row[0], Examined) for key, row in rows if row}
 
     def _with_opinions(self, key: int, assessment: Assessment) -> Assessment:
         rows = self._database.execute(

@@ -2,13 +2,13 @@
 
 import sqlite3
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager, suppress
-from pathlib import Path
+from contextlib import contextmanager
 
 from misstep.core.chat import Reply
 from misstep.core.errors import StoreError
 from misstep.core.work import Spend
 from misstep.store.database import transaction
+from misstep.store.locks import claimed
 from misstep.store.records import Packer
 
 
@@ -18,18 +18,11 @@ class Journal:
 
     @contextmanager
     def claimed(self) -> Iterator[None]:
-        """Two processes on one job would pay for it twice. SQLite's lock is portable, and dies with its process."""
-        (store,) = self._database.execute("SELECT file FROM pragma_database_list WHERE name = 'main'").fetchone()
-        path = Path(f"{store}-job{self._job}")
-        with closing(sqlite3.connect(path, timeout=0, isolation_level=None)) as lock:
-            try:
-                lock.execute("PRAGMA journal_mode = OFF")
-                lock.execute("BEGIN EXCLUSIVE")
-            except sqlite3.OperationalError:
-                raise StoreError("another misstep process is doing this same job. Let it finish.") from None
+        """Two processes on one job would pay for it twice."""
+        with claimed(self._database, f"job{self._job}") as is_ours:
+            if not is_ours:
+                raise StoreError("another misstep process is doing this same job. Let it finish.")
             yield
-        with suppress(OSError):
-            path.unlink()
 
     def reply(self, request: str) -> Reply | None:
         row = self._database.execute("SELECT body FROM replies WHERE request = ?", (request,)).fetchone()

@@ -239,25 +239,26 @@ MIGRATIONS = [
         (
             """
             CREATE TABLE arrivals (
-                id TEXT PRIMARY KEY,         -- an OpenTelemetry trace id
-                run TEXT,                    -- that of the first of the lone model calls that it goes on from
+                id TEXT PRIMARY KEY,    -- an OpenTelemetry trace id
                 trace INTEGER REFERENCES traces ON DELETE CASCADE,
+                due_at REAL,            -- null once all its spans have been read
                 last_at REAL NOT NULL,
                 has_ended INTEGER NOT NULL,
-                is_waiting INTEGER NOT NULL,
-                response TEXT                -- for a lone call that nothing continues yet, its response's id or ''
+                response TEXT,          -- for a lone model call: the id of its response, else ''
+                follows TEXT            -- and the earlier call that it goes on from, until that is found
             )
             """,
-            "CREATE INDEX arrivals_waiting ON arrivals (last_at) WHERE is_waiting",
+            "CREATE INDEX arrivals_due ON arrivals (due_at) WHERE due_at IS NOT NULL",
             "CREATE INDEX arrivals_by_trace ON arrivals (trace, last_at)",
-            "CREATE INDEX arrivals_by_response ON arrivals (response) WHERE response != ''",
+            "CREATE INDEX arrivals_by_response ON arrivals (response) WHERE response IS NOT NULL",
+            "CREATE INDEX arrivals_by_follows ON arrivals (follows) WHERE follows IS NOT NULL",
             """
             CREATE TABLE deliveries (
                 number INTEGER PRIMARY KEY,
                 arrival TEXT NOT NULL REFERENCES arrivals ON DELETE CASCADE,
                 digest BLOB NOT NULL,
+                signal TEXT NOT NULL,
                 encoding TEXT NOT NULL,
-                spans INTEGER NOT NULL,
                 body BLOB NOT NULL,
                 UNIQUE (arrival, digest)
             )
@@ -270,12 +271,16 @@ MIGRATIONS = [
                 event TEXT NOT NULL,
                 mode TEXT NOT NULL,
                 subject TEXT NOT NULL,  -- what makes it a different one: a run, or the decision that called it fixed
-                state TEXT NOT NULL,    -- known, due or told
-                at REAL NOT NULL,
+                trace TEXT,             -- null for a mode that was there before, and so is no news
+                due_at REAL NOT NULL,
+                is_shown INTEGER NOT NULL,
+                post_at REAL,           -- null once it has been posted or given up
                 UNIQUE (event, mode, subject)
             )
             """,
-            "CREATE INDEX alerts_due ON alerts (at) WHERE state = 'due'",
+            "CREATE INDEX alerts_by_mode ON alerts (event, mode, due_at)",
+            "CREATE INDEX alerts_to_show ON alerts (due_at) WHERE NOT is_shown",
+            "CREATE INDEX alerts_to_post ON alerts (post_at) WHERE post_at IS NOT NULL",
             "CREATE TABLE pulls (request TEXT PRIMARY KEY, body BLOB NOT NULL)",
             """
             CREATE TABLE pulled (

@@ -18,7 +18,10 @@ class Packer:
         self._decompressor = zstandard.ZstdDecompressor()
 
     def pack(self, record: Any) -> bytes:
-        return self._compressor.compress(msgspec.json.encode(record))
+        return self.deflate(msgspec.json.encode(record))
+
+    def deflate(self, data: bytes) -> bytes:
+        return self._compressor.compress(data)
 
     def unpack(self, body: bytes, kind: type[T]) -> T:
         try:

@@ -15,9 +15,13 @@ from misstep.facts.people import alarm_of
 from misstep.store.scoping import TIME, Scoping, as_array
 
 _COLUMNS = ", ".join(TIME if name == "time" else name for name in Summary._fields)
-_RUNS = "traces JOIN summaries ON summaries.trace = key JOIN portraits ON portraits.trace = key"
+_TIMED = "traces JOIN summaries ON summaries.trace = key"
+_RUNS = f"{_TIMED} JOIN portraits ON portraits.trace = key"
+# What is left of a forgotten period was chosen by reviewers, and so stands for nothing.
+_COUNTS = "NOT generated AND key NOT IN (SELECT trace FROM spared)"
 _SHOWN = {
     "all": "1",
+    "recorded": "NOT generated",
     "graded_fail": "outcome = 'fail'",
     "graded_pass": "outcome = 'pass'",
     "unexplained": "outcome = 'fail' AND cause IS NULL",
@@ -60,8 +64,8 @@ class SummaryStore:
         )
 
     def all(self, scope: Scope) -> list[Summary]:
-        """Without the generated ones, which are no part of any population."""
-        rows = self._scoping.rows(f"SELECT {_COLUMNS} FROM {_RUNS} WHERE NOT generated AND {{}}", scope)
+        """Without those that are no part of any population."""
+        rows = self._scoping.rows(f"SELECT {_COLUMNS} FROM {_RUNS} WHERE {_COUNTS} AND {{}}", scope)
         return list(map(Summary._make, rows))
 
     def ranked(self, scope: Scope, kind: str = "all", *, skip: int = 0) -> Iterator[Summary]:
@@ -116,10 +120,9 @@ class SummaryStore:
         return self._scoping.rows("SELECT key, tag FROM tags JOIN traces ON trace = key WHERE {}", scope).fetchall()
 
     def runs_by(self, dimension: str, scope: Scope) -> dict[str, int]:
-        """How many runs have each agent, tag, day, outcome or verdict. Tags are in the order of their first scan."""
+        """How many runs have each agent, tag, outcome or verdict. Tags are in the order of their first scan."""
         column, table, order = {
             "agent": ("agent", "traces", "1"),
-            "day": (f"substr({TIME}, 1, 10)", "traces", "1"),
             "tag": ("tag", "traces JOIN tags ON trace = key", "min(key), 1"),
             "outcome": ("outcome", "traces JOIN summaries ON trace = key", "1"),
             "verdict": ("verdict", "traces JOIN summaries ON trace = key", "1"),
@@ -128,6 +131,39 @@ class SummaryStore:
             f"SELECT {column}, count(*) FROM {table} WHERE {column} IS NOT NULL AND {{}} GROUP BY 1 ORDER BY {order}"
         )
         return dict(self._scoping.rows(query, scope).fetchall())
+
+    def period(self, scope: Scope) -> tuple[str, str, bool] | None:
+        """The first and last time, and whether every run has a time of its own."""
+        query = f"SELECT min({TIME}), max({TIME}), count(started_at) = count(*) FROM {_TIMED} WHERE {_COUNTS} AND {{}}"
+        first, last, are_timed = self._scoping.rows(query, scope).fetchone()
+        return (first, last, bool(are_timed)) if first else None
+
+    def runs_over_time(self, scope: Scope, letters: int) -> dict[str, int]:
+        """By the first so many letters of their times."""
+        query = f"SELECT substr({TIME}, 1, :letters), count(*) FROM {_TIMED} WHERE {_COUNTS} AND {{}} GROUP BY 1"
+        return dict(self._scoping.rows(query, scope, letters=letters).fetchall())
+
+    def members_over_time(self, scope: Scope, letters: int) -> list[tuple[str, str, int]]:
+        query = (
+            f"SELECT slug, substr({TIME}, 1, :letters), count(*) FROM {_TIMED} JOIN members ON members.trace = key "
+            f"WHERE {_COUNTS} AND {{}} GROUP BY 1, 2"
+        )
+        return self._scoping.rows(query, scope, letters=letters).fetchall()
+
+    def time_of(self, key: int) -> str:
+        return str(self._database.execute(f"SELECT {TIME} FROM traces WHERE key = ?", (key,)).fetchone()[0])
+
+    def recurs(self, slug: str, min_runs: int) -> bool:
+        query = "SELECT count(*) >= :least OR max(critical) FROM (SELECT critical FROM members WHERE slug = :slug LIMIT :least)"
+        return bool(self._database.execute(query, {"slug": slug, "least": min_runs}).fetchone()[0])
+
+    def settled_causes(self, min_runs: int) -> list[str]:
+        """Those that are modes even without the live runs that wait to be concluded."""
+        query = (
+            "SELECT slug FROM members WHERE trace NOT IN (SELECT trace FROM unconcluded) "
+            "GROUP BY slug HAVING count(*) >= ? OR max(critical)"
+        )
+        return [slug for (slug,) in self._database.execute(query, (min_runs,))]
 
     def siblings(self, run: Assessment, most: int) -> list[str]:
         """The ids of other runs of its task, the likeliest to have gone well first."""

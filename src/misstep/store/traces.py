@@ -17,10 +17,12 @@ from misstep.core.scope import Scope
 from misstep.core.sketch import Examined
 from misstep.core.times import stamp
 from misstep.core.trace import Source, Trace, conversation_digest
+from misstep.store.alerts import AlertStore
 from misstep.store.analysis import AnalysisStore
 from misstep.store.cases import CaseStore
 from misstep.store.database import transaction
 from misstep.store.identity import content_digest, find_held, free_id, place_of
+from misstep.store.inbox import Inbox
 from misstep.store.jobs import JobStore
 from misstep.store.journal import Journal
 from misstep.store.judgements import JudgementStore
@@ -33,11 +35,13 @@ from misstep.store.rules import RuleStore
 from misstep.store.samples import SampleStore
 from misstep.store.scoping import Scoping, as_array
 from misstep.store.summaries import SummaryStore
+from misstep.store.upkeep import Upkeep
 
 Change = Literal["new", "updated", "regraded", "known"]
 
 # A second export of a run may say less than the first, and what the first said still holds.
 _KEPT_WHEN_OMITTED = ("task", "agent", "model", "outcome", "goal", "expected", "scores", "tools", "started_at")
+_PROBLEMS_KEPT = 100
 
 
 class _MetadataAlone(msgspec.Struct):
@@ -60,6 +64,9 @@ class TraceStore:
         self.samples = SampleStore(database)
         self.cases = CaseStore(database)
         self.jobs = JobStore(database)
+        self.inbox = Inbox(database)
+        self.alerts = AlertStore(database)
+        self.upkeep = Upkeep(database, scoping)
         self.pulls = PullStore(database)
         self.recordings = RecordingStore(database)
         self.analysis.summarise_older_runs()
@@ -78,10 +85,22 @@ class TraceStore:
                 checked = self._database.execute("SELECT checked_with FROM assessments WHERE trace = ?", (key,))
                 if current or checked.fetchone() != (checked_with,):
                     self.analysis.put(key, examine(current or self.trace(key)), checked_with)
-                if tag:
-                    self._database.execute("INSERT OR IGNORE INTO tags VALUES (?, ?)", (key, storable(tag)))
+                self._enrol(key, tag)
                 results.append((key, change))
         return results
+
+    def add_live(
+        self, trace: Trace, examine: Callable[[Trace], Examined], checked_with: str, tag: str | None, over: int | None
+    ) -> int:
+        """Within a transaction. `over` is the key of an earlier reading, which a late span may change anywhere."""
+        key, _, current = self._put(trace) if over is None else self._update(over, trace, is_same=True)
+        if current:
+            self.analysis.put(key, examine(current), checked_with, is_live=True)
+        self._enrol(key, tag)
+        return key
+
+    def newest_key(self) -> int:
+        return int(self._database.execute("SELECT coalesce(max(key), 0) FROM traces").fetchone()[0])
 
     def writing(self) -> AbstractContextManager[None]:
         """One transaction, for the methods that say that they need one."""
@@ -111,12 +130,24 @@ class TraceStore:
             self._database.executemany("DELETE FROM problems WHERE file = ?", ((file,) for file in read))
             self._database.executemany("INSERT INTO problems VALUES (?, ?, ?)", map(msgspec.structs.astuple, problems))
 
+    def add_problem(self, problem: Problem) -> None:
+        """In a source that has no end, so only the latest are kept."""
+        older = "SELECT rowid FROM problems WHERE file = ? ORDER BY rowid DESC LIMIT -1 OFFSET ?"
+        with transaction(self._database):
+            self._database.execute("INSERT INTO problems VALUES (?, ?, ?)", msgspec.structs.astuple(problem))
+            self._database.execute(f"DELETE FROM problems WHERE rowid IN ({older})", (problem.file, _PROBLEMS_KEPT))
+
     def problems(self) -> list[Problem]:
         return [Problem(*row) for row in self._database.execute("SELECT * FROM problems ORDER BY file, line")]
 
     def assessments(self, scope: Scope) -> list[Assessment]:
         rows = self._in_scope("SELECT body FROM assessments JOIN traces ON trace = key WHERE {}", scope)
         return [self._packer.unpack(body, Assessment) for (body,) in rows]
+
+    def scope_of(self, keys: Sequence[int]) -> Scope:
+        """Exactly these runs, until it is next called."""
+        self.resolve("", keys)
+        return Scope(where="")
 
     def keys(self, scope: Scope) -> list[int]:
         return [key for (key,) in self._in_scope("SELECT key FROM traces WHERE {} ORDER BY id", scope)]
@@ -177,16 +208,25 @@ class TraceStore:
         held, relation = found
         if relation == "shorter" or held.content == content_digest(trace):
             return held.key, "known", None
-        earlier = self.trace(held.key)
-        stored = replace(trace, id=held.id, source_id=earlier.source_id)
-        if relation == "same":
+        return self._update(held.key, trace, is_same=relation == "same")
+
+    def _update(self, key: int, trace: Trace, *, is_same: bool) -> tuple[int, Change, Trace | None]:
+        earlier = self.trace(key)
+        stored = replace(trace, id=earlier.id, source_id=earlier.source_id)
+        if is_same:
             omitted = (name for name in _KEPT_WHEN_OMITTED if not getattr(trace, name))
             stored = replace(stored, **{name: getattr(earlier, name) for name in omitted})
-            if held.content == content_digest(stored):
-                return held.key, "known", None
-        self._database.execute("DELETE FROM splits WHERE trace = ?", (held.key,))
-        regraded = relation == "same" and earlier.outcome not in (None, stored.outcome)
+            if content_digest(earlier) == content_digest(stored):
+                return key, "known", None
+        self._database.execute("DELETE FROM splits WHERE trace = ?", (key,))
+        regraded = is_same and earlier.outcome not in (None, stored.outcome)
         return self._write(stored, trace.id), "regraded" if regraded else "updated", stored
+
+    def _enrol(self, key: int, tag: str | None) -> None:
+        """A run that was kept only for its labels is part of the population again once it is read again."""
+        self._database.execute("DELETE FROM spared WHERE trace = ?", (key,))
+        if tag:
+            self._database.execute("INSERT OR IGNORE INTO tags VALUES (?, ?)", (key, storable(tag)))
 
     def _write(self, trace: Trace, source_id: str) -> int:
         source = trace.source or Source("", 0)

@@ -12,11 +12,12 @@ from misstep.report.steps import context_of
 from misstep.store import TraceStore
 from misstep.web.rendering import address
 from misstep.web.visit import Visit
-from misstep.workflows.browse import listing, trends
+from misstep.workflows.browse import listing
 from misstep.workflows.context import require_mode
 from misstep.workflows.curate import decide_modes
 from misstep.workflows.headings import headings, mode_in_brief
 from misstep.workflows.queue import queue_for
+from misstep.workflows.trends import add_trends, fixes, trend_over_tags, trends_over_time
 
 _RUNS_SHOWN = 8
 _DECISIONS_SHOWN = 30
@@ -28,6 +29,9 @@ def overview(visit: Visit) -> Response:
         return visit.page(
             "overview.html",
             found=headings(held, scope, visit.settings),
+            trends=trends_over_time(held, scope),
+            fixes=fixes(held, scope),
+            traffic=held.inbox.traffic(),
             counts=held.summaries.counts(scope, "all", "labelled", "unexplained", "catastrophic", "graded_fail"),
             queue=queue_for(held, visit.reviewer or "", None, "first"),
             decisions=held.people.curation().decisions[: -_DECISIONS_SHOWN - 1 : -1],
@@ -42,6 +46,7 @@ def mode(visit: Visit) -> Response:
             return visit.go(address(f"/modes/{merged}", dict(visit.fields)))
         require_mode(held, slug)
         shown = mode_in_brief(held, slug, scope)
+        add_trends([shown], held, replace(scope, mode=slug))
         evidence = [(each, context_of(masked(each), masked(held.find(each.trace)[0]))) for each in shown.evidence]
         found = headings(held, Scope(), visit.settings)
         alike = found.test_faults if any(each.slug == slug for each in found.test_faults) else found.modes
@@ -50,7 +55,7 @@ def mode(visit: Visit) -> Response:
             mode=shown,
             cases=[each for each in held.cases.all() if held.people.curation().destination(each.mode) == slug],
             evidence=evidence,
-            trends=trends(held, slug, scope),
+            trends=[each for each in (shown.trend, trend_over_tags(held, slug, scope)) if each],
             runs=listing(
                 held, replace(scope, mode=slug), visit.settings, kind="all", text="", skip=0, size=_RUNS_SHOWN
             ),

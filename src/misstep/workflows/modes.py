@@ -15,6 +15,7 @@ from misstep.facts.membership import places_of
 from misstep.store import TraceStore
 from misstep.workflows.context import SettingsSource, StorePath, checks_digest, existing_store, settings_from
 from misstep.workflows.own_checks import python_checks
+from misstep.workflows.trends import add_trends
 
 _OUTDATED = Gap("Checked under other settings, or by another release.", "Scan them again to bring them up to date.")
 _UNCOMPARED = Gap("Not yet compared with the newest runs.", "If no scan is running, scan again: it goes on from there.")
@@ -42,6 +43,7 @@ def survey_held(held: TraceStore, scope: Scope, settings: Settings) -> Survey:
     curation = held.people.curation()
     for mode in (dormant(slug, len(whole.traces), curation) for slug in curation.decided_beyond(held.causes())):
         insort(whole.modes if mode.status == "confirmed" else whole.rejected, mode, key=rank_of)
+    add_trends(whole.every_mode, held, replace(scope, mode=None))
     current = [checks_digest(each, python_checks()) for each in (settings, settings.with_strict_approval())]
     if outdated := held.count(scope, not_checked_with=current):
         whole.gaps.insert(0, GapCount(_OUTDATED, outdated))

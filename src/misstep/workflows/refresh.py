@@ -1,7 +1,10 @@
 """Bring every conclusion in a store up to date with all the runs and labels that it holds."""
 
+from collections.abc import Mapping, Sequence
+
 from msgspec.structs import replace
 
+from misstep.core.finding import Assessment
 from misstep.core.settings import Settings
 from misstep.core.sketch import Examined
 from misstep.discover.conclusion import conclude
@@ -22,32 +25,35 @@ def refresh(held: TraceStore, settings: Settings) -> None:
         revision, labels = held.analysis.pending_revision(), held.people.changes()
         if revision is None and labels == held.analysis.labels_learned():
             return
-        _conclude_all(held, settings)
-        _extend_splits(held, settings)
+        knowledge = learn(held, settings)
+        for batch in held.analysis.batches():
+            concluded = conclusions(held, batch, knowledge, settings)
+            with held.writing():
+                held.analysis.conclude(concluded)
+        extend_splits(held, settings)
         held.analysis.settle(revision, labels)
 
 
-def _conclude_all(held: TraceStore, settings: Settings) -> None:
-    knowledge = _learn(held)
+def learn(held: TraceStore, settings: Settings) -> Knowledge:
+    knowledge = _knowledge(held)
     # A mode that a person has decided on must go on finding its runs, whatever the next search would prefer.
     curation, proposed = held.people.curation(), {rule.name for rule in knowledge.proposals}
     wanted = {slug for slug in curation.slugs - proposed if curation.status(curation.destination(slug)) != "rejected"}
     mined = (rule for rule in held.rules.all() if (rule.author, rule.status) == ("mining", "proposed"))
     if lapsing := [replace(rule, status="accepted") for rule in mined if rule.name in wanted]:
         enact(held, lapsing, settings)
-        knowledge = _learn(held)
+        knowledge = _knowledge(held)
     held.rules.propose_mined(knowledge.proposals)
-    for batch in held.analysis.batches():
-        _conclude_batch(held, batch, knowledge, settings)
+    return knowledge
 
 
-def _learn(held: TraceStore) -> Knowledge:
+def _knowledge(held: TraceStore) -> Knowledge:
     decided = {rule.name for rule in held.rules.all() if rule.status != "proposed"}
     sample = held.analysis.sample(_LEARNED_FROM, _LEARNED_FROM_ONE_TASK)
     return Knowledge(sample, held.rules.kinds(), decided, held.people.curation().slugs, held.summaries.verdicts())
 
 
-def _extend_splits(held: TraceStore, settings: Settings) -> None:
+def extend_splits(held: TraceStore, settings: Settings) -> None:
     """To the runs that have joined a mode since it was split."""
     curation = held.people.curation()
     for split in (move for move in curation.moves if move.where):
@@ -56,7 +62,15 @@ def _extend_splits(held: TraceStore, settings: Settings) -> None:
             held.review.extend_split(split.number, {key: test(key) is True for key in keys})
 
 
-def _conclude_batch(held: TraceStore, batch: dict[int, Examined], knowledge: Knowledge, settings: Settings) -> None:
+def conclusions(
+    held: TraceStore,
+    batch: Mapping[int, Examined],
+    knowledge: Knowledge,
+    settings: Settings,
+    beside: Sequence[Examined] = (),
+) -> list[tuple[int, Assessment]]:
     key_of = {run.assessment.id: key for key, run in batch.items()}
-    concluded = conclude(list(batch.values()), knowledge, lambda name: Facts(held.trace(key_of[name]), settings))
-    held.analysis.conclude([(key_of[assessment.id], assessment) for assessment in concluded])
+    concluded = conclude(
+        list(batch.values()), knowledge, lambda name: Facts(held.trace(key_of[name]), settings), beside
+    )
+    return [(key_of[assessment.id], assessment) for assessment in concluded]

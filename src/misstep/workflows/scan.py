@@ -14,6 +14,7 @@ from misstep.workflows.convert import convert
 from misstep.workflows.examiner import Examiner
 from misstep.workflows.modes import survey_runs
 from misstep.workflows.refresh import refresh
+from misstep.workflows.trends import add_trends
 
 # A batch holds the store's write lock and its traces' memory, so it is bounded by messages and not by runs.
 _MESSAGES_PER_BATCH = 2000
@@ -62,6 +63,7 @@ def scan(
         held.examine_the_rest(examiner, examiner.checked_with)
         refresh(held, chosen)
         result = survey_runs(held, map(held.analysis.assessment, changes), chosen)
+        add_trends(result.every_mode, held, held.scope_of(list(changes)))
     tally = Counter(changes.values())
     return replace(
         result,

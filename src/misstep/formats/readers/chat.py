@@ -1,11 +1,12 @@
 """Native traces, OpenAI chat and Anthropic messages: a list of messages, with or without an envelope."""
 
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import Any, TypeVar
 
 import msgspec
 
 from misstep.core import jsontext
+from misstep.core.recording import Recording
 from misstep.core.times import read_stamp
 from misstep.core.trace import Message, Source, Trace
 from misstep.formats.dialects import is_message, read_message, read_messages, read_tools, read_usage
@@ -13,6 +14,8 @@ from misstep.formats.dialects.envelopes import whole_reply
 from misstep.formats.fields import as_numbers, as_outcome, as_text, first, is_true, section
 from misstep.formats.reader import Context, Found, Reader
 from misstep.formats.record import Record
+
+T = TypeVar("T")
 
 _MESSAGE_KEYS = ("messages", "traj", "conversation", "history", "chat_history", "all_messages")
 _ID_KEYS = ("id", "trace_id", "run_id", "conversation_id", "session_id")
@@ -128,7 +131,8 @@ def read_trace(envelope: dict[str, Any], warn: Callable[[str], None]) -> Trace:
         usage=read_usage(envelope.get("usage")),
         tools=read_tools(first(envelope, "tools", "functions")),
         metadata=_read_metadata(envelope),
-        source=_read_source(envelope.get("source")),
+        recording=_read_own(envelope.get("recording"), Recording),
+        source=_read_own(envelope.get("source"), Source),
         messages=messages,
     )
     # A trace with a source was converted before, and must read back as it is.
@@ -136,7 +140,7 @@ def read_trace(envelope: dict[str, Any], warn: Callable[[str], None]) -> Trace:
         trace.model = trace.model or _model_in(messages)
         trace.session = trace.session or _last_stated(listed, "conversation_id")
     _read_grading(trace, envelope, warn)
-    for key in ("source", "started_at"):
+    for key in ("source", "started_at", "recording"):
         if envelope.get(key) is not None and getattr(trace, key) is None:
             trace.metadata[key] = envelope[key]
     return trace
@@ -149,9 +153,10 @@ def _read_metadata(envelope: dict[str, Any]) -> dict[str, Any]:
     return {key: value for key, value in envelope.items() if key not in _READ_KEYS} | metadata
 
 
-def _read_source(value: Any) -> Source | None:
+def _read_own(value: Any, kind: type[T]) -> T | None:
+    """A record that misstep wrote. Anything else under its key is the source's, such as a link."""
     try:
-        return msgspec.convert(value, Source) if isinstance(value, dict) else None
+        return msgspec.convert(value, kind) if isinstance(value, dict) else None
     except msgspec.ValidationError:
         return None
 

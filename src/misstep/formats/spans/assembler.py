@@ -7,6 +7,7 @@ from typing import NamedTuple, TypeVar
 
 from msgspec.structs import replace
 
+from misstep.core.live import RELEASE
 from misstep.core.times import read_stamp
 from misstep.core.trace import Message, Trace
 from misstep.formats.continuations import awaits_more
@@ -50,9 +51,10 @@ def assemble(records: Sequence[Span]) -> Assembled | None:
     is_lone_call = len(tree.spans) == 1 and bool(models)
     has_ended = root.end is not None and not is_lone_call and not gaps and bool(models or answer)
     everything = [tree.about, *tree.spans]
+    release = _first(span.release for span in (*models, *everything))
     trace = Trace(
         id=tree.about.trace,
-        agent=_first(span.agent for span in everything),
+        agent=_first(span.agent for span in everything) or _first(span.service for span in (*models, *everything)),
         model=_first(span.model for span in (*models, *everything)),
         expected=_first(span.expected for span in everything),
         scores={name: value for span in (*tree.every_span, tree.about) for name, value in span.scores.items()},
@@ -64,7 +66,7 @@ def assemble(records: Sequence[Span]) -> Assembled | None:
         gaps=gaps,
         usage=spent(span.usage for span in models),
         tools=_tools([span for span in tree.spans if span.kind in ("llm", "agent")]),
-        metadata=root.metadata | tree.about.metadata,
+        metadata=({RELEASE: release} if release else {}) | root.metadata | tree.about.metadata,
         messages=messages,
     )
     return Assembled(trace, models[0] if is_lone_call else None, thread.asked)

@@ -38,6 +38,9 @@ class Span(Struct, eq=False, omit_defaults=True, kw_only=True):
     error: str | None = None
     model: str | None = None
     agent: str | None = None
+    service: str | None = None
+    release: str | None = None
+    """The version of the service."""
     session: str | None = None
     sampler: dict[str, Any] = {}
     usage: dict[str, int] = {}

@@ -41,6 +41,7 @@ _ANY_OUTPUT = (
 )
 # ADK and LlamaIndex give these the type of a tool or a model call, though nothing is called.
 _BOOKKEEPING = ("execute_tool (merged)", "._prepare_chat_with_tools")
+_UNNAMED_SERVICE = "unknown_service"
 _HISTORY = ("gen_ai.input.messages", "ai.prompt.messages")
 _ARGUMENTS = (
     "gen_ai.tool.call.arguments",
@@ -99,6 +100,7 @@ def interpret(raw: RawSpan) -> Span:
     kind = _kind(attributes, has_history=bool(history) and history != "{}", is_log=raw.name is None)
     if (raw.name or "").endswith(_BOOKKEEPING):
         kind = "other"
+    service = as_text(raw.resource.get("service.name")) or ""
     span = Span(
         trace=raw.trace,
         id=raw.id,
@@ -112,6 +114,8 @@ def interpret(raw: RawSpan) -> Span:
         output=get(attributes, *_ANY_OUTPUT, "ai.response.text", "ai.response.object"),
         events=[(event.time, *said) for event in raw.events if (said := _logged_message(event.name, event.attributes))],
         agent=as_text(get(attributes, "gen_ai.agent.name", "agent.name")),
+        service=None if service.startswith(_UNNAMED_SERVICE) else service or None,
+        release=as_text(raw.resource.get("service.version")),
         session=as_text(get(attributes, *_SESSION)),
         scores=_scores(raw),
         metadata=section(decoded(attributes.get("metadata"))) if not raw.parent else {},

@@ -14,6 +14,8 @@ _SCOPES = ("scopeSpans", "scope_spans", "instrumentationLibrarySpans", "scopeLog
 _HEX = re.compile(r"(?:0x)?((?:[0-9a-fA-F]{16}){1,2})")
 _BASE64 = re.compile(r"[A-Za-z0-9+/]{11}=|[A-Za-z0-9+/]{22}==")
 _DEFAULT_ATTRIBUTE_LIMIT = 128
+_PARENT_IS_REMOTE = 0x300
+_SERVER, _CONSUMER = 2, 5
 
 
 class Event(NamedTuple):
@@ -33,6 +35,8 @@ class RawSpan(NamedTuple):
     events: tuple[Event, ...] = ()
     error: str | None = None
     is_cut: bool = False
+    is_entry: bool = False
+    resource: dict[str, Any] = {}  # noqa: RUF012
 
 
 def is_envelope(value: dict[str, Any]) -> bool:
@@ -46,9 +50,11 @@ def is_envelope(value: dict[str, Any]) -> bool:
 
 def raw_spans(value: dict[str, Any]) -> Iterator[RawSpan]:
     if batches := first(value, *_BATCHES):
-        for scope in (scope for batch in batches for scope in first(batch, *_SCOPES) or ()):
-            yield from map(read_span, scope.get("spans") or ())
-            yield from map(_read_log, first(scope, "logRecords", "log_records") or ())
+        for batch in batches:
+            resource = _attributes(section(batch, "resource").get("attributes"))
+            for scope in first(batch, *_SCOPES) or ():
+                yield from (read_span(span)._replace(resource=resource) for span in scope.get("spans") or ())
+                yield from map(read_log, first(scope, "logRecords", "log_records") or ())
     elif "traceID" in value:
         yield from map(_read_jaeger_span, value["spans"])
     elif batches is None:
@@ -79,7 +85,13 @@ def read_span(span: dict[str, Any]) -> RawSpan:
         _error(span, attributes, events),
         bool(first(span, "droppedAttributesCount", "dropped_attributes_count", "dropped_attributes"))
         or len(attributes) == _DEFAULT_ATTRIBUTE_LIMIT,
+        is_entry(span.get("flags"), span.get("kind")),
     )
+
+
+def is_entry(flags: object, kind: object) -> bool:
+    """Its parent is another service's. Older SDKs do not flag that, but it is so of a server's span."""
+    return (isinstance(flags, int) and flags & _PARENT_IS_REMOTE == _PARENT_IS_REMOTE) or kind in (_SERVER, _CONSUMER)
 
 
 def _ids(span: dict[str, Any]) -> tuple[Any, Any]:
@@ -149,7 +161,7 @@ def _error(span: dict[str, Any], attributes: dict[str, Any], events: tuple[Event
     )
 
 
-def _read_log(record: dict[str, Any]) -> RawSpan:
+def read_log(record: dict[str, Any]) -> RawSpan:
     """Some emitters send a span's messages apart from it, as log records."""
     attributes, body = _attributes(record.get("attributes")), _value(record.get("body"))
     name = first(record, "eventName", "event_name") or attributes.get("event.name")

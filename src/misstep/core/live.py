@@ -1,0 +1,39 @@
+"""Spans as they arrive, and what is announced about live runs."""
+
+from typing import Literal, NamedTuple
+
+from msgspec import Struct
+
+from misstep.core.mode import Heading
+
+Signal = Literal["traces", "logs"]
+Encoding = Literal["json", "protobuf"]
+Event = Literal["new_mode", "mode_returned", "catastrophic"]
+
+QUIET_SECONDS = 2.0
+LIVE_SOURCE = "live traffic"
+RELEASE = "service.version"
+"""The key in a run's metadata."""
+
+
+class Delivery(NamedTuple):
+    """What one request held of one trace, in the encoding that it came in."""
+
+    trace: str
+    signal: Signal
+    encoding: Encoding
+    body: bytes
+    has_root: bool = False
+
+
+class Alert(Struct, kw_only=True):
+    id: str
+    """The same if it has to be sent again."""
+    event: Event
+    text: str
+    mode: Heading
+    traces: list[str]
+    """The first few of the runs that raised it."""
+    runs: int
+    time: str
+    url: str | None = None

@@ -1,0 +1,76 @@
+"""Count what the store holds, and remove runs from it."""
+
+import sqlite3
+from collections.abc import Sequence
+
+from misstep.core.holdings import Holdings
+from misstep.core.scope import Scope
+from misstep.store.database import transaction
+from misstep.store.scoping import TIME, Scoping, as_array
+
+_IS_NEEDED = "(key IN (SELECT trace FROM labels) OR key IN (SELECT trace FROM cases))"
+_AMONG = "key IN (SELECT value FROM json_each(?))"
+# The write lock is given up between batches, so that spans and labels can still come in.
+_RUNS_PER_BATCH = 500
+
+
+class Upkeep:
+    def __init__(self, database: sqlite3.Connection, scoping: Scoping) -> None:
+        self._database, self._scoping = database, scoping
+
+    def holdings(self) -> Holdings:
+        tables = ("spared", "labels", "decisions", "samples", "cases", "recordings")
+        values = {
+            "store": "SELECT file FROM pragma_database_list WHERE name = 'main'",
+            "format": "SELECT user_version FROM pragma_user_version",
+            "bytes": "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size",
+            "runs": "SELECT count(*) FROM traces",
+            "first": f"SELECT min({TIME}) FROM traces",
+            "last": f"SELECT max({TIME}) FROM traces",
+            "waiting": "SELECT count(due_at) FROM arrivals",
+        } | {table: f"SELECT count(*) FROM {table}" for table in tables}
+        return Holdings(**{name: self._database.execute(query).fetchone()[0] for name, query in values.items()})
+
+    def needed(self, scope: Scope) -> dict[int, bool]:
+        """Of each run in scope, whether a label or a case rests on it."""
+        return dict(self._scoping.rows(f"SELECT key, {_IS_NEEDED} FROM traces WHERE {{}}", scope).fetchall())
+
+    def forget(self, keys: Sequence[int]) -> int:
+        """Gives how many were removed. The rest were needed, perhaps only since the caller looked."""
+        self._database.execute("PRAGMA secure_delete = ON")
+        removed = 0
+        for start in range(0, len(keys), _RUNS_PER_BATCH):
+            batch = (as_array(keys[start : start + _RUNS_PER_BATCH]),)
+            with transaction(self._database):
+                removed += self._remove(batch)
+                self._database.execute(f"INSERT OR IGNORE INTO spared SELECT key FROM traces WHERE {_AMONG}", batch)
+                self._database.execute("UPDATE revisions SET examined = examined + 1")
+        if removed:
+            self._clear_traces_of_reading()
+        return removed
+
+    def absorb(self, key: int) -> None:
+        """Within a transaction, once a run has turned out to be part of another."""
+        self._remove((as_array([key]),))
+
+    def compact(self) -> None:
+        self._database.execute("VACUUM")
+
+    def flush(self) -> None:
+        """What was removed would otherwise linger in the write-ahead log."""
+        self._database.execute("PRAGMA busy_timeout = 2000")
+        self._database.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+    def _remove(self, batch: tuple[str]) -> int:
+        return self._database.execute(f"DELETE FROM traces WHERE {_AMONG} AND NOT {_IS_NEEDED}", batch).rowcount
+
+    def _clear_traces_of_reading(self) -> None:
+        """Jobs and cached replies quote runs. Judgements are kept apart from both."""
+        with transaction(self._database):
+            self._database.execute("DELETE FROM jobs WHERE NOT is_open")
+            self._database.execute("DELETE FROM replies")
+            self._database.execute(
+                "DELETE FROM alerts WHERE event = 'catastrophic' AND post_at IS NULL AND is_shown "
+                "AND trace NOT IN (SELECT id FROM traces)"
+            )
+            self._database.execute("DELETE FROM problems WHERE file NOT IN (SELECT file FROM traces)")
