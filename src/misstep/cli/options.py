@@ -50,6 +50,19 @@ with_one_offs = click.option("--all", "with_one_offs", is_flag=True, help="List 
 limit = click.option(
     "--limit", type=click.IntRange(min=0), metavar="N", help="At most N rows. Default: 20, or all with --json."
 )
+join_sessions = click.option("--join-sessions", is_flag=True, help="Join the traces of one session into one.")
+score = click.option("--score", metavar="NAME", help="The score that decides pass or fail.")
+pass_at = click.option("--pass-at", type=float, metavar="X", help="The lowest score that passes. Default: 1.")
+quiet_for = click.option(
+    "--quiet-for",
+    type=click.FloatRange(0, 3600),
+    default=2.0,
+    metavar="SECONDS",
+    help="How long a trace or a file must rest before it is read. Default: 2.",
+)
+webhook = click.option(
+    "--webhook", envvar="MISSTEP_WEBHOOK", metavar="URL", help="Post alerts here. Default: $MISSTEP_WEBHOOK."
+)
 
 
 def scoped(command: F) -> F:
@@ -118,10 +131,10 @@ def reading(command: F) -> F:
             callback=_pairs,
             help="Which column of a table holds a field.",
         ),
-        click.option("--join-sessions", is_flag=True, help="Join the traces of one session into one."),
+        join_sessions,
         click.option("--outcomes", metavar="FILE", help="A table of trace ids with pass or fail, or with scores."),
-        click.option("--score", metavar="NAME", help="The score that decides pass or fail."),
-        click.option("--pass-at", type=float, metavar="X", help="The lowest score that passes. Default: 1."),
+        score,
+        pass_at,
         click.option("--sample", type=click.IntRange(min=1), metavar="N", help="Keep only N runs, drawn at random."),
         click.option("--seed", type=int, default=0, metavar="S", help="The seed of that draw."),
         click.option("--strict", is_flag=True, help="Exit 2 if any file or record cannot be read."),

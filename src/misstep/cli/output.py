@@ -10,6 +10,7 @@ from contextlib import contextmanager
 import click
 import msgspec
 
+from misstep.core.live import Alert
 from misstep.core.masking import mask
 from misstep.core.mode import Problem
 from misstep.report.wording import printable
@@ -19,6 +20,8 @@ SECONDS_BETWEEN_LOGGED_UPDATES = 10
 
 _WARNINGS_SHOWN = 20
 _ALIKE_SHOWN = 3
+_SECONDS_BETWEEN_ALIKE = 60
+_KINDS_REMEMBERED = 1000
 _SECONDS_BEFORE_PROGRESS = 1
 _ERASE_LINE = "\r\x1b[K"
 # JSON allows these raw, but they act on terminals, and some readers split lines at them.
@@ -35,6 +38,25 @@ def print_json(records: Iterable[object]) -> None:
 
 def complain(level: str, message: str) -> None:
     click.echo(f"{level}: {printable(mask(message))}", err=True)
+
+
+def print_alert(alert: Alert) -> None:
+    complain("alert", alert.text)
+
+
+def sparing_warnings() -> Callable[[str], None]:
+    """For work that has no end. Those that differ only in their numbers and ids are shown once a minute."""
+    shown_at: dict[str, float] = {}
+
+    def warn(text: str) -> None:
+        kind, now = re.sub(r"\w*\d\w*", "", text), time.monotonic()
+        if now >= shown_at.get(kind, 0):
+            if len(shown_at) > _KINDS_REMEMBERED:
+                shown_at.clear()
+            shown_at[kind] = now + _SECONDS_BETWEEN_ALIKE
+            complain("warning", text)
+
+    return warn
 
 
 @contextmanager

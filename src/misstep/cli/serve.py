@@ -1,3 +1,5 @@
+from typing import Any
+
 import click
 
 from misstep.cli import options
@@ -13,21 +15,55 @@ from misstep.cli import options
 @click.option(
     "--token", envvar="MISSTEP_TOKEN", metavar="TEXT", help="Ask every visitor for this. Default: $MISSTEP_TOKEN."
 )
+@click.option("--tag", metavar="TAG", help="Tag the runs that arrive. Default: their service.version.")
+@options.quiet_for
+@options.webhook
+@options.join_sessions
+@options.score
+@options.pass_at
 @options.store
 @options.settings
 @options.as_json
-def serve(port: int, host: str, token: str | None, store: str | None, settings: str | None, as_json: bool) -> None:
-    """Open the review app: modes, traces, a blind queue and the profile."""
+def serve(
+    port: int,
+    host: str,
+    token: str | None,
+    tag: str | None,
+    quiet_for: float,
+    webhook: str | None,
+    store: str | None,
+    settings: str | None,
+    as_json: bool,
+    **reading: Any,
+) -> None:
+    """Open the review app, and take live traces over OTLP.
+
+    The app has the modes, the traces, a blind queue and the profile. Spans that are sent to /v1/traces are stored, and
+    their runs are placed in the modes as they end.
+    """
     import sys
 
     from misstep import web
-    from misstep.cli.output import print_json
+    from misstep.cli.output import print_alert, print_json, sparing_warnings
+    from misstep.core.live import LiveOptions
 
     def announce(address: str) -> None:
         if as_json:
             print_json([{"url": address}])
         else:
             click.echo(f"The review app is at {address}{' and asks for the token' * bool(token)}. Ctrl-C stops it.")
+            click.echo(f"To send it live traces, set OTEL_EXPORTER_OTLP_ENDPOINT={address.rstrip('/')}")
         sys.stdout.flush()
 
-    web.serve(host=host, port=port, token=token, store=store, settings=settings, on_ready=announce)
+    web.serve(
+        host=host,
+        port=port,
+        token=token,
+        store=store,
+        settings=settings,
+        live=LiveOptions(quiet=quiet_for, webhook=webhook, tag=tag),
+        options=options.read_options_from(reading),
+        on_ready=announce,
+        on_alert=print_alert,
+        warn=sparing_warnings(),
+    )

@@ -39,3 +39,7 @@ class WorkError(MisstepError):
 
 class StoreError(MisstepError):
     """The store cannot be used, or does not hold what was asked for."""
+
+
+class StoreBusyError(StoreError):
+    """Another process is writing to the store."""

@@ -16,6 +16,12 @@ RELEASE = "service.version"
 """The key in a run's metadata."""
 
 
+class LiveOptions(Struct, frozen=True, kw_only=True):
+    quiet: float = QUIET_SECONDS
+    webhook: str | None = None
+    tag: str | None = None
+
+
 class Delivery(NamedTuple):
     """What one request held of one trace, in the encoding that it came in."""
 

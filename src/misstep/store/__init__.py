@@ -1,7 +1,7 @@
 """One SQLite file that holds a project's traces. All SQL is here."""
 
 from misstep.store.cases import FrozenCase
-from misstep.store.database import DEFAULT_FOLDER, connect, store_path
+from misstep.store.database import DEFAULT_FOLDER, connect, explained, store_path
 from misstep.store.traces import Change, TraceStore
 
-__all__ = ["DEFAULT_FOLDER", "Change", "FrozenCase", "TraceStore", "connect", "store_path"]
+__all__ = ["DEFAULT_FOLDER", "Change", "FrozenCase", "TraceStore", "connect", "explained", "store_path"]

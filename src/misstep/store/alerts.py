@@ -55,8 +55,9 @@ class AlertStore:
         change = "UPDATE alerts SET post_at = ? WHERE number IN (SELECT value FROM json_each(?))"
         self._database.execute(change, (at, as_array(notice.numbers)))
 
-    def are_owed(self) -> bool:
-        return bool(self._database.execute("SELECT 1 FROM alerts WHERE post_at IS NOT NULL").fetchone())
+    def give_up(self, due_before: float) -> None:
+        if self._database.execute("SELECT 1 FROM alerts WHERE post_at < ?", (due_before,)).fetchall():
+            self._database.execute("UPDATE alerts SET post_at = NULL WHERE post_at < ?", (due_before,))
 
     def _take(self, condition: str, change: str, **values: float) -> list[Notice]:
         if not self._database.execute(f"SELECT 1 FROM alerts WHERE {condition}", values).fetchall():

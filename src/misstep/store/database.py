@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from misstep.core.errors import StoreError
+from misstep.core.errors import StoreBusyError, StoreError
 from misstep.store.migrations import MIGRATIONS
 
 DEFAULT_FOLDER = Path(".misstep")
@@ -18,7 +18,7 @@ _ADVICE = {
     "SQLITE_NOTADB": "it is not a misstep store. Name another file with --store.",
     "SQLITE_CORRUPT": "it is damaged. Restore it from a copy, or move it aside and scan again.",
     "SQLITE_FULL": "the disk is full. What was stored before is kept.",
-    "SQLITE_BUSY": "another process has been writing to it for a minute. Try again when it is done.",
+    "SQLITE_BUSY": "another process is writing to it and has not let go. Try again when it is done.",
     "SQLITE_READONLY": "it is read-only.",
     "SQLITE_CANTOPEN": "it cannot be opened. Check that it is a file in a folder that you can write to.",
 }
@@ -35,14 +35,24 @@ def connect(path: Path | None, *, create: bool) -> Iterator[sqlite3.Connection]:
         if not create:
             raise StoreError(f"there is no store at {path}. Run `misstep scan PATH` first, or name one with --store.")
         _make_folder(path.parent)
+    target = path.absolute() if path else ":memory:"
+    with (
+        explained(path),
+        closing(sqlite3.connect(target, timeout=_SECONDS_TO_WAIT_FOR_A_WRITER, isolation_level=None)) as database,
+    ):
+        _prepare(database, path)
+        yield database
+
+
+@contextmanager
+def explained(path: Path | None) -> Iterator[None]:
+    """SQLite's errors as misstep's, for work that goes on after one."""
     try:
-        target = path.absolute() if path else ":memory:"
-        with closing(sqlite3.connect(target, timeout=_SECONDS_TO_WAIT_FOR_A_WRITER, isolation_level=None)) as database:
-            _prepare(database, path)
-            yield database
+        yield
     except sqlite3.Error as error:
         code = "_".join(getattr(error, "sqlite_errorname", "").split("_")[:2])
-        raise StoreError(f"cannot use the store {path}: {_ADVICE.get(code, error)}") from error
+        kind = StoreBusyError if code == "SQLITE_BUSY" else StoreError
+        raise kind(f"cannot use the store {path}: {_ADVICE.get(code, error)}") from error
 
 
 @contextmanager

@@ -114,6 +114,9 @@ class Inbox:
         self._database.execute(move, (trace, awaiting))
         self._database.execute("UPDATE arrivals SET follows = NULL WHERE id = ?", (awaiting,))
 
+    def has_had_traffic(self) -> bool:
+        return bool(self._database.execute("SELECT 1 FROM arrivals").fetchone())
+
     def waiting(self) -> int:
         return int(self._database.execute("SELECT count(*) FROM arrivals WHERE due_at IS NOT NULL").fetchone()[0])
 

@@ -154,7 +154,8 @@ class SummaryStore:
         return str(self._database.execute(f"SELECT {TIME} FROM traces WHERE key = ?", (key,)).fetchone()[0])
 
     def recurs(self, slug: str, min_runs: int) -> bool:
-        query = "SELECT count(*) >= :least OR max(critical) FROM (SELECT critical FROM members WHERE slug = :slug LIMIT :least)"
+        some = "SELECT critical FROM members WHERE slug = :slug LIMIT :least"
+        query = f"SELECT count(*) >= :least OR max(critical) FROM ({some})"
         return bool(self._database.execute(query, {"slug": slug, "least": min_runs}).fetchone()[0])
 
     def settled_causes(self, min_runs: int) -> list[str]:

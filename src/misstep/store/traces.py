@@ -40,7 +40,7 @@ from misstep.store.upkeep import Upkeep
 Change = Literal["new", "updated", "regraded", "known"]
 
 # A second export of a run may say less than the first, and what the first said still holds.
-_KEPT_WHEN_OMITTED = ("task", "agent", "model", "outcome", "goal", "expected", "scores", "tools", "started_at")
+_KEPT_WHEN_OMITTED = "task agent model outcome goal expected scores tools started_at".split()
 _PROBLEMS_KEPT = 100
 
 
@@ -99,8 +99,8 @@ class TraceStore:
         self._enrol(key, tag)
         return key
 
-    def newest_key(self) -> int:
-        return int(self._database.execute("SELECT coalesce(max(key), 0) FROM traces").fetchone()[0])
+    def size(self) -> int:
+        return int(self._database.execute("SELECT count(*) FROM traces").fetchone()[0])
 
     def writing(self) -> AbstractContextManager[None]:
         """One transaction, for the methods that say that they need one."""
@@ -213,6 +213,7 @@ class TraceStore:
     def _update(self, key: int, trace: Trace, *, is_same: bool) -> tuple[int, Change, Trace | None]:
         earlier = self.trace(key)
         stored = replace(trace, id=earlier.id, source_id=earlier.source_id)
+        stored.recording = stored.recording or earlier.recording
         if is_same:
             omitted = (name for name in _KEPT_WHEN_OMITTED if not getattr(trace, name))
             stored = replace(stored, **{name: getattr(earlier, name) for name in omitted})

@@ -2,10 +2,12 @@
 
 import sqlite3
 from collections.abc import Sequence
+from contextlib import AbstractContextManager
 
 from misstep.core.holdings import Holdings
 from misstep.core.scope import Scope
 from misstep.store.database import transaction
+from misstep.store.locks import claimed
 from misstep.store.scoping import TIME, Scoping, as_array
 
 _IS_NEEDED = "(key IN (SELECT trace FROM labels) OR key IN (SELECT trace FROM cases))"
@@ -53,12 +55,22 @@ class Upkeep:
         """Within a transaction, once a run has turned out to be part of another."""
         self._remove((as_array([key]),))
 
+    def wait_for_writers(self, seconds: float) -> None:
+        self._database.execute(f"PRAGMA busy_timeout = {round(seconds * 1000)}")
+
+    def skip_syncing(self) -> None:
+        """For work that can be done again. A power cut may undo the last of it, and damages nothing."""
+        self._database.execute("PRAGMA synchronous = NORMAL")
+
+    def claimed(self, work: str) -> AbstractContextManager[bool]:
+        return claimed(self._database, work)
+
     def compact(self) -> None:
         self._database.execute("VACUUM")
 
     def flush(self) -> None:
         """What was removed would otherwise linger in the write-ahead log."""
-        self._database.execute("PRAGMA busy_timeout = 2000")
+        self.wait_for_writers(2)
         self._database.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def _remove(self, batch: tuple[str]) -> int:

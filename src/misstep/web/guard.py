@@ -9,6 +9,8 @@ from starlette.requests import Request
 from starlette.responses import PlainTextResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from misstep.web.otlp_replies import refused
+
 _HEADERS = {
     "content-security-policy": (
         "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
@@ -45,11 +47,11 @@ class Guard:
         name, _, port = host.rpartition(":")
         # Another site can point its own name at this machine. It cannot know the token, so with one any name will do.
         if not self._proof and (name if port.isdecimal() else host) not in self._names:
-            return PlainTextResponse("This app answers only to localhost. Any other name needs --token.", 403)
+            return _refusal(request, 403, "This app answers only to localhost. Any other name needs --token.")
         is_foreign = origin is not None and origin.lower() not in (f"http://{host}", f"https://{host}")
         changes = request.method not in ("GET", "HEAD")
         if is_foreign or (changes and request.headers.get("sec-fetch-site", "none") not in ("none", "same-origin")):
-            return PlainTextResponse("A page from another site may not use this app.", 403)
+            return _refusal(request, 403, "A page from another site may not use this app.")
         return None
 
     def _without_the_token(self, request: Request) -> Response | None:
@@ -66,10 +68,16 @@ class Guard:
         if self._is_proven(_proof_of(bearer)) or self._is_proven(request.cookies.get(_COOKIE, "")):
             return None
         advice = "This app needs its token. Add ?token=… to the address once, or send it as a bearer token."
-        return PlainTextResponse(advice, 401, {"www-authenticate": "Bearer"})
+        return _refusal(request, 401, advice, {"www-authenticate": "Bearer"})
 
     def _is_proven(self, proof: str) -> bool:
         return compare_digest(proof.encode(), (self._proof or "").encode())
+
+
+def _refusal(request: Request, status: int, why: str, headers: dict[str, str] | None = None) -> Response:
+    if request.scope["path"].startswith("/v1/"):
+        return refused(request, status, why, headers)
+    return PlainTextResponse(why, status, headers)
 
 
 def _proof_of(token: str) -> str:

@@ -2,17 +2,22 @@
 
 import socket
 from collections.abc import Callable
-from contextlib import closing, suppress
+from contextlib import ExitStack, suppress
 from ipaddress import ip_address
 
 import uvicorn
 
 from misstep.core.errors import MisstepError
-from misstep.store import connect, store_path
+from misstep.core.live import Alert, LiveOptions
+from misstep.formats import ReadOptions
+from misstep.store import store_path
 from misstep.web.app import make_app
+from misstep.web.receiver import Receiver
 from misstep.workflows.context import SettingsSource, StorePath, settings_from
+from misstep.workflows.live.reception import reception
 
 _SHORTEST_TOKEN = 16
+_EVERY_ADDRESS = ("", "0.0.0.0", "::")
 
 
 def serve(
@@ -22,7 +27,11 @@ def serve(
     token: str | None,
     store: StorePath,
     settings: SettingsSource,
+    live: LiveOptions,
+    options: ReadOptions,
     on_ready: Callable[[str], None],
+    on_alert: Callable[[Alert], None],
+    warn: Callable[[str], None],
 ) -> None:
     """Runs until it is interrupted."""
     host = "127.0.0.1" if host == "localhost" else host.strip("[]")
@@ -33,12 +42,23 @@ def serve(
         )
     if token and len(token) < _SHORTEST_TOKEN:
         raise MisstepError(f"the token must have at least {_SHORTEST_TOKEN} characters. {make_one}")
-    app = make_app(store_path(store), settings_from(settings), token=token, host=host)
-    with closing(_listen(host, port)) as listener, connect(store_path(store), create=True):
-        on_ready(f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}/")
+    path, chosen = store_path(store), settings_from(settings)
+    with ExitStack() as running:
+        listener = running.enter_context(_listen(host, port))
+        address = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}/"
+        linked = address if host not in _EVERY_ADDRESS else None
+        intake = running.enter_context(reception(path, chosen, live, options, app=linked, on_alert=on_alert, warn=warn))
+        app = make_app(path, chosen, token=token, host=host, inlets=Receiver(intake, warn).routes())
+        on_ready(address)
         # No request is logged, since an address may hold the token or a search for something private.
         config = uvicorn.Config(
-            app, log_level="warning", access_log=False, server_header=False, lifespan="off", ws="none"
+            app,
+            log_level="warning",
+            access_log=False,
+            server_header=False,
+            lifespan="off",
+            ws="none",
+            timeout_graceful_shutdown=5,
         )
         with suppress(KeyboardInterrupt):
             uvicorn.Server(config).run([listener])

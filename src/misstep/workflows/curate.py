@@ -36,8 +36,9 @@ def decide_modes(
     store: StorePath = None,
     settings: SettingsSource = None,
 ) -> list[Decision]:
-    """Confirm, reject or reopen modes, or mark them `fixed`; rename one to `title`; set its `severity` or `side`; merge some `into` another;
-    or split off the runs `where` an expression holds, `into` a slug and with a `title` if you choose them.
+    """Confirm, reject or reopen modes, or mark them `fixed`; rename one to `title`; set its `severity` or `side`;
+    merge some `into` another; or split off the runs `where` an expression holds, `into` a slug and with a `title` if
+    you choose them.
 
     It is all or none. With no `reviewer`, the decision is stored with no name.
     """

@@ -31,12 +31,12 @@ class Piece(NamedTuple):
     def response(self) -> str | None:
         """None unless it is a lone call."""
         call = self.assembled.lone_call
-        return call and (links_of(call)[0] or "")
+        return (links_of(call)[0] or "") if call else None
 
     @property
     def earlier_response(self) -> str | None:
         call = self.assembled.lone_call
-        return call and links_of(call)[1]
+        return links_of(call)[1] if call else None
 
     def earlier_conversations(self) -> list[str]:
         """The digest that each earlier call would have had, the latest first."""

@@ -1,0 +1,1 @@
+"""Runs as they come in, from the OTLP receiver or from a watched folder."""

@@ -1,0 +1,121 @@
+"""The process that analyses what the receiver has stored. Being a process, it leaves the server its own core."""
+
+import os
+import pickle
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from threading import Event, Lock, Thread
+from typing import NamedTuple, NoReturn
+
+from misstep.core.errors import MisstepError
+from misstep.core.settings import Settings
+from misstep.formats import ReadOptions
+from misstep.store import TraceStore, connect
+from misstep.workflows.examiner import Examiner
+from misstep.workflows.live.assembly import Assembly
+from misstep.workflows.live.classifier import Classifier
+
+_SECONDS_BETWEEN_LOOKS = 0.1
+_SECONDS_AFTER_A_FAULT = 5
+_SECONDS_BETWEEN_CLEARINGS = 3600
+_SECONDS_TO_KEEP_OTHER_TRAFFIC = 24 * 3600
+
+
+class Brief(NamedTuple):
+    store: Path
+    settings: Settings
+    options: ReadOptions
+    tag: str | None
+
+
+class Analyst:
+    """The process, as its parent sees it. It is started again if it dies."""
+
+    def __init__(self, brief: Brief, warn: Callable[[str], None]) -> None:
+        self._brief, self._warn = brief, warn
+        self._keeper = Thread(target=self._keep_running, daemon=True)
+        self._process: subprocess.Popen[bytes] | None = None
+        self._stopped, self._changing = Event(), Lock()
+
+    def start(self) -> None:
+        with self._changing:
+            if self._keeper.ident is None:
+                self._keeper.start()
+
+    def stop(self) -> None:
+        with self._changing:
+            self._stopped.set()
+            if self._process:
+                self._process.kill()
+                self._process.wait()
+
+    def _keep_running(self) -> None:
+        # Not multiprocessing, which would run the caller's main module again.
+        command = [sys.executable, "-P", "-c", f"from {__name__} import main; main()"]
+        environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
+        while True:
+            with self._changing:
+                if self._stopped.is_set():
+                    return
+                process = self._process = subprocess.Popen(
+                    command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment, start_new_session=True
+                )
+            self._attend(process)
+            if not self._stopped.is_set():
+                self._warn(f"the analysis stopped (exit {process.returncode}) and starts again. No span is lost.")
+                self._stopped.wait(_SECONDS_AFTER_A_FAULT)
+
+    def _attend(self, process: subprocess.Popen[bytes]) -> None:
+        assert process.stdin
+        assert process.stdout
+        with suppress(OSError), process:
+            pickle.dump(self._brief, process.stdin)
+            process.stdin.flush()
+            for line in process.stdout:
+                self._warn(line.decode(errors="replace").strip())
+
+
+def main() -> NoReturn:
+    brief: Brief = pickle.load(sys.stdin.buffer)
+    warnings = os.fdopen(os.dup(1), "w", encoding="utf-8", errors="replace", buffering=1)
+    # A user's own check may print.
+    os.dup2(2, 1)
+    Thread(target=_end_with_the_parent, daemon=True).start()
+
+    def warn(text: str) -> None:
+        warnings.write(f"{' '.join(text.split())}\n")
+
+    while True:
+        try:
+            _work(brief, warn)
+        except MisstepError as error:
+            warn(f"the analysis is held up: {error}")
+        time.sleep(_SECONDS_AFTER_A_FAULT)
+
+
+def _end_with_the_parent() -> None:
+    os.read(0, 1)
+    os._exit(0)
+
+
+def _work(brief: Brief, warn: Callable[[str], None]) -> None:
+    """Returns only if another server is analysing this store."""
+    with (
+        connect(brief.store, create=False) as database,
+        (held := TraceStore(database)).upkeep.claimed("live") as is_ours,
+    ):
+        held.upkeep.skip_syncing()
+        if not is_ours:
+            return
+        assembly = Assembly(held, Examiner(brief.settings), brief.options, brief.tag, warn)
+        classifier, cleared_at = Classifier(held, brief.store, brief.settings), 0.0
+        while True:
+            if (now := time.time()) > cleared_at + _SECONDS_BETWEEN_CLEARINGS:
+                held.inbox.drop_passed_over(now - _SECONDS_TO_KEEP_OTHER_TRAFFIC)
+                cleared_at = now
+            if not (assembly.take_due(now) + len(classifier.take_new()) or classifier.use_idle_time()):
+                time.sleep(_SECONDS_BETWEEN_LOOKS)
