@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+from misstep.core.pull import OPINION, ORIGIN
 from misstep.formats.dialects import read_usage
 from misstep.formats.dialects.payloads import decoded, sampler_in
 from misstep.formats.fields import as_scores, as_text, first, section
@@ -19,6 +20,7 @@ class BraintrustReader(SpanReader):
     def __init__(self, context: Context) -> None:
         super().__init__(context)
         self._rows: dict[str, tuple[str, str]] = {}
+        self._versions: dict[str, int] = {}
         self._orphans: list[dict[str, Any]] = []
 
     @staticmethod
@@ -30,6 +32,8 @@ class BraintrustReader(SpanReader):
     def spans(self, value: dict[str, Any]) -> Iterator[Span]:
         """An update may name only the row that it belongs to, and may come before it."""
         row = str(value.get("id"))
+        if self._is_outdated(row, value):
+            return
         if "span_id" in value and "root_span_id" in value:
             self._rows[row] = str(value["root_span_id"]), str(value["span_id"])
         self._orphans.append(value)
@@ -37,6 +41,14 @@ class BraintrustReader(SpanReader):
             updates = [each for each in self._orphans if str(each.get("id")) == row]
             self._orphans = [each for each in self._orphans if str(each.get("id")) != row]
             yield from (_read_row(each, *self._rows[row]) for each in updates)
+
+    def _is_outdated(self, row: str, value: dict[str, Any]) -> bool:
+        """The API lists the newest first, and can repeat a row as it was before. Merged in, that would undo an edit."""
+        version = str(value.get("_xact_id"))
+        if value.get("_is_merge") or "id" not in value or not version.isdecimal():
+            return False
+        self._versions[row] = max(self._versions.get(row, 0), int(version))
+        return int(version) < self._versions[row]
 
     def close(self) -> Iterator[Found]:
         if self._orphans:
@@ -72,5 +84,17 @@ def _read_row(row: dict[str, Any], trace: str, span_id: str) -> Span:
         usage=read_usage(metrics),
         scores=as_scores(section(decoded(row.get("scores")))),
         expected=row.get("expected"),
-        metadata={} if parents[0] or kind == "llm" else about,
+        metadata={} if parents[0] else ({} if kind == "llm" else _without_opinion(about)) | _origin_of(row),
     )
+
+
+def _without_opinion(about: dict[str, Any]) -> dict[str, Any]:
+    """What misstep wrote back must not return as evidence."""
+    return {key: value for key, value in about.items() if key != OPINION or "suspected_mode" not in section(value)}
+
+
+def _origin_of(row: dict[str, Any]) -> dict[str, Any]:
+    kind, field = ("experiment", "experiment_id") if row.get("experiment_id") else ("project_logs", "project_id")
+    if not (row.get(field) and row.get("id")) or row.get("dataset_id"):
+        return {}
+    return {ORIGIN: {"object_type": kind, "object_id": row[field], "id": row["id"], "created": row.get("created")}}

@@ -21,17 +21,18 @@ PROMPTFOO_CONFIG = "promptfooconfig.yaml"
 
 
 def for_braintrust(cases: Sequence[Case]) -> str:
-    return _lines(
-        {
-            "id": case.id,
-            "input": _request(case),
-            "expected": case.expected,
-            # A scorer is given a row's metadata, but not its id.
-            "metadata": {"case": case.id} | msgspec.to_builtins(case.metadata),
-            "tags": ["misstep", case.metadata.mode, *["judged"] * case.is_judged],
-        }
-        for case in cases
-    )
+    return _lines(map(braintrust_row, cases))
+
+
+def braintrust_row(case: Case) -> Fields:
+    return {
+        "id": case.id,
+        "input": _request(case),
+        "expected": msgspec.to_builtins(case.expected),
+        # A scorer is given a row's metadata, but not its id.
+        "metadata": {"case": case.id} | msgspec.to_builtins(case.metadata),
+        "tags": ["misstep", case.metadata.mode, *["judged"] * case.is_judged],
+    }
 
 
 def for_inspect(cases: Sequence[Case]) -> dict[str, str]:
