@@ -34,7 +34,8 @@ def power_of(samples: Samples) -> Power:
     """One value for each frame of 4 ms."""
     whole = samples[: len(samples) // FRAME * FRAME]
     means = [np.square(block, dtype=np.float64).reshape(-1, FRAME).mean(axis=1) for block in blocks(whole)]
-    return np.concatenate(means) + SILENCE
+    power: Power = np.concatenate(means) + SILENCE
+    return power
 
 
 def smoothed(power: Power, seconds: float) -> Power:

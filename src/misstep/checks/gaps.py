@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 
+from misstep.checks.voice.gaps import voice_gaps
 from misstep.core.finding import Gap
 from misstep.facts import Facts
 from misstep.facts.words import phrases
@@ -82,7 +83,7 @@ _GAPS: tuple[tuple[Callable[[Facts], bool], Gap], ...] = (
 
 def gaps_in(facts: Facts) -> list[Gap]:
     left_out = [Gap(what, "Log the whole conversation, and raise any limit that cuts it.") for what in facts.trace.gaps]
-    return [*left_out, *(gap for applies, gap in _GAPS if applies(facts))]
+    return [*left_out, *(gap for applies, gap in _GAPS if applies(facts)), *voice_gaps(facts)]
 
 
 def is_readable(facts: Facts) -> bool:

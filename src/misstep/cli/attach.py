@@ -1,6 +1,63 @@
+from typing import Literal
+
 import click
+
+from misstep.cli import options
 
 
 @click.command()
-def attach() -> None:
-    raise NotImplementedError
+@options.paths
+@click.option("--trace", metavar="ID", help="The trace that the files belong to. Default: go by their names.")
+@click.option(
+    "--agent-channel", type=click.Choice(["left", "right"]), help="Where the agent is. Default: go by the transcript."
+)
+@options.store
+@options.settings
+@options.limit
+@options.as_json
+def attach(
+    paths: tuple[str, ...],
+    trace: str | None,
+    agent_channel: Literal["left", "right"] | None,
+    store: str | None,
+    settings: str | None,
+    limit: int | None,
+    as_json: bool,
+) -> None:
+    """Add recordings to voice calls, and check their timing.
+
+    PATH is a WAV, FLAC, OGG or MP3 file, or a folder of them, each named after its trace: ID.wav, or ID.agent.wav and
+    ID.caller.wav. Exits 2 if any could not be attached, and keeps the rest.
+    """
+    from misstep.cli.output import ROWS, SECONDS_BETWEEN_LOGGED_UPDATES, print_json, status_line, warnings
+    from misstep.core.errors import InputError
+    from misstep.core.masking import masked
+    from misstep.core.mode import Problem
+    from misstep.report.screen import console
+    from misstep.report.voice_views import print_attached
+    from misstep.report.wording import count
+    from misstep.workflows.attach import attach as attach_files
+
+    problems: list[Problem] = []
+    with status_line(live_after=1, logged_after=SECONDS_BETWEEN_LOGGED_UPDATES) as show:
+        attached = attach_files(
+            paths,
+            trace=trace,
+            agent_channel=agent_channel,
+            store=store,
+            settings=settings,
+            on_problem=problems.append,
+            on_progress=lambda done, total: show(f"Listened to {done:,} of {count(total, 'call')}"),
+        )
+    if len(problems) == 1 and not attached:
+        raise InputError(str(problems[0]))
+    with warnings() as warn:
+        for problem in problems:
+            warn(problem)
+    if as_json:
+        print_json(masked(attached[:limit]))
+    elif attached:
+        carried = options.carried(store=store, settings=settings)
+        print_attached(console(), attached, carried, limit=ROWS if limit is None else limit)
+    if problems:
+        raise InputError(f"{count(len(problems), 'recording')} could not be attached.")

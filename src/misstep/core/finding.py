@@ -89,6 +89,8 @@ class Kind(Struct, frozen=True, kw_only=True):
     """It says how a run ended and not why, so any other failure at the same step comes first."""
     contained: bool = False
     """Where its call goes through, it spoils that call alone, so it is not the cause of a later failure."""
+    blemish: bool = False
+    """A fault in how a call sounded. It is diagnosed by itself, and is neither cause nor consequence of another."""
     voids_run: bool = False
     """The run was no fair test, so nothing else that was found in it is diagnosed."""
     impact: Impact | None = None
@@ -203,12 +205,8 @@ class Diagnosis(Struct, kw_only=True):
     """Its own slug, where a person's merge or split has given it another."""
     dismissed: Literal["rejected", "overruled"] | None = None
     """A person rejected its mode, or gave this run a verdict that rules it out."""
-    timing: Timing | None = None
-
-    @property
-    def is_blemish(self) -> bool:
-        """A fault in how the call sounded. It causes no other failure, and any other comes before it."""
-        return self.timing is not None and self.verdict != "harness_error"
+    blemish: bool = False
+    """A fault in how the call sounded. Any other diagnosis comes before it."""
 
     @property
     def names_a_cause(self) -> bool:
@@ -258,6 +256,11 @@ class Assessment(Struct, kw_only=True):
     def root_finding(self, diagnosis: Diagnosis) -> Finding:
         found = [f for f in self.findings if (f.kind, f.step, f.recovered) == (diagnosis.kind, diagnosis.step, False)]
         return min(found, key=lambda finding: (not finding.stands, finding.by != diagnosis.by))
+
+    @property
+    def fault(self) -> Diagnosis | None:
+        """The diagnosis, if it is of what was said or done. A slow reply does not explain a wrong one."""
+        return None if self.diagnosis and self.diagnosis.blemish else self.diagnosis
 
     @property
     def causes(self) -> list[Diagnosis]:

@@ -62,7 +62,7 @@ class Timing(Struct, frozen=True, kw_only=True):
     """How long the same wait was according to the spans."""
 
     def __str__(self) -> str:
-        return f"{self.start:.2f} to {self.end:.2f} {self.unit}, from {self.boundary}"
+        return f"{self.start:.2f} to {self.end:.2f} {self.unit}, {self.boundary}"
 
 
 def clock(seconds: float) -> str:

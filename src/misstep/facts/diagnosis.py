@@ -28,23 +28,32 @@ def diagnosed(
 
 def impact_of(diagnosis: Diagnosis | None, outcome: Outcome | None) -> Impact | None:
     # A run known to have failed, with no sign of it, failed silently.
-    return diagnosis.impact if diagnosis else "silent" if outcome == "fail" else None
+    if outcome == "fail" and (diagnosis is None or diagnosis.blemish):
+        return "silent"
+    return diagnosis.impact if diagnosis else None
 
 
 def diagnose(facts: Facts, findings: Sequence[Finding], kinds: Mapping[str, Kind]) -> list[Diagnosis]:
-    """One for each episode that has an unrecovered failure or test fault."""
-    by_episode = defaultdict(list)
+    """One for each episode that has an unrecovered failure or test fault, and then one for each kind of blemish."""
+    by_episode, blemishes = defaultdict(list), defaultdict(list)
     for finding in [each for each in findings if kinds[each.kind].voids_run] or findings:
-        if finding.stands:
+        if finding.stands and kinds[finding.kind].blemish:
+            blemishes[finding.kind].append(finding)
+        elif finding.stands:
             by_episode[facts.episode_at(finding.step)].append(finding)
     chains = [
         sorted(found, key=lambda f: _precedence(facts, f, kinds[f.kind])) for _, found in sorted(by_episode.items())
     ]
+    chains += ([min(found, key=lambda f: f.step)] for found in blemishes.values())
     return [_diagnosis(facts, chain, kinds[chain[0].kind]) for chain in chains]
 
 
 def worst_diagnosis(diagnoses: Sequence[Diagnosis]) -> Diagnosis | None:
-    return max(diagnoses, key=lambda d: (d.verdict != "harness_error", IMPACT_WEIGHTS[d.impact], -d.step), default=None)
+    return max(
+        diagnoses,
+        key=lambda d: (not d.blemish, d.verdict != "harness_error", IMPACT_WEIGHTS[d.impact], -d.step),
+        default=None,
+    )
 
 
 def risk(findings: Sequence[Finding], kinds: Mapping[str, Kind]) -> float:
@@ -70,7 +79,7 @@ def _diagnosis(facts: Facts, chain: list[Finding], kind: Kind) -> Diagnosis:
     verdict: Verdict = "genuine"
     if root.standing == "test_fault":
         verdict = "harness_error"
-    elif facts.trace.outcome == "pass":
+    elif facts.trace.outcome == "pass" and not kind.blemish:
         verdict = "label_problem"
     return Diagnosis(
         verdict=verdict,
@@ -89,5 +98,6 @@ def _diagnosis(facts: Facts, chain: list[Finding], kind: Kind) -> Diagnosis:
         episode=facts.episode_at(root.step),
         consequences=sorted({finding.step for finding in chain if finding.step > root.step}),
         fix=kind.fix_for(root.tool, root.detail),
-        confidence=kind.weight,
+        confidence=None if kind.blemish else kind.weight,
+        blemish=kind.blemish,
     )

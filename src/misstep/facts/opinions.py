@@ -50,7 +50,7 @@ def with_opinions(assessment: Assessment, verdict: Judgement | None, placed: Seq
     root = assessment.diagnosis
     if verdict and verdict.diagnosis:
         root = verdict.diagnosis
-    elif diagnoses and not assessment.causes:
+    elif diagnoses and all(each.blemish for each in assessment.causes):
         root = min(diagnoses, key=lambda each: each.step)
     return replace(
         assessment,

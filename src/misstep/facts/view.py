@@ -21,6 +21,8 @@ from misstep.facts.requests import Request
 from misstep.facts.speech import Reply
 from misstep.facts.testing import TestRun, find_test_runs
 from misstep.facts.turns import read_turns, spoken
+from misstep.facts.voice.call import VoiceCall
+from misstep.facts.voice.lines import read_lines
 
 _SHORTEST_TELLING_OPENING = 20
 
@@ -160,6 +162,11 @@ class Facts:
     @cached_property
     def test_runs(self) -> list[TestRun]:
         return find_test_runs(self.calls)
+
+    @cached_property
+    def voice(self) -> VoiceCall | None:
+        recording = self.trace.recording
+        return VoiceCall(recording, read_lines(self.trace, self.authors)) if recording else None
 
     @cached_property
     def siblings(self) -> str | None:

@@ -10,6 +10,7 @@ from misstep.core.finding import LIKELY_ROOT, Assessment, Finding
 from misstep.core.quotes import excerpt
 from misstep.facts import Call, Facts
 from misstep.facts.opinions import without_opinions
+from misstep.facts.voice.lines import is_voice_call
 from misstep.facts.writes import entry_of
 from misstep.judge.fence import Passage, data, words
 
@@ -19,6 +20,9 @@ _SHORTEST_REPEAT = 600
 _SHORTEST_LOOP = 8
 _PERIODS = range(1, 7)
 _GRADED = {"pass": "The grader passed it.", "fail": "The grader failed it.", None: "Nobody has graded it."}
+_VOICE = "This is the transcript of a voice call, and speech recognition may have got words wrong. "
+_HEARD = "Pauses, overlaps and cut-off speech were measured in its recording, and any that were found follow the run."
+_UNHEARD = "It has no recording, so do not fault pauses, overlaps or how anything sounded."
 _AUTHORS = {
     "system": "system prompt, the agent's policy",
     "injected": "context added by the harness",
@@ -109,6 +113,8 @@ def _about(facts: Facts) -> Iterator[Passage]:
     known = {"stopped by": trace.stop_reason, "error": trace.error, "marked invalid": trace.invalid}
     known["left out of the log"] = "; ".join(trace.gaps)
     yield from (data(f"{label}: {value}") for label, value in known.items() if value)
+    if is_voice_call(trace):
+        yield words(_VOICE + (_HEARD if trace.recording else _UNHEARD))
 
 
 def _expectations(facts: Facts) -> Iterator[Passage]:

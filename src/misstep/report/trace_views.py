@@ -9,6 +9,7 @@ from misstep.core.finding import LIKELY_ROOT, AssessedTrace, Assessment
 from misstep.report.cause_views import print_beside, print_diagnosis, risk_fields
 from misstep.report.screen import print_fields, print_next, table
 from misstep.report.steps import Step, steps_of
+from misstep.report.voice_views import recording_in_words
 from misstep.report.wording import calibration, count, one_line, said_by
 
 _LONGEST_SHOWN_WHOLE = 40
@@ -59,7 +60,9 @@ def print_trace(screen: Console, shown: AssessedTrace, *, full: bool) -> None:
     risk = f"risk {assessment.risk:.2f}{'' if assessment.risk_calibrated else ' (uncalibrated)'}"
     screen.print(Text(one_line(" · ".join([*about, count(assessment.steps, "step"), risk])), "dim"))
     print_fields(
-        screen, ("Goal", trace.goal if full or len(trace.goal or "") < 300 else f"{(trace.goal or '')[:300]} …")
+        screen,
+        ("Goal", trace.goal if full or len(trace.goal or "") < 300 else f"{(trace.goal or '')[:300]} …"),
+        ("Recording", recording_in_words(trace.recording) if trace.recording else None),
     )
     screen.print()
     quotes = {step: "" for finding in assessment.findings for step in finding.related_steps}
@@ -68,7 +71,8 @@ def print_trace(screen: Console, shown: AssessedTrace, *, full: bool) -> None:
     for step in steps_of(trace, _worth_showing(assessment, full=full), quotes, full=full):
         _print_step(screen, step, assessment)
     standing = [each for each in assessment.diagnoses if not each.dismissed]
-    for diagnosis in [each for each in standing if not each.is_guess] or standing:
+    has_a_cause = any(not (each.is_guess or each.blemish) for each in standing)
+    for diagnosis in (each for each in standing if not (each.is_guess and has_a_cause)):
         screen.print()
         print_diagnosis(screen, diagnosis, assessment.root_finding(diagnosis))
     print_beside(screen, assessment, shown.beside, full=full)
@@ -137,6 +141,7 @@ def _print_step(screen: Console, step: Step, assessment: Assessment) -> None:
         style = {"ROOT STEP": "bold red", "failure": "red"}.get(standing, "yellow")
         label = standing if finding.kind == LIKELY_ROOT else f"{standing}, {finding.kind}"
         body.append(f"\n↳ {label}: {one_line(finding.explanation)}", style)
+        body.append(f"\n  {finding.timing}" if finding.timing else "", "dim")
     gutter = Text(f"{'▶' if roots else ' '}{step.number:>{_GUTTER - 3}}  ", "bold red" if roots else "dim")
     for position, line in enumerate(body.wrap(screen, screen.width - _GUTTER, overflow="fold")):
         line.rstrip()

@@ -24,7 +24,8 @@ class RecordingStore:
 
     def read(self, key: int, start: int, end: int) -> bytes:
         with self._database.blobopen("recordings", "body", key, readonly=True) as body:
-            return body[start:end]
+            body.seek(start)
+            return body.read(end - start)
 
     def trace_names(self) -> dict[str, str]:
         """What a file may be named after, with the id of the trace meant: its own, or one that only its source used."""

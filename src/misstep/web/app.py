@@ -16,7 +16,7 @@ from starlette.types import ASGIApp
 from misstep.core.errors import MisstepError, StoreError
 from misstep.core.masking import mask
 from misstep.core.settings import Settings
-from misstep.web import mode_pages, profile_pages, review_pages, trace_pages
+from misstep.web import mode_pages, player, profile_pages, review_pages, trace_pages
 from misstep.web.guard import Guard
 from misstep.web.visit import Visit
 
@@ -28,6 +28,7 @@ _PAGES: dict[str, Handler] = {
     "/traces": trace_pages.traces,
     "/trace": trace_pages.trace,
     "/step": trace_pages.step,
+    "/recording": player.recording,
     "/review": review_pages.review,
     "/review/modes": review_pages.mode_names,
     "/agreement": profile_pages.agreement,

@@ -12,9 +12,11 @@ from misstep.core.errors import MisstepError
 from misstep.core.label import PAGE, QUEUE
 from misstep.core.scope import Scope
 from misstep.core.trace import Trace
+from misstep.facts import Facts
 from misstep.formats.labels import label_from
 from misstep.review.picking import Mix
 from misstep.web.mode_pages import filter_choices
+from misstep.web.player import player_of
 from misstep.web.rendering import address
 from misstep.web.trace_pages import about
 from misstep.web.transcript import window_of
@@ -50,6 +52,7 @@ def review(visit: Visit) -> Response:
         labels = run.review.labels if run.review else []
         own = next((each for each in labels if each.reviewer == reviewer), None)
         undone = held.people.numbered(visit.number("undone") or 0)
+        player = player_of(held, Facts(whole, visit.settings)) if whole.recording else None
     shown = Trace(
         id=whole.id,
         goal=whole.goal,
@@ -62,6 +65,7 @@ def review(visit: Visit) -> Response:
         "review.html",
         **shared,
         **about(shown, visit) | {"link": None, "recording": about(whole, visit)["recording"]},
+        player=player,
         window=window_of(shown, visit.number("start"), visit.number("end"), 0, {}),
         answer=undone if undone and (undone.trace, undone.reviewer) == (shown.id, reviewer) else own,
         others=[each for each in labels if each is not own] if own else [],

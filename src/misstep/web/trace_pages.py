@@ -18,6 +18,7 @@ from misstep.facts.writes import entry_of
 from misstep.review.rows import expectation_of, links_of
 from misstep.store import TraceStore
 from misstep.web.mode_pages import filter_choices
+from misstep.web.player import player_of, with_findings
 from misstep.web.timeline import cells_of, marks_of
 from misstep.web.transcript import readable, turn_of, window_of
 from misstep.web.visit import Visit
@@ -65,10 +66,12 @@ def trace(visit: Visit) -> Response:
         focus = (run.diagnosis.step if run.diagnosis else 0) if focus is None else focus
         quotes = {step: min(found, key=lambda each: not each.stands).quote for step, found in findings.items()}
         labels = run.review.labels if run.review else []
+        player = player_of(held, facts)
         return visit.page(
             "trace.html",
             **about(shown, visit),
             run=run,
+            player=player and with_findings(player, facts, run, focus),
             window=window_of(shown, visit.number("start"), visit.number("end"), focus, quotes),
             cells=cells_of(shown, marks),
             marks=marks,

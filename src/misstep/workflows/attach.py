@@ -6,18 +6,19 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Literal
 
-from msgspec import Struct
 from msgspec.structs import replace
 
 from misstep.audio.naming import party_of, sound_files, trace_named_by
+from misstep.checks.voice.gaps import voice_gaps
+from misstep.core.attached import Attached, Side
 from misstep.core.errors import InputError, missing_extra
-from misstep.core.finding import Finding, Gap
 from misstep.core.jsontext import storable
 from misstep.core.mode import Problem
-from misstep.core.recording import Basis, Recording
+from misstep.core.recording import Recording
+from misstep.core.settings import Settings
 from misstep.core.trace import Trace
+from misstep.facts import Facts
 from misstep.facts.turns import read_turns
 from misstep.facts.voice.channels import agent_channel_of
 from misstep.facts.voice.lines import read_lines
@@ -27,23 +28,8 @@ from misstep.workflows.examiner import Examiner
 from misstep.workflows.refresh import refresh
 
 AnyPath = str | os.PathLike[str]
-Side = Literal["left", "right"]
 
 _SIDES: tuple[Side, Side] = ("left", "right")
-
-
-class Attached(Struct, kw_only=True):
-    trace: str
-    files: list[str]
-    changed: bool
-    """False where the trace already had this recording."""
-    duration: float
-    channels: int
-    agent_channel: Side | None
-    decided_by: Basis | None
-    findings: list[Finding] = []
-    """Those of the voice checks."""
-    not_assessed: list[Gap] = []
 
 
 def require_audio() -> None:
@@ -114,7 +100,7 @@ def attach_recordings(
         for done, (name, given) in enumerate(recordings.items(), 1):
             files = [given] if isinstance(given, Path) else list(given)
             try:
-                attached.append(_attach(held, examiner, name, files, agent_channel))
+                attached.append(_attach(held, examiner, chosen, name, files, agent_channel))
             except (InputError, OSError) as error:
                 why = f"it cannot be read: {error.strerror}." if isinstance(error, OSError) else str(error)
                 (on_problem or _raise)(_problem(" and ".join(map(str, files)), why))
@@ -143,7 +129,9 @@ def _pick(files: list[Path], agent_channel: Side | None, report: Callable[[Probl
     return []
 
 
-def _attach(held: TraceStore, examiner: Examiner, name: str, files: list[Path], agent_channel: Side | None) -> Attached:
+def _attach(
+    held: TraceStore, examiner: Examiner, settings: Settings, name: str, files: list[Path], agent_channel: Side | None
+) -> Attached:
     from misstep.audio.listening import MEDIA_TYPE, digest_of, listen
 
     recording, playable = _stored(held, name)[1].recording, None
@@ -161,6 +149,7 @@ def _attach(held: TraceStore, examiner: Examiner, name: str, files: list[Path], 
             held.rewrite(key, trace, examined, examiner.checked_with)
         if playable:
             held.recordings.put(key, MEDIA_TYPE, playable)
+    heard = (finding for finding in examined.assessment.findings if finding.timing)
     return Attached(
         trace=name,
         files=[storable(str(file)) for file in files],
@@ -169,6 +158,8 @@ def _attach(held: TraceStore, examiner: Examiner, name: str, files: list[Path], 
         channels=len(recording.channels),
         agent_channel=None if recording.agent_channel is None else _SIDES[recording.agent_channel],
         decided_by=recording.decided_by,
+        findings=sorted(heard, key=lambda finding: finding.timing.start if finding.timing else 0),
+        not_assessed=list(voice_gaps(Facts(trace, settings))),
     )
 
 

@@ -57,7 +57,8 @@ def disputed(run: Run) -> Iterator[Sign]:
 def flagged(run: Run) -> Iterator[Sign]:
     # A finding on a result is about the call that got it. One on the last move mostly says how the run ended.
     made_at = {call.answered_at: call.step for call in run.facts.calls}
-    steps = (made_at.get(f.step, f.step) for f in run.findings if f.standing == "failure" and not f.recovered)
+    failures = (f for f in run.findings if f.standing == "failure" and not f.recovered and not f.timing)
+    steps = (made_at.get(f.step, f.step) for f in failures)
     first = min(steps, default=None)
     if first is not None and run.moves and first < run.moves[-1].step:
         yield Sign(first)

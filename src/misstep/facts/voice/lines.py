@@ -25,6 +25,8 @@ class Line(NamedTuple):
     """Lower case, for patterns to match."""
     start: float | None
     end: float | None
+    interrupted: bool = False
+    """By the platform's account."""
 
     @property
     def size(self) -> int:
@@ -40,7 +42,14 @@ def as_seconds(value: object) -> float | None:
 
 def read_lines(trace: Trace, authors: Sequence[Author]) -> list[Line]:
     return [
-        Line(step, author == "agent", words, *(as_seconds(message.metadata.get(edge)) for edge in ("start", "end")))
+        Line(
+            step=step,
+            by_agent=author == "agent",
+            words=words,
+            start=as_seconds(message.metadata.get("start")),
+            end=as_seconds(message.metadata.get("end")),
+            interrupted=bool(message.metadata.get("interrupted")),
+        )
         for step, (message, author) in enumerate(zip(trace.messages, authors, strict=True))
         if author in ("user", "agent")
         and not (message.metadata.get("keypad") or message.name == "sms")
@@ -60,6 +69,13 @@ def are_positions(lines: Sequence[Line]) -> bool:
     return counts and (
         is_exact or sum(line.size for line, _ in timed[:-1]) > _FASTEST_CHARACTERS_PER_SECOND * (last - first)
     )
+
+
+def read_stated_length(trace: Trace) -> float:
+    """The call's, in seconds: up to its last offset, or as long as its words take at the least."""
+    offsets = (as_seconds(message.metadata.get(edge)) or 0 for message in trace.messages for edge in ("start", "end"))
+    said = sum(len(message.content or "") for message in trace.messages if message.role in ("user", "assistant"))
+    return max(said / _FASTEST_CHARACTERS_PER_SECOND, *offsets, 0)
 
 
 def is_voice_call(trace: Trace) -> bool:

@@ -38,7 +38,7 @@ class Fit(NamedTuple):
         return offset * self.scale + self.shift
 
 
-def fit_of(lines: Sequence[Line], sides: Sides, duration: float) -> Fit | None:
+def fit_of(lines: Sequence[Line], sides: Sides, duration: float, *, may_shift: bool = True) -> Fit | None:
     """The offsets as they are if they fit, else moved or rescaled. None where there are none to go by."""
     timed = [(line.start, line.by_agent) for line in lines if line.start is not None]
     if len({start for start, _ in timed}) < 2 or len(timed) * 2 < len(lines) or are_positions(lines):
@@ -57,7 +57,7 @@ def fit_of(lines: Sequence[Line], sides: Sides, duration: float) -> Fit | None:
         return fit._replace(share=share, shift=shift + median(hits) if shift and hits else shift)
 
     plain = max(tried(0, 1), tried(0, 0.001), key=lambda fit: fit.share)
-    if plain.holds or len(timed) < _FEWEST_FOR_A_SHIFT:
+    if plain.holds or not may_shift or len(timed) < _FEWEST_FOR_A_SHIFT:
         return plain
     gaps = (round((onset - start) * 2) / 2 for start, by in timed[:_LINES_TRIED] for onset in onsets[by])
     likely = Counter(gap for gap in gaps if 0 < abs(gap) <= _LONGEST_SHIFT).most_common(_SHIFTS_TRIED)

@@ -4,6 +4,7 @@
 const one = (selector, within = document) => within.querySelector(selector);
 const all = (selector, within = document) => [...within.querySelectorAll(selector)];
 const answer = one("#answer");
+const player = one("#player");
 
 function complain(form, text) {
   const place = one(".problem", form) ?? form.appendChild(document.createElement("p"));
@@ -96,8 +97,23 @@ function switchTheme() {
   document.cookie = `misstep_theme=${root.dataset.theme}; path=/; max-age=31536000; samesite=lax`;
 }
 
+function playFrom(seconds) {
+  player.currentTime = seconds;
+  // A pause that comes before the sound has begun rejects this, and is no fault.
+  player.play().catch(() => {});
+}
+
+// From the step in focus, at its finding if it has one.
+function playOrPause() {
+  if (!player?.paused) return player?.pause();
+  const turn = currentTurn();
+  const link = turn && (one(".remark a[data-play]", turn) ?? one("a[data-play]", turn));
+  playFrom(link ? Number(link.dataset.play) : player.currentTime);
+}
+
 const currentTurn = () => document.activeElement.closest(".turn");
 const KEYS = {
+  a: playOrPause,
   j: () => move(1),
   k: () => move(-1),
   e: () => currentTurn() && one("a[data-load]", currentTurn())?.click(),
@@ -124,7 +140,7 @@ document.addEventListener("keydown", (event) => {
   if (event.isComposing || event.altKey || one("dialog[open]")) return;
   if (event.key === "Escape") return field?.blur();
   if (event.key === "Enter" && answer && !event.shiftKey) {
-    const isElsewhere = event.target.closest("a, button, summary, form:not(#answer)");
+    const isElsewhere = event.target.closest("a, audio, button, summary, form:not(#answer)");
     if (isCommand || !isElsewhere) {
       event.preventDefault();
       if (!event.repeat) answer.requestSubmit();
@@ -146,6 +162,15 @@ document.addEventListener("click", (event) => {
     turn.focus({ preventScroll: true });
     turn.scrollIntoView({ block: "center" });
   }
+  const moment = event.target.closest("a[data-play]");
+  const lanes = event.target.closest("#lanes");
+  if (moment) {
+    event.preventDefault();
+    playFrom(Number(moment.dataset.play));
+    if (event.detail) moment.blur();
+  } else if (lanes) {
+    playFrom(new DOMPoint(event.clientX, event.clientY).matrixTransform(lanes.getScreenCTM().inverse()).x);
+  }
   if (event.target.closest("button.as-root")) chooseRoot(event.target.closest(".turn"));
   // After a click, Enter should save and not press the button again.
   if (event.detail) event.target.closest("#theme, #help")?.blur();
@@ -163,6 +188,10 @@ answer?.addEventListener("input", (event) => {
   if (event.target.closest(".if-failed") && event.target.value) callItAFailure();
   offerModes();
   showRoot();
+});
+
+player?.addEventListener("timeupdate", () => {
+  for (const edge of ["x1", "x2"]) one("#playhead").setAttribute(edge, player.currentTime);
 });
 
 addEventListener("pageshow", () => all("form").forEach((form) => (form.ariaBusy = "false")));

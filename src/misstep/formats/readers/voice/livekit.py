@@ -7,7 +7,7 @@ from misstep.core.times import read_stamp
 from misstep.core.trace import Message, Trace
 from misstep.formats.continuations import awaits_more
 from misstep.formats.dialects import make_call, read_usage
-from misstep.formats.fields import as_text, first, is_true, section
+from misstep.formats.fields import as_number, as_text, first, is_true, section
 from misstep.formats.readers.voice.call import Call, CallReader, kept, snake_case, timed
 from misstep.formats.transcripts import role_of
 from misstep.formats.usage import summed
@@ -73,6 +73,8 @@ class LiveKitReader(CallReader):
                 self.pass_over(unknown)
                 return []
         message.time, spoke = read_stamp(turn.get("created_at")), snake_case(turn.get("metrics"))
+        if (latency := as_number(spoke.get("e2e_latency"))) is not None:
+            message.metadata["latency"] = round(latency, 3)
         return timed(
             [message], spoke.get("started_speaking_at"), spoke.get("stopped_speaking_at"), turn.get("interrupted")
         )

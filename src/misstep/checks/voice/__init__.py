@@ -1,0 +1,1 @@
+"""What a recording shows of a call's timing."""
