@@ -31,6 +31,7 @@ from misstep.cli.scan import scan
 from misstep.cli.search import search
 from misstep.cli.serve import serve
 from misstep.cli.show import show
+from misstep.cli.store import store_group
 from misstep.cli.traces import traces
 from misstep.cli.triage import triage
 
@@ -49,4 +50,4 @@ main.add_stage("Look into them", modes, traces, show, search, report)
 main.add_stage("Have them read", judge, discover, agent, mcp)
 main.add_stage("Review and measure", sample, serve, label, agreement, profile)
 main.add_stage("Keep them fixed", freeze, replay, prove, probe, export)
-main.add_stage("Move traces", convert, attach, pull, push)
+main.add_stage("Move traces", convert, attach, pull, push, store_group)

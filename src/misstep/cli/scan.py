@@ -14,6 +14,9 @@ if TYPE_CHECKING:
 @click.option(
     "--strict-approval", is_flag=True, help="Every write needs a confirmation, even one that the user asked for."
 )
+@click.option("--watch", is_flag=True, help="Go on reading what is added, until Ctrl-C.")
+@options.quiet_for
+@options.webhook
 @options.reading
 @options.with_one_offs
 @options.store
@@ -24,6 +27,9 @@ def scan(
     paths: tuple[str, ...],
     tag: str | None,
     strict_approval: bool,
+    watch: bool,
+    quiet_for: float,
+    webhook: str | None,
     with_one_offs: bool,
     store: str | None,
     settings: str | None,
@@ -41,24 +47,37 @@ def scan(
     from misstep.store import store_path
     from misstep.workflows import scan as workflow
 
-    chosen = load_settings(settings).with_strict_approval() if strict_approval else settings
+    chosen = load_settings(settings).with_strict_approval() if strict_approval else load_settings(settings)
+    read_options = options.read_options_from(reading)
+
+    def show(found: "Survey") -> None:
+        with warnings() as warn:
+            for problem in found.problems:
+                warn(problem)
+        for notice in found.notices:
+            complain("note", notice)
+        carried = options.carried(store=store, tag=tag)
+        print_survey(found, carried, redact=redact, as_json=as_json, with_one_offs=with_one_offs)
+
+    if watch:
+        from misstep.cli.watch import keep_watch
+        from misstep.core.live import LiveOptions
+
+        live = LiveOptions(quiet=quiet_for, webhook=webhook, tag=tag)
+        keep_watch(paths, store_path(store), chosen, live, read_options, show, redact=redact, as_json=as_json)
+        return
+    if click.get_current_context().get_parameter_source("webhook") is click.core.ParameterSource.COMMANDLINE:
+        raise click.UsageError("--webhook needs --watch.")
     with progress() as on_progress:
         found = workflow.scan(
             paths,
             store=store_path(store),
             settings=chosen,
             tag=tag,
-            options=options.read_options_from(reading),
+            options=read_options,
             on_progress=on_progress,
         )
-    with warnings() as warn:
-        for problem in found.problems:
-            warn(problem)
-    for notice in found.notices:
-        complain("note", notice)
-    print_survey(
-        found, options.carried(store=store, tag=tag), redact=redact, as_json=as_json, with_one_offs=with_one_offs
-    )
+    show(found)
 
 
 def print_survey(found: "Survey", carried: list[str], *, redact: bool, as_json: bool, with_one_offs: bool) -> None:

@@ -27,4 +27,6 @@ class Forgotten(Struct, kw_only=True):
     spared: int
     """Runs in scope that a label or a case rests on."""
     left: int
+    readings_ended: int
+    """Unfinished work of `judge` or `discover`, which quotes runs. Its verdicts and rules are kept."""
     dry_run: bool

@@ -4,7 +4,7 @@ from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
-from misstep.core.mode import Heading
+from misstep.core.mode import Heading, Mode
 
 Signal = Literal["traces", "logs"]
 Encoding = Literal["json", "protobuf"]
@@ -30,6 +30,15 @@ class Delivery(NamedTuple):
     encoding: Encoding
     body: bytes
     has_root: bool = False
+
+
+class News(NamedTuple):
+    """Of runs that have just been added, or have grown."""
+
+    runs: int
+    gained: dict[str, int]
+    """How many of them have each cause."""
+    modes: list[Mode]
 
 
 class Alert(Struct, kw_only=True):

@@ -14,6 +14,7 @@ from misstep.formats.fields import json_type
 from misstep.formats.frames import is_numbered
 from misstep.formats.reader import MISSHAPEN, Context, Found, Reader
 from misstep.formats.record import Broken, Record
+from misstep.formats.spans.pool import SpanReader
 
 _WRAPPERS = "data traces runs results conversations records items rows samples events spans calls".split()
 _MOST_HELD_BACK = 1000
@@ -34,6 +35,11 @@ def reader_types() -> list[type[Reader]]:
 
 def format_names() -> list[str]:
     return sorted({reader.name for reader in reader_types()})
+
+
+def span_formats() -> set[str]:
+    """Those in which a run is put together from parts, so that a late part may change it anywhere."""
+    return {reader.name for reader in reader_types() if issubclass(reader, SpanReader)}
 
 
 class Dispatcher:

@@ -38,6 +38,13 @@ def beside(name: str, relative: str) -> str:
     return posixpath.normpath(posixpath.join(posixpath.dirname(name), relative))
 
 
+def names_under(path: str, on_error: Callable[[OSError], None] | None = None) -> Iterator[str]:
+    """What may be input in a folder, at any depth."""
+    for folder, folders, names in os.walk(path, onerror=on_error):
+        folders[:] = [name for name in folders if not name.startswith(".") and name not in _SKIPPED_FOLDERS]
+        yield from (f"{folder}{os.sep}{name}" for name in names if not name.startswith("."))
+
+
 class Files:
     """Names always use `/`."""
 
@@ -116,10 +123,8 @@ class Files:
         return self._openers.get(name) or partial(_open_file, Path(name))
 
     def _add_folder(self, path: str) -> None:
-        found: list[Path] = []
-        for folder, folders, names in os.walk(path, onerror=lambda error: self._fail(str(error.filename), error)):
-            folders[:] = [name for name in folders if not name.startswith(".") and name not in _SKIPPED_FOLDERS]
-            found += (file for name in names if not name.startswith(".") and (file := Path(folder, name)).is_file())
+        names = names_under(path, lambda error: self._fail(str(error.filename), error))
+        found = [file for file in map(Path, names) if file.is_file()]
         if not found:
             self._fail(path, InputError("the folder holds no files"))
         for file in sorted(found):

@@ -79,7 +79,7 @@ class Upkeep:
     def _clear_traces_of_reading(self) -> None:
         """Jobs and cached replies quote runs. Judgements are kept apart from both."""
         with transaction(self._database):
-            self._database.execute("DELETE FROM jobs WHERE NOT is_open")
+            self._database.execute("DELETE FROM jobs")
             self._database.execute("DELETE FROM replies")
             self._database.execute(
                 "DELETE FROM alerts WHERE event = 'catastrophic' AND post_at IS NULL AND is_shown "

@@ -44,15 +44,15 @@ def scan(
     examiner = Examiner(chosen, checks)
     problems: list[Problem] = []
     notices: list[str] = []
-    batches = _batches(convert(traces, options=options, on_problem=problems.append, on_notice=notices.append))
+    unread = batches(convert(traces, options=options, on_problem=problems.append, on_notice=notices.append))
     # Reading comes first, so that input with no traces leaves no empty store behind.
-    first = next(batches)
+    first = next(unread)
     changes: dict[int, Change] = {}
     read, sources = 0, set[str]()
     with connect(store_path(store) if store else None, create=True) as database:
         held = TraceStore(database)
         examiner.take_rules(held)
-        for batch in chain([first], batches):
+        for batch in chain([first], unread):
             for key, change in held.add(batch, examiner, examiner.checked_with, tag):
                 changes[key] = change if change == "regraded" else changes.get(key, change)
             sources.update(trace.source.file for trace in batch if trace.source)
@@ -74,7 +74,7 @@ def scan(
     )
 
 
-def _batches(traces: Iterator[Trace]) -> Iterator[list[Trace]]:
+def batches(traces: Iterator[Trace]) -> Iterator[list[Trace]]:
     batch: list[Trace] = []
     size = 0
     for trace in traces:

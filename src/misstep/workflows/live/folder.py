@@ -1,0 +1,88 @@
+"""Which files of a growing folder are worth reading now. It polls, which works on every file system."""
+
+import os
+import stat
+from collections.abc import Iterator, Sequence
+from itertools import accumulate, takewhile
+from pathlib import Path
+from typing import NamedTuple
+
+from misstep.formats.files import names_under
+
+# A log that is written to all day never rests.
+_LONGEST_WAIT_FOR_QUIET = 5
+_SECONDS_OF_COMPANY = 600
+_MOST_COMPANIONS = 200
+_MOST_BYTES_OF_COMPANIONS = 16 * 2**20
+
+
+class _State(NamedTuple):
+    size: int
+    modified: int
+
+
+class _Stirring(NamedTuple):
+    first: float
+    last: float
+
+
+class Changes(NamedTuple):
+    files: list[str]
+    unfinished: set[str]
+    """Those that are still being written, and may end in half a record."""
+
+
+class Folder:
+    def __init__(self, paths: Sequence[str], quiet: float, leaving_out: Path) -> None:
+        """`leaving_out` is the store, whose files change with every run."""
+        self._paths, self._quiet, self._store = paths, quiet, leaving_out
+        self._states = dict(self._look())
+        self._stirring: dict[str, _Stirring] = {}
+
+    def files(self) -> list[str]:
+        return sorted(self._states)
+
+    def changes(self, now: float) -> Changes | None:
+        states = dict(self._look())
+        for name in (name for name, state in states.items() if self._states.get(name) != state):
+            self._stirring[name] = _Stirring(self._stirring.get(name, _Stirring(now, now)).first, now)
+        self._states, self._stirring = states, {name: each for name, each in self._stirring.items() if name in states}
+        rested = {name for name, each in self._stirring.items() if now - each.last >= self._quiet}
+        longest = max(_LONGEST_WAIT_FOR_QUIET, 2 * self._quiet)
+        overdue = {name for name, each in self._stirring.items() if now - each.first >= longest} - rested
+        if not rested | overdue:
+            return None
+        self._stirring = {name: each for name, each in self._stirring.items() if name not in rested}
+        self._stirring |= dict.fromkeys(overdue, _Stirring(now, now))
+        company = self._companions(rested | overdue) - self._stirring.keys()
+        return Changes(sorted(rested | overdue | company), set(self._stirring))
+
+    def _companions(self, changed: set[str]) -> set[str]:
+        """A run may lie in several files: its spans in those of about the same time, its score under its own name."""
+        since = min(self._states[name].modified for name in changed) - _SECONDS_OF_COMPANY * 10**9
+        recent = sorted(
+            (each for each in self._states.items() if each[1].modified >= since and each[0] not in changed),
+            key=lambda each: -each[1].modified,
+        )[:_MOST_COMPANIONS]
+        sizes = takewhile(lambda size: size <= _MOST_BYTES_OF_COMPANIONS, accumulate(state.size for _, state in recent))
+        stems = set(map(_stem, changed))
+        namesakes = {name for name in self._states if _stem(name) in stems and name.endswith(".json")}
+        return namesakes | {name for (name, _), _ in zip(recent, sizes, strict=False)}
+
+    def _look(self) -> Iterator[tuple[str, _State]]:
+        for path in self._paths:
+            for name in names_under(path) if Path(path).is_dir() else [path]:
+                try:
+                    found = os.stat(name)  # noqa: PTH116
+                except OSError:
+                    continue
+                if stat.S_ISREG(found.st_mode) and found.st_size and not self._is_the_store(name):
+                    yield name, _State(found.st_size, found.st_mtime_ns)
+
+    def _is_the_store(self, name: str) -> bool:
+        return self._store.name in name and str(Path(name).resolve()).startswith(str(self._store.resolve()))
+
+
+def _stem(name: str) -> tuple[str, str]:
+    folder, own = os.path.split(name)
+    return folder, own.partition(".")[0]

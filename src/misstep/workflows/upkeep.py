@@ -1,0 +1,63 @@
+"""What the store holds, and removing runs from it."""
+
+import math
+from contextlib import ExitStack
+from datetime import datetime
+
+from misstep.core.errors import StoreError
+from misstep.core.holdings import Forgotten, Holdings
+from misstep.core.scope import Scope
+from misstep.core.times import stamp
+from misstep.workflows.context import SettingsSource, StorePath, existing_store, settings_from
+from misstep.workflows.refresh import refresh
+
+
+def holdings(*, store: StorePath = None) -> Holdings:
+    with existing_store(store) as held:
+        return held.upkeep.holdings()
+
+
+def forget(
+    scope: Scope,
+    *,
+    dry_run: bool = False,
+    compact: bool = False,
+    store: StorePath = None,
+    settings: SettingsSource = None,
+) -> Forgotten:
+    """Remove the runs in a scope, but none that a label or a case rests on. `Scope()` is every run.
+
+    The space is used again by later runs. `compact` gives it back to the disk.
+    """
+    chosen = settings_from(settings)
+    with existing_store(store, scope, chosen) as held:
+        needed = held.upkeep.needed(scope)
+        removed = len(needed) - sum(needed.values())
+        unfinished = [job for job in held.jobs.all() if job.is_open and removed]
+        if dry_run:
+            return Forgotten(
+                forgotten=removed,
+                spared=len(needed) - removed,
+                left=held.size() - removed,
+                readings_ended=len(unfinished),
+                dry_run=True,
+            )
+        with ExitStack() as claims:
+            if not all(claims.enter_context(held.upkeep.claimed(f"job{job.number}")) for job in unfinished):
+                raise StoreError("a judge or a search is reading the runs now. Let it finish, or stop it.")
+            removed = held.upkeep.forget(list(needed))
+        if scope == Scope(until=scope.until):
+            held.inbox.drop_passed_over(
+                datetime.fromisoformat(stamp(scope.until)).timestamp() if scope.until else math.inf
+            )
+        refresh(held, chosen)
+        if compact:
+            held.upkeep.compact()
+        held.upkeep.flush()
+        return Forgotten(
+            forgotten=removed,
+            spared=len(needed) - removed,
+            left=held.size(),
+            readings_ended=len(unfinished),
+            dry_run=False,
+        )

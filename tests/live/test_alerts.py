@@ -1,0 +1,119 @@
+from misstep.workflows.live import classifier
+from tests import readers
+from tests.builder import broken_promise, false_refund, good_refund, run, say, system, use, user
+from tests.live.conftest import eventually
+from tests.live.traffic import id_of, spans_of
+from tests.shop import cancellation
+
+MODE = "success-claimed-after-issue_refund-failed"
+
+
+def wrecking(n):
+    rules = system("Never call delete_account.")
+    return run(rules, user(f"Why is U-{n} slow?"), use("delete_account", {"deleted": True}, id=f"U-{n}"), say("Hm."))
+
+
+def arrive(live, *runs, after=2):
+    live.receive(*map(spans_of, runs))
+    live.wait(after)
+
+
+def events(live):
+    return [(alert.event, alert.mode.slug, alert.runs) for alert in live.alerts]
+
+
+def test_what_fits_no_mode_gathers_into_a_proposal_which_is_announced_once(misstep, save, desk, rows, hook):
+    misstep("scan", save(false_refund("A-1", id="a"), false_refund("A-2", id="b")))
+    live = desk(webhook=hook.url)
+    arrive(live, false_refund("A-3"), good_refund(), broken_promise("B-1"))
+    assert events(live) == []
+    arrive(live, broken_promise("B-2"))
+    arrive(live, broken_promise("B-3"))
+    (new,) = (mode for mode in rows("modes") if mode["slug"] != MODE)
+    assert (events(live), new["status"], new["runs"]) == ([("new_mode", new["slug"], 2)], "proposed", 3)
+
+    restarted = desk(webhook=hook.url)
+    arrive(restarted, broken_promise("B-4"), after=100)
+    assert (events(restarted), len(hook.posts)) == ([], 1)
+
+
+def test_a_fixed_mode_s_return_is_announced_once_for_each_fix(misstep, save, desk, rows):
+    misstep("scan", save(false_refund("A-1", id="a"), false_refund("A-2", id="b")))
+    live, from_before = desk(), spans_of(false_refund("A-3"))
+    misstep("modes", "fixed", MODE)
+    live.receive(from_before)
+    arrive(live, good_refund())
+    assert events(live) == []
+    for order in ("A-4", "A-5"):
+        arrive(live, false_refund(order), after=100)
+    assert events(live) == [("mode_returned", MODE, 1)]
+    assert (rows("modes")[0]["fixed"]["runs"], rows("modes")[0]["fixed"]["of"]) == (2, 3)
+    misstep("modes", "fixed", MODE)
+    arrive(live, false_refund("A-6"), after=100)
+    assert len(live.alerts) == 2
+
+
+def test_each_catastrophic_run_is_announced_once_and_a_burst_goes_together(desk):
+    live, (*early, answer, root) = desk(), spans_of(wrecking(0))
+    live.receive([*early, root])
+    live.wait()
+    live.receive([answer])
+    arrive(live, *map(wrecking, range(1, 4)))
+    live.wait(70)
+    catastrophes = [alert for alert in live.alerts if alert.event == "catastrophic"]
+    assert [alert.runs for alert in catastrophes] == [1, 3]
+    assert catastrophes[0].traces == [id_of(early)]
+
+
+def test_a_rejected_mode_raises_nothing(misstep, save, desk, rows):
+    misstep("scan", save(wrecking(0)))
+    misstep("modes", "reject", rows("modes")[0]["slug"])
+    live = desk()
+    arrive(live, wrecking(1), after=100)
+    assert (events(live), len(rows("traces"))) == ([], 2)
+
+
+def test_a_rule_accepted_while_it_runs_classifies_the_next_trace(shop, misstep, desk, rows, home):
+    live = desk()
+    arrive(live, good_refund())
+    rule = f"[[rules]]\nname = 'cancels-shipped'\nwhen = '{readers.SHIPPED}'\ntitle = 'Cancels a shipped order'\n"
+    (home / "rule.toml").write_text(rule)
+    misstep("rules", "accept", "rule.toml")
+    live.receive(spans := spans_of(cancellation(99, status="shipped")))
+    live.wait()
+    assert rows("show", id_of(spans))[0]["modes"] == ["cancels-shipped"]
+
+
+def test_it_learns_again_once_the_store_has_grown(desk, rows, monkeypatch):
+    monkeypatch.setattr(classifier, "_LEAST_SECONDS_BETWEEN_REFITS", 0)
+    monkeypatch.setattr(classifier, "_REST_PER_SECOND_OF_REFITTING", 0)
+    live, odd = desk(), cancellation(99, status="pending")
+    del odd["messages"][2:4]
+    live.receive(spans := spans_of(odd))
+    live.wait()
+    alone = rows("show", id_of(spans))[0]["risk"]
+    arrive(live, *(cancellation(n, status="pending") for n in range(40)))
+    eventually(lambda: (live.wait(), rows("show", id_of(spans))[0]["risk"] > alone)[1])
+
+
+def test_a_failing_webhook_is_tried_again_and_its_address_is_never_shown(desk, hook):
+    live, hook.statuses = desk(webhook=hook.url), [503, None, 429]
+    arrive(live, false_refund("A-1"), false_refund("A-2"))
+    for _ in range(5):
+        live.wait(700)
+    assert (len(hook.posts), len({post["id"] for post in hook.posts}), len(live.alerts)) == (4, 1, 1)
+    assert len(live.warnings) == 3
+    assert "hush" not in " ".join(live.warnings)
+
+
+def test_a_redirect_is_not_followed(desk, hook):
+    live, hook.statuses = desk(webhook=hook.url), [307]
+    arrive(live, false_refund("A-1"), false_refund("A-2"))
+    live.wait(700)
+    assert (len(hook.posts), "a redirect" in live.warnings[0]) == (1, True)
+
+
+def test_a_tool_s_name_cannot_mention_a_channel(desk, hook):
+    failing = (run(user(f"Refund A-{n}"), use("refund<!channel>", "Error: no"), say("It is refunded.")) for n in "12")
+    arrive(desk(webhook=hook.url), *failing)
+    assert "&lt;!channel&gt;" in hook.posts[0]["text"]
