@@ -51,10 +51,8 @@ def pull() -> None:
 @click.option("--uploaded", is_flag=True, help="The real conversations that were sent to Coval.")
 @click.option("--run", metavar="ID", help="Only this run's. It implies --simulated.")
 @click.option("--agent", metavar="ID", help="Only this agent's.")
-@click.option(
-    "--since", metavar="TIME", callback=options.moment, help="Created from this date, time (UTC) or age (7d)."
-)
-@click.option("--until", metavar="TIME", callback=options.moment, help="Created before it.")
+@click.option("--since", metavar="TIME", callback=options.moment, help="From this date, time (UTC) or age (7d).")
+@click.option("--until", metavar="TIME", callback=options.moment, help="Before it.")
 @click.option("--workspace", metavar="ID", help="Default: $COVAL_WORKSPACE_ID, else the account's default.")
 @click.option("--audio", is_flag=True, help="Also fetch the recordings, and check them.")
 @click.option(
@@ -100,7 +98,7 @@ def _run(
     from misstep.cli.scan import print_survey
     from misstep.report.wording import count
 
-    reading = {name: given.pop(name) for name in ("score", "pass_at", "join_sessions") if name in given}
+    reading: dict[str, Any] = {name: given.pop(name) for name in ("score", "pass_at", "join_sessions") if name in given}
     with status_line(live_after=1, logged_after=5) as show:
         pulled = workflow(
             **given,

@@ -12,7 +12,6 @@ from typing import IO, Any, TypeVar
 import httpx2
 import msgspec
 
-from misstep import __version__
 from misstep.connect.service import Service, ServiceError, is_loopback
 from misstep.core import jsontext
 
@@ -59,9 +58,7 @@ class Client:
         # They are put on each request to the platform, and never on the connection, which also fetches other addresses.
         self._own_headers = {**(headers or {}), service.key_header: service.key_prefix + self._key}
         # A proxy would see a key that is sent to loopback in the clear.
-        self._http = httpx2.Client(
-            headers={"User-Agent": f"misstep/{__version__}"}, timeout=_TIMEOUT, trust_env=not self._is_local
-        )
+        self._http = httpx2.Client(headers={"User-Agent": "misstep"}, timeout=_TIMEOUT, trust_env=not self._is_local)
 
     def close(self) -> None:
         self._http.close()

@@ -7,6 +7,7 @@ from rich.console import Console
 from rich.text import Text
 
 from misstep.core.profile import Comparison, Profile
+from misstep.core.pull import PARTIAL
 from misstep.report import rates
 from misstep.report.screen import print_fields, print_next, table
 from misstep.report.wording import count, one_line
@@ -53,13 +54,14 @@ def _print_table(screen: Console, profiles: Sequence[Profile]) -> None:
     for each in profiles:
         rate = each.failure_rate
         basis = f"{rate.basis}, {each.effective_n:,}" if rate else ""
+        is_partial = bool(rate) and any(note.startswith(PARTIAL) for note in each.notes)
         missing = f"needs {count(each.reviews_needed, 'review')}" if each.reviews_needed else "none"
         grid.add_row(
             str(each.rank or ""),
             Text(one_line(rates.name_of(each))),
             f"{each.runs:,}",
             rates.with_interval(rate) if rate else Text(missing, "dim"),
-            Text.assemble(basis, (" unfinished" * each.unfinished, "yellow")),
+            Text.assemble(basis, (" unfinished" * each.unfinished + " partial pull" * is_partial, "yellow")),
             rates.percent(each.impacts["silent"]) if rate else "",
             "" if each.score is None else f"{each.score:.1f}",
             Text(each.tier_review_status or "", "bold red"),

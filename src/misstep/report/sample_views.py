@@ -17,9 +17,7 @@ def print_sample(screen: Console, sample: Sample, options: list[str], *, sheet: 
     parts = Counter(row.reason for row in sample.rows)
     about = f" · {', '.join(f'{runs:,} {reason}' for reason, runs in parts.items())} · seed {sample.seed}"
     head = f"Sample {sample.number}: {len(sample.rows):,} of {count(sample.population, 'run')}"
-    screen.print(
-        Text.assemble((head, "bold"), " ", (one_line(about + f" · {sample.scope}" * bool(sample.scope)), "dim"))
-    )
+    screen.print(Text.assemble((head, "bold"), " ", (about, "dim")))
     if not sheet:
         _print_rows(screen, sample, limit)
     labelled = sum(row.labelled for row in sample.rows)
@@ -29,16 +27,26 @@ def print_sample(screen: Console, sample: Sample, options: list[str], *, sheet: 
     screen.print()
     print_fields(
         screen,
+        ("Scope", sample.scope),
         ("Coverage", covered(sample.coverage).removeprefix("It covers ")),
-        ("Rate", "This is every run, so its labels are a census." if is_census else of_rates if chance else None),
+        (
+            "Rate",
+            "This is every stored run in scope, so its labels are a census of them."
+            if is_census
+            else of_rates
+            if chance
+            else None,
+        ),
         ("Labelled", f"{labelled:,} of them already" if labelled else None),
         (
             "Sheet",
             sheet and f"{sheet}. Fill in reviewer and verdict: pass, genuine, bad_item, harness_error or unsure.",
         ),
     )
-    if all(row.source == "coval" for row in sample.rows):
-        screen.print(Text.assemble(("Next: ", "bold"), COVAL_REVIEW))
+    if not sheet and all(row.source == "coval" for row in sample.rows):
+        people = ["--reviewer", "EMAIL", "--metric", "ID"]
+        print_next(screen, ["push", "coval", "--sample", str(sample.number), *people], options)
+        screen.print(Text(COVAL_REVIEW, "dim"))
     else:
         print_next(screen, ["label", sheet] if sheet else ["serve"], options)
 

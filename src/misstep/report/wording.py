@@ -1,23 +1,21 @@
 """Words and safe text that the terminal and the documents share."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence, Set
 
 from misstep.core.case import CaseResult
 from misstep.core.finding import Agreement, Assessment, Diagnosis, Support
 from misstep.core.label import Label
 from misstep.core.mode import Mode, Survey
 from misstep.core.proof import Proof
+from misstep.core.pull import PARTIAL, Population
 from misstep.core.sample import Coverage
 from misstep.core.taxonomy import FIX_VECTOR_LABELS, Side
 from misstep.core.work import Spend
 
 NOT_A_RATE = "Counts are what was found in these runs, not failure rates."
 PRECISION_CAVEAT = "Precision is against people's labels, on whichever runs they labelled."
-COVAL_REVIEW = (
-    "these are Coval's conversations, so add them to a review project in Coval, where reviewers can hear the calls. "
-    "`misstep serve` is the local alternative."
-)
+COVAL_REVIEW = "That prepares a review project in Coval, where reviewers hear the calls. `misstep serve` is local."
 
 REPAIR: dict[Side, str] = {
     "model": "repair the prompt or the model",
@@ -86,6 +84,14 @@ def covered(coverage: Sequence[Coverage]) -> str:
         if each.of > 1
     )
     return f"It covers {listed}." if (listed := ", ".join(parts)) else "The runs are all alike."
+
+
+def partial_pulls(pulls: Iterable[tuple[Population, Set[int]]], keys: Set[int]) -> Iterator[str]:
+    """What a rate from these runs does not speak for."""
+    for pull, brought in pulls:
+        if runs := len(brought & keys):
+            source = f"{runs:,} came from a pull of {pull} that {pull.shortfall}"
+            yield f"{PARTIAL}: {source}. A rate says nothing of those that it left out."
 
 
 def said_by(label: Label) -> str:

@@ -15,6 +15,7 @@ from misstep.core.scope import Scope
 from misstep.core.settings import Settings
 from misstep.core.summary import Summary
 from misstep.core.times import stamp
+from misstep.report.wording import partial_pulls
 from misstep.review.comparison import compare as comparison_of
 from misstep.review.observation import Drawn, task_of
 from misstep.review.profiles import group_of, profile_of, ranked
@@ -68,9 +69,11 @@ def profiles_held(
     everywhere = headings(held, Scope(), settings).modes
     members = defaultdict(set, held.summaries.members(scope))
     unseen = [mode.slug for mode in everywhere if _is_new(mode, len(members[mode.slug]))]
+    pulls = held.pulls.partial()
     for each, group in zip(profiles, groups, strict=True):
         keys = {run.key for run in group.runs}
         each.new_modes = [slug for slug in unseen if not keys.isdisjoint(members[slug])]
+        each.notes += partial_pulls(pulls, keys)
         each.notes += [_CHOSEN_BY_RESULT] * bool(scope.mode or _RESULTS.search(scope.where or ""))
     if compare is None:
         return ranked(profiles)

@@ -131,9 +131,7 @@ def pull_braintrust(
         asked = replace(asked, filter=f"{kind} {found}")
         folder = _folder(asked, to, store)
         haul = BraintrustPuller(braintrust, folder, asked, refresh=refresh).pull(found, on_progress or (lambda _: None))
-    advice = "Check the name." + " An experiment's rows are not in the logs: name it with --experiment." * (
-        not experiment
-    )
+    advice = "Has it been run?" if experiment else "An experiment's rows are not in the logs: give --experiment."
     options = replace(options or ReadOptions(), format="braintrust")
     return _unless_stopped(_scan(haul, folder, advice, options, tag, store, chosen), haul)
 
@@ -202,9 +200,7 @@ def _notes_on_annotations(
     annotations: Mapping[str, list[Json]], asked: Mapping[str, object], meanings: Meanings
 ) -> list[str]:
     answered = sorted({str(each.get("metric_id")) for own in annotations.values() for each in own})
-    notes = [
-        f"No reviewer has completed the metric {each} on these conversations." for each in asked if each not in answered
-    ]
+    notes = [f"No reviewer has answered the metric {each} on these." for each in asked if each not in answered]
     if answered and not asked:
         notes.append(
             f"People annotated {len(annotations):,} of them, on the metrics {', '.join(answered[:_VALUES_NAMED])}. "

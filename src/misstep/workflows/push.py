@@ -109,9 +109,8 @@ def push_braintrust(
         return batches
     with closing(Braintrust(url, on_notice)) as braintrust:
         for batch in batches:
-            batch.object_id = batch.object_id or own_dataset(
-                braintrust, braintrust.find("project", project or ""), dataset
-            )
+            if batch.object_id is None:
+                batch.object_id = own_dataset(braintrust, braintrust.find("project", project or ""), dataset)
             try:
                 braintrust.insert(batch.object_type, batch.object_id, batch.rows)
             except ServiceError as error:

@@ -22,6 +22,7 @@ from misstep.core.trace import digest
 from misstep.facts import Facts
 from misstep.formats.labels import has_answers, read_labels
 from misstep.report.sheets import TABLES, Entry, blind_sheet, review_table
+from misstep.report.wording import partial_pulls
 from misstep.review.picking import Candidate, Mix, coverage, pick
 from misstep.review.rows import expectation_of, request_of, row_of
 from misstep.store import TraceStore
@@ -59,6 +60,7 @@ def sample(
             _spare_labels(Path(sheet), held, chosen)
         refresh(held, chosen)
         draw = draw_held(held, scope, size, seed, Mix(*mix or ()), [by] if isinstance(by, str) else by)
+        notes = list(partial_pulls(held.pulls.partial(), set(held.keys(scope))))
         found = [held.find(each.trace) for each in draw.picks]
     runs = [Facts(trace, chosen) for trace, _ in found]
     rows = [row_of(draw, position, runs[position], run) for position, (_, run) in enumerate(found)]
@@ -72,7 +74,7 @@ def sample(
     result = Sample(
         number=draw.number,
         seed=draw.seed,
-        scope=draw.scope,
+        scope=". ".join(filter(None, (draw.scope, " ".join(notes)))),
         population=draw.population,
         rows=rows,
         coverage=draw.coverage,

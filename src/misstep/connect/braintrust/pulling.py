@@ -29,7 +29,7 @@ class Puller:
                 if rows := self._new(page.rows):
                     self._save(rows)
                 self._cursor = None if self._limited else page.next
-                if self._pages:
+                if self._pages and (rows or not self._cursor):
                     self._folder.note(request=asked.request, pages=self._pages, cursor=self._cursor)
                 on_progress(len(self._traces))
                 if self._limited:

@@ -26,9 +26,7 @@ def project_request(
 ) -> Json:
     """It holds nothing that misstep supposes of a conversation, which would sway its reviewers."""
     if not (reviewers and metrics and name.strip()):
-        raise MisstepError(
-            "a review project needs a name, a --reviewer and a --metric. misstep chooses neither of those."
-        )
+        raise MisstepError("a review project needs a name, a --reviewer and a --metric.")
     if odd := [metric for metric in metrics if not _METRIC_ID.fullmatch(metric)]:
         raise MisstepError(f"{odd[0]!r} is not a metric's id. Give --metric once for each id.")
     if all(map(_EMAIL.fullmatch, reviewers)):
@@ -69,8 +67,8 @@ def create(coval: Coval, request: Json) -> str:
 
 def differences(request: Json, project: Json) -> list[str]:
     user_ids = project.get("reviewer_user_ids")
-    held = project | {"assignee_user_ids": list(user_ids.values()) if isinstance(user_ids, dict) else None}
-    found = []
+    held: Json = project | {"assignee_user_ids": list(user_ids.values()) if isinstance(user_ids, dict) else None}
+    found: list[str] = []
     for field, asked in request.items():
         if isinstance(asked, list) and isinstance(held.get(field), list):
             spelt = str.casefold if field == "assignees" else str

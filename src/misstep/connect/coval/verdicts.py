@@ -33,9 +33,8 @@ class Meanings:
                 answers[reviewer][str(each["metric_id"])] = each
         for reviewer, own in answers.items():
             said = [self._verdict(metric, own.get(metric, {})) for metric in self._verdicts]
-            verdict: Verdict | None = (
-                "pass" if set(said) == {"pass"} else next((v for v in _PRECEDENCE if v in said), None)
-            )
+            worst = next((each for each in _PRECEDENCE if each in said), None)
+            verdict: Verdict | None = "pass" if set(said) == {"pass"} else worst
             note = "\n".join(str(each["reviewer_notes"]) for each in own.values() if each.get("reviewer_notes"))
             at = max(str(each.get("update_time") or "") for each in own.values())
             if verdict:

@@ -47,8 +47,10 @@ class BraintrustReader(SpanReader):
         version = str(value.get("_xact_id"))
         if value.get("_is_merge") or "id" not in value or not version.isdecimal():
             return False
-        self._versions[row] = max(self._versions.get(row, 0), int(version))
-        return int(version) < self._versions[row]
+        # Two experiments may use the same ids.
+        name = f"{first(value, 'experiment_id', 'project_id', 'root_span_id')} {row}"
+        self._versions[name] = max(self._versions.get(name, 0), int(version))
+        return int(version) < self._versions[name]
 
     def close(self) -> Iterator[Found]:
         if self._orphans:

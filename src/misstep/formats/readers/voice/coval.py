@@ -9,12 +9,16 @@ from misstep.formats.cells import read_structure
 from misstep.formats.dialects import make_call, read_message
 from misstep.formats.fields import as_number, as_numbers, as_text, first, section
 from misstep.formats.readers.voice.call import Call, CallReader, kept, timed
+from misstep.formats.readers.voice.coval_spans import note_latencies, read_spans, tools_in
 from misstep.formats.transcripts import role_of
 
 _ONE = ("simulated_conversation", "uploaded_conversation", "simulation")
 _MANY = ("simulated_conversations", "uploaded_conversations", "simulations")
 _KEPT = ("name", "run_id", "status", "persona_id", "test_set_id", "external_conversation_id", "has_audio", "tags")
 _FROM_THE_RUN = ("run_id", "agent_id", "persona_id", "test_set_id")
+_BESIDE_ONE = ("metrics", "spans", "review_annotations")
+_ANSWERS = tuple(f"ground_truth_{kind}_value" for kind in ("string", "float", "set"))
+_MOST_CITED = 200
 _UNFINISHED = ("PENDING", "IN QUEUE", "IN_QUEUE", "IN PROGRESS", "IN_PROGRESS")
 
 
@@ -27,16 +31,26 @@ class CovalReader(CallReader):
 
     def calls_in(self, value: Call) -> Iterable[Any]:
         run = kept(section(value, "run"), *_FROM_THE_RUN)
+        # `misstep pull` keeps these beside the conversation's own envelope.
+        run |= {key: value[key] for key in _BESIDE_ONE if key in value and first(value, *_ONE)}
         return [run | call if isinstance(call, dict) else call for call in _conversations(value)]
 
     def read_call(self, call: Call) -> Trace:
         is_simulated, status = "simulation_id" in call, str(call.get("status")).upper()
         values = _metric_values(call)
         scores = as_numbers(values)
+        messages, spans = self.read_turns(call.get("transcript")), read_spans(call.get("spans"))
+        note_latencies(messages, spans)
         # An uploaded conversation's status and error are those of its scoring, not of the call.
         about = {
             "metrics": {name: values[name] for name in values if name not in scores},
             "scoring_error": call.get("error"),
+            "cited_offsets": _cited_offsets(call),
+            "tool_spans": tools_in(spans),
+            "annotations": [
+                kept(each, "assignee", "metric_id", *_ANSWERS, "reviewer_notes")
+                for each in _objects(call.get("review_annotations"))
+            ],
         }
         was_stopped = is_simulated and status in ("FAILED", "CANCELLED")
         return Trace(
@@ -48,7 +62,7 @@ class CovalReader(CallReader):
             open=is_simulated and status in _UNFINISHED,
             invalid=as_text(call.get("error_message") or f"the simulation is {status}") if was_stopped else None,
             metadata=kept(call, *_KEPT, "metadata") | kept(about, *about),
-            messages=self.read_turns(call.get("transcript")),
+            messages=messages,
         )
 
     def read_turn(self, turn: dict[str, Any]) -> list[Message]:
@@ -88,6 +102,20 @@ def _metric_values(call: Call) -> dict[str, Any]:
             given = {str(first(m, "metric_name", "metric_id")): m.get("value") for m in map(section, given) if m}
         values |= {name: value for name, value in section(given).items() if value is not None}
     return values
+
+
+def _objects(value: Any) -> list[dict[str, Any]]:
+    return [each for each in value if isinstance(each, dict)] if isinstance(value, list) else []
+
+
+def _cited_offsets(call: Call) -> list[dict[str, Any]]:
+    """Where each metric places its evidence. They are said to be seconds, and may be message positions."""
+    return [
+        {"metric": first(metric, "metric_name", "metric_id"), "start": start, "end": as_number(part.get("end_offset"))}
+        for metric in _objects(first(call, "metrics", "metric_outputs"))
+        for part in _objects(metric.get("subvalues_by_timestamp"))[:_MOST_CITED]
+        if (start := as_number(part.get("start_offset"))) is not None
+    ]
 
 
 def _offset(turn: dict[str, Any], edge: str, other_name: str) -> float | None:
