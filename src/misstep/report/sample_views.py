@@ -17,7 +17,7 @@ def print_sample(screen: Console, sample: Sample, options: list[str], *, sheet: 
     parts = Counter(row.reason for row in sample.rows)
     about = f" · {', '.join(f'{runs:,} {reason}' for reason, runs in parts.items())} · seed {sample.seed}"
     head = f"Sample {sample.number}: {len(sample.rows):,} of {count(sample.population, 'run')}"
-    screen.print(Text.assemble((head, "bold"), " ", (about, "dim")))
+    screen.print(Text.assemble((head, "bold"), (about, "dim")))
     if not sheet:
         _print_rows(screen, sample, limit)
     labelled = sum(row.labelled for row in sample.rows)

@@ -31,9 +31,6 @@ class PullStore:
                 f"INSERT OR IGNORE INTO pulled SELECT key, ? FROM traces WHERE {_AMONG}", (name, as_array(traces))
             )
 
-    def all(self) -> list[Population]:
-        return list(self._by_name().values())
-
     def behind(self, traces: Sequence[str]) -> list[Population]:
         """The pulls that brought any of these runs."""
         known, query = self._by_name(), f"SELECT DISTINCT pull FROM pulled JOIN traces ON trace = key WHERE {_AMONG}"
