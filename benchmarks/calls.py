@@ -141,7 +141,7 @@ class _Script:
 
     def _go_on(self, turn: str, reply: Said) -> None:
         if turn == "cut_off_speech":
-            # Anywhere, so also in a faint sound or between two words. The transcript keeps the whole line.
+            # Anywhere, so also in a faint sound or between two words.
             self.events.append(Event(turn, reply.start, self._cut(reply, self._between(0.25, 0.75)).end))
             return
         if turn in ("ignored_interruption", "gives_way"):
@@ -191,7 +191,10 @@ class _Script:
 
     def _cut(self, said: Said, share: float) -> Said:
         at = next(number for number, each in enumerate(self._said) if each is said)
-        self._said[at] = said._replace(sound=_trimmed(said.sound[: round(len(said.sound) * share)]))
+        # Some platforms log the whole line, and some only as much as was spoken.
+        spoken = said.text[: round(len(said.text) * share)].rpartition(" ")[0]
+        text = self._chance.choice((said.text, spoken))
+        self._said[at] = said._replace(text=text, sound=_trimmed(said.sound[: round(len(said.sound) * share)]))
         return self._said[at]
 
 

@@ -17,7 +17,7 @@ class Stretch(Struct, frozen=True, omit_defaults=True):
     start: Seconds
     end: Seconds
     cut: bool = False
-    """It stops at full voice, where a word would have died away."""
+    """It stops at full voice. So do the sentences of some synthetic voices."""
 
     @property
     def length(self) -> float:

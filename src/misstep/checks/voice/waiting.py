@@ -69,7 +69,7 @@ def slow_response(facts: Facts) -> Iterator[Hit]:
             asked_to_wait and not before.by_agent and (before.assents or not before.line)
         )
         is_slow = limits.slow_response <= wait.length < limits.long_silence
-        is_garbled = before.stretches[-1].cut and is_simulated(facts.trace)
+        is_garbled = wait.follows_a_cut and is_simulated(facts.trace)
         if wait.after and wait.is_response and is_slow and not (asked_to_wait or is_garbled):
             what = f"The agent took {wait.length:.1f} s to answer.{_tools_in(wait)}"
             yield hit_at(facts, call.step_of(wait.after), wait.timing, what)

@@ -1,20 +1,25 @@
 """Speech that stopped before it was finished, though the other side gave it no reason to."""
 
+import re
 from collections.abc import Iterator
-from statistics import median
+from statistics import median_low
 from typing import NamedTuple
 
 from misstep.core.recording import Timing
 from misstep.facts.voice.call import VoiceCall
-from misstep.facts.voice.lines import Line
+from misstep.facts.voice.lines import FASTEST_CHARACTERS_PER_SECOND, Line
 from misstep.facts.voice.utterances import Utterance
 
 _HUNG_UP = 0.3
 _TIME_TO_YIELD = 1.5
-_FEWEST_LINES_FOR_A_PACE = 2
+_FEWEST_FOR_A_HABIT = 3
 _SHORTEST_LINE_FOR_A_PACE = 20
-_SHARE_HEARD = 0.6
-_LEAST_MISSING = 1.2
+_SELDOM = 0.2
+# Of the time that a line's words take: too little by itself, too little where it also stops dead, and all of it.
+_FAR_SHORT, _SHORT, _WHOLE = 0.6, 0.78, 0.9
+_LEAST_MISSING = 1.0
+_FINISHED = re.compile(r"[.!?。？！؟।][\"'”)]*$")
+_DANGLES = re.compile(r"(?:\w ?[-–—]|\b(?:the|an|and|or|but|of|your|our|my|because|than))$")
 
 
 class Cut(NamedTuple):
@@ -23,43 +28,54 @@ class Cut(NamedTuple):
 
     @property
     def timing(self) -> Timing:
-        boundary = (
-            f"from the start of the {'agent' if self.utterance.by_agent else 'caller'}'s speech to where it stops"
-        )
+        boundary = f"from the start of the {'agent' if self.utterance.by_agent else 'caller'}'s speech to its end"
         return Timing(start=self.utterance.start, end=self.utterance.end, boundary=boundary)
 
 
 def cuts_in(call: VoiceCall, *, by_agent: bool) -> Iterator[Cut]:
     if not call.sides:
         return
+    speaker = _Speaker(call, by_agent)
     others = [each for each in call.utterances if each.by_agent != by_agent and not each.assents]
-    for own in (each for each in call.utterances if each.by_agent == by_agent):
-        # To stop for someone who has begun to speak is right.
-        gave_way = any(each.start < own.end and each.end > max(own.end - _TIME_TO_YIELD, own.start) for each in others)
-        if not gave_way and own.end < call.recording.duration - _HUNG_UP and (sign := _sign(call, own)):
-            yield Cut(own, sign)
+    for own in speaker.utterances:
+        if own.end < call.recording.duration - _HUNG_UP and (sign := speaker.sign_in(own)):
+            # To stop for someone who has begun to speak is right.
+            since = max(own.end - _TIME_TO_YIELD, own.start)
+            if not any(each.start < own.end and each.end > since for each in others):
+                yield Cut(own, sign)
 
 
-def _sign(call: VoiceCall, own: Utterance) -> str | None:
-    if own.stretches[-1].cut:
-        return "it stops in the middle of a sound"
-    if not (line := own.line) or call.heard[line][-1].end != own.end:
-        return None
-    if line.interrupted:
-        return "the platform marks it as interrupted"
-    lasted, due = _seconds_of(call, line), _time_to_say(call, line)
-    if lasted < _SHARE_HEARD * due and due - lasted > _LEAST_MISSING:
-        return f"it lasts {lasted:.1f} s, where its words would take about {due:.0f} s"
-    return None
+class _Speaker:
+    """Some voices end every sentence abruptly, and some transcripts have no full stops. Habits tell nothing."""
+
+    def __init__(self, call: VoiceCall, by_agent: bool) -> None:
+        self.utterances = [each for each in call.utterances if each.by_agent == by_agent]
+        self._heard = {line: speech for line, speech in call.heard.items() if line.by_agent == by_agent}
+        paces = [self._lasted(line) / line.size for line in self._heard if line.size >= _SHORTEST_LINE_FOR_A_PACE]
+        self._pace = median_low(paces) if len(paces) >= _FEWEST_FOR_A_HABIT else 1 / FASTEST_CHARACTERS_PER_SECOND
+        self._stops_dead = not _are_rare([each.cut for own in self.utterances for each in own.stretches])
+        self._punctuates = _are_rare([not _FINISHED.search(line.words) for line in self._heard])
+
+    def sign_in(self, own: Utterance) -> str | None:
+        is_abrupt, line = own.stretches[-1].cut, own.line
+        is_odd = is_abrupt and not self._stops_dead
+        if not line or self._heard[line][-1].end != own.end:
+            return "it stops in the middle of a sound" if is_odd else None
+        # Markup and links take no time to say.
+        letters = sum(len(word) + 1 for word in line.words.split() if word[0].isalnum() and "/" not in word)
+        lasted, due = self._lasted(line), letters * self._pace
+        if line.interrupted:
+            return "the platform marks it as interrupted"
+        if self._punctuates and not _FINISHED.search(line.words) and (is_abrupt or _DANGLES.search(line.words)):
+            return "it stops in the middle of a sentence"
+        if lasted < (_SHORT if is_abrupt else _FAR_SHORT) * due and due - lasted > _LEAST_MISSING:
+            return f"it lasts {lasted:.1f} s, where its words would take about {due:.1f} s"
+        return "it stops in the middle of a sound" if is_odd and lasted < _WHOLE * due else None
+
+    def _lasted(self, line: Line) -> float:
+        return sum(each.length for each in self._heard[line])
 
 
-def _seconds_of(call: VoiceCall, line: Line) -> float:
-    return sum(each.length for each in call.heard[line])
-
-
-def _time_to_say(call: VoiceCall, line: Line) -> float:
-    """At the pace of the speaker's other lines, or 0 with too few. Markup and links take no time."""
-    others = (each for each in call.heard if each.by_agent == line.by_agent and each != line)
-    paces = [_seconds_of(call, each) / each.size for each in others if each.size >= _SHORTEST_LINE_FOR_A_PACE]
-    letters = sum(len(word) + 1 for word in line.words.split() if word[0].isalnum() and "/" not in word)
-    return median(paces) * letters if len(paces) >= _FEWEST_LINES_FOR_A_PACE else 0
+def _are_rare(cases: list[bool]) -> bool:
+    """Leaving out one, which may be the case in question."""
+    return len(cases) > _FEWEST_FOR_A_HABIT and sum(cases) - 1 <= _SELDOM * (len(cases) - 1)

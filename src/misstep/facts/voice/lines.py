@@ -9,9 +9,10 @@ from misstep.core.trace import Trace
 from misstep.facts.turns import Author, spoken
 from misstep.facts.words import plain
 
+FASTEST_CHARACTERS_PER_SECOND = 22
+
 _SOUND_OF_A_DIGIT = 4
 _FEWEST_POSITIONS = 3
-_FASTEST_CHARACTERS_PER_SECOND = 22
 _PLATFORMS = ("vapi", "retell", "elevenlabs", "livekit", "coval")
 _ABOUT_SOUND = re.compile(
     r"(?:stereo_?)?recording(?:_?(?:url|path))?|audio_?(?:url|path|recording_path)", re.IGNORECASE
@@ -67,7 +68,7 @@ def are_positions(lines: Sequence[Line]) -> bool:
     counts = first <= opening.step + 1 and len(timed) - 1 <= last - first <= closing.step - opening.step
     is_exact = len({start - line.step for line, start in timed}) == 1 and len(timed) > _FEWEST_POSITIONS
     return counts and (
-        is_exact or sum(line.size for line, _ in timed[:-1]) > _FASTEST_CHARACTERS_PER_SECOND * (last - first)
+        is_exact or sum(line.size for line, _ in timed[:-1]) > FASTEST_CHARACTERS_PER_SECOND * (last - first)
     )
 
 
@@ -75,7 +76,7 @@ def read_stated_length(trace: Trace) -> float:
     """The call's, in seconds: up to its last offset, or as long as its words take at the least."""
     offsets = (as_seconds(message.metadata.get(edge)) or 0 for message in trace.messages for edge in ("start", "end"))
     said = sum(len(message.content or "") for message in trace.messages if message.role in ("user", "assistant"))
-    return max(said / _FASTEST_CHARACTERS_PER_SECOND, *offsets, 0)
+    return max(said / FASTEST_CHARACTERS_PER_SECOND, *offsets, 0)
 
 
 def is_voice_call(trace: Trace) -> bool:

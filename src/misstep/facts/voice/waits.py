@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 from misstep.core.recording import Stretch, Timing
 from misstep.core.trace import Message
 from misstep.facts.voice.call import VoiceCall, united
+from misstep.facts.voice.cuts import cuts_in
 from misstep.facts.voice.lines import as_seconds
 from misstep.facts.voice.utterances import Utterance
 
@@ -21,6 +22,7 @@ class Wait(NamedTuple):
     """None where the recording ends in it."""
     between: Sequence[Message]
     """The steps after the one line, up to and with the other."""
+    follows_a_cut: bool
 
     @property
     def length(self) -> float:
@@ -53,6 +55,7 @@ def waits_in(call: VoiceCall, messages: Sequence[Message]) -> Iterator[Wait]:
     sounds = united([each for channel in call.recording.channels for each in channel.sounds])
     if not call.utterances:
         return
+    cut = {(side, each.utterance.end) for side in (True, False) for each in cuts_in(call, by_agent=side)}
     before = call.utterances[0]
     for after in (*call.utterances[1:], None):
         until = after.start if after else call.recording.duration
@@ -62,7 +65,7 @@ def waits_in(call: VoiceCall, messages: Sequence[Message]) -> Iterator[Wait]:
                 slice(before.line.step + 1, after.line.step + 1) if before.line and after and after.line else slice(0)
             )
             if after or end == until:
-                yield Wait(start, end, before, after, messages[steps])
+                yield Wait(start, end, before, after, messages[steps], (before.by_agent, before.end) in cut)
         if after and after.end > before.end:
             before = after
 
@@ -78,7 +81,7 @@ def awaited_in(wait: Wait) -> Literal["agent", "caller"] | None:
     if after and after.by_agent and after.asks_if_there and not before.asks_to_wait:
         return "caller"
     is_at_work = any(message.tool_calls or message.role == "tool" for message in wait.between)
-    if before.asks_to_wait or (after and (goes_on or before.stretches[-1].cut or (is_at_work and after.by_agent))):
+    if before.asks_to_wait or (after and (goes_on or wait.follows_a_cut or (is_at_work and after.by_agent))):
         return "agent"
     return "caller" if after and before.words.endswith("?") and not after.asks_if_there else None
 
