@@ -1,9 +1,8 @@
 from misstep.workflows.live import classifier
-from tests import readers
 from tests.builder import broken_promise, false_refund, good_refund, run, say, system, use, user
 from tests.live.conftest import eventually
 from tests.live.traffic import id_of, spans_of
-from tests.shop import cancellation
+from tests.shop import cancellation, with_fault
 
 MODE = "success-claimed-after-issue_refund-failed"
 
@@ -73,15 +72,20 @@ def test_a_rejected_mode_raises_nothing(misstep, save, desk, rows):
     assert (events(live), len(rows("traces"))) == ([], 2)
 
 
-def test_a_rule_accepted_while_it_runs_classifies_the_next_trace(shop, misstep, desk, rows, home):
-    live = desk()
-    arrive(live, good_refund())
-    rule = f"[[rules]]\nname = 'cancels-shipped'\nwhen = '{readers.SHIPPED}'\ntitle = 'Cancels a shipped order'\n"
-    (home / "rule.toml").write_text(rule)
-    misstep("rules", "accept", "rule.toml")
-    live.receive(spans := spans_of(cancellation(99, status="shipped")))
-    live.wait()
-    assert rows("show", id_of(spans))[0]["modes"] == ["cancels-shipped"]
+def test_a_mined_rule_classifies_live_runs_until_it_is_dropped(misstep, save, desk, rows):
+    misstep("scan", save(*with_fault({"extra": {"force": True}})))
+    live, (rule,) = desk(), rows("rules")
+
+    def modes_of_another(order):
+        live.receive(spans := spans_of(cancellation(order, extra={"force": True})))
+        live.wait()
+        return rows("show", id_of(spans))[0]["modes"]
+
+    assert modes_of_another(90) == [rule["name"]]
+    misstep("rules", "accept", rule["name"])
+    assert modes_of_another(91) == [rule["name"]]
+    misstep("rules", "drop", rule["name"])
+    assert (modes_of_another(92), events(live)) == ([], [])
 
 
 def test_it_learns_again_once_the_store_has_grown(desk, rows, monkeypatch):

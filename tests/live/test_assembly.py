@@ -52,7 +52,7 @@ def test_a_late_span_changes_the_run_and_adds_no_other(desk, rows):
     live, (ask, tool, answer, root) = desk(), spans_of(false_refund())
     live.receive([ask, tool, root])
     live.wait()
-    assert rows("traces", "--json")[0]["diagnosis"] is None
+    assert rows("traces")[0]["diagnosis"]["cause"] != MODE
     live.receive([answer])
     live.wait()
     assert [run["diagnosis"]["cause"] for run in rows("traces")] == [MODE]

@@ -58,4 +58,4 @@ def test_an_unfinished_reading_ends_and_one_under_way_is_left_alone(two_months, 
     with connect(store_path(), create=False) as database, TraceStore(database).journal(1).claimed():
         assert "reading the runs now" in misstep("store", "forget", "--all", code=2).stderr
     assert "ends 1 unfinished reading" in misstep("store", "forget", "--all").stdout
-    misstep("agent", "next")
+    assert "no run to read" in misstep("agent", "next", code=2).stderr

@@ -76,7 +76,7 @@ def search_report(job: Job) -> SearchReport:
 def _new_search(held: TraceStore, scope: Scope, plan: Plan) -> Search:
     """It goes on from the last one: with its modes, and with runs that nobody has read."""
     if not (population := held.count(scope)):
-        raise StoreError(f"there is no run to read in this scope ({scope or 'the whole store'}).")
+        raise StoreError(f"there is no run to read in this scope ({str(scope or '') or 'the whole store'}).")
     search = Search(plan=plan, population=population)
     if last := next((job.search for job in held.jobs.all() if job.search), None):
         search.leads, search.read_earlier = last.leads, [*last.read_earlier, *last.failed_in]

@@ -105,12 +105,14 @@ class Assembly:
         if piece.response is None:
             return _Links()
         since = arrival.last_at - _SECONDS_BETWEEN_CALLS_OF_A_RUN
+        later = self._inbox.awaiting([piece.response, conversation_digest(trace.messages)], since)
         if response := piece.earlier_response:
             earlier = self._inbox.run_with_response(response)
-        else:
-            earlier = self._inbox.run_with_conversation(piece.earlier_conversations(), since)
-        later = self._inbox.awaiting([piece.response, conversation_digest(trace.messages)], since)
-        return _Links(earlier, None if earlier else response or piece.previous_conversation(), later)
+            return _Links(earlier, None if earlier else response, later)
+        previous = piece.previous_conversation()
+        if previous and (earlier := self._inbox.run_with_conversation([previous], since)):
+            return _Links(earlier, None, later)
+        return _Links(self._inbox.run_with_conversation(piece.earlier_conversations(), since), previous, later)
 
     def _store(self, ready: list[_Ready]) -> None:
         if not ready:
