@@ -29,7 +29,7 @@ lint: .venv/.dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: .venv/.runtime
+bench: .venv/.dev
 	$(BIN)/python benchmarks/checks.py
 	$(BIN)/python benchmarks/scores.py
 	$(BIN)/python benchmarks/discovery.py
@@ -37,6 +37,7 @@ bench: .venv/.runtime
 	$(BIN)/python benchmarks/rates.py
 	$(BIN)/python benchmarks/pages.py
 	$(BIN)/python benchmarks/cases.py
+	$(BIN)/python -m benchmarks.live
 
 # A real model server, an embedding model and Inspect AI, for the tests that otherwise skip. About 1.7 GB.
 models: .venv/.dev $(MODELS)/llama $(MODELS)/tiny.gguf $(INSPECT)/.installed
