@@ -136,7 +136,9 @@ def test_a_failed_rerun_takes_nothing_from_a_whole_pull(service, misstep, rows):
 
 def test_a_redirect_does_not_take_the_key_along(service, bystander, misstep):
     bystander.fail("", status(401))
-    service.server.fail(service.listing, status(302, Location=f"{bystander.url}/moved", Set_Cookie=f"key={KEY}"))
+    service.server.fail(
+        service.listing, status(302, Location=f"{bystander.url}/moved", Set_Cookie=f"key={KEY}; Path=/")
+    )
     assert "where the key is not sent" in misstep(*service.command, code=2).stderr
     (followed,) = bystander.seen
     assert KEY not in str(followed.headers) and WORKSPACE not in str(followed.headers)

@@ -101,8 +101,9 @@ def test_reviews_in_coval_give_the_samples_rate(coval, misstep, rows):
     picked, others = ([n for n in range(28) if (name_of(n) in drawn) == wanted] for wanted in (True, False))
     for number in others[:12]:
         coval.annotate(number, "bo", "NO")
-    for number in picked:
+    for number in picked[:6]:
         coval.annotate(number, "ana", "NO" if number in picked[:2] else "YES")
     misstep("pull", "coval", "--simulated", "--label", f"{METRIC}:NO=genuine", "--label", f"{METRIC}:YES=pass")
-    rate = rows("profile")[0]["failure_rate"]
-    assert (rate["basis"], rate["estimate"]) == ("sample", 0.25)
+    (profile,) = rows("profile")
+    assert (profile["failure_rate"]["basis"], profile["failures"], profile["effective_n"]) == ("sample", 2, 6)
+    assert profile["unfinished"]
