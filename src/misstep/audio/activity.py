@@ -28,6 +28,7 @@ _LOUDNESS_FOR_THE_MODEL = 0.01
 _QUIETEST_SPEECH = ratio(-75)
 _SURE, _LIKELY = 0.6, 0.35
 _FAINTEST_EDGE = ratio(-32)
+_CLEAR = ratio(2.5)
 _NOISE_REACH = 3.0
 _PAUSE = 0.25
 _SHORTEST = 0.08
@@ -48,6 +49,9 @@ def channel_of(samples: Samples, power: Power, echo: Power) -> Channel:
     noise = _noise(level, near | (echo > floor_of(level)))
     audible = level > np.maximum(noise, loudness * _FAINTEST_EDGE) + echo
     heard = _without_clicks(audible & near)
+    for start, end in runs(heard):
+        # Noise that has risen a little passes the bar now and then, but never clears it.
+        heard[start:end] = (level[start:end] > noise[start:end] * _CLEAR).any()
     speech = [
         Stretch(start / FRAMES_PER_SECOND, end / FRAMES_PER_SECOND, _is_cut(power, end, loudness, noise + echo))
         for start, end in runs(heard, _PAUSE)

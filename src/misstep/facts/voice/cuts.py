@@ -14,9 +14,10 @@ _HUNG_UP = 0.3
 _TIME_TO_YIELD = 1.5
 _FEWEST_FOR_A_HABIT = 3
 _SHORTEST_LINE_FOR_A_PACE = 20
+_FEWEST_ENDS = 6
 _SELDOM = 0.2
-# Of the time that a line's words take: too little by itself, too little where it also stops dead, and all of it.
-_FAR_SHORT, _SHORT, _WHOLE = 0.6, 0.78, 0.9
+# Of the time that a line's words take: too little by itself, and too little where it also stops dead.
+_FAR_SHORT, _SHORT = 0.6, 0.78
 _LEAST_MISSING = 1.0
 _FINISHED = re.compile(r"[.!?。？！؟।][\"'”)]*$")
 _DANGLES = re.compile(r"(?:\w ?[-–—]|\b(?:the|an|and|or|but|of|your|our|my|because|than))$")
@@ -53,14 +54,18 @@ class _Speaker:
         self._heard = {line: speech for line, speech in call.heard.items() if line.by_agent == by_agent}
         paces = [self._lasted(line) / line.size for line in self._heard if line.size >= _SHORTEST_LINE_FOR_A_PACE]
         self._pace = median_low(paces) if len(paces) >= _FEWEST_FOR_A_HABIT else 1 / FASTEST_CHARACTERS_PER_SECOND
-        self._stops_dead = not _are_rare([each.cut for own in self.utterances for each in own.stretches])
-        self._punctuates = _are_rare([not _FINISHED.search(line.words) for line in self._heard])
+        ends = [each.cut for own in self.utterances for each in own.stretches]
+        self._fades = len(ends) >= _FEWEST_ENDS and sum(ends) <= 1
+        unfinished = sum(not _FINISHED.search(line.words) for line in self._heard)
+        # One of them may be the line in question.
+        self._punctuates = len(self._heard) >= _FEWEST_FOR_A_HABIT and unfinished - 1 <= _SELDOM * len(self._heard)
 
     def sign_in(self, own: Utterance) -> str | None:
         is_abrupt, line = own.stretches[-1].cut, own.line
-        is_odd = is_abrupt and not self._stops_dead
-        if not line or self._heard[line][-1].end != own.end:
-            return "it stops in the middle of a sound" if is_odd else None
+        if not line:
+            return "it stops in the middle of a sound" if is_abrupt and self._fades else None
+        if self._heard[line][-1].end != own.end:
+            return None
         # Markup and links take no time to say.
         letters = sum(len(word) + 1 for word in line.words.split() if word[0].isalnum() and "/" not in word)
         lasted, due = self._lasted(line), letters * self._pace
@@ -70,12 +75,7 @@ class _Speaker:
             return "it stops in the middle of a sentence"
         if lasted < (_SHORT if is_abrupt else _FAR_SHORT) * due and due - lasted > _LEAST_MISSING:
             return f"it lasts {lasted:.1f} s, where its words would take about {due:.1f} s"
-        return "it stops in the middle of a sound" if is_odd and lasted < _WHOLE * due else None
+        return None
 
     def _lasted(self, line: Line) -> float:
         return sum(each.length for each in self._heard[line])
-
-
-def _are_rare(cases: list[bool]) -> bool:
-    """Leaving out one, which may be the case in question."""
-    return len(cases) > _FEWEST_FOR_A_HABIT and sum(cases) - 1 <= _SELDOM * (len(cases) - 1)

@@ -20,7 +20,9 @@ class Overlap(NamedTuple):
 
     @property
     def end(self) -> float:
-        return min(self.agent.end, self.caller.end)
+        """Where the one stops, or before that if the other is just then drawing breath."""
+        first, other = sorted(self, key=lambda each: each.end)
+        return min(first.end, max((each.end for each in other.stretches if each.start < first.end), default=0))
 
     @property
     def agent_broke_in(self) -> bool:
