@@ -18,7 +18,6 @@ KINDS = ("long_silence", "slow_response", "talked_over_caller", "ignored_interru
 RATE = 16_000
 
 _HARMLESS = ("backchannel", "agent_backchannel", "brisk", "pause", "gives_way", "unhurried")
-_TURNS = 6
 _AUDIBLE = 0.01
 _QUESTIONS = (
     "I would like to move my appointment to some time early next week if that is possible.",
@@ -83,12 +82,11 @@ class Said(NamedTuple):
         return self.start + len(self.sound) / RATE
 
 
-def synthesise(cast: Cast, number: int, faults: Sequence[str]) -> Call:
+def synthesise(cast: Cast, number: int, faults: Sequence[str], turns: int = 6) -> Call:
     seed = cast.first_seed + number
     chance, noise = Random(seed), np.random.default_rng(seed)
     script = _Script(chance, chance.sample(cast.voices, 2))
-    turns = [*faults, *chance.sample(_HARMLESS, _TURNS - len(faults))]
-    for turn in chance.sample(turns, len(turns)):
+    for turn in chance.sample([*faults, *chance.sample(_HARMLESS, turns - len(faults))], turns):
         script.exchange(turn)
     script.close()
     rate, has_echo, agent_is_left = chance.choice((8000, 16_000)), chance.random() < 0.5, chance.random() < 0.5

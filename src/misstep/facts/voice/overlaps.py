@@ -1,6 +1,5 @@
 """The times at which both sides spoke."""
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
 from misstep.facts.voice.call import VoiceCall
@@ -33,9 +32,15 @@ class Overlap(NamedTuple):
         return sum(self.agent.seconds_within(each.start, each.end) for each in self.caller.stretches)
 
 
-def overlaps_in(call: VoiceCall) -> Iterator[Overlap]:
+def overlaps_in(call: VoiceCall) -> list[Overlap]:
+    found: list[Overlap] = []
     latest: dict[bool | None, Utterance] = {}
     for each in call.utterances if call.sides else ():
         latest[each.by_agent] = each
-        if len(latest) == 2 and (overlap := Overlap(latest[True], latest[False])).end > overlap.start:
-            yield overlap
+        if len(latest) < 2 or (overlap := Overlap(latest[True], latest[False])).end <= overlap.start:
+            continue
+        # A caller who says "Wait", and goes on after a pause, has broken in once.
+        if found and found[-1].agent is overlap.agent and each.line and found[-1].caller.line == each.line:
+            overlap = overlap._replace(caller=each._replace(stretches=[*found.pop().caller.stretches, *each.stretches]))
+        found.append(overlap)
+    return found
