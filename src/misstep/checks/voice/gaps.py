@@ -12,7 +12,9 @@ _SHIFT_WORTH_A_WORD = 0.5
 _LOST = "slow responses, talking over the caller, ignored interruptions and cut-off speech were not assessed"
 
 _NO_RECORDING = Gap(
-    f"A voice call with no recording, so long silences, {_LOST}.", "Add the recording with `misstep attach`."
+    "Voice timing not assessed with no recording, so "
+    "silences, slow responses, overlaps and cut-off speech are unknown.",
+    "Add the recording with `misstep attach`.",
 )
 _NO_SPEECH = Gap(
     "No speech was heard in the recording, so its timing was not assessed.", "Check that it is the call's."
