@@ -69,7 +69,7 @@ def interrupted(stops_at):
 
 
 # Each is a check, a step, a call that fails it there, and a clean twin.
-VOICE_TWINS = [
+_PAIRS = [
     ("long_silence", 2, spoken(HELLO, ASK, answered(15)), SMOOTH),
     ("slow_response", 2, spoken(HELLO, ASK, answered(11.5)), spoken(HELLO, ASK, answered(10.3))),
     ("talked_over_caller", 2, spoken(HELLO, ASK, answered(7)), spoken(HELLO, ASK, answered(8.2))),
@@ -88,3 +88,5 @@ VOICE_TWINS = [
         spoken(HELLO, ASK, answered(8.8), **SIMULATED),
     ),
 ]
+# Their words are the same, so only an id tells them apart.
+VOICE_TWINS = [(kind, step, bad | {"id": kind}, good | {"id": f"no-{kind}"}) for kind, step, bad, good in _PAIRS]
