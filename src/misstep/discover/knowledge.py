@@ -16,6 +16,8 @@ from misstep.discover.tasks import Cohorts, by_task, panel_for
 
 
 class Knowledge:
+    """It is pickled for other processes, so it keeps none of the runs."""
+
     def __init__(
         self,
         sample: Sequence[Examined],

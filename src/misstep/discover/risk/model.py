@@ -50,30 +50,26 @@ class RiskModel:
         self._norms, self._kinds, self._neighbours = norms, kinds, Neighbours(runs)
         tasks = by_task(runs)
         self._free_text = free_text(tasks)
-        self._read: dict[str, Floats] = {}
+        read: dict[str, Floats] = {}
         for task in tasks:
             observed = list(map(self.observe, task))
-            self._read |= {own.run.assessment.id: self._raw(own, panel_for(own, observed)) for own in observed}
-        self._scales = Cohorts(runs, lambda cohort: Scales(np.array([self._read[r.assessment.id] for r in cohort])))
+            read |= {own.run.assessment.id: self._raw(own, panel_for(own, observed)) for own in observed}
+        self._scales = Cohorts(runs, lambda cohort: Scales(np.array([read[r.assessment.id] for r in cohort])))
         shipped = weights.shipped_weights()
         self._level, self._weights = shipped["intercept"], np.array([shipped[signal.name] for signal in SIGNALS])
         graded = [run for run in runs if run.assessment.outcome]
-        rows = np.array([self.signals_of(run) for run in graded])
+        rows = np.array([self._scales.of(run).apply(read[run.assessment.id]) for run in graded])
         self._refit = Refit(graded, rows, self._weights, self._level) if graded else None
 
     def observe(self, run: Examined) -> Observed:
         return Observed.of(self._as_labelled(run), self._kinds, self._free_text)
 
-    def signals_of(self, run: Examined) -> Floats:
-        """Of a run that it learned from."""
-        return self._scales.of(run).apply(self._read[run.assessment.id])
+    def signals_of(self, own: Observed, siblings: Sequence[Observed]) -> Floats:
+        return self._scales.of(own.run).apply(self._raw(own, siblings))
 
     def score(self, own: Observed, siblings: Sequence[Observed]) -> Risk:
         run, level, weighed, calibrated = own.run, self._level, self._weights, False
-        if run.assessment.id in self._read:
-            signals = self.signals_of(run)
-        else:
-            signals = self._scales.of(run).apply(self._raw(own, siblings))
+        signals = self.signals_of(own, siblings)
         reasons: list[Reason] = []
         if self._refit:
             correction = self._refit.correction_for(run)

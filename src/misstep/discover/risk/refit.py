@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from functools import cache
 from typing import NamedTuple
 from zlib import crc32
 
@@ -11,7 +10,7 @@ import numpy as np
 from misstep.core.sketch import Examined
 from misstep.discover.mining import Trait, Vocabulary
 from misstep.stats import fit_logistic
-from misstep.stats.strata import Floats
+from misstep.stats.strata import Flags, Floats, Indices
 
 _FOLDS = 5
 _MOST_MARKS = 300
@@ -33,16 +32,32 @@ class Correction(NamedTuple):
     """The agents that it saw enough outcomes of, of both kinds."""
 
 
+class _Lessons(NamedTuple):
+    """A row for each graded run."""
+
+    agents: list[str | None]
+    failed: Flags
+    signals: Floats
+    marks: Floats
+
+
 class Refit:
     def __init__(self, graded: Sequence[Examined], signals: Floats, weights: Floats, level: float) -> None:
-        self._graded, self._signals, self._weights, self._level = graded, signals, weights, level
+        self._weights, self._level = weights, level
         self._vocabulary = Vocabulary(graded)
         shown = [self.marks_of(run) for run in graded]
         counts = Counter(mark for marks in shown for mark in marks)
         self._marks = sorted(counts, key=lambda m: (not _is_setup(m), -min(counts[m], len(graded) - counts[m]), m))
         del self._marks[_MOST_MARKS:]
-        self._table = np.array([[mark in marks for mark in self._marks] for marks in shown], dtype=float)
-        self._without = cache(self._fit)
+        lessons = _Lessons(
+            agents=[run.assessment.agent for run in graded],
+            failed=np.array([run.assessment.outcome == "fail" for run in graded]),
+            signals=signals,
+            marks=np.array([[mark in marks for mark in self._marks] for marks in shown], dtype=float),
+        )
+        folds = np.array(list(map(_fold, graded)))
+        self._whole = self._fit(lessons, np.arange(len(graded)))
+        self._without = [self._fit(lessons, np.flatnonzero(folds != fold)) for fold in range(_FOLDS)]
 
     def marks_of(self, run: Examined) -> set[Trait]:
         """Metadata that is no setting is left out, since it may repeat the outcome under any name."""
@@ -51,23 +66,22 @@ class Refit:
 
     def correction_for(self, run: Examined) -> Correction:
         """A graded run is scored by a fit that saw no run of its task."""
-        return self._without(_fold(run) if run.assessment.outcome else None)
+        return self._without[_fold(run)] if run.assessment.outcome else self._whole
 
-    def _fit(self, fold: int | None) -> Correction:
-        rows = [row for row, run in enumerate(self._graded) if _fold(run) != fold]
-        seen = Counter((self._graded[row].assessment.agent, self._graded[row].assessment.outcome) for row in rows)
-        failed = np.array([self._graded[row].assessment.outcome == "fail" for row in rows], dtype=float)
+    def _fit(self, lessons: _Lessons, rows: Indices) -> Correction:
+        seen = Counter(zip((lessons.agents[row] for row in rows), lessons.failed[rows].tolist(), strict=True))
+        failed = lessons.failed[rows].astype(float)
         # People often grade only the failures, and those alone would teach that every run fails.
         if len(set(failed)) < 2:
             return Correction(0.0, np.zeros_like(self._weights), {}, frozenset())
-        signals, table = self._signals[rows], self._table[rows]
+        signals, table = lessons.signals[rows], lessons.marks[rows]
         shipped, usual = signals @ self._weights, table.mean(axis=0)
         features = np.column_stack([np.ones(len(rows)), shipped - shipped.mean(), signals, table - usual])
         pulls = [_PULL_ON_LEVEL, _PULL_ON_SLOPE, *[_PULL_ON_SIGNALS] * len(self._weights)]
         pulls += [_PULL_ON_SETUP if _is_setup(mark) else _PULL_ON_TRAITS for mark in self._marks]
         fitted = fit_logistic(features, failed, np.array(pulls), self._level + shipped, np.ones(len(rows)))
         (level, slope), of_signals, of_marks = np.split(fitted, [2, 2 + len(self._weights)])
-        counts = {agent: (seen[agent, "pass"], seen[agent, "fail"]) for agent, _ in seen}
+        counts = {agent: (seen[agent, False], seen[agent, True]) for agent, _ in seen}
         return Correction(
             level=float(level - slope * shipped.mean() - usual @ of_marks),
             signals=of_signals + slope * self._weights,
