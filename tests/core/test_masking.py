@@ -9,6 +9,10 @@ from tests.builder import false_refund, read
 
 # Built from parts, so that no scanner takes this file for a leak.
 SECRET = "Zq7" + "x9Lm" * 6
+KEY_PREFIXES = (
+    "sk_live_ rk_test_ whsec_ gho_ ghu_ ghs_ ghr_ github_pat_ glpat- xoxb- xapp- hf_ npm_ pypi- gsk_ xai- AIza ya29."
+    " SG."
+)
 
 
 @pytest.mark.parametrize(
@@ -27,6 +31,20 @@ SECRET = "Zq7" + "x9Lm" * 6
         "export AWS_SECRET_ACCESS_KEY={}",
         "https://example.com/?token={}&page=2",
         "my password is {}",
+        "set the Password to '{}'",
+        "PASSPHRASE: {}",
+        "Credentıals: {}",
+        "authorization: basic {}",
+        "hooks.slack.com/services/{}",
+        "eyJ{0}.{0}.",
+        "mariadb -p{}",
+        "sshpass -p {}",
+        "docker login -u ana -p {}",
+        "wget --user=ana:{}",
+        "deploy --api-key {}",
+        "deploy --secret {}",
+        "deploy --token {}",
+        *(f"{prefix}{{}}" for prefix in KEY_PREFIXES.split()),
         "-----BEGIN RSA PRIVATE KEY-----\n{}\n-----END RSA PRIVATE KEY-----",
     ],
 )
@@ -61,11 +79,21 @@ def test_ordinary_text_is_left_alone(text):
         "4111 1111 1111 1111",
         "DE89370400440532013000",
         "12 Alder Street",
+        "555-010-4477",
+        "078-05-1120",
+        "203.0.113.9",
     ],
 )
 def test_personal_details_are_masked_only_on_request(detail):
     assert mask(f"Use {detail}.") == f"Use {detail}."
     assert not any(part in mask(f"Use {detail}.", personal=True) for part in detail.split())
+
+
+@pytest.mark.parametrize(
+    "key", "Surname DOB date_of_birth birthDate address1 street ZIP postal_code ssn passport_number".split()
+)
+def test_a_personal_detail_is_masked_by_its_key_in_text(key):
+    assert mask(f"{key}: 'x'", personal=True) == f"{key}: '[personal]'"
 
 
 def test_a_name_that_a_field_gives_away_is_masked_in_prose_and_ids():
@@ -99,7 +127,7 @@ def test_masked_ids_stay_distinct_and_nested_records_are_masked_too():
 @pytest.mark.parametrize(
     "around", ["\x1b[32m{}\x1b[0m", "\\u001b[1m{}", "我的密钥是{}。", "キーは{}です", "Bearer%20{}", "key%3D{}&a=1"]
 )
-@pytest.mark.parametrize("key", ["sk-ant-api03-Ab3dEf6hIj9kLm2nOp5qRs8t", "AKIAIOSFODNN7EXAMPLE"])
+@pytest.mark.parametrize("key", ["sk-ant-api03-Ab3dEf6hIj9kLm2nOp5qRs8t", "AKIAIOSFODNN7EXAMPLE", "ASIA" + "X" * 16])
 def test_a_key_is_found_with_no_space_before_it(around, key):
     assert mask(around.format(key)) == around.format("[secret]")
 

@@ -1,9 +1,9 @@
 """Hide secrets, and on request personal details, in text that leaves the store."""
 
 import re
-from collections.abc import Iterator
-from functools import cache
-from typing import Any, TypeVar
+from collections.abc import Iterable, Iterator
+from functools import cache, lru_cache
+from typing import Any, NamedTuple, TypeVar
 
 import msgspec
 
@@ -27,54 +27,105 @@ _PERSONAL_NAME = (
     r"|address[_ ]?(?:line)?\d?|street|zip(?:[_ ]?code)?|post(?:al)?[_ ]?code|ssn|passport(?:_number)?)"
 )
 
-# Where a pattern has a group named `value`, only that part is hidden.
+
+class _Rule(NamedTuple):
+    label: str
+    cues: tuple[str, ...]
+    """Every match holds one of these once its case is folded, so most texts need no search."""
+    pattern: re.Pattern[str]
+    """Where it has a group named `value`, only that part is hidden."""
+
+
+def _rule(label: str, cues: str, pattern: str) -> _Rule:
+    return _Rule(label, tuple(cues.split()) or ("",), re.compile(pattern))
+
+
+def _opening(character: str) -> str:
+    """The first character of a word. A search skips quickly to a character, but not to a look-behind."""
+    return f"{character}(?<={_START}.)"
+
+
+# Where a pattern ignores case its cues have no `i`, which would also match a Turkish one that folds to another letter.
+_SECRET_NAME_CUES = "passw passphrase secret key token credent"
+_DIGIT = _opening(r"\d")
 # A key is matched as ASCII, so that it ends where a script with no spaces goes on.
 _SECRETS = [
-    re.compile(pattern)
-    for pattern in (
-        r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY-----[\w+/=\s\\:,]{0,10000}(?:-----END [A-Z ]{0,30}PRIVATE KEY-----)?",
+    _rule("secret", cues, pattern)
+    for cues, pattern in (
+        (
+            "-----begin",
+            r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY-----[\w+/=\s\\:,]{0,10000}(?:-----END [A-Z ]{0,30}PRIVATE KEY-----)?",
+        ),
         # A long unbroken run tells a key from a name such as `npm_install_task_01`.
-        rf"(?a){_START}(?:sk-|[sr]k_(?:live|test)_|whsec_|gh[pousr]_|github_pat_|glpat-|xox[abeprs]-|xapp-|hf_|npm_|pypi-"
-        r"|gsk_|xai-|AIza|ya29\.|SG\.)(?=[\w.-]{0,60}?(?:[^\W_]{20}"
-        r"|(?=[a-z]{0,11}[\dA-Z])[^\W_]{10}))[\w.-]{11,500}[\w-]",
-        rf"(?a){_START}(?:AKIA|ASIA)[A-Z0-9]{{16}}\b",
-        rf"(?a){_START}eyJ[\w-]{{8,2000}}\.[\w-]{{8,8000}}\.[\w-]{{0,2000}}",
-        r"hooks\.slack\.com/services/(?P<value>[\w/]{10,200})",
-        r"(?i)(?:bearer|authorization\W{1,6}(?:basic|token))[ \t]{1,3}"
-        r"(?P<value>(?=[\w.~+/=-]{0,60}[\d=]|[\w.~+/=-]{20})[\w.~+/=-]{8,2000})",
-        r"://[^\s:/@\"']{0,100}:(?P<value>[^\s/\"']{1,200})@",
-        rf"(?i){_SECRET_NAME}{_ASSIGNED}{_QUOTED}",
+        (
+            "sk- k_live_ k_test_ whsec_ ghp_ gho_ ghu_ ghs_ ghr_ github_pat_ glpat- xox xapp- hf_ npm_ pypi- gsk_ xai- "
+            "aiza ya29. sg.",
+            rf"(?a){_START}(?:sk-|[sr]k_(?:live|test)_|whsec_|gh[pousr]_|github_pat_|glpat-|xox[abeprs]-|xapp-|hf_|npm_"
+            r"|pypi-|gsk_|xai-|AIza|ya29\.|SG\.)(?=[\w.-]{0,60}?(?:[^\W_]{20}"
+            r"|(?=[a-z]{0,11}[\dA-Z])[^\W_]{10}))[\w.-]{11,500}[\w-]",
+        ),
+        ("akia asia", rf"(?a){_opening('A')}[KS]IA[A-Z0-9]{{16}}\b"),
+        ("eyj", rf"(?a){_opening('e')}yJ[\w-]{{8,2000}}+\.[\w-]{{8,8000}}+\.[\w-]{{0,2000}}"),
+        ("hooks.slack", r"hooks\.slack\.com/services/(?P<value>[\w/]{10,200})"),
+        (
+            "bearer author",
+            r"(?i)(?:bearer|authorization\W{1,6}(?:basic|token))[ \t]{1,3}"
+            r"(?P<value>(?=[\w.~+/=-]{0,60}[\d=]|[\w.~+/=-]{20})[\w.~+/=-]{8,2000})",
+        ),
+        ("://", r"://[^\s:/@\"']{0,100}:(?P<value>[^\s/\"']{1,200})@"),
+        (_SECRET_NAME_CUES, rf"(?i){_SECRET_NAME}{_ASSIGNED}{_QUOTED}"),
         # Unquoted, it must look unlike a word, or `token = lexer.next()` in source code would vanish.
-        rf"(?i){_SECRET_NAME}(?:{_ASSIGNED}| is:? )(?P<value>(?=[^\s\"'\\&,;(]{{0,60}}\d)[^\s\"'\\&,;(\[]{{6,500}})",
-        rf"(?:(?:PASSW(?:OR)?D|SECRET|TOKEN|API_KEY)=|--(?:password|token|api-key|secret)[= ]){_WORD_OF_A_COMMAND}",
-        rf"(?:(?:mysql|mariadb)\w{{0,8}} [^\n;|]{{0,200}}?-p"
-        rf"|(?:sshpass|docker login[^\n;|]{{0,100}}?) -p ?){_WORD_OF_A_COMMAND}",
-        rf"(?:curl|wget) [^\n;|]{{0,300}}?(?:-u|--user)[ =]?\\?[\"']?[\w.@-]{{1,80}}:{_WORD_OF_A_COMMAND}",
-        rf"(?i)password (?:is|to):? {_QUOTED}",
+        (
+            _SECRET_NAME_CUES,
+            rf"(?i){_SECRET_NAME}(?:{_ASSIGNED}| is:? )"
+            r"(?P<value>(?=[^\s\"'\\&,;(]{0,60}\d)[^\s\"'\\&,;(\[]{6,500})",
+        ),
+        (
+            "passw secret token key",
+            rf"(?:(?:PASSW(?:OR)?D|SECRET|TOKEN|API_KEY)=|--(?:password|token|api-key|secret)[= ]){_WORD_OF_A_COMMAND}",
+        ),
+        (
+            "mysql mariadb sshpass docker",
+            rf"(?:(?:mysql|mariadb)\w{{0,8}} [^\n;|]{{0,200}}?-p"
+            rf"|(?:sshpass|docker login[^\n;|]{{0,100}}?) -p ?){_WORD_OF_A_COMMAND}",
+        ),
+        (
+            "curl wget",
+            rf"(?:curl|wget) [^\n;|]{{0,300}}?(?:-u|--user)[ =]?\\?[\"']?[\w.@-]{{1,80}}:{_WORD_OF_A_COMMAND}",
+        ),
+        ("passw", rf"(?i)password (?:is|to):? {_QUOTED}"),
     )
 ]
 _PERSONAL = [
-    (label, re.compile(pattern))
-    for label, pattern in (
-        (
-            "email",
-            rf"{_START}[\w.+-]{{1,64}}@[A-Za-z0-9-]{{1,63}}(?:\.[A-Za-z0-9-]{{1,63}}){{0,5}}\.[A-Za-z]{{2,24}}(?a:\b)",
-        ),
-        ("account", _START + r"[A-Z]{2}\d{2}(?:[A-Z0-9]{11,30}|(?: [A-Z0-9]{4}){3,7}(?: \d{1,3})?)\b"),
-        ("card", _START + r"(?<!\.)[3-6]\d{3}(?:[ -]?\d{4}[ -]?\d{4}[ -]?\d{4}|[ -]?\d{6}[ -]?\d{5})(?!\w)"),
-        ("id number", _START + r"\d{3}-\d{2}-\d{4}\b"),
-        ("phone", _START + r"\+\d{1,3}[ .-]?\(?\d{1,4}\)?(?:[ .-]?\d{2,4}){2,4}\b"),
-        ("phone", _START + r"(?:\(\d{3}\) ?|\d{3}[ .-])\d{3}[ .-]\d{4}\b"),
-        ("ip address", _START + r"(?<!\.)(?:\d{1,3}\.){3}\d{1,3}(?!\w|\.\d)"),
-        (
-            "address",
-            _START + r"\d{1,5}(?: [A-Z][a-z]{1,20}){1,3} (?:St(?:reet)?|Ave(?:nue)?|R(?:oa)?d|Lane|Drive|Blvd|Way)\b",
-        ),
-        ("personal", rf"(?i){_START}{_PERSONAL_NAME}{_ASSIGNED}{_QUOTED}"),
-        ("name", r"[Mm]y name(?: is|['’]s) (?P<value>[A-Z][\w'-]{1,30}(?: [A-Z][\w'-]{1,30}){0,2})"),
-    )
+    _rule(
+        "email",
+        "@",
+        rf"{_START}[\w.+-]{{1,64}}+@[A-Za-z0-9-]{{1,63}}(?:\.[A-Za-z0-9-]{{1,63}}){{0,5}}"
+        r"\.[A-Za-z]{2,24}(?a:\b)",
+    ),
+    _rule("account", "", _opening("[A-Z]") + r"[A-Z]\d{2}(?:[A-Z0-9]{11,30}|(?: [A-Z0-9]{4}){3,7}(?: \d{1,3})?)\b"),
+    _rule(
+        "card", "", _opening("[3-6]") + r"(?<!\..)\d{3}(?:[ -]?\d{4}[ -]?\d{4}[ -]?\d{4}|[ -]?\d{6}[ -]?\d{5})(?!\w)"
+    ),
+    _rule("id number", "-", _DIGIT + r"\d{2}-\d{2}-\d{4}\b"),
+    _rule("phone", "+", _opening(r"\+") + r"\d{1,3}[ .-]?\(?\d{1,4}\)?(?:[ .-]?\d{2,4}){2,4}\b"),
+    _rule("phone", "", _opening(r"[(\d]") + r"(?:(?<=\()\d{3}\) ?|(?<=\d)\d{2}[ .-])\d{3}[ .-]\d{4}\b"),
+    _rule("ip address", ".", _DIGIT + r"(?<!\..)\d{0,2}\.(?:\d{1,3}\.){2}\d{1,3}(?!\w|\.\d)"),
+    _rule(
+        "address",
+        "",
+        _DIGIT + r"\d{0,4}(?: [A-Z][a-z]{1,20}){1,3} (?:St(?:reet)?|Ave(?:nue)?|R(?:oa)?d|Lane|Drive|Blvd|Way)\b",
+    ),
+    _rule(
+        "personal",
+        "name dob rth address street z post ssn passport",
+        rf"(?i){_START}{_PERSONAL_NAME}{_ASSIGNED}{_QUOTED}",
+    ),
+    _rule("name", "name", r"[Mm]y name(?: is|['’]s) (?P<value>[A-Z][\w'-]{1,30}(?: [A-Z][\w'-]{1,30}){0,2})"),
 ]
-MARK = re.compile(rf"\[(?:secret|name|{'|'.join(label for label, _ in _PERSONAL)})\]")
+_CUED_SECRETS = [(cue, rule) for rule in _SECRETS for cue in rule.cues]
+_CUED_RULES = [(cue, rule) for rule in (*_SECRETS, *_PERSONAL) for cue in rule.cues]
+MARK = re.compile(rf"\[(?:secret|{'|'.join(rule.label for rule in _PERSONAL)})\]")
 """What masking leaves in place of a text."""
 _NAMED = re.compile(
     rf"""(?:(?i:(?:first|last|full|given|family|customer|sur)[_ ]?name){_ASSIGNED}\\{{0,3}}["']|[Mm]y name is )"""
@@ -108,8 +159,8 @@ _ID_FIELDS = frozenset(
 
 def sensitive_spans(text: str) -> Iterator[tuple[int, int]]:
     """Every stretch, with the words that give it away, that masking may have to hide."""
-    for pattern in (*_SECRETS, *(pattern for _, pattern in _PERSONAL)):
-        yield from (match.span() for match in pattern.finditer(text))
+    for rule in _rules_for(text, personal=True):
+        yield from (match.span() for match in rule.pattern.finditer(text))
 
 
 def mask(text: str, *, personal: bool = False) -> str:
@@ -117,20 +168,19 @@ def mask(text: str, *, personal: bool = False) -> str:
     >>> mask("password: 'hunter2', mail ana@example.com", personal=True)
     "password: '[secret]', mail [email]"
     """
-    for pattern in _SECRETS:
-        text = _hide(text, pattern, "secret")
-    for label, pattern in _PERSONAL if personal else ():
-        text = _hide(text, pattern, label)
+    for rule in _rules_for(text, personal=personal):
+        text = _hide(text, rule.pattern, rule.label)
     return text
 
 
 def sensitive_values(text: str, *, personal: bool = False) -> Iterator[tuple[str, str]]:
     """What masking would hide, each with its label."""
     yield from (("name", name) for name in (_NAMED.findall(text) if personal else ()))
-    for label, pattern in (*(("secret", each) for each in _SECRETS), *(_PERSONAL if personal else ())):
+    for label, _, pattern in _rules_for(text, personal=personal):
         yield from ((label, match["value" if "value" in pattern.groupindex else 0]) for match in pattern.finditer(text))
 
 
+@lru_cache(maxsize=4096)
 def names_a_secret(key: str) -> bool:
     return bool(_SECRET_KEY.search(key))
 
@@ -179,6 +229,12 @@ def _hidden_by_key(key: str, value: object, personal: bool) -> str | None:
     if isinstance(value, str) and names_a_secret(key):
         return "[secret]"
     return "[personal]" if personal and isinstance(value, str) and names_a_personal_detail(key) else None
+
+
+def _rules_for(text: str, *, personal: bool) -> Iterable[_Rule]:
+    """Those that could match, in order and once each."""
+    folded = text.casefold()
+    return {id(rule): rule for cue, rule in (_CUED_RULES if personal else _CUED_SECRETS) if cue in folded}.values()
 
 
 def _hide(text: str, pattern: re.Pattern[str], label: str) -> str:

@@ -1,8 +1,8 @@
 """Whether an amount could have been worked out from the figures in a run."""
 
 from bisect import bisect_left
-from collections.abc import Sequence
-from itertools import combinations_with_replacement
+from collections.abc import Iterable, Sequence
+from itertools import combinations_with_replacement, islice
 
 # With more figures than this nearly any amount can be made from them, so none can be called invented.
 _MOST_FIGURES = 25
@@ -10,9 +10,9 @@ _LARGEST_QUANTITY = 12
 _LARGEST_SUM_IN_CENTS = 10**8
 
 
-def derivable(amount: float, figures: Sequence[float]) -> bool:
+def derivable(amount: float, known: Iterable[float]) -> bool:
     """It is a sum of figures, or a product, a share or a percentage give or take two more."""
-    figures = [figure for figure in figures if figure]
+    figures = list(islice(filter(None, known), _MOST_FIGURES + 1))
     if len(figures) > _MOST_FIGURES:
         return True
     if _is_a_sum(amount, figures):

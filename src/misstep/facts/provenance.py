@@ -2,14 +2,17 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, count
 
+from misstep.facts.alphabet import Alphabet
+from misstep.facts.substrings import Haystack
 from misstep.facts.values import numbers
 
 _ESCAPE = re.compile(r"\\u([0-9a-fA-F]{4})")
-_NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
+_ALPHANUMERIC = Alphabet(r"[^\W_]")
+_WORD = Alphabet(r"\w")
 _SPELLED = dict(
     zip(
         (
@@ -20,15 +23,18 @@ _SPELLED = dict(
         strict=True,
     )
 )
-_SPELLED_NUMBER = re.compile(rf"\b(?:{'|'.join(_SPELLED)})\b")
-_SPELLED_DIGIT = re.compile(rf"\b(?:{'|'.join(list(_SPELLED)[:10])})\b")
+# A caller spells things out: "A one zero zero one", "ana at example dot com".
+_HEARD = {word: str(number) for word, number in _SPELLED.items() if number < 10}
+_HEARD |= dict.fromkeys(("at", "dot", "dash", "underscore"), "")
 
 
 def squeeze(text: str) -> str:
     """Only the letters and digits, so that `a-1001`, `A 1001` and `#A1001` are one value."""
-    if "\\u" in text:
-        text = _ESCAPE.sub(lambda escape: chr(int(escape[1], 16)), text)
-    return _NOT_ALPHANUMERIC.sub("", text.lower())
+    return _ALPHANUMERIC.only(_unescaped(text).lower())
+
+
+def _unescaped(text: str) -> str:
+    return _ESCAPE.sub(lambda escape: chr(int(escape[1], 16)), text) if "\\" in text else text
 
 
 class Provenance:
@@ -37,25 +43,27 @@ class Provenance:
         self._sources = list(sources)
         self._spoken = set(spoken_steps)
         self._first_seen: dict[str, int | None] = {}
+        # Numbers are read only as far as a question needs.
+        self._sources_read = 0
+        self._numbers: list[float] = []
+        self._number_seen: dict[float, int] = {}
 
     @cached_property
-    def _haystack(self) -> tuple[str, list[int]]:
-        texts = [self._searchable(step, text) for step, text in self._sources]
-        return "\n".join(texts), list(accumulate(len(text) + 1 for text in texts))
+    def _haystack(self) -> tuple[Haystack, list[int]]:
+        texts = [self._searchable(step, text).encode() for step, text in self._sources]
+        return Haystack(b"\n".join(texts)), list(accumulate(len(text) + 1 for text in texts))
 
     def _searchable(self, step: int, text: str) -> str:
-        if step not in self._spoken:
-            return squeeze(text)
-        # A caller spells things out: "A one zero zero one", "ana at example dot com".
-        heard = _SPELLED_DIGIT.sub(lambda word: str(_SPELLED[word[0]]), text.lower())
-        heard = re.sub(r"\b(?:at|dot|dash|underscore)\b", "", heard)
-        return f"{squeeze(text)} {squeeze(heard)}"
+        squeezed = squeeze(text)
+        if step not in self._spoken or _HEARD.keys().isdisjoint(words := _WORD.runs(_unescaped(text).lower())):
+            return squeezed
+        return f"{squeezed} {squeeze(''.join(map(_HEARD.get, words, words)))}"
 
     def first_seen(self, value: str) -> int | None:
         """The first step that gave the agent this value."""
         if value not in self._first_seen:
-            text, ends = self._haystack
-            position = text.find(squeeze(value))
+            haystack, ends = self._haystack
+            position = haystack.find(squeeze(value).encode())
             found = position >= 0 and bool(self._sources)
             self._first_seen[value] = self._sources[bisect_right(ends, position)][0] if found else None
         return self._first_seen[value]
@@ -64,17 +72,31 @@ class Provenance:
         seen = self.first_seen(value)
         return seen is not None and seen < step
 
-    @cached_property
-    def _numbers(self) -> dict[float, int]:
-        first: dict[float, int] = {}
-        for step, text in self._sources:
-            spelled = _SPELLED_NUMBER.findall(text.lower()) if step in self._spoken else ()
-            for number in (*numbers(text), *(float(_SPELLED[word]) for word in spelled)):
-                first.setdefault(number, step)
-        return first
-
     def has_number(self, number: float, step: int) -> bool:
-        return self._numbers.get(number, step) < step
+        while number not in self._number_seen and self._read_more_numbers(before=step):
+            pass
+        return self._number_seen.get(number, step) < step
 
-    def numbers_before(self, step: int) -> list[float]:
-        return [number for number, seen in self._numbers.items() if seen < step]
+    def numbers_before(self, step: int) -> Iterator[float]:
+        """Once each. A caller that needs only a few pays only for those."""
+        for taken in count():
+            while taken == len(self._numbers):
+                if not self._read_more_numbers(before=step):
+                    return
+            if self._number_seen[self._numbers[taken]] >= step:
+                return
+            yield self._numbers[taken]
+
+    def _read_more_numbers(self, before: int) -> bool:
+        """Those of the next source. False if none is left before this step."""
+        if self._sources_read == len(self._sources) or self._sources[self._sources_read][0] >= before:
+            return False
+        step, text = self._sources[self._sources_read]
+        self._sources_read += 1
+        found = numbers(text)
+        if step in self._spoken:
+            found.update(float(_SPELLED[word]) for word in _SPELLED.keys() & _WORD.runs(text.lower()))
+        new = found.difference(self._number_seen)
+        self._numbers += new
+        self._number_seen |= dict.fromkeys(new, step)
+        return True

@@ -2,9 +2,12 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
+from itertools import filterfalse, repeat
 from typing import Any, NamedTuple
 
 from misstep.core import jsontext
+from misstep.facts.alphabet import Alphabet
 from misstep.facts.words import name_words
 
 EMAIL = re.compile(r"(?<![\w.+-])[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63}){1,5}")
@@ -16,15 +19,28 @@ _NOT_A_CODE = re.compile(
 )
 _DIGITS = r"\d{1,3}(?:,\d{3}){1,4}(?:\.\d{1,6})?|\d{1,12}(?:\.\d{1,20})?"
 _NUMBER = re.compile(rf"(?<![\d.])({_DIGITS})(?!\d)")
+_DIGIT = re.compile(r"\d")
+_NUMERAL = Alphabet(r"[\d.,]")
+_MOST_DIGITS = 12
+_SIGNS = "$€£¥₹"
+_CURRENCY_CODES = ("USD", "EUR", "GBP")
+_CURRENCIES = ("€", *_CURRENCY_CODES, "dollars", "euros", "pounds")
+_SUM = rf" ?\*{{0,2}}-?({_DIGITS})"
 _MONEY = re.compile(
-    rf"(?:[$€£¥₹]|\b(?:USD|EUR|GBP)) ?\*{{0,2}}-?({_DIGITS})"
-    rf"|(?<![\d.,])({_DIGITS}) ?(?:€|(?:USD|EUR|GBP|dollars|euros|pounds)\b)"
+    rf"(?:[{_SIGNS}]|\b(?:{'|'.join(_CURRENCY_CODES)})){_SUM}"
+    rf"|(?<![\d.,])({_DIGITS}) ?(?:€|(?:{'|'.join(_CURRENCIES[1:])})\b)"
 )
+# All that `_MONEY` can find where no currency is named, and far quicker to search for.
+_SIGNED_MONEY = re.compile(f"[{_SIGNS}]{_SUM}")
 _MONEY_WORDS = frozenset(
     ["amount", "price", "total", "cost", "fee", "charge", "charged", "refund", "refunded", "fare", "paid"]
 )
 _COUNT_WORDS = frozenset("id count number items pages bags baggages quantity method type status date reason".split())
-_FIELD_LINE = re.compile(r"^(- |  )?([A-Za-z_][\w ]{0,40}):[ \t]+(.+)$", re.MULTILINE)
+_PLAIN = (str, int, float)
+_NESTED = (dict, list, tuple)
+_FIELD = r"(- |  )?([A-Za-z_][\w ]{0,40}+):[ \t]+(.+)"
+_FIRST_FIELD = re.compile(_FIELD)
+_FIELD_LINE = re.compile(rf"\n{_FIELD}")
 
 
 class Leaf(NamedTuple):
@@ -39,15 +55,16 @@ class Amount(NamedTuple):
 
 def leaves(data: Any, key: str = "") -> Iterator[Leaf]:
     """Every plain value in nested data, in order, under the nearest key."""
-    pending = [(key, data)]
+    pending: list[Iterator[tuple[Any, Any]]] = [iter([(key, data)])]
     while pending:
-        key, value = pending.pop()
-        if isinstance(value, dict):
-            pending += ((str(name), item) for name, item in reversed(value.items()))
-        elif isinstance(value, list | tuple):
-            pending += ((key, item) for item in reversed(value))
-        elif isinstance(value, str | int | float):
-            yield Leaf(key, value)
+        for name, value in pending[-1]:
+            if isinstance(value, _PLAIN):
+                yield Leaf(str(name), value)
+            elif isinstance(value, _NESTED):
+                pending.append(iter(value.items()) if isinstance(value, dict) else zip(repeat(name), value))
+                break
+        else:
+            pending.pop()
 
 
 def leaves_by_path(data: dict[str, Any], depth: int = 3) -> Iterator[Leaf]:
@@ -62,12 +79,12 @@ def leaves_by_path(data: dict[str, Any], depth: int = 3) -> Iterator[Leaf]:
 def structure(text: str) -> Any:
     """The data in a result: JSON, a Python literal, or `key: value` lines. None if it is prose."""
     text = text.strip()
-    return _field_lines(text) if _FIELD_LINE.match(text) else jsontext.literal_or_none(text)
+    return _field_lines(text) if _FIRST_FIELD.match(text) else jsontext.literal_or_none(text)
 
 
 def _field_lines(text: str) -> Any:
     records: list[dict[str, str]] = [{}]
-    for opener, key, value in _FIELD_LINE.findall(text):
+    for opener, key, value in _FIELD_LINE.findall(f"\n{text}"):
         if opener == "- " and records[-1]:
             records.append({})
         records[-1][key] = value.strip("'\" ")
@@ -85,14 +102,30 @@ def records_in(data: Any) -> list[dict[str, Any]]:
 
 def identifiers(text: str) -> list[str]:
     """Email addresses and codes such as `A-1001`, in order and once each."""
-    codes = (code for code in _CODE.findall(EMAIL.sub(" ", text)) if not _NOT_A_CODE.fullmatch(code))
-    return list(dict.fromkeys([*EMAIL.findall(text), *codes]))
+    emails: list[str] = []
+    if "@" in text:
+        text = " ".join(filterfalse(str.isalpha, text.split()))
+        emails, text = EMAIL.findall(text), EMAIL.sub(" ", text)
+    if not _DIGIT.search(text):
+        return list(dict.fromkeys(emails))
+    codes = _CODE.findall(" ".join(words_with_digits(text)))
+    return list(dict.fromkeys([*emails, *filterfalse(_NOT_A_CODE.fullmatch, codes)]))
+
+
+def words_with_digits(text: str) -> Iterator[str]:
+    return filter(_DIGIT.search, filterfalse(str.isalpha, text.split()))
 
 
 def numbers(text: str) -> set[float]:
     """Each as it stands, and rounded to cents."""
-    found = {float(digits.replace(",", "")) for digits in _NUMBER.findall(text)}
-    return found | {round(number, 2) for number in found}
+    numerals = set(_NUMERAL.runs(text))
+    whole = {numeral for numeral in numerals if numeral.isdecimal() and len(numeral) <= _MOST_DIGITS}
+    found = set(map(float, whole))
+    for digits in _NUMBER.findall(" ".join(numerals - whole)):
+        found.add(number := float(digits.replace(",", "")))
+        if "." in digits[:-3]:
+            found.add(round(number, 2))
+    return found
 
 
 def spelled(number: float) -> str:
@@ -102,15 +135,23 @@ def spelled(number: float) -> str:
 
 def amounts(text: str) -> list[Amount]:
     """Sums of money in prose."""
-    return [Amount(round(float((m[1] or m[2]).replace(",", "")), 2), m[0]) for m in _MONEY.finditer(text)]
+    pattern = _MONEY if any(map(text.__contains__, _CURRENCIES)) else _SIGNED_MONEY
+    if pattern is _SIGNED_MONEY and not any(map(text.__contains__, _SIGNS)):
+        return []
+    return [Amount(round(float((m[1] or m[2]).replace(",", "")), 2), m[0]) for m in pattern.finditer(text)]
 
 
 def amount_in(leaf: Leaf) -> float | None:
     """The size of a field that holds money."""
-    words = name_words(leaf.key)
-    if isinstance(leaf.value, bool) or _MONEY_WORDS.isdisjoint(words) or not _COUNT_WORDS.isdisjoint(words):
-        return None
-    found = _NUMBER.fullmatch(str(leaf.value).strip("$€£- "))
-    if not found:
-        return None
-    return round(float(found[1].replace(",", "")) / (100 if "cents" in words else 1), 2)
+    parts = _parts_of_a_unit(leaf.key)
+    found = parts and not isinstance(leaf.value, bool) and _NUMBER.fullmatch(str(leaf.value).strip("$€£- "))
+    return round(float(found[1].replace(",", "")) / parts, 2) if found else None
+
+
+@lru_cache(maxsize=4096)
+def _parts_of_a_unit(key: str) -> int:
+    """100 for a field in cents, and 0 for one that holds no money."""
+    words = name_words(key)
+    if _MONEY_WORDS.isdisjoint(words) or not _COUNT_WORDS.isdisjoint(words):
+        return 0
+    return 100 if "cents" in words else 1

@@ -8,9 +8,8 @@ from typing import NamedTuple
 _NAME_PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _WORD = re.compile(r"[a-z][a-z0-9]+")
 # Replies written as JSON, or escaped twice, have a backslash and an n where a line ends.
-_SENTENCE = re.compile(r"\\n|(\S(?:[^.!?\n\\]|\\(?!n)|[.!?](?![\s\"*\\]|$))*[.!?]?)")
+_SENTENCE = re.compile(r"\\n|(\S[^.!?\n\\]*(?:(?:\\(?!n)|[.!?](?![\s\"*\\]|$))[^.!?\n\\]*)*[.!?]?)")
 _SUFFIX = re.compile(r"(?:ations?|ings?|ied|ies|ed|es|s|e|y)$")
-_APOSTROPHES = str.maketrans("’‘*`", "''  ")
 _COMMON = frozenset(
     (
         "a an the of to in on at by for from with and or but not no is are was were be been being am do does did have "
@@ -34,7 +33,7 @@ def phrases(*patterns: str) -> re.Pattern[str]:
 
 
 def plain(text: str) -> str:
-    return " ".join(text.translate(_APOSTROPHES).lower().split())
+    return " ".join(text.replace("’", "'").replace("‘", "'").replace("*", " ").replace("`", " ").lower().split())
 
 
 def sentences(text: str) -> Iterator[Sentence]:
@@ -56,4 +55,4 @@ def stem(word: str) -> str:
 
 def stems(text: str) -> set[str]:
     """The stems of a text's telling words."""
-    return {stem(word) for word in _WORD.findall(text.lower()) if word not in _COMMON}
+    return set(map(stem, set(_WORD.findall(text.lower())) - _COMMON))
