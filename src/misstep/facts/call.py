@@ -15,6 +15,9 @@ from misstep.facts.tools import ToolRole
 from misstep.facts.values import Leaf, leaves
 
 _WRITES = ("internal_update", "external_send", "destructive")
+_KEY = re.compile(r'"[^"]{1,80}": ?"?')
+_LONGEST_KEY = 85
+_REST_OF_A_VALUE = re.compile(r'[^",\]}]{0,80}"?')
 
 
 @dataclass(eq=False)
@@ -78,8 +81,16 @@ class Call:
 
     def quote_of(self, value: object) -> str:
         """One argument as it was written, with its key."""
-        field = re.search(rf'(?:"[^"]{{1,80}}": ?)?"?{re.escape(str(value))}[^",\]}}]{{0,80}}"?', self.written)
-        return excerpt(self.written, *field.span()) if field else self.quote
+        text, spelled = self.written, str(value)
+        first = text.find(spelled)
+        if first < 0:
+            return self.quote
+        # Where it first stands may be inside its own key, as `1` does in `"address1": "1 Main St"`.
+        keys = _KEY.finditer(text, max(0, first - _LONGEST_KEY), first + _LONGEST_KEY)
+        key = next((key for key in keys if key.start() <= first and text.startswith(spelled, key.end())), None)
+        start, at = key.span() if key else (first - text.endswith('"', 0, first), first)
+        rest = _REST_OF_A_VALUE.search(text, at + len(spelled))
+        return excerpt(text, start, rest.end() if rest else None)
 
     @cached_property
     def signature(self) -> str:

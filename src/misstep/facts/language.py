@@ -1,11 +1,12 @@
 """A rough guess at a text's language, enough to spread a sample over languages."""
 
-import re
 import unicodedata
 from collections import Counter
 
+from misstep.facts.alphabet import Alphabet
+
 _READ = 600
-_WORD = re.compile(r"[^\W\d_]+")
+_LETTER = Alphabet(r"[^\W\d_]")
 _COMMON_WORDS = {
     "English": "the and is are to of my you for with can please what that this have it not would want need how",
     "Spanish": "el los las una y mi por para con que quiero necesito puede está hola gracias pero dónde cómo del",
@@ -26,12 +27,20 @@ def language_of(text: str) -> str:
     >>> language_of("¿Dónde está mi pedido?"), language_of("注文はどこですか"), language_of("Где мой заказ?")
     ('Spanish', 'Japanese', 'Cyrillic script')
     """
-    words = _WORD.findall(text[:_READ].lower())
-    letters = "".join(words)
+    words = _LETTER.runs(text[:_READ].lower())
+    if script := _script_of("".join(words)):
+        return _BY_SCRIPT.get(script, f"{script.capitalize()} script")
+    used = set(words)
+    hits = {language: len(vocabulary & used) for language, vocabulary in _VOCABULARIES.items()}
+    return max(hits, key=hits.__getitem__) if any(hits.values()) else "unknown"
+
+
+def _script_of(letters: str) -> str | None:
+    """None for Latin."""
+    if letters.isascii():
+        return None
     scripts = Counter(unicodedata.name(each, "LATIN").split()[0] for each in letters if not each.isascii())
     del scripts["LATIN"]
-    if scripts.total() > _LEAST_SHARE_OF_A_SCRIPT * len(letters):
-        script = "HIRAGANA" if scripts["HIRAGANA"] else scripts.most_common(1)[0][0]
-        return _BY_SCRIPT.get(script, f"{script.capitalize()} script")
-    hits = {language: len(vocabulary.intersection(words)) for language, vocabulary in _VOCABULARIES.items()}
-    return max(hits, key=hits.__getitem__) if any(hits.values()) else "unknown"
+    if scripts.total() <= _LEAST_SHARE_OF_A_SCRIPT * len(letters):
+        return None
+    return "HIRAGANA" if scripts["HIRAGANA"] else scripts.most_common(1)[0][0]

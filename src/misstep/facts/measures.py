@@ -2,20 +2,27 @@
 
 import math
 import re
+from collections.abc import Callable
 
 from misstep.facts.call import Call
 from misstep.facts.moves import SHORTEST_TRACEABLE, is_short
 from misstep.facts.testing import edited_paths
 from misstep.facts.values import amounts
 from misstep.facts.view import Facts
-from misstep.facts.words import phrases
 
-_DOUBT = phrases(
+
+def _counter(*patterns: str) -> Callable[[list[str]], int]:
+    """How often any of these starts a word. A search skips quickly to a character, but not to a word's edge."""
+    pattern = re.compile(rf"\W(?:{'|'.join(patterns)})")
+    return lambda texts: len(pattern.findall("\n".join(["", *texts]).lower()))
+
+
+_count_doubt = _counter(
     r"wait\b|hmm|actually\b|however\b|not sure|unclear|strange|weird|unexpected|confus|mistake|reconsider|rethink",
     r"(?:different|another) approach|revert|might\b|maybe|perhaps|probably|likely|seems?\b|appears?\b|assum|guess",
     r"possibly|presumably|hopefully|unfortunately|unable|cannot|can't",
 )
-_DISCONTENT = phrases(
+_count_discontent = _counter(
     r"frustrat|disappoint|unacceptable|upset|annoy|ridiculous|not (?:what|right|correct|happy)|wrong|mistake",
     r"incorrect|confus|i (?:said|asked|told|meant|thought)|still\b|supervisor|manager|complain",
 )
@@ -26,15 +33,15 @@ def measure(facts: Facts) -> dict[str, float]:
     """Counts are given as logarithms, so that the tenth of anything matters less than the first."""
     calls = facts.calls
     said = [reply.text for reply in facts.replies.values()]
-    later_requests = [request.plain for request in facts.requests.values()][1:]
+    later_requests = [request.plain for request in list(facts.requests.values())[1:]]
     edits = sum(bool(edited_paths(call)) for call in calls)
     # In a dialogue a question or a refusal is often the right way to end.
     lone_request = not later_requests and not edits
     counts = {
         "output": sum(map(len, said)) + sum(len(call.written) for call in calls if not call.fenced),
         "steps": len(facts.messages),
-        "doubt": sum(len(_DOUBT.findall(text.lower())) for text in said),
-        "discontent": sum(len(_DISCONTENT.findall(text)) for text in later_requests),
+        "doubt": _count_doubt(said),
+        "discontent": _count_discontent(later_requests),
         "edits": edits,
         "patch": _changed_lines(facts),
     }

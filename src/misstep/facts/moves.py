@@ -8,7 +8,7 @@ from misstep.core.masking import names_a_secret
 from misstep.core.sketch import Move, Scalar
 from misstep.core.trace import digest
 from misstep.facts.call import Call
-from misstep.facts.shapes import fields_of, figures_of, shape_of, state_of
+from misstep.facts.shapes import fields_and_figures, shape_of, state_of
 from misstep.facts.stated import stated_values
 from misstep.facts.values import Leaf, identifiers, spelled
 from misstep.facts.view import Facts
@@ -24,23 +24,26 @@ _ID_WORDS = frozenset({"id", "ids", "uuid", "sku", "iban", "key", "code", "numbe
 
 def read_moves(facts: Facts) -> dict[Call, Move]:
     """In the order of their steps, the user's calls included."""
-    answered_by = {call.result.step: call.name for call in (*facts.calls, *facts.user_calls) if call.result}
     # For each identifier, the latest good answer of each tool that was asked about it.
     known: dict[str, dict[str, Move]] = defaultdict(dict)
     awaited: list[tuple[Move, list[Leaf]]] = []
-    moves = bare_moves(facts)
+    moves, step = bare_moves(facts), -1
     for call, move in moves.items():
-        for answered, named in awaited:
-            for leaf in named if answered.result_step < call.step else ():
-                known[str(leaf.value)][answered.tool] = answered
-        awaited = [entry for entry in awaited if entry[0].result_step >= call.step]
+        if call.step > step:
+            step = call.step
+            for answered, named in awaited:
+                for leaf in named if answered.result_step < step else ():
+                    known[str(leaf.value)][answered.tool] = answered
+            awaited = [entry for entry in awaited if entry[0].result_step >= step]
         named = [] if move.in_workspace else identifiers_of(call)
+        if not named:
+            continue
         earlier = {tool: answer for leaf in reversed(named) for tool, answer in known[str(leaf.value)].items()}
         move.after = sorted(earlier)
-        move.origins = _origins(facts, call, named, answered_by)
+        move.origins = _origins(facts, call, named)
         if move.writes:
             move.held = {f"{tool}.{key}": value for tool in move.after for key, value in earlier[tool].fields.items()}
-        if move.state == "ok" and named:
+        if move.state == "ok":
             awaited.append((move, named))
     return moves
 
@@ -67,7 +70,7 @@ def terms_of(values: Iterable[Leaf]) -> dict[str, str]:
 def is_short(value: Any) -> bool:
     if isinstance(value, str):
         return len(value) <= _LONGEST_TERM and len(value.split()) <= _MOST_WORDS_IN_A_TERM
-    return isinstance(value, int | float) and abs(value) < 2**63
+    return isinstance(value, (int, float)) and abs(value) < 2**63
 
 
 def _move(facts: Facts, call: Call) -> Move:
@@ -89,7 +92,7 @@ def _move(facts: Facts, call: Call) -> Move:
         move.terms = terms_of(call.values)
         prose = (leaf for leaf in call.values if move.writes and not (is_short(leaf.value) or names_a_secret(leaf.key)))
         move.mentions = {key: stated_values(value) for key, value in prose if isinstance(value, str)}
-        move.fields, move.figures = fields_of(call), figures_of(call)
+        move.fields, move.figures = fields_and_figures(call)
         move.confirmed = move.writes and not call.by_user and facts.approval(call).confirmation is not None
     return move
 
@@ -102,7 +105,7 @@ def _identifies(leaf: Leaf) -> bool:
     return isinstance(leaf.value, str) and identifiers(leaf.value) == [leaf.value]
 
 
-def _origins(facts: Facts, call: Call, named: list[Leaf], answered_by: dict[int, str]) -> dict[str, str]:
+def _origins(facts: Facts, call: Call, named: list[Leaf]) -> dict[str, str]:
     origins: dict[str, str] = {}
     for key, value in named if facts.results_complete else ():
         if len(str(value)) < SHORTEST_TRACEABLE:
@@ -111,7 +114,8 @@ def _origins(facts: Facts, call: Call, named: list[Leaf], answered_by: dict[int,
         if seen is None or seen >= call.step:
             origins[key] = "nowhere"
         else:
-            origins.setdefault(key, "user" if seen in facts.requests else answered_by.get(seen, "prompt"))
+            source = facts.call_answered_at.get(seen)
+            origins.setdefault(key, "user" if seen in facts.requests else source.name if source else "prompt")
     return origins
 
 

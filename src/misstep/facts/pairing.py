@@ -1,5 +1,6 @@
 """Find a trace's calls and give each its result."""
 
+from bisect import bisect_left
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
@@ -41,9 +42,8 @@ def pair_calls(trace: Trace, turns: Turns, schemas: Mapping[str, Any], effects: 
             call.by_user = message.role == "user" and turns.authors[step] != "agent"
             pairing.calls.append(call)
             unanswered.append(_Open(made.id, message.subagent, call))
-        del unanswered[
-            : -max(_OPEN_CALLS_CONSIDERED, len(unanswered) if message.role == "tool" else len(message.tool_calls))
-        ]
+        if len(unanswered) > _OPEN_CALLS_CONSIDERED and message.role != "tool":
+            del unanswered[: -max(_OPEN_CALLS_CONSIDERED, len(message.tool_calls))]
         if fence := turns.fences.get(step):
             pairing.calls.append(call := _read_fence(step, fence))
             _answer(call, step + 1, trace.messages[step + 1])
@@ -52,6 +52,13 @@ def pair_calls(trace: Trace, turns: Turns, schemas: Mapping[str, Any], effects: 
 
 def _claim(unanswered: list[_Open], result: Message) -> Call | None:
     """Ids can be missing, constant or reused: match by id, then by name, then by order."""
+    if not unanswered:
+        return None
+    # Nearly always it answers the first open call of the latest turn.
+    place = bisect_left(unanswered, unanswered[-1].call.step, key=lambda entry: entry.call.step)
+    call_id, thread, call = unanswered[place]
+    if thread == result.subagent and result.tool_call_id in (None, call_id) and result.name in (None, call.name):
+        return unanswered.pop(place).call
     candidates = [entry for entry in unanswered if entry.thread == result.subagent]
     by_id = [entry for entry in candidates if entry.id and entry.id == result.tool_call_id]
     by_name = [entry for entry in by_id or candidates if entry.call.name == result.name]

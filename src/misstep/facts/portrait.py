@@ -1,19 +1,20 @@
 """A trace's facts to the dimensions over which a sample is spread."""
 
 import re
-from itertools import groupby, islice
+from itertools import groupby, islice, pairwise
 
 from misstep.core.summary import Portrait
 from misstep.core.trace import digest
 from misstep.facts.language import language_of
 from misstep.facts.shapes import state_of
 from misstep.facts.sketching import close_of
+from misstep.facts.values import has_digit
 from misstep.facts.view import Facts
 
 _REQUESTS_READ = 6
 _REQUEST_READ = 2000
 _TOOLS_IN_A_PATH = 8
-_WORD = re.compile(r"\S+")
+_WORD_WITH_A_DIGIT = re.compile(r"(?:(?<![!-~])[!-~]*)?\d[!-~]*")
 _PARTICULAR = re.compile(r"[\d@_]")
 
 
@@ -28,17 +29,16 @@ def portrait_of(facts: Facts) -> Portrait:
         tool_path=" > ".join(list(dict.fromkeys(name for name, _ in course))[:_TOOLS_IN_A_PATH]) or "no tool",
         language=language_of(" ".join(said).strip() or facts.system_prompt),
         hand_off="handed off" if close == "handoff" else "kept",
-        twin=digest(sorted({word for text in said for word in _general_words(text)}), course, close)[:12],
+        twin=digest(sorted(set().union(*map(_general_words, said))), course, close)[:12],
         invalid=bool(facts.trace.invalid),
     )
 
 
-def _general_words(text: str) -> list[str]:
+def _general_words(text: str) -> set[str]:
     """Without ids, amounts and names, in which two copies of one scenario differ."""
-    if not text.isascii():
+    if not text.isascii() and has_digit(text):
         # Where a script has no spaces, one id would take a whole sentence with it.
-        text = re.sub(r"[!-~]*\d[!-~]*", " ", text)
-    words = _WORD.findall(text)
-    opens_a_sentence = (not before or before[-1] in ".!?:" for before in ("", *words))
-    kept = (word for word, opens in zip(words, opens_a_sentence, strict=False) if opens or not word.istitle())
-    return [word.strip(".,!?:;\"'()").lower() for word in kept if not _PARTICULAR.search(word)]
+        text = _WORD_WITH_A_DIGIT.sub(" ", text)
+    words = text.split()
+    kept = {word for before, word in pairwise([".", *words]) if not word.istitle() or before[-1] in ".!?:"}
+    return {word.strip(".,!?:;\"'()").lower() for word in kept if word.isalpha() or not _PARTICULAR.search(word)}

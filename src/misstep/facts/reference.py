@@ -16,7 +16,7 @@ _ACTION_LISTS = ("actions", "tool_calls", "calls", "expected_tool_calls", "tool_
 _ANSWER_KEYS = ("answer", "output", "outputs", "response", "expected_response", "expected_facts", "communicate_info")
 _NAME_KEYS = ("name", "tool", "tool_name")
 _ARGUMENT_KEYS = ("arguments", "kwargs", "args", "input", "parameters", "tool_input")
-_PLAIN_NUMBER = re.compile(r"[$€£]?-?[\d,]*\.?\d+%?")
+_PLAIN_NUMBER = re.compile(r"[$€£]?-?[\d,]*(?:\.\d+|(?<=\d))%?")
 # A longer reference is one wording among many, which only a reader can compare.
 _MOST_WORDS_IN_AN_ANSWER = 6
 
@@ -38,24 +38,24 @@ def read_reference(facts: Facts) -> Reference | None:
         writes = [Move(step=0, tool=call.name, writes=True, terms=terms_of(call.values)) for call in wanted]
     if writes is None and not answers:
         return None
-    said = "\n".join([*(reply.text for reply in facts.replies.values()), *_final_arguments(facts)])
-    return Reference(writes=writes, unsaid=[answer for answer in answers if not _says(said, answer)])
+    return Reference(writes=writes, unsaid=_unsaid(facts, answers) if answers else [])
 
 
-def _final_arguments(facts: Facts) -> list[str]:
-    return [call.written for call in facts.calls if call.role.purpose == "finish"]
+def _unsaid(facts: Facts, answers: list[str]) -> list[str]:
+    final_arguments = (call.written for call in facts.calls if call.role.purpose == "finish")
+    said = "\n".join([*(reply.text for reply in facts.replies.values()), *final_arguments])
+    figures, squeezed = numbers(said), squeeze(said)
+    return [
+        answer
+        for answer in answers
+        if (figures.isdisjoint(numbers(answer)) if _PLAIN_NUMBER.fullmatch(answer) else squeeze(answer) not in squeezed)
+    ]
 
 
 def _answers(given: Any) -> list[str]:
     each = given if isinstance(given, list) else [given]
     texts = (str(one).strip() for one in each if isinstance(one, str | int | float) and not isinstance(one, bool))
     return [text for text in texts if squeeze(text) and len(text.split()) <= _MOST_WORDS_IN_AN_ANSWER]
-
-
-def _says(said: str, answer: str) -> bool:
-    if _PLAIN_NUMBER.fullmatch(answer):
-        return not numbers(answer).isdisjoint(numbers(said))
-    return squeeze(answer) in squeeze(said)
 
 
 def _call(facts: Facts, action: Any) -> Call | None:

@@ -1,7 +1,9 @@
 """What a result looks like, with its particulars left out."""
 
 import re
-from typing import Any
+from functools import lru_cache
+from itertools import islice
+from typing import Any, Literal
 
 from misstep.core.masking import mask, names_a_secret
 from misstep.core.sketch import Scalar, State
@@ -63,29 +65,39 @@ def data_of(result: Result) -> Any:
     return result.data if len(result.text) <= _LONGEST_PARSED else _opening_only(result.text)
 
 
-def fields_of(call: Call) -> dict[str, Scalar]:
-    """The fields of a record that could be one of a few values, such as a status."""
-    return {key: value for key, value in _record(call) if _is_category(key, value)}
-
-
-def figures_of(call: Call) -> dict[str, float]:
-    numbers = ((key, value) for key, value in _record(call) if type(value) in (int, float) and abs(value) < 2**53)
-    return {key: value for key, value in numbers if "id" not in name_words(key) and not names_a_secret(key)}
-
-
-def _record(call: Call) -> list[tuple[str, Any]]:
+def fields_and_figures(call: Call) -> tuple[dict[str, Scalar], dict[str, float]]:
+    """The fields of a record that could be one of a few values, such as a status, and its numbers."""
     data = data_of(call.result) if call.result and call.command is None and not call.failed else None
-    return [(str(key), value) for key, value in list(data.items())[:_MOST_KEYS]] if isinstance(data, dict) else []
+    fields: dict[str, Scalar] = {}
+    figures: dict[str, float] = {}
+    for name, value in islice(data.items(), _MOST_KEYS) if isinstance(data, dict) else ():
+        key = str(name)
+        if isinstance(value, (str, int)) and _is_category(key, value):
+            fields[key] = value
+        if (
+            type(value) in (int, float)
+            and abs(value) < 2**53
+            and "id" not in name_words(key)
+            and not names_a_secret(key)
+        ):
+            figures[key] = value
+    return fields, figures
 
 
-def _is_category(key: str, value: object) -> bool:
-    if isinstance(value, bool) or names_a_secret(key):
-        return isinstance(value, bool)
-    if VERSION_KEY.search(key) and isinstance(value, str | int):
+def _is_category(key: str, value: str | int) -> bool:
+    if isinstance(value, bool):
+        return True
+    sort = _sort_of_field(key)
+    if sort == "version":
         return len(str(value)) <= _LONGEST_FIELD and not (isinstance(value, int) and abs(value) >= 2**63)
-    if "id" in name_words(key)[-1:]:
-        return False
-    return isinstance(value, str) and 0 < len(value) <= _LONGEST_FIELD and not _DIGITS.search(value)
+    return sort == "other" and isinstance(value, str) and 0 < len(value) <= _LONGEST_FIELD and not _DIGITS.search(value)
+
+
+@lru_cache(maxsize=4096)
+def _sort_of_field(key: str) -> Literal["secret", "version", "id", "other"]:
+    if names_a_secret(key):
+        return "secret"
+    return "version" if VERSION_KEY.search(key) else "id" if "id" in name_words(key)[-1:] else "other"
 
 
 def _opening_only(text: str) -> Any:
@@ -96,8 +108,12 @@ def _opening_only(text: str) -> Any:
 def _outline(data: dict[Any, Any] | list[Any] | tuple[Any, ...]) -> str:
     if not isinstance(data, dict):
         return "[]" if not data else f"[{_outline(data[0])}]" if isinstance(data[0], dict) else "[…]"
-    keys = sorted(map(str, data))
+    return "{…}" if len(data) > _MOST_KEYS else _outline_of_keys(tuple(map(str, data)))
+
+
+@lru_cache(maxsize=1024)
+def _outline_of_keys(keys: tuple[str, ...]) -> str:
     # Keys that are names or ids are data, and differ from one result to the next.
-    if len(keys) > _MOST_KEYS or not all(key.isidentifier() and not _DIGITS.search(key) for key in keys):
+    if not all(key.isidentifier() and not _DIGITS.search(key) for key in keys):
         return "{…}"
-    return f"{{{', '.join(keys)}}}"
+    return f"{{{', '.join(sorted(keys))}}}"

@@ -1,12 +1,13 @@
 """A trace's facts to its sketch."""
 
 import re
-from heapq import nsmallest
+from functools import lru_cache
 from zlib import crc32
 
 from misstep.core.masking import names_a_secret
 from misstep.core.sketch import Close, Scalar, Sketch
 from misstep.core.trace import digest
+from misstep.facts.alphabet import Alphabet
 from misstep.facts.measures import measure
 from misstep.facts.moves import is_short, read_moves
 from misstep.facts.reference import read_reference
@@ -19,19 +20,20 @@ _MOST_ITEMS = 64
 _REQUEST_READ = 2000
 _LAST_RESULTS = 4
 _END_OF_A_RESULT = 1500
-_TOKEN = re.compile(r"[\w./-]{3,}")
+_TOKEN = Alphabet(r"[\w./-]")
+_SHORTEST_TOKEN = 3
 # A prompt that is filled in with today's date or a customer's id is still the same prompt.
-_FILLED_IN = re.compile(r"\S*[\d@]\S*")
+_FILLED_IN = re.compile(r"[\d@]")
 _MOST_SETTINGS = 60
 
 
 def sketch_of(facts: Facts) -> Sketch:
     reply = facts.final_reply.text if facts.final_reply else ""
-    asked = next((request.text for request in facts.requests.values() if len(request.text.split()) > 2), "")
-    given = set(stated_values(asked))
-    answer = [value for value in stated_values(reply) if value not in given]
+    asked = next((request.text for request in facts.requests.values() if len(request.text.split(maxsplit=2)) > 2), "")
+    answer = stated_values(reply)
+    given = set(stated_values(asked) if answer else ())
+    answer = [value for value in answer if value not in given]
     quoted = {amount.value for each in facts.replies.values() for amount in amounts(each.text)}
-    shown = (call.result.output[-_END_OF_A_RESULT:] for call in facts.calls[-_LAST_RESULTS:] if call.result)
     return Sketch(
         moves=list(read_moves(facts).values()),
         close=close_of(facts),
@@ -40,12 +42,18 @@ def sketch_of(facts: Facts) -> Sketch:
         request=sorted(stems((asked or facts.trace.goal or "")[:_REQUEST_READ])),
         answer=answer,
         amounts=sorted(quoted)[:_MOST_ITEMS],
-        last_seen=nsmallest(_MOST_ITEMS, {crc32(word.encode()) for text in shown for word in _TOKEN.findall(text)}),
+        last_seen=_last_seen(facts),
         setup=setup_of(facts),
         measures=measure(facts),
         behaviour=_behaviour(facts, answer),
         reference=read_reference(facts),
     )
+
+
+def _last_seen(facts: Facts) -> list[int]:
+    shown = [call.result.output[-_END_OF_A_RESULT:] for call in facts.calls[-_LAST_RESULTS:] if call.result]
+    words = set(_TOKEN.runs(" ".join(shown)))
+    return sorted({crc32(word.encode()) for word in words if len(word) >= _SHORTEST_TOKEN})[:_MOST_ITEMS]
 
 
 def _behaviour(facts: Facts, answer: list[str]) -> str:
@@ -79,6 +87,11 @@ def setup_of(facts: Facts) -> dict[str, Scalar]:
     short = [leaf for leaf in leaves_by_path(described) if is_short(leaf.value) and not names_a_secret(leaf.key)]
     setup = dict(short[:_MOST_SETTINGS])
     if facts.system_prompt.strip():
-        setup["prompt"] = digest(_FILLED_IN.sub("", facts.system_prompt).split())[:6]
+        setup["prompt"] = _prompt_digest(facts.system_prompt)
     called = {call.name for call in facts.calls}
     return setup | {f"tool.{name}": digest(schema)[:6] for name, schema in facts.schemas.items() if name in called}
+
+
+@lru_cache(maxsize=64)
+def _prompt_digest(prompt: str) -> str:
+    return digest([word for word in prompt.split() if word.isalpha() or not _FILLED_IN.search(word)])[:6]

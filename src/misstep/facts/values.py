@@ -20,6 +20,7 @@ _NOT_A_CODE = re.compile(
 _DIGITS = r"\d{1,3}(?:,\d{3}){1,4}(?:\.\d{1,6})?|\d{1,12}(?:\.\d{1,20})?"
 _NUMBER = re.compile(rf"(?<![\d.])({_DIGITS})(?!\d)")
 _DIGIT = re.compile(r"\d")
+_PARTICULAR = re.compile(r"[\d@]")
 _NUMERAL = Alphabet(r"[\d.,]")
 _MOST_DIGITS = 12
 _SIGNS = "$€£¥₹"
@@ -102,18 +103,21 @@ def records_in(data: Any) -> list[dict[str, Any]]:
 
 def identifiers(text: str) -> list[str]:
     """Email addresses and codes such as `A-1001`, in order and once each."""
-    emails: list[str] = []
-    if "@" in text:
-        text = " ".join(filterfalse(str.isalpha, text.split()))
-        emails, text = EMAIL.findall(text), EMAIL.sub(" ", text)
-    if not _DIGIT.search(text):
-        return list(dict.fromkeys(emails))
-    codes = _CODE.findall(" ".join(words_with_digits(text)))
+    if "@" not in text and not has_digit(text):
+        return []
+    text = " ".join(words_with_particulars(text))
+    emails = EMAIL.findall(text) if "@" in text else []
+    codes = _CODE.findall(EMAIL.sub(" ", text) if emails else text)
     return list(dict.fromkeys([*emails, *filterfalse(_NOT_A_CODE.fullmatch, codes)]))
 
 
-def words_with_digits(text: str) -> Iterator[str]:
-    return filter(_DIGIT.search, filterfalse(str.isalpha, text.split()))
+def has_digit(text: str) -> bool:
+    return _DIGIT.search(text) is not None
+
+
+def words_with_particulars(text: str) -> list[str]:
+    """Those with a digit or an `@`: the only ones that can hold an identifier or a number."""
+    return list(filter(_PARTICULAR.search, filterfalse(str.isalpha, text.split())))
 
 
 def numbers(text: str) -> set[float]:
