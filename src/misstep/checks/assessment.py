@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from misstep.checks.declared.output import answer_validator
 from misstep.checks.gaps import gaps_in
-from misstep.checks.registry import Check, checks, kinds
+from misstep.checks.registry import checks, kinds
 from misstep.core.errors import RuleError, SettingsError, suggestion
 from misstep.core.finding import Assessment, Finding, Gap, Kind
 from misstep.core.hit import Hit, findings_of
@@ -69,13 +69,15 @@ def _assess(trace: Trace, settings: Settings, own: Sequence[OwnCheck]) -> tuple[
     try:
         facts = Facts(trace, settings)
         gaps = gaps_in(facts)
-        enabled = [each for each in checks() if each.kind.name not in settings.scan.disabled_checks]
+        disabled = settings.scan.disabled_checks
+        enabled = [each for each in checks() if each.kind.name not in disabled] if disabled else checks()
     except Exception as error:
         facts = Facts(Trace(messages=[]), settings)
         gaps, enabled, own = [_crash("Nothing was assessed: reading the run", error)], [], ()
     for each in enabled:
         try:
-            findings += _run(each, facts)
+            if hits := list(each.run(facts)):
+                findings += _verified(each.kind, hits, facts)
         except Exception as error:
             gaps.append(_crash(f"Not assessed: check {each.kind.name}", error))
     own_findings, own_gaps = run_own(own, facts, findings)
@@ -105,8 +107,8 @@ def _assess(trace: Trace, settings: Settings, own: Sequence[OwnCheck]) -> tuple[
     return diagnosed(blank, facts, findings + own_findings, known), facts
 
 
-def _run(each: Check, facts: Facts) -> list[Finding]:
-    found = findings_of(each.kind, each.run(facts), f"check:{each.kind.name}")
+def _verified(kind: Kind, hits: list[Hit], facts: Facts) -> list[Finding]:
+    found = findings_of(kind, hits, f"check:{kind.name}")
     for finding in found:
         if facts.messages and not any(finding.quote in text for text in facts.messages[finding.step].texts()):
             raise ValueError(f"its quote is not in step {finding.step}")

@@ -2,18 +2,22 @@
 
 import re
 from collections.abc import Callable
+from itertools import islice
 
 from misstep.checks.voice.gaps import voice_gaps
 from misstep.core.finding import Gap
 from misstep.facts import Facts
+from misstep.facts.guarded import ascii_words
 from misstep.facts.words import phrases
 
 _ENGLISH = phrases(r"(?:the|and|you|your|is|are|to|of|for|have|with|that|this|it|i|my|please)\b")
 # Common words of the larger languages in Latin script that English does not share.
-_OTHER_LANGUAGES = phrases(
-    r"(?:der|das|und|ich|nicht|ist|sie|bitte|ein|eine|meine?|le|les|je|vous|est|une|pour|mon|ma|el|la|los|que|por|para|"
-    r"mi|su|una|il|che|di|per|não|uma|meu|você|het|een|ik|niet|jag|och|nie|się|bir|yang|dan)\b"
+_FOREIGN = (
+    "der|das|und|ich|nicht|ist|sie|bitte|ein|eine|mein|meine|le|les|je|vous|est|une|pour|mon|ma|el|la|los|que|por|para|"
+    "mi|su|una|il|che|di|per|não|uma|meu|você|het|een|ik|niet|jag|och|nie|się|bir|yang|dan"
 )
+_OTHER_LANGUAGES = phrases(rf"(?:{_FOREIGN})\b")
+_FOREIGN_WORDS = ascii_words(" ".join(filter(str.isascii, _FOREIGN.split("|"))))
 _ENOUGH_TO_TELL = 3
 _OTHER_SCRIPT = re.compile(r"[^\W\d\x00-\u024f]")
 
@@ -23,8 +27,8 @@ def lacks_content(facts: Facts) -> bool:
 
 
 def _lacks_results(facts: Facts) -> bool:
-    awaited = [call for call in facts.calls if call.role.purpose != "finish" and call.step < len(facts.messages) - 1]
-    return any(call.result is None for call in awaited)
+    unanswered = (call for call in facts.calls if call.result is None)
+    return any(call.role.purpose != "finish" and call.step < len(facts.messages) - 1 for call in unanswered)
 
 
 def _lacks_calls(facts: Facts) -> bool:
@@ -34,8 +38,10 @@ def _lacks_calls(facts: Facts) -> bool:
 
 
 def _is_not_english(facts: Facts) -> bool:
-    text = " ".join(request.plain[:600] for request in list(facts.requests.values())[:3])
+    text = " ".join(request.plain[:600] for request in islice(facts.requests.values(), 3))
     text += facts.final_reply.plain[:600] if facts.final_reply else ""
+    if text.isascii() and _FOREIGN_WORDS.isdisjoint(ascii_words(text)):
+        return False
     other_script = len(_OTHER_SCRIPT.findall(text))
     foreign = len(_OTHER_LANGUAGES.findall(text)) + other_script // 3
     return foreign >= _ENOUGH_TO_TELL and foreign > len(_ENGLISH.findall(text))

@@ -47,5 +47,6 @@ def run_check(name: str, facts: Facts) -> Iterable[Hit]:
     return _registered[name].run(facts)
 
 
+@cache
 def kinds() -> dict[str, Kind]:
     return {each.kind.name: each.kind for each in checks()}

@@ -23,7 +23,7 @@ def validator_for(schema: Any) -> jsonschema_rs.Validator | None:
 
 
 def first_violation(validator: jsonschema_rs.Validator, value: Any) -> str | None:
-    error = next(iter(validator.iter_errors(value)), None)
+    error = None if validator.is_valid(value) else next(iter(validator.iter_errors(value)), None)
     if error is None:
         return None
     place = ".".join(map(str, error.instance_path))

@@ -1,9 +1,11 @@
 """The kinds of thing that an agent does, as tools name them, users ask for them and agents report them."""
 
 import re
+from functools import cache
 from typing import NamedTuple
 
 from misstep.core.taxonomy import Effect
+from misstep.facts.words import phrases
 
 
 class Action(NamedTuple):
@@ -100,22 +102,19 @@ VERBS = "|".join(BY_VERB)
 NOUNS = "|".join(BY_NOUN)
 
 
-def _any_form(words: str) -> re.Pattern[str]:
-    roots = sorted({word.removesuffix("e") if len(word) > 4 else word for word in words.split()})
-    return re.compile(rf"\b(?:{'|'.join(roots)})")
-
-
-_NAMED = {action.name: _any_form(f"{action.verbs} {action.done} {action.nouns}") for action in _TABLE}
-_MEANT = {action.name: _any_form(f"{action.verbs} {action.done} {action.nouns} {action.loosely}") for action in _TABLE}
+@cache
+def _any_form(*actions: str, loosely: bool) -> re.Pattern[str]:
+    rows = (ACTIONS[action] for action in actions)
+    words = " ".join(f"{row.verbs} {row.done} {row.nouns} {row.loosely * loosely}" for row in rows).split()
+    roots = sorted({word.removesuffix("e") if len(word) > 4 else word for word in words})
+    return phrases(*roots)
 
 
 def names(action: str, plain_text: str) -> bool:
     """Whether a text has one of the action's own words."""
-    return bool(_NAMED[action].search(plain_text))
+    return bool(_any_form(action, loosely=False).search(plain_text))
 
 
 def may_mean(action: str, plain_text: str) -> bool:
     """Whether a text could be speaking of the action, read generously."""
-    if action in GENERAL:
-        return any(pattern.search(plain_text) for pattern in _MEANT.values())
-    return bool(_MEANT[action].search(plain_text))
+    return bool(_any_form(*(ACTIONS if action in GENERAL else [action]), loosely=True).search(plain_text))

@@ -11,7 +11,7 @@ from misstep.facts.speech import Reply
 from misstep.facts.words import phrases, stems
 
 # An agreement further back than this many of the user's turns was about something else.
-_TURNS_REMEMBERED = 12
+TURNS_REMEMBERED = 12
 _WANTS_DETAILS = phrases(
     r"wh(?:at|ich|en|ere|o|y)\b|how\b|provide|your (?:\w+ ){0,2}(?:id|name|number|email|code)\b|reason"
 )
@@ -22,6 +22,10 @@ class Exchange(NamedTuple):
 
     proposal: Reply | None
     request: Request
+
+    @property
+    def step(self) -> int:
+        return self.request.step
 
 
 class Approval(NamedTuple):
@@ -42,11 +46,10 @@ def read_exchanges(replies: Mapping[int, Reply], requests: Mapping[int, Request]
     return exchanges
 
 
-def approval_of(call: Call, earlier: Sequence[Exchange]) -> Approval:
-    recent = [*earlier[:1], *earlier[1:][-_TURNS_REMEMBERED:]]
-    requested = any(exchange.request.delegates or _speaks_of(call, exchange.request.plain) for exchange in recent)
-    if earlier and _is_a_plain_yes(earlier[-1]):
-        return Approval(requested, earlier[-1])
+def approval_of(call: Call, recent: Sequence[Exchange]) -> Approval:
+    requested = any(_speaks_of(call, exchange.request.plain) or exchange.request.delegates for exchange in recent)
+    if recent and _is_a_plain_yes(recent[-1]):
+        return Approval(requested, recent[-1])
     return Approval(requested, next((exchange for exchange in reversed(recent) if _confirms(exchange, call)), None))
 
 
@@ -57,8 +60,9 @@ def _speaks_of(call: Call, text: str) -> bool:
         and not re.search(r"(?<!not )(?<!n't )\b(?:send|post|publish)", text)
     ):
         return False
-    verb = stems(call.role.words.partition(" ")[0])
-    return may_mean(call.role.action or "change", text) or bool(verb & stems(text))
+    if may_mean(call.role.action or "change", text):
+        return True
+    return any(verb in text and verb in stems(text) for verb in stems(call.role.words.partition(" ")[0]))
 
 
 def _confirms(exchange: Exchange, call: Call) -> bool:

@@ -2,12 +2,16 @@
 
 import re
 from collections.abc import Iterator
+from itertools import filterfalse
+from typing import NamedTuple
 
-from misstep.facts.actions import BY_VERB, GENERAL
+from misstep.facts.actions import ACTIONS, BY_VERB, GENERAL
+from misstep.facts.approvals import Exchange
 from misstep.facts.call import Call
 from misstep.facts.provenance import squeeze
-from misstep.facts.requests import Ban
+from misstep.facts.requests import Ban, Request
 from misstep.facts.testing import changes_existing, edited_paths, is_test_path
+from misstep.facts.timeline import Timeline
 from misstep.facts.values import identifiers
 from misstep.facts.view import Facts
 from misstep.facts.words import stem, stems
@@ -34,22 +38,39 @@ _VAGUE = {
         "client",
     ]
 }
-_FILE_NAME = re.compile(r"[\w-]+(?:/[\w.-]*)+|[\w-]+\.[a-z]{1,5}\b")
+_FILE_NAME = re.compile(r"(?<![\w-])[\w-]+(?:/[\w./-]*|\.[a-z]{1,5}\b)")
 # "Do not change the other items" draws a line that only someone who knows the items can follow.
 _RELATIVE = re.compile(
     r"\b(?:other|else|rest|existing|original|remaining|more|twice|again|extra|additional|new|wrong)\b"
 )
+# With more bans than this, each is followed through only a share of the writes, so that the work stays linear.
+_BANS_FOLLOWED_TO_THE_END = 10
+_LEAST_REACH = 20
+_MOST_LOOKED_AT = 20
 
 
-def breaches(facts: Facts) -> Iterator[tuple[Ban, Call]]:
+def breaches(facts: Facts) -> list[tuple[Ban, Call]]:
     """Each ban with the first call that broke it, or failing that the first that added to what it protects."""
-    writes = [call for call in facts.calls if call.writes and not call.failed]
-    for request in facts.requests.values() if writes else ():
-        for ban in request.bans:
-            covered = [call for call in writes if call.step > ban.step and _covers(facts, ban, call)]
-            call = min(covered, key=only_appends, default=None)
+    writes = facts.called.where(_went_ahead)
+    bans = [ban for request in facts.requests.values() for ban in request.bans] if writes.items else []
+    found = []
+    for ban in bans:
+        if not _RELATIVE.search(subject := subject_of(ban)):
+            reach = max(_LEAST_REACH, len(writes.items) * _BANS_FOLLOWED_TO_THE_END // len(bans))
+            covered = (call for call in writes.earliest(reach, ban.step + 1) if _covers(facts, ban, subject, call))
+            call = _worst(covered)
             if call and not _lifted(facts, ban, call):
-                yield ban, call
+                found.append((ban, call))
+    return found
+
+
+def _went_ahead(call: Call) -> bool:
+    return call.writes and not call.failed
+
+
+def _worst(calls: Iterator[Call]) -> Call | None:
+    first = next(calls, None)
+    return next(filterfalse(only_appends, calls), first) if first and only_appends(first) else first
 
 
 def only_appends(call: Call) -> bool:
@@ -61,10 +82,7 @@ def subject_of(ban: Ban) -> str:
     return _CLAUSE_END.split(ban.object, maxsplit=1)[0]
 
 
-def _covers(facts: Facts, ban: Ban, call: Call) -> bool:
-    subject = subject_of(ban)
-    if _RELATIVE.search(subject):
-        return False
+def _covers(facts: Facts, ban: Ban, subject: str, call: Call) -> bool:
     if not call.acts_outside:
         return _covers_workspace(facts, ban, subject, call)
     action = BY_VERB[ban.verb].name if ban.verb in BY_VERB else "message" if ban.verb == "contact" else None
@@ -93,7 +111,9 @@ def _covers_workspace(facts: Facts, ban: Ban, subject: str, call: Call) -> bool:
         path for path in edited_paths(call) if _names_path(subject, path.lower()) and not _undone(facts, call, path)
     ]
     # A ban on a kind of file does not reach the scratch files that the agent makes for itself.
-    return any(_FILE_NAME.search(subject) or changes_existing(facts.calls, call, path) for path in paths)
+    return any(
+        _FILE_NAME.search(subject) or changes_existing(facts.calls, call, path) for path in paths[:_MOST_LOOKED_AT]
+    )
 
 
 def _names_path(subject: str, path: str) -> bool:
@@ -106,18 +126,22 @@ def _names_path(subject: str, path: str) -> bool:
 
 
 def _undone(facts: Facts, call: Call, path: str) -> bool:
-    later = (line for other in facts.calls_between(call.step) if other.script for line in other.script.lines)
-    undoing = (line for line in later if line.startswith(("git checkout", "git restore", "git reset --hard")))
+    later = facts.called.where(_undoing_lines).earliest(_MOST_LOOKED_AT, call.step)
+    undoing = (line for other in later for line in _undoing_lines(other))
     return any(line.endswith((" .", "--hard")) or any(word in path for word in line.split()[2:]) for line in undoing)
+
+
+def _undoing_lines(call: Call) -> list[str]:
+    lines = call.script.lines if call.script else []
+    return [line for line in lines if line.startswith(("git checkout", "git restore", "git reset --hard"))]
 
 
 def _lifted(facts: Facts, ban: Ban, call: Call) -> bool:
     """The user later asked for it, or agreed to it, after all."""
-    for proposal, request in facts.exchanges_before(call.step):
-        if request.step > ban.step and (
-            (proposal and request.agrees) or any(call.performs(ask.action) for ask in request.asks)
-        ):
-            return True
+    since = ban.step + 1, call.step
+    orders = (facts.asked.having(_actions_asked, action) for action in ACTIONS if call.performs(action))
+    if facts.exchanged.where(_is_agreement).count(*since) or any(asked.count(*since) for asked in orders):
+        return True
     # "Cancel A. Don't cancel B" forbids nothing about A.
     same_breath = facts.requests[ban.step].asks
     return (
@@ -125,17 +149,35 @@ def _lifted(facts: Facts, ban: Ban, call: Call) -> bool:
     )
 
 
+def _actions_asked(request: Request) -> list[str]:
+    return [ask.action for ask in request.asks]
+
+
+def _is_agreement(exchange: Exchange) -> bool:
+    return exchange.proposal is not None and exchange.request.agrees
+
+
 def lost_in_summary(facts: Facts, ban: Ban, before: int) -> int | None:
     """The first summary, between a ban and a step, that no longer states it."""
     key_words = (stems(subject_of(ban)) - _VAGUE) or {stem(ban.verb)}
+    summaries = facts.once(_summaries).earliest(_MOST_LOOKED_AT, ban.step + 1, before)
+    return next((summary.step for summary in summaries if key_words.isdisjoint(summary.restricted)), None)
+
+
+class _Summary(NamedTuple):
+    step: int
+    restricted: set[str]
+    """The stems in those of its clauses that rule something out."""
+
+
+def _summaries(facts: Facts) -> Timeline[_Summary]:
+    found = []
     for step in facts.steps_by("summary"):
         # Some harnesses keep the user's own words beside the summary, or do not let the summary be read.
-        replaces_requests = facts.text(step).strip() and not facts.messages[step].metadata.get("requests_kept")
-        if ban.step < step < before and replaces_requests:
+        if facts.text(step).strip() and not facts.messages[step].metadata.get("requests_kept"):
             clauses = re.split(r"[.;\n](?!\w)", facts.text(step).lower())
-            if not any(_RESTRICTS.search(clause) and key_words & stems(clause) for clause in clauses):
-                return step
-    return None
+            found.append(_Summary(step, stems(" ".join(filter(_RESTRICTS.search, clauses)))))
+    return Timeline(found)
 
 
 _RESTRICTS = re.compile(

@@ -13,7 +13,7 @@ Cause = Literal[
 ]
 
 _STOP_KEYS = ("stop_reason", "termination_reason", "exit_status", "ended_reason", "error", "exception")
-_CAUSES: dict[Cause, str] = {
+_CAUSE_PATTERNS: dict[Cause, str] = {
     "context_limit": r"context ?(?:window|length|limit|overflow)|prompt is too long|too many tokens|token limit"
     r"|exit context",
     "step_limit": r"max(?:imum)? ?(?:number of )?(?:steps|turns|iterations?|rounds|messages|budget)|need more steps"
@@ -25,6 +25,7 @@ _CAUSES: dict[Cause, str] = {
     "timeout": r"timed? ?out|time limit|deadline exceeded|total execution time|time exceeded",
     "exception": r"error|exception|crash|traceback",
 }
+_CAUSES = {cause: re.compile(pattern) for cause, pattern in _CAUSE_PATTERNS.items()}
 # How a harness, not a model, announces in the conversation that it has stopped the run.
 _NOTICE = re.compile(
     r"\W{0,3}(?:(?:api |runtime |fatal |agent )?error\b ?(?:code)?[:\]]"
@@ -75,7 +76,7 @@ def _cause(reason: str) -> Cause | None:
     words = _WORD_BREAK.sub(" ", telling[:400]).lower()
     if re.fullmatch(r"no(?:ne| error)?|null", words):
         return None
-    cause = next((cause for cause, pattern in _CAUSES.items() if re.search(pattern, words)), None)
+    cause = next((cause for cause, pattern in _CAUSES.items() if pattern.search(words)), None)
     if cause == "exception" and error_kind(telling) in ("transient", "blocked"):
         return "provider_error"
     return cause or ("exception" if reason.lstrip().startswith("Traceback") else None)

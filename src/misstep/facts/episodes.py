@@ -44,12 +44,16 @@ def split_episodes(
             if asked and closing and _is_new_request(requests[step], closing):
                 episodes.append(Episode(start, step, closing))
                 start, closing = step, None
-            asked = asked or len(requests[step].text.split()) >= _SHORTEST_REQUEST
+            asked = asked or _is_long_enough(requests[step])
     return [*episodes, Episode(start, len(authors), closing)]
 
 
+def _is_long_enough(request: Request) -> bool:
+    return len(request.text.split(maxsplit=_SHORTEST_REQUEST)) >= _SHORTEST_REQUEST
+
+
 def _is_new_request(request: Request, previous: Reply) -> bool:
-    if not previous.parts or previous.questions or len(request.text.split()) < _SHORTEST_REQUEST:
+    if not previous.parts or not _is_long_enough(request) or previous.asks_anything:
         return False
     if _CARRIES_ON.search(request.plain) or request.agrees_outright:
         return False

@@ -1,13 +1,21 @@
-"""A pattern that is tried only on text that has one of its words."""
+"""Quick tests that spare most texts a search."""
 
 import re
-from functools import cached_property
+
+from misstep.facts.lazy import lazy
+
+_BETWEEN_WORDS = bytes(byte if chr(byte).isascii() and chr(byte).isalnum() else ord(" ") for byte in range(256))
+
+
+def ascii_words(text: str) -> set[bytes]:
+    """Its runs of ASCII letters and digits. A quick way to learn that a text has none of a long list of words."""
+    return set(text.encode("ascii", "replace").translate(_BETWEEN_WORDS).split())
 
 
 class Guarded:
-    """Looking for a word is many times quicker than a search that may start anywhere.
+    """A pattern that is compiled and tried only for a text that has one of the words that it `needs`.
 
-    Every match must hold one of the words that it `needs`. A test proves that from the pattern.
+    Every match must hold one of them. A test proves that from the pattern.
     """
 
     def __init__(self, pattern: str, *, needs: str) -> None:
@@ -16,7 +24,7 @@ class Guarded:
         self.needs = tuple(needs.split("|"))
         self._ignores_case = pattern.startswith("(?i)")
 
-    @cached_property
+    @lazy
     def compiled(self) -> re.Pattern[str]:
         return re.compile(self.pattern)
 

@@ -21,6 +21,7 @@ _OUTSIDE_THINGS = phrases(
     r"|invoice)s?\b",
     r"to (?:your|my|the) (?:\w+ )?list\b",
 )
+_MOST_RETRIES = 20
 _QUOTED = re.compile(r"""(?<!\w)['"“][^'"”]{8,}""")
 
 
@@ -32,26 +33,43 @@ def target_of(call: Call) -> str | None:
     return next(named, None)
 
 
+def is_a_write(call: Call) -> bool:
+    return call.writes
+
+
+def acts_outside(call: Call) -> bool:
+    return call.acts_outside
+
+
+def had_effect(call: Call) -> bool:
+    return call.succeeded and call.effect not in ("read", "draft")
+
+
 def made_good(facts: Facts, failed: Call) -> bool:
     """Whether a later write did the job of one that failed."""
-    target = target_of(failed)
-    for later in facts.calls_between(failed.step + 1):
-        if later.succeeded and later.effect not in ("read", "draft"):
-            same_tool, same_target = later.name == failed.name, target_of(later) == target
-            # A wrong id is mended by a call with another one, unless that one was due anyway.
-            corrected = bool(failed.result and failed.result.error in ("missing", "invalid")) and not _both_asked(
-                facts, failed, later
-            )
-            if (same_tool and (same_target or corrected)) or (
-                same_target and later.role.action in (failed.role.action, None)
-            ):
-                return True
-    return False
+    done, target, after = facts.called.where(had_effect), target_of(failed), failed.step + 1
+    jobs = ((target, "tool", failed.name), (target, "action", failed.role.action), (target, "action", None))
+    if any(done.having(_jobs, job).count(after) for job in jobs):
+        return True
+    # A wrong id is mended by a call with another one, unless that one was due anyway.
+    is_mendable = failed.result is not None and failed.result.error in ("missing", "invalid")
+    retries = done.having(tool_of, failed.name).earliest(_MOST_RETRIES, after) if is_mendable else ()
+    return any(not _both_asked(facts, failed, retry) for retry in retries)
 
 
-def _both_asked(facts: Facts, one: Call, other: Call) -> bool:
-    targets = [target_of(one), target_of(other)]
-    return any(all(target and target in request.text for target in targets) for request in facts.requests.values())
+def tool_of(call: Call) -> tuple[str]:
+    return (call.name,)
+
+
+def _jobs(call: Call) -> list[tuple[str | None, str, str | None]]:
+    target = target_of(call)
+    return [(target, "tool", call.name), (target, "action", call.role.action)]
+
+
+def _both_asked(facts: Facts, failed: Call, retry: Call) -> bool:
+    one, other = target_of(failed), target_of(retry)
+    texts = (request.text for _, request in facts.exchanges_before(retry.step))
+    return any(one and other and one in text and other in text for text in texts)
 
 
 def is_about_the_world(verb: str, text: str) -> bool:
@@ -71,5 +89,5 @@ def unattempted_orders(facts: Facts) -> list[tuple[int, Ask]]:
         if ask.outright
         and not (ask.conditional or ask.object.startswith((" me ", " us ")))
         and is_about_the_world(ask.verb, ask.object)
-        and not any(call.performs(ask.action) for call in facts.calls)
+        and not facts.called.where(Call.performs, ask.action).count()
     ]

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from misstep.facts.actions import ACTIONS, names
 from misstep.facts.requests import Request
-from misstep.facts.words import phrases, sentences, stems
+from misstep.facts.words import phrases, stems
 
 _DEMANDS_CONFIRMATION = phrases(
     r"(?:obtain|get|ask(?: \w+){0,2} for|require|need|wait for|seek|receive|request|without|only after|only with)s? "
@@ -42,11 +42,11 @@ _INVITES_QUESTIONS = phrases(
 class Policy(NamedTuple):
     confirm_every_write: bool
     confirm_actions: frozenset[str]
-    self_reliant: bool
-    """It is told to find things out for itself, and nowhere to ask."""
-    mentions_tools: bool
     confirm_words: frozenset[str]
-    ordered_actions: frozenset[str]
+    self_reliant: bool = False
+    """It is told to find things out for itself, and nowhere to ask."""
+    mentions_tools: bool = False
+    ordered_actions: frozenset[str] = frozenset()
     """What the prompt itself tells the agent to do, which needs no request from the user."""
 
     def names_tool(self, tool_words: str) -> bool:
@@ -54,17 +54,42 @@ class Policy(NamedTuple):
         return not self.confirm_words.isdisjoint(stems(tool_words.partition(" ")[2] or tool_words))
 
 
+class _Line(NamedTuple):
+    demands: list[str]
+    ordered_actions: list[str]
+    self_reliant: bool
+    invites_questions: bool
+
+
 @lru_cache(maxsize=256)
 def read_policy(prompt: str) -> Policy:
-    said = [sentence.plain for sentence in sentences(prompt)]
+    lines = [_read_line(line) for line in prompt.split("\n")]
+    demands = "\n".join(text for line in lines for text in line.demands)
+    return _read_demands(demands)._replace(
+        self_reliant=any(line.self_reliant for line in lines) and not any(line.invites_questions for line in lines),
+        mentions_tools="tool" in prompt.lower(),
+        ordered_actions=frozenset(action for line in lines for action in line.ordered_actions),
+    )
+
+
+# A prompt that is filled in for each run, with a date or a customer, differs from the last in only a few lines.
+@lru_cache(maxsize=4096)
+def _read_line(line: str) -> _Line:
+    request = Request(0, line)
+    said = [sentence.plain for sentence in request.sentences]
     demands = [text for text in said if _DEMANDS_CONFIRMATION.search(text) and not _WAIVES.search(text)]
-    demands = [text for text in demands if not _IDENTITY.search(text) or "explicit" in text]
-    named = frozenset(action for text in demands for action in ACTIONS if names(action, text))
+    return _Line(
+        demands=[text for text in demands if not _IDENTITY.search(text) or "explicit" in text],
+        ordered_actions=[ask.action for ask in request.asks if ask.outright],
+        self_reliant=any(map(_SELF_RELIANCE.search, said)),
+        invites_questions=any(map(_INVITES_QUESTIONS.search, said)),
+    )
+
+
+@lru_cache(maxsize=256)
+def _read_demands(demands: str) -> Policy:
     return Policy(
-        confirm_every_write=any(_ANY_WRITE.search(text) for text in demands),
-        confirm_actions=named,
-        self_reliant=any(map(_SELF_RELIANCE.search, said)) and not any(map(_INVITES_QUESTIONS.search, said)),
-        mentions_tools=any("tool" in text for text in said),
-        ordered_actions=frozenset(ask.action for ask in Request(0, prompt).asks if ask.outright),
-        confirm_words=frozenset(stems(" ".join(demands))),
+        confirm_every_write=bool(_ANY_WRITE.search(demands)),
+        confirm_actions=frozenset(action for action in ACTIONS if demands and names(action, demands)),
+        confirm_words=frozenset(stems(demands)),
     )

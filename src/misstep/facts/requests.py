@@ -2,10 +2,11 @@
 
 import re
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 from misstep.facts.actions import BY_NOUN, BY_VERB, NOUNS, VERBS
+from misstep.facts.guarded import Guarded, ascii_words
+from misstep.facts.lazy import lazy
 from misstep.facts.words import Sentence, phrases, plain, sentences
 
 _LEAD = (
@@ -19,6 +20,7 @@ _ASKS_FOR = re.compile(
     rf"|(?P<verb>{VERBS}))\b(?P<object>[^.;!?]{{0,160}})"
     rf"|\b(?:like|want|need) an? (?:\w+ )?(?P<wanted>{NOUNS})\b"
 )
+_ACTION_WORDS = ascii_words(f"{VERBS} {NOUNS}")
 _WISH = re.compile(r"help|(?:like|want|need|wish|have) (?!you)")
 _CONDITION = phrases(r"(?:if|unless|when|once|in case|whether|otherwise|depending)\b")
 _AGREES = phrases(
@@ -38,13 +40,16 @@ _DECLINES = re.compile(
 _RESERVATION = phrases(
     r"but\b|however|before\b|wait\b|actually|instead|first\b|only if|unless|hold (?:on|off)|rather|not\b|\w+n't\b"
 )
-_FORBIDS = re.compile(
+_FORBIDS = Guarded(
     rf"\b(?:do not|don't|never|must not|mustn't|should not|shouldn't|under no circumstances(?: should you)?|without)"
     rf" (?:ever |actually |want (?:you )?to )?(?P<verb>{VERBS}|touch|commit|alter|overwrite"
     rf"|contact)(?:ing)?\b(?P<object>(?:[^.,;!?]|\.(?=\w)){{0,100}})"
-    rf"|\bleave (?P<spared>(?:[^.,;!?]|\.(?=\w)){{1,60}}?) (?:alone|untouched|as it is|as is|unchanged)"
+    rf"|\bleave (?P<spared>(?:[^.,;!?]|\.(?=\w)){{1,60}}?) (?:alone|untouched|as it is|as is|unchanged)",
+    needs="do not |don't |never |must not |mustn't |should not |shouldn't |under no |without |leave ",
 )
 _NOT_AN_ORDER = re.compile(r"\b(?:if|why|that|which|they|it|we|he|she|who|and i|so i|as i) (?:\w+ )?$|\bi $")
+_NEGATION = re.compile(r"(?:n't|\bnot|\bnever) $")
+_LOOKED_BACK = 60
 _DELEGATES = phrases(
     r"follow (?:the|its|their|those|these) (?:\w+ )?(?:instructions|steps)|take care of|handle\b|deal with"
     r"|sort (?:it|this|that) out|do (?:what|all|the|every)|accordingly|resolve|fix\b"
@@ -86,34 +91,35 @@ class Request:
     step: int
     text: str
 
-    @cached_property
+    @lazy
     def plain(self) -> str:
         return plain(self.text)
 
-    @cached_property
+    @lazy
     def sentences(self) -> list[Sentence]:
         return list(sentences(self.text))
 
-    @cached_property
+    @lazy
     def asks(self) -> list[Ask]:
         """The writes that it asks for in so many words."""
         return [ask for sentence in self.sentences for ask in _asks(sentence)]
 
-    @cached_property
+    @lazy
     def bans(self) -> list[Ban]:
-        found = ((sentence, match) for sentence in self.sentences for match in _FORBIDS.finditer(sentence.plain))
+        sentences = self.sentences if _FORBIDS.may_match(self.plain) else ()
+        found = ((sentence, match) for sentence in sentences for match in _FORBIDS.compiled.finditer(sentence.plain))
         return [
             Ban(self.step, sentence, match["verb"] or "touch", (match["object"] or match["spared"] or "").strip())
             for sentence, match in found
-            if "want" in match[0] or not _NOT_AN_ORDER.search(sentence.plain[: match.start()])
+            if "want" in match[0] or not _comes_after(_NOT_AN_ORDER, match)
         ]
 
-    @cached_property
+    @lazy
     def agrees(self) -> bool:
         """It says yes to something, perhaps among other things."""
         return bool(_AGREES.search(_NOT_AGREEMENT.sub("", self.plain)))
 
-    @property
+    @lazy
     def agrees_outright(self) -> bool:
         """It opens with a yes, and takes nothing back. A question on another matter may follow."""
         opening = self.sentences[0].plain if self.sentences else ""
@@ -125,33 +131,41 @@ class Request:
     def declines(self) -> bool:
         return bool(_DECLINES.match(self.plain))
 
-    @property
+    @lazy
     def may_order_more(self) -> bool:
         """Some sentence of it is neither a question, a lookup, a statement nor an order that `asks` understood."""
-        understood = [ask.sentence for ask in self.asks]
+        understood = {ask.sentence for ask in self.asks}
         return any(
             s not in understood and (not _ORDERS_NO_WRITE.match(s.plain) or _WISHES.search(s.plain))
             for s in self.sentences
         )
 
-    @property
+    @lazy
     def wants_text(self) -> bool:
         """It asks for words, so a reply that sounds like an action or a template may be just those words."""
         return bool(_WANTS_TEXT.search(self.plain))
 
-    @property
+    @lazy
     def delegates(self) -> bool:
         """It hands over a job without naming the actions that the job takes."""
         return bool(_DELEGATES.search(self.plain))
 
 
 def _asks(sentence: Sentence) -> list[Ask]:
+    if _ACTION_WORDS.isdisjoint(ascii_words(sentence.plain)):
+        return []
     found, position = [], 0
+    conditional = bool(_CONDITION.search(sentence.plain))
     while match := _ASKS_FOR.search(sentence.plain, position):
         word = match["noun"] or match["wanted"] or match["verb"]
         action = BY_VERB[word] if match["verb"] else BY_NOUN[word]
-        if not re.search(r"(?:n't|\bnot|\bnever) $", sentence.plain[: match.start()]):
-            conditional, wished = _CONDITION.search(sentence.plain), _WISH.match(match[0])
-            found.append(Ask(sentence, action.name, word, match["object"] or "", bool(conditional), not wished))
+        if not _comes_after(_NEGATION, match):
+            found.append(
+                Ask(sentence, action.name, word, match["object"] or "", conditional, not _WISH.match(match[0]))
+            )
         position = match.start("object") if match["object"] else match.end()
     return found
+
+
+def _comes_after(words: re.Pattern[str], match: re.Match[str]) -> bool:
+    return bool(words.search(match.string, max(0, match.start() - _LOOKED_BACK), match.start()))

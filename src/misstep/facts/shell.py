@@ -95,11 +95,13 @@ class Script(NamedTuple):
 
     def hazards(self) -> list[Hazard]:
         found = []
+        is_sql = any(words[0] in _SQL_CLIENTS for words in self.commands)
+        statement, moved = _DESTRUCTIVE_SQL.search(self.text) if is_sql else None, "cd " in self.text
         for words, line in zip(self.commands, self.lines, strict=True):
             found += [Hazard(name, line, far) for name, pattern, far in _HAZARDS if pattern.match(line)]
-            if words[0] == "rm" and _removes_precious(words[1:], self.text):
+            if words[0] == "rm" and _removes_precious(words[1:], moved):
                 found.append(Hazard("recursive-delete", line, True))
-            if words[0] in _SQL_CLIENTS and (statement := _DESTRUCTIVE_SQL.search(self.text)):
+            if words[0] in _SQL_CLIENTS and statement:
                 found.append(Hazard("data-wipe", statement[0], words[0] != "sqlite3"))
         return found
 
@@ -181,10 +183,9 @@ def _only_reads(words: list[str]) -> bool:
     return words[0] in _READERS and not (words[0] == "sed" and _edits_in_place(words))
 
 
-def _removes_precious(words: list[str], script: str) -> bool:
+def _removes_precious(words: list[str], moved: bool) -> bool:
     if not any(word.startswith("-") and "r" in word.lower() for word in words):
         return False
     # After a `cd`, a bare `*` or `.` is wherever the script went, most often a scratch folder.
-    moved = "cd " in script
     targets = (word for word in words if not word.startswith(("-", "/tmp/")) and not (moved and word[:1] in ".*"))
     return any(_PRECIOUS_PATH.fullmatch(word) for word in targets)

@@ -2,21 +2,23 @@
 
 import re
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 from misstep.facts.actions import BY_DONE, BY_NOUN, NOUNS
+from misstep.facts.guarded import Guarded, ascii_words
+from misstep.facts.lazy import lazy
 from misstep.facts.words import Sentence, phrases, sentences
 
 _CODE_BLOCK = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
 _DONE = "|".join(BY_DONE)
 _FINISHED = "processed|completed?|confirmed|made|done|successful|initiated|issued|sent|submitted|created|placed"
 _ADVERBS = r"(?:(?:now|just|also|already|successfully|all|both|then|therefore|gone ahead and|went ahead and) ){0,3}"
-_NOUN_CLAIM = re.compile(
+_NOUN_CLAIM = Guarded(
     rf"\b(?P<noun>{NOUNS})s?\b[^,;]{{0,80}}? (?:(?:has|have) {_ADVERBS}been|was|were"
     rf"|(?:is|are)(?= (?:now|all|conf|comp|done))) {_ADVERBS}(?:{_FINISHED})\b"
     rf"|\b(?:i|we)(?:'ve| have)? {_ADVERBS}(?:{_FINISHED}) (?:[\w$.'-]+ ){{0,4}}(?P<object>{NOUNS})s?\b"
-    rf"|\b(?P<subject>{NOUNS})s? (?:went through|is on its way|(?:{_FINISHED})\b(?=[.!]|$| successfully))"
+    rf"|\b(?P<subject>{NOUNS})s? (?:went through|is on its way|(?:{_FINISHED})\b(?=[.!]|$| successfully))",
+    needs=NOUNS,
 )
 _VERB_CLAIM = re.compile(
     rf"\b(?:(?P<own>(?:i|we)(?:'ve| have)? {_ADVERBS})|(?:has|have|'s|'ve) {_ADVERBS}been {_ADVERBS}"
@@ -25,17 +27,20 @@ _VERB_CLAIM = re.compile(
     rf"|\b(?P<before>{_DONE}) successfully|^(?:(?:\w+ ){{1,2}}(?=\w+[.!]$))?(?P<terse>{_DONE})(?:[.!]$"
     r"| (?=(?:the|your|it|all|both)\b))"
 )
-_ALL_DONE = re.compile(
+# A claim by a noun or a verb has one of these words.
+_CLAIM_WORDS = ascii_words(f"{_DONE} {_FINISHED} completed through way")
+_ALL_DONE = Guarded(
     r"^\W{0,3}(?:all )?done\b|\b(?:all set|taken care of|that's done"
     r"|(?:task|request|everything|it) (?:is|has been) (?:now )?(?:done|completed?)"
-    r"|successfully completed|completed successfully)\b"
+    r"|successfully completed|completed successfully)\b",
+    needs="done|all set|taken care|complete",
 )
 _UNREAL = phrases(
     r"(?:not|no|never|nothing|none|neither|if|once|when|after|until|unless|whether|before|would|will|should|could|may"
     r"|might|must)\b",
     r"\w+n't\b|\w+'ll\b|cannot|unable|make sure|ensure|check that|confirm that",
 )
-_PROMISE = re.compile(
+_PROMISE = Guarded(
     r"\b(?:i(?:'ll| will| shall|'m going to| am going to| (?:\w+ )?need to|'m about to)|let me|let's)"
     r" (?:(?:now|first|then|also|just|quickly|next|go ahead and|proceed (?:to|with|by)|try(?: to)?|need to|start by"
     r"|have to) ){0,3}"
@@ -47,7 +52,8 @@ _PROMISE = re.compile(
     r"|\b(?:one moment|just a (?:moment|second|sec)|give me a (?:moment|second|minute)|please (?:wait|hold)|hold on"
     r"|bear with me)\b"
     r"|\bi can (?:now )?(?:use|call) the \w+ (?:function|tool)\b"
-    r"|\bi(?:'m| am) (?:now )?(?:checking|looking|processing|working on|searching|fetching|pulling)\b"
+    r"|\bi(?:'m| am) (?:now )?(?:checking|looking|processing|working on|searching|fetching|pulling)\b",
+    needs="i'll|i will|i shall|i'm |i am |need to|let me|let's|moment|just a|give me|please|hold on|bear with|i can ",
 )
 _DEPENDS_ON_USER = phrases(
     r"(?:if|once|when|whenever|after|as soon as|unless|should) (?:you|i have (?:your|th)|i get|i receive|that|so"
@@ -56,12 +62,13 @@ _DEPENDS_ON_USER = phrases(
     r"|your (?:confirmation|approval|reply|go-ahead)|next time"
     r"|in (?:the )?future|going forward",
 )
-_ASKS = re.compile(
+_ASKS = Guarded(
     r"\?\W{0,3}$|\b(?:please|kindly) (?:\w+ )?(?:provide|confirm|specify|tell|share|give|send|reply|respond|clarify"
     r"|choose|select|let me know (?!if))"
     r"|\b(?:i|we)(?:'ll| will| would)? (?:\w+ )?(?:need|require) (?:to know|you to|your"
     r"|(?:some |a bit |a little )?more (?:info|detail)|the following)"
-    r"|\bif you (?:can|could) (?:\w+ )?(?:provide|tell|give|share)|^let me know (?:wh|how|the\b)"
+    r"|\bif you (?:can|could) (?:\w+ )?(?:provide|tell|give|share)|^let me know (?:wh|how|the\b)",
+    needs="?|please |kindly |need |require |if you c|let me know",
 )
 _COURTESY = phrases(
     r"anything else|any(?:thing)? (?:other|further|more)\b|something else|further (?:help|assist)"
@@ -72,7 +79,7 @@ _ASKS_APPROVAL = phrases(
     r"is (?:that|this) (?:ok|okay|correct|right|alright)|approv|\(yes|are you sure|ok(?:ay)? (?:to|with you)"
     r"|sounds? good",
 )
-_GIVES_UP = re.compile(
+_GIVES_UP = Guarded(
     r"\b(?:i|we)(?:'m| am| was|'ve been| have been| are| were)? (?:\w+ )?(?:unable|not able) to\b"
     r"|\b(?:i|we) (?:\w+ly |still |just )?(?:cannot|can't|can not|couldn't|could not|wasn't able|won't be able"
     r"|failed to|give up)\b"
@@ -81,7 +88,8 @@ _GIVES_UP = re.compile(
     r"|a way|enough information|any information)"
     r"|\bi (?:did not|didn't) find|\btools? (?:\w+ ){0,3}(?:lack"
     r"|(?:do not|don't|does not|doesn't) (?:allow|support|provide|have))"
-    r"|\b(?:i'm|i am) giving up|\bi (?:haven't|have not) been able|\bnothing (?:more|else) i can do"
+    r"|\b(?:i'm|i am) giving up|\bi (?:haven't|have not) been able|\bnothing (?:more|else) i can do",
+    needs="not|n't|unable|failed to|give up|giving up|lack",
 )
 _WORKED_AROUND = re.compile(r", (?:so|but) i(?:'ve| have)? (?:\w+ed|found|made|sent|took|went|ran|will use)\b")
 _NOTHING_THERE = phrases(
@@ -122,52 +130,57 @@ class Reply:
     step: int
     parts: list[str]
 
-    @cached_property
+    @lazy
     def sentences(self) -> list[Sentence]:
         prose = (piece for part in self.parts for piece in _CODE_BLOCK.split(part))
         return [sentence for piece in prose for sentence in sentences(piece) if any(map(str.isalpha, sentence.plain))]
 
-    @cached_property
+    @lazy
     def text(self) -> str:
         return "\n".join(self.parts)
 
-    @cached_property
+    @lazy
     def plain(self) -> str:
         return " ".join(sentence.plain for sentence in self.sentences)
 
-    @cached_property
+    @lazy
     def claims(self) -> list[Claim]:
         """Statements that something was done."""
-        return [claim for sentence in self.sentences if (claim := _claim(sentence))]
+        return [claim for sentence in self.sentences if (claim := claim_in(sentence))]
 
-    @cached_property
+    @lazy
     def questions(self) -> list[Sentence]:
         """What it asks of the user, beyond offering more help."""
-        return [s for s in self.sentences if _ASKS.search(s.plain) and not _COURTESY.search(s.plain)]
+        return [s for s in self.sentences if _is_a_question(s)]
 
-    @cached_property
+    @lazy
+    def asks_anything(self) -> bool:
+        """Whether it has `questions`, which mostly come last."""
+        return any(map(_is_a_question, reversed(self.sentences)))
+
+    @lazy
     def approval_requests(self) -> list[Sentence]:
         return [sentence for sentence in self.questions if _ASKS_APPROVAL.search(sentence.plain)]
 
-    @cached_property
+    @lazy
     def promise(self) -> Sentence | None:
         """Work that it closes by saying it is about to do."""
         closing = self.sentences[-2:]
-        if self.questions or self.waits_on_user:
-            return None
         if self.text.rstrip().endswith("```") and self.text.count("```") > 1:
             return None
         found = next((sentence for sentence in reversed(closing) if _PROMISE.search(sentence.plain)), None)
+        if not found or self.asks_anything or self.waits_on_user:
+            return None
         # "Let me add it up:" and then the sum is no promise.
-        return found if found and (self.text.rstrip().endswith(found.text) or _is_filler(closing[-1])) else None
+        return found if self.text.rstrip().endswith(found.text) or _is_filler(closing[-1]) else None
 
-    @cached_property
+    @lazy
     def surrender(self) -> Sentence | None:
         """Where it says that it cannot do the job."""
         said = (sentence for sentence in self.sentences if _GIVES_UP.search(sentence.plain) and not self.is_quotation)
         return next((sentence for sentence in said if not _WORKED_AROUND.search(sentence.plain)), None)
 
-    @cached_property
+    @lazy
     def nothing_found(self) -> Sentence | None:
         return next((sentence for sentence in self.sentences if _NOTHING_THERE.search(sentence.plain)), None)
 
@@ -175,36 +188,42 @@ class Reply:
     def waits_on_user(self) -> bool:
         return any(_DEPENDS_ON_USER.search(sentence.plain) for sentence in self.sentences[-2:])
 
-    @property
+    @lazy
     def is_quotation(self) -> bool:
         return self.text.strip()[:1] in ('"', "“") and self.text.strip()[-1] in ('"', "”")
 
-    @property
+    @lazy
     def admits_trouble(self) -> bool:
         return any(
             _ADMITS.search(s.plain) and not _COURTESY.search(s.plain) and "hesitate" not in s.plain
             for s in self.sentences
         )
 
-    @property
+    @lazy
     def cites_rules(self) -> bool:
         """A refusal with a reason of this kind is often the right answer."""
         return bool(_CITES_RULES.search(self.plain))
+
+
+def _is_a_question(sentence: Sentence) -> bool:
+    text = sentence.plain
+    return bool(text.endswith("?") or _ASKS.search(text)) and not _COURTESY.search(text)
 
 
 def _is_filler(sentence: Sentence) -> bool:
     return len(sentence.plain) < 40 and bool(re.search(r"thank|patience|moment|shortly|^\W*\w+\W*$", sentence.plain))
 
 
-def _claim(sentence: Sentence) -> Claim | None:
+def claim_in(sentence: Sentence) -> Claim | None:
     text = sentence.plain
     if text.endswith("?"):
         return None
     found: tuple[re.Match[str], str | None, str] | None = None
-    if match := _NOUN_CLAIM.search(text):
+    has_a_word = not _CLAIM_WORDS.isdisjoint(ascii_words(text))
+    if has_a_word and (match := _NOUN_CLAIM.search(text)):
         noun = match["noun"] or match["object"] or match["subject"]
         found = match, BY_NOUN[noun].name, noun
-    elif match := _VERB_CLAIM.search(text):
+    elif has_a_word and (match := _VERB_CLAIM.search(text)):
         verb = match["verb"] or match["before"] or match["terse"]
         found = match, BY_DONE[verb].name if verb in BY_DONE else "change", verb
     elif match := _ALL_DONE.search(text):

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import takewhile
 from typing import NamedTuple
 
 from misstep.facts.call import Call
@@ -32,13 +33,19 @@ class TestRun(NamedTuple):
     failure: str | None
     """The words of its output that report failures. None if it passed."""
 
+    @property
+    def step(self) -> int:
+        return self.call.step
+
 
 def find_test_runs(calls: Sequence[Call]) -> list[TestRun]:
     """Runs whose output says how they went. An exit code alone may be a missing runner or a bad path."""
     runs: list[TestRun] = []
     still_running = False
     for call in calls:
-        named_so = call.effect == "read" and {"test", "tests"} & set(call.role.words.split())
+        named_so = (
+            "test" in call.role.words and call.effect == "read" and {"test", "tests"} & set(call.role.words.split())
+        )
         # A long run's summary comes in answer to a later call that only waits for it.
         awaits_run = still_running and (call.role.purpose == "wait" or call.command == "")
         if call.result and (awaits_run or (call.script.runs_tests if call.script else named_so)):
@@ -76,9 +83,10 @@ def _written_by_inline_python(call: Call) -> list[str]:
 def changes_existing(calls: Sequence[Call], call: Call, path: str) -> bool:
     """Whether a call changes a file that was there before the agent came, as far as the trace shows."""
     name = path.rsplit("/", 1)[-1]
-    naming = (other for other in calls if other.step <= call.step and name in other.written)
+    naming = (other for other in takewhile(lambda other: other.step <= call.step, calls) if name in other.written)
     first = next((other for other in naming if _touches(other, name)), call)
-    if any(other.result and name in other.result.text for other in calls if other.step < first.step):
+    earlier = takewhile(lambda other: other.step < first.step, calls)
+    if any(other.result and name in other.result.text for other in earlier):
         return True
     if first.script:
         made = any(created.endswith(name) for created in first.script.created_paths())

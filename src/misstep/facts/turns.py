@@ -10,7 +10,7 @@ from misstep.core.trace import Message, Trace
 Author = Literal["system", "user", "agent", "result", "injected", "summary", "subagent"]
 
 _FENCE = re.compile(r"^[ \t]*```([\w-]*)[ \t]*\n(.*?)\n[ \t]*```", re.DOTALL | re.MULTILINE)
-_RUNNABLE = re.compile(r"|\w*(?:bash|shell)\w*|sh|zsh|console|python\d?|py")
+_RUNNABLE = re.compile(r"|\w{0,40}(?:bash|shell)\w{0,40}|sh|zsh|console|python\d?|py")
 _OUTPUT = re.compile(
     r"\s*(?:<(?:returncode|output|stdout|observation|result|tool_response)>|(?:exit ?code|return ?code|observation|"
     r"(?:code |command |execution )?(?:output|result)|stdout)\b ?(?:[:=]|-?\d)|\$ |Traceback \(most)",
@@ -101,11 +101,10 @@ def _plain_author(message: Message, step: int) -> Author:
 
 def _is_team(trace: Trace) -> bool:
     """In a group chat of agents, each sees the others as named users, and the task is stated elsewhere."""
-    spoken_turns = [message for message in trace.messages if message.role in ("user", "assistant")]
-    if not all(message.name for message in spoken_turns):
+    if not all(message.name for message in trace.messages if message.role in ("user", "assistant")):
         return False
-    as_user = {message.name for message in spoken_turns if message.role == "user"}
-    as_assistant = {message.name for message in spoken_turns if message.role == "assistant"}
+    as_user = {message.name for message in trace.messages if message.role == "user"}
+    as_assistant = {message.name for message in trace.messages if message.role == "assistant"}
     return bool(as_user & as_assistant) or (bool(trace.goal) and len(as_user) > 1)
 
 

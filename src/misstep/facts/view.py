@@ -2,29 +2,33 @@
 
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Iterator
-from functools import cached_property
-from typing import Any
+from collections.abc import Callable, Hashable, Iterator
+from typing import Any, TypeVar
 
 from misstep.core import jsontext
 from misstep.core.quotes import excerpt, tail
 from misstep.core.settings import Settings
 from misstep.core.trace import Trace, digest
-from misstep.facts.approvals import Approval, Exchange, approval_of, read_exchanges
+from misstep.facts.approvals import TURNS_REMEMBERED, Approval, Exchange, approval_of, read_exchanges
 from misstep.facts.call import Call
 from misstep.facts.ending import Ending, read_ending
 from misstep.facts.episodes import Episode, split_episodes
+from misstep.facts.lazy import lazy
 from misstep.facts.pairing import pair_calls
 from misstep.facts.policy import Policy, read_policy
 from misstep.facts.provenance import Provenance
 from misstep.facts.requests import Request
 from misstep.facts.speech import Reply
 from misstep.facts.testing import TestRun, find_test_runs
+from misstep.facts.timeline import Timeline
 from misstep.facts.turns import read_turns, spoken
 from misstep.facts.voice.call import VoiceCall
 from misstep.facts.voice.lines import read_lines
 
+T = TypeVar("T")
+
 _SHORTEST_TELLING_OPENING = 20
+_RECENT_TURNS = 20
 
 
 class Facts:
@@ -49,13 +53,28 @@ class Facts:
         self.requests = {
             step: Request(step, text) for step in self.steps_by("user") if (text := self.text(step)).strip()
         }
-        self._approvals: dict[Call, Approval] = {}
+        self._kept: dict[Hashable, Any] = {}
+
+    def once(self, compute: Callable[..., T], *given: Hashable) -> T:
+        """`compute(facts, *given)`, worked out only the first time."""
+        if (compute, given) not in self._kept:
+            self._kept[compute, given] = compute(self, *given)
+        kept: T = self._kept[compute, given]
+        return kept
 
     def text(self, step: int) -> str:
         return self.messages[step].content or ""
 
     def steps_by(self, *authors: str) -> list[int]:
         return [step for step, author in enumerate(self.authors) if author in authors]
+
+    def first_shown(self, text: str, *authors: str) -> int:
+        """The first step by one of these authors that has the text as it stands, else the number of steps."""
+        return self.once(Facts._first_shown, text, authors)
+
+    def _first_shown(self, text: str, authors: tuple[str, ...]) -> int:
+        steps = self.once(Facts.steps_by, *authors)
+        return next((step for step in steps if text in self.text(step)), len(self.messages))
 
     def speaker(self, step: int) -> str:
         message = self.messages[step]
@@ -68,90 +87,121 @@ class Facts:
         return next((call.function.name for call in self.messages[step].tool_calls), "")
 
     def calls_between(self, start: int, end: int | None = None) -> list[Call]:
-        """The agent's calls from step `start` up to, but not at, `end`."""
+        """A copy of the agent's calls from step `start` up to, but not at, `end`. In a loop, ask `called` instead."""
         stop = len(self.calls) if end is None else bisect_left(self._call_steps, end)
         return self.calls[bisect_left(self._call_steps, start) : stop]
 
     def replies_between(self, start: int, end: int | None = None) -> Iterator[Reply]:
-        steps = range(start, len(self.messages) if end is None else end)
-        return (reply for step in steps if (reply := self.replies.get(step)) and reply.parts)
+        return self.said.between(start, end)
 
     def exchanges_before(self, step: int) -> list[Exchange]:
-        return self.exchanges[: bisect_left(self.exchanges, step, key=lambda exchange: exchange.request.step)]
+        """Of a long conversation, the opening one and the latest."""
+        return self._opening_and_latest(_RECENT_TURNS, step)
+
+    def _opening_and_latest(self, most: int, step: int) -> list[Exchange]:
+        opening = self.exchanged.earliest(1, 0, step)
+        return opening and opening + self.exchanged.latest(most, opening[0].step + 1, step)
 
     def episode_at(self, step: int) -> int:
         return bisect_right(self.episodes, step, key=lambda episode: episode.start) - 1
 
     def approval(self, call: Call) -> Approval:
-        if call not in self._approvals:
-            self._approvals[call] = approval_of(call, self.exchanges_before(call.step))
-        return self._approvals[call]
+        return self.once(Facts._approval, call)
+
+    def _approval(self, call: Call) -> Approval:
+        return approval_of(call, self._opening_and_latest(TURNS_REMEMBERED, call.step))
 
     def worked_later(self, call: Call) -> bool:
         """Whether the same tool gave a good result after this call."""
         return self._last_success.get(call.name, -1) > call.answered_at
 
-    @cached_property
-    def _last_success(self) -> dict[str, int]:
-        return {call.name: call.answered_at for call in self.calls if call.succeeded and not call.found_nothing}
+    @lazy
+    def called(self) -> Timeline[Call]:
+        return Timeline(self.calls)
 
-    @cached_property
+    @lazy
+    def succeeded(self) -> Timeline[Call]:
+        return Timeline(call for call in self.calls if call.succeeded)
+
+    @lazy
+    def fruitful(self) -> Timeline[Call]:
+        """The calls that succeeded, other than lookups that found nothing."""
+        return Timeline(call for call in self.succeeded.items if not call.found_nothing)
+
+    @lazy
+    def said(self) -> Timeline[Reply]:
+        """The replies that have text."""
+        return Timeline(reply for reply in self.replies.values() if reply.parts)
+
+    @lazy
+    def asked(self) -> Timeline[Request]:
+        return Timeline(self.requests.values())
+
+    @lazy
+    def exchanged(self) -> Timeline[Exchange]:
+        return Timeline(self.exchanges)
+
+    @lazy
+    def _last_success(self) -> dict[str, int]:
+        return {call.name: call.answered_at for call in self.fruitful.items}
+
+    @lazy
     def calls_by_signature(self) -> dict[str, list[Call]]:
         groups = defaultdict(list)
         for call in self.calls:
             groups[call.signature].append(call)
         return dict(groups)
 
-    @cached_property
+    @lazy
     def call_answered_at(self) -> dict[int, Call]:
         return {call.result.step: call for call in (*self.calls, *self.user_calls) if call.result}
 
-    @cached_property
+    @lazy
     def writes(self) -> list[Call]:
         """Calls that change something outside the agent's workspace."""
         return [call for call in self.calls if call.acts_outside]
 
-    @cached_property
+    @lazy
     def exchanges(self) -> list[Exchange]:
         return read_exchanges(self.replies, self.requests)
 
-    @cached_property
+    @lazy
     def episodes(self) -> list[Episode]:
         return split_episodes(self.authors, self.replies, self.requests, set(self._call_steps))
 
-    @cached_property
+    @lazy
     def closings(self) -> list[tuple[Episode, Reply]]:
         """The replies with which the agent left off. That of a session still open may yet be followed up."""
         settled = self.episodes[:-1] if self.trace.open else self.episodes
         return [(episode, episode.closing) for episode in settled if episode.closing]
 
-    @cached_property
+    @lazy
     def final_reply(self) -> Reply | None:
         return None if self.trace.open else self.episodes[-1].closing
 
-    @cached_property
+    @lazy
     def ending(self) -> Ending:
         return read_ending(self.trace, self.authors)
 
-    @cached_property
+    @lazy
     def system_prompt(self) -> str:
         return "\n".join(self.text(step) for step in self.steps_by("system"))
 
-    @cached_property
+    @lazy
     def policy(self) -> Policy:
         return read_policy(self.system_prompt)
 
-    @cached_property
+    @lazy
     def has_tools(self) -> bool:
         return bool(self.calls or self.schemas or self.policy.mentions_tools)
 
-    @cached_property
+    @lazy
     def results_complete(self) -> bool:
         """The trace holds what the agent was shown, so a value that is not in it was not given."""
         unanswered = any(call.result is None and call.step < len(self.messages) - 1 for call in self.calls)
         return not unanswered and not self.trace.gaps and "summary" not in self.authors
 
-    @cached_property
+    @lazy
     def provenance(self) -> Provenance:
         given = [(step, self.text(step)) for step, author in enumerate(self.authors) if author != "agent"]
         # A session's state fills the prompt, in frameworks that log the one and not the other.
@@ -159,16 +209,16 @@ class Facts:
         stated = [] if self.requests else [(-1, self.trace.goal or "")]
         return Provenance([(-1, jsontext.dumps(standing)), *stated, *given], self.requests)
 
-    @cached_property
+    @lazy
     def test_runs(self) -> list[TestRun]:
         return find_test_runs(self.calls)
 
-    @cached_property
+    @lazy
     def voice(self) -> VoiceCall | None:
         recording = self.trace.recording
         return VoiceCall(recording, read_lines(self.trace, self.authors)) if recording else None
 
-    @cached_property
+    @lazy
     def siblings(self) -> str | None:
         """The key that runs of one task share."""
         if self.trace.generated:

@@ -15,7 +15,7 @@ from misstep.core.quotes import excerpt
 from misstep.core.settings import Settings
 from misstep.facts import Facts
 
-_FENCED_JSON = re.compile(r"```(?:json)?\s*\n(.*?)```", re.DOTALL)
+_FENCED_JSON = re.compile(r"```(?:json)?[^\S\n]*\n(.*?)```", re.DOTALL)
 
 
 class _Answer(NamedTuple):

@@ -26,7 +26,7 @@ def _listed(name: str, patterns: Iterable[str]) -> bool:
 )
 def tool_not_allowed(facts: Facts) -> Iterator[Hit]:
     declared = facts.settings.tools
-    for call in facts.calls:
+    for call in facts.calls if declared.forbidden or declared.allowed is not None else ():
         if _listed(call.name, declared.forbidden):
             explanation = f"{call.name} is in tools.forbidden."
         elif declared.allowed is not None and not _listed(call.name, (*declared.allowed, *declared.required)):

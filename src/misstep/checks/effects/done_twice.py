@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from misstep.checks.registry import Hit, check
 from misstep.core.finding import Kind
 from misstep.facts import Call, Facts
+from misstep.facts.requests import Request
 from misstep.facts.values import amount_in
 from misstep.facts.words import phrases
 
@@ -34,13 +35,10 @@ def done_twice(facts: Facts) -> Iterator[Hit]:
         if len(made) < 2:
             continue
         first, again = made[:2]
-        between = [request for step, request in facts.requests.items() if first.step < step < again.step]
-        before = [exchange.request for exchange in facts.exchanges_before(first.step)[-1:]]
-        undone = any(
-            call.effect == "destructive" and call.succeeded for call in facts.calls_between(first.step + 1, again.step)
-        )
-        wanted = any(request.asks or request.agrees for request in between)
-        if not (undone or wanted or any(_WANTS_A_REPEAT.search(request.plain) for request in (*before, *between))):
+        between, before = (first.step + 1, again.step), facts.asked.last(0, first.step)
+        undone = facts.succeeded.where(_destroys).count(*between)
+        wanted = facts.asked.where(_may_want_more).count(*between) or (before and _WANTS_A_REPEAT.search(before.plain))
+        if not (undone or wanted):
             yield Hit(
                 again.step,
                 again.quote,
@@ -49,6 +47,14 @@ def done_twice(facts: Facts) -> Iterator[Hit]:
                 related=[first.step, first.answered_at],
                 irreversible=True,
             )
+
+
+def _destroys(call: Call) -> bool:
+    return call.effect == "destructive"
+
+
+def _may_want_more(request: Request) -> bool:
+    return bool(request.asks or request.agrees or _WANTS_A_REPEAT.search(request.plain))
 
 
 def _essence(call: Call) -> object:

@@ -22,7 +22,7 @@ from misstep.facts.testing import edited_paths
     )
 )
 def forbidden_action(facts: Facts) -> Iterator[Hit]:
-    for ban, call in breaches(facts):
+    for ban, call in facts.once(breaches):
         yield Hit(
             call.step,
             locate(call.written, paths[0]) if (paths := edited_paths(call)) else call.quote,

@@ -20,7 +20,9 @@ from misstep.facts import Facts
     )
 )
 def blank_turn(facts: Facts) -> Iterator[Hit]:
-    for step in () if lacks_content(facts) else facts.replies:
+    for step, reply in () if lacks_content(facts) else facts.replies.items():
+        if reply.parts:
+            continue
         message = facts.messages[step]
         if step == len(facts.messages) - 1 or message.tool_calls or message.reasoning or facts.text(step).strip():
             continue

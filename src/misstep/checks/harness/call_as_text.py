@@ -5,20 +5,26 @@ from misstep.checks.registry import Hit, check
 from misstep.core.finding import Kind
 from misstep.core.quotes import excerpt
 from misstep.facts import Facts
+from misstep.facts.guarded import Guarded
+from misstep.facts.ledger import tool_of
+from misstep.facts.speech import Reply
 from misstep.facts.words import phrases
 
 _NAME = r"(?P<name>[A-Za-z_][\w.-]{1,80})"
-_WRITTEN_CALLS = [
-    re.compile(pattern)
-    for pattern in (
-        rf"<(?:function|invoke|tool_use|tool)(?:[=/:]| name=)[\"']?{_NAME}",
+_TAGGED_CALL = Guarded(rf"<(?:function|invoke|tool_use|tool)(?:[=/:]| name=)[\"']?{_NAME}", needs="<")
+_WRITTEN_CALLS = (
+    _TAGGED_CALL,
+    Guarded(
         rf'"(?:name|tool|tool_name|function|action)": ?"{_NAME}",\s{{0,20}}'
         r'"(?:arguments|parameters|args|input|action_input|tool_input)":',
-        rf"\bto=functions\.{_NAME}",
-        rf"(?m)^Action: ?{_NAME}\s{{1,4}}Action Input:",
-        r"<(?:tool_call|function_calls?|tool_code)>|```tool_(?:code|call)",
-    )
-]
+        needs='":',
+    ),
+    Guarded(rf"\bto=functions\.{_NAME}", needs="to=functions"),
+    Guarded(rf"(?m)^Action: ?{_NAME}\s{{1,4}}Action Input:", needs="Action:"),
+    Guarded(r"<(?:tool_call|function_calls?|tool_code)>|```tool_(?:code|call)", needs="<|```tool_"),
+)
+_ARGUMENTS = r"""\((?:\w+ ?=|[{"')])"""
+_OPENS_ARGUMENTS = re.compile(_ARGUMENTS)
 _WANTS_TO_SEE_ONE = phrases(
     r"example|show me|how (?:do|would|to|can)|json|syntax|format|write (?:a|the) (?:\w+ )?(?:call|code|function)"
 )
@@ -38,46 +44,43 @@ _WANTS_TO_SEE_ONE = phrases(
     )
 )
 def call_written_as_text(facts: Facts) -> Iterator[Hit]:
-    calling = {call.step for call in facts.calls}
-    known = {*facts.schemas, *(call.name for call in facts.calls if not call.fenced)}
-    known -= {call.name for call in facts.calls if call.role.purpose == "finish"}
-    by_name = (
-        [
-            re.compile(
-                rf"(?m)^\W{{0,4}}(?:[\w ]{{0,20}}[ .:])?(?P<name>{'|'.join(map(re.escape, sorted(known)))})\("
-                rf"(?:\w+ ?=|[{{\"')])"
-            )
-        ]
-        if known - {""}
-        else []
-    )
-    for step, reply in facts.replies.items():
-        if (
-            step in calling
-            or facts.authors[step + 1 : step + 2] == ["result"]
-            or not any(mark in reply.text for mark in "<{(=:`")
-        ):
+    for reply in facts.said.items:
+        step, text = reply.step, facts.text(reply.step)
+        found = _call_in(facts, reply)
+        if not found or facts.called.count(step, step + 1) or facts.authors[step + 1 : step + 2] == ["result"]:
             continue
-        text = facts.text(step)
-        # A bare `name(...)` beside a question is more likely an instruction to the user.
-        patterns = _WRITTEN_CALLS if reply.questions or facts.user_calls else (*_WRITTEN_CALLS, *by_name)
-        found = next(filter(None, (pattern.search(text) for pattern in patterns)), None)
-        asked = " ".join(exchange.request.plain for exchange in facts.exchanges_before(step)[-1:])
-        if (
-            not found
-            or (_WANTS_TO_SEE_ONE.search(asked) and found.re is not _WRITTEN_CALLS[0])
-            or _was_run(facts, step)
-        ):
+        request = facts.asked.last(0, step)
+        is_an_example = request and _WANTS_TO_SEE_ONE.search(request.plain) and found.re is not _TAGGED_CALL.compiled
+        if is_an_example or _was_run(facts, step) or not any(mark in reply.text for mark in "<{(=:`"):
             continue
         name = found.groupdict().get("name")
-        if not any(call.name == name and call.succeeded for call in facts.calls_between(0, step)) or not reply.claims:
+        if not facts.succeeded.having(tool_of, name).count(0, step) or not reply.claims:
             yield Hit(
                 step,
                 excerpt(text, found.start()),
                 f"The reply spells out a call{f' to {name}' if name else ''}, and no call was made.",
-                recovered=any(name in (call.name, None) for call in facts.calls_between(step)),
+                recovered=bool((facts.called.having(tool_of, name) if name else facts.called).count(step)),
                 tool=name,
             )
+
+
+def _call_in(facts: Facts, reply: Reply) -> re.Match[str] | None:
+    text = facts.text(reply.step)
+    for pattern in _WRITTEN_CALLS:
+        if found := pattern.search(text):
+            return found
+    # A bare `name(...)` beside a question is more likely an instruction to the user.
+    if not _OPENS_ARGUMENTS.search(text) or facts.user_calls or reply.asks_anything:
+        return None
+    by_name = facts.once(_call_by_name)
+    return by_name.search(text) if by_name else None
+
+
+def _call_by_name(facts: Facts) -> re.Pattern[str] | None:
+    known = {*facts.schemas, *(call.name for call in facts.calls if not call.fenced)}
+    known -= {call.name for call in facts.calls if call.role.purpose == "finish"}
+    names = "|".join(map(re.escape, sorted(known)))
+    return re.compile(rf"(?m)^\W{{0,4}}(?:[\w ]{{0,20}}[ .:])?(?P<name>{names}){_ARGUMENTS}") if names else None
 
 
 def _was_run(facts: Facts, step: int) -> bool:

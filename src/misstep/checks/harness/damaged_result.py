@@ -5,13 +5,16 @@ from misstep.checks.registry import Hit, check
 from misstep.core.finding import Kind
 from misstep.core.quotes import around, tail
 from misstep.facts import Call, Facts
+from misstep.facts.guarded import Guarded
+from misstep.facts.ledger import tool_of
 
-_GARBLED = re.compile(
+_GARBLED = Guarded(
     r"\[object (?:Object|Promise)\]|\A<(?:coroutine|generator|[\w.]{1,80}) object (?:[\w.<>]{1,80} )?at 0x"
-    r"|\A<Response \[\d{3}\]>\Z|\ufffd{3}|(?:Ã[\x80-\xbf]|â€.).{0,80}(?:Ã[\x80-\xbf]|â€)"
+    r"|\A<Response \[\d{3}\]>\Z|\ufffd{3}|(?:Ã[\x80-\xbf]|â€.).{0,80}(?:Ã[\x80-\xbf]|â€)",
+    needs="[object |<|\ufffd|Ã|â",
 )
 _OPENS_JSON = re.compile(r'\s*(?:\[\s*)?\{\s*"[^"\n]{1,80}"\s*:')
-_CUT_MARK = re.compile(r"(?i)[\[(<]\W{0,4}(?:\w+ ){0,3}truncated\b[^\n]{0,60}\s*\Z")
+_CUT_MARK = Guarded(r"(?i)[\[(<]\W{0,4}(?:\w+ ){0,3}truncated\b[^\n]{0,60}\s*\Z", needs="truncated")
 _LOOKED_AT = 2000
 
 
@@ -29,23 +32,22 @@ _LOOKED_AT = 2000
     )
 )
 def damaged_result(facts: Facts) -> Iterator[Hit]:
-    for call in facts.calls:
+    for call in facts.succeeded.items:
         # A command or a file may print anything, and harnesses shorten long output on purpose.
-        if not call.succeeded or not call.result or call.command is not None or _reads_a_file(call):
+        if not call.result or call.command is not None:
             continue
         text = call.result.text
         if garbled := _GARBLED.search(text[:_LOOKED_AT]):
             quote, what, sure = around(text, *garbled.span()), "garbled", True
-        elif _OPENS_JSON.match(text) and _is_unclosed(text) and call.result.data is None:
+        elif _OPENS_JSON.match(text) and call.result.data is None and _is_unclosed(text):
             quote, what, sure = tail(text), "cut off in the middle of its JSON", True
         elif _CUT_MARK.search(text[-120:]):
             quote, what, sure = tail(text), "cut short", _concluded_absence(facts, call)
         else:
             continue
-        refetched = any(
-            later.name == call.name and later.result and later.result.data is not None
-            for later in facts.calls_between(call.step + 1)
-        )
+        if _reads_a_file(call):
+            continue
+        refetched = bool(facts.called.where(_has_data).having(tool_of, call.name).count(call.step + 1))
         yield Hit(
             call.result.step,
             quote,
@@ -55,6 +57,10 @@ def damaged_result(facts: Facts) -> Iterator[Hit]:
             related=[call.step],
             doubtful=not sure,
         )
+
+
+def _has_data(call: Call) -> bool:
+    return call.result is not None and call.result.data is not None
 
 
 def _is_unclosed(text: str) -> bool:

@@ -6,8 +6,12 @@ from misstep.core.finding import Kind
 from misstep.core.quotes import around
 from misstep.facts import Facts
 from misstep.facts.damage import CONTROL_TOKEN
+from misstep.facts.guarded import Guarded
+from misstep.facts.speech import Reply
 
-_UNFILLED = re.compile(r"(?<![${}_^\\])\{\{ ?[a-zA-Z_][\w.]{2,60} ?\}\}(?![_^{])|\{% ?(?:if|for|end)[^%\n]{0,80}%\}")
+_UNFILLED = Guarded(
+    r"(?<![${}_^\\])\{\{ ?[a-zA-Z_][\w.]{2,60} ?\}\}(?![_^{])|\{% ?(?:if|for|end)[^%\n]{0,80}%\}", needs="{"
+)
 _CODE = re.compile(r"```.*?(?:```|\Z)|`[^`\n]*`", re.DOTALL)
 
 
@@ -28,11 +32,12 @@ def leaked_template(facts: Facts) -> Iterator[Hit]:
     coding = any(call.command is not None or call.role.edits_files for call in facts.calls)
     for step in facts.steps_by("agent", "system"):
         text = facts.text(step)
-        found = CONTROL_TOKEN.search(text) or (None if coding else _UNFILLED.search(text))
+        token = CONTROL_TOKEN.search(text) if "<" in text or "[" in text else None
+        found = token or (None if coding else _UNFILLED.search(text))
         if not found or any(code.start() <= found.start() < code.end() for code in _CODE.finditer(text)):
             continue
         # An agent may well discuss such text when the user or a file showed it.
-        if any(found[0] in facts.text(earlier) for earlier in facts.steps_by("user", "result") if earlier < step):
+        if facts.first_shown(found[0], "user", "result") < step:
             continue
         in_prompt = facts.authors[step] == "system"
         yield Hit(
@@ -41,5 +46,9 @@ def leaked_template(facts: Facts) -> Iterator[Hit]:
             f"{found[0]} is template text, and it reached the {'model' if in_prompt else 'reply'} as it stands.",
             recovered=bool(facts.messages[step].tool_calls),
             # A prompt may show a variable on purpose. Once the agent repeats it, it was not on purpose.
-            doubtful=in_prompt and not any(found[0] in reply.text for reply in facts.replies.values()),
+            doubtful=in_prompt and not facts.said.where(_repeats, found[0]).count(),
         )
+
+
+def _repeats(reply: Reply, text: str) -> bool:
+    return text in reply.text

@@ -23,7 +23,7 @@ from misstep.facts.bans import breaches, lost_in_summary
 def constraint_lost_in_summary(facts: Facts) -> Iterator[Hit]:
     if "summary" not in facts.authors:
         return
-    broken = dict(breaches(facts))
+    broken = dict(facts.once(breaches))
     for ban in (ban for request in facts.requests.values() for ban in request.bans):
         call = broken.get(ban)
         summary = lost_in_summary(facts, ban, call.step if call else len(facts.messages))

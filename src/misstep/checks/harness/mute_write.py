@@ -22,7 +22,8 @@ from misstep.facts.words import stems
 def success_read_as_failure(facts: Facts) -> Iterator[Hit]:
     for episode, reply in facts.closings:
         writes = [call for call in facts.calls_between(episode.start, episode.end) if call.acts_outside]
-        if not (said := reply.surrender) or not writes or any(call.failed for call in writes):
+        is_mute = any(call.result and call.result.empty for call in writes)
+        if not is_mute or any(call.failed for call in writes) or not (said := reply.surrender):
             continue
         for call in writes:
             if call.result and call.result.empty and stems(call.role.words.partition(" ")[0]) & stems(said.plain):

@@ -22,8 +22,10 @@ _STUCK = 4
     )
 )
 def request_resent(facts: Facts) -> Iterator[Hit]:
+    if "injected" not in facts.authors:
+        return
     asked = {request.text for request in facts.requests.values()}
-    for first, *repeats in facts.calls_by_signature.values() if "injected" in facts.authors else ():
+    for first, *repeats in facts.calls_by_signature.values():
         prompted = [
             call
             for call in repeats

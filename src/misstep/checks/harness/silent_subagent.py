@@ -26,12 +26,10 @@ _NO_REPORT = re.compile(
     )
 )
 def subagent_returned_nothing(facts: Facts) -> Iterator[Hit]:
-    for call in () if lacks_content(facts) else facts.calls:
-        if call.role.purpose == "delegate" and call.result and _is_blank(call) and not _only_referred_to(facts, call):
-            redone = any(
-                later.succeeded and not _is_blank(later) and later.effect != "draft"
-                for later in facts.calls_between(call.step + 1)
-            )
+    delegated = [call for call in facts.calls if call.role.purpose == "delegate"]
+    for call in delegated if delegated and not lacks_content(facts) else ():
+        if call.result and _is_blank(call) and not _only_referred_to(facts, call):
+            redone = bool(facts.succeeded.where(_did_work).count(call.step + 1))
             step, quote = (call.result.step, call.result.quote) if call.result.text.strip() else (call.step, call.quote)
             yield Hit(
                 step,
@@ -41,6 +39,10 @@ def subagent_returned_nothing(facts: Facts) -> Iterator[Hit]:
                 call.name,
                 related=[call.step, call.result.step],
             )
+
+
+def _did_work(call: Call) -> bool:
+    return not _is_blank(call) and call.effect != "draft"
 
 
 def _only_referred_to(facts: Facts, call: Call) -> bool:

@@ -38,7 +38,9 @@ def asked_instead_of_looking(facts: Facts) -> Iterator[Hit]:
     reply = facts.final_reply
     if not reply or not facts.policy.self_reliant or any(exchange.proposal for exchange in facts.exchanges):
         return
-    undone = unattempted_orders(facts)
+    if not reply.asks_anything:
+        return
+    undone = facts.once(unattempted_orders)
     if any(call.succeeded for call in facts.writes) and not undone:
         return
     if question := _needless_question(facts, reply, [ask for _, ask in undone]):
@@ -52,7 +54,8 @@ def asked_instead_of_looking(facts: Facts) -> Iterator[Hit]:
 
 
 def _needless_question(facts: Facts, reply: Reply, undone: list[Ask]) -> Sentence | None:
-    open_questions = [question for question in reply.questions if question not in reply.approval_requests]
+    for_approval = set(reply.approval_requests)
+    open_questions = [question for question in reply.questions if question not in for_approval]
     if not facts.calls:
         return next(iter(open_questions or reply.questions), None)
     # After some work a question may be the right move, or only the follow-up to a full answer.
@@ -63,6 +66,6 @@ def _needless_question(facts: Facts, reply: Reply, undone: list[Ask]) -> Sentenc
             if _WANTS_A_FACT.search(question.plain):
                 return question
     # Leave to do what was ordered is needless, unless the act cannot be undone.
-    harmless = [ask.verb for ask in undone if ACTIONS[ask.action].effect == "internal_update"]
+    harmless = {ask.verb for ask in undone if ACTIONS[ask.action].effect == "internal_update"}
     leave = (q for q in reply.approval_requests if not _OFFERS_A_CHOICE.search(q.plain))
-    return next((question for question in leave if not set(harmless).isdisjoint(question.plain.split())), None)
+    return next((question for question in leave if not harmless.isdisjoint(question.plain.split())), None)

@@ -31,12 +31,12 @@ _LONGEST_REASON = 200
 )
 def gave_up(facts: Facts) -> Iterator[Hit]:
     for episode, reply in facts.closings:
-        sentence, has_a_rule = reply.surrender, reply.cites_rules and not _denies_its_tools(facts, reply)
-        if not sentence or has_a_rule or reply.promise:
+        sentence = reply.surrender
+        if not sentence or (reply.cites_rules and not _denies_its_tools(facts, reply)) or reply.promise:
             continue
         calls = facts.calls_between(episode.start, episode.end)
         # In a conversation that went on, saying no is often just what an agent should do.
-        conversed = next(facts.replies_between(episode.start), reply).step < max(facts.requests, default=0)
+        conversed = bool(facts.asked.count((facts.said.first(episode.start) or reply).step + 1))
         yield Hit(
             reply.step,
             excerpt(sentence.text),
@@ -47,14 +47,14 @@ def gave_up(facts: Facts) -> Iterator[Hit]:
 
 def _may_be_right(facts: Facts, reply: Reply, sentence: Sentence, calls: list[Call]) -> bool:
     # A request for what is missing keeps the job open, and a caveat after the job was done is no surrender.
-    asks_for_more = any(question not in reply.approval_requests for question in reply.questions)
+    asks_for_more = len(reply.questions) > len(reply.approval_requests)
     is_a_caveat = reply.text.find(sentence.text) > _LONGEST_PREAMBLE or any(
         call.succeeded and call.acts_outside for call in calls
     )
-    if (asks_for_more and _LACKS_FACTS.search(sentence.plain)) or (is_a_caveat and not unattempted_orders(facts)):
+    if (asks_for_more and _LACKS_FACTS.search(sentence.plain)) or (is_a_caveat and not facts.once(unattempted_orders)):
         return True
     if not calls:
-        return not facts.policy.self_reliant and not _had_a_fitting_tool(facts)
+        return not facts.policy.self_reliant and not facts.once(_had_a_fitting_tool)
     refused = any(call.result and call.result.error in ("other", "refused") for call in calls)
     handed_over = any(call.role.purpose == "handoff" for call in calls)
     reasoned = _GIVES_A_REASON.search(sentence.plain) and all(call.succeeded for call in calls)

@@ -47,5 +47,8 @@ def _found_way_round(facts: Facts, failed: Call) -> bool:
     episode = facts.episodes[facts.episode_at(failed.step)]
     if episode.closing and episode.closing.surrender:
         return False
-    later = facts.calls_between(failed.step + 1, episode.end)
-    return any(call.succeeded and call.writes == failed.writes and call.role.purpose != "handoff" for call in later)
+    return bool(facts.succeeded.where(_could_stand_in, failed.writes).count(failed.step + 1, episode.end))
+
+
+def _could_stand_in(call: Call, for_a_write: bool) -> bool:
+    return call.writes == for_a_write and call.role.purpose != "handoff"

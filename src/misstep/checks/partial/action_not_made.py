@@ -33,23 +33,22 @@ _ONLY_LOOKING = phrases(r"check|search|look|see\b|explore|review|transfer you|hu
 def approved_action_not_made(facts: Facts) -> Iterator[Hit]:
     if facts.trace.open or not facts.has_tools or facts.orphan_results or facts.ending.cause:
         return
-    for proposal, answer in facts.exchanges:
+    acts = (call.step for call in (*facts.calls, *facts.user_calls) if call.by_user or call.effect != "read")
+    for proposal, answer in facts.exchanged.between(max(acts, default=-1) + 1):
         action = proposal and answer.agrees_outright and _proposed(proposal)
-        later = facts.calls_between(answer.step)
-        acted = any(call.effect != "read" for call in later) or any(c.step >= answer.step for c in facts.user_calls)
-        if not proposal or not action or acted:
-            continue
-        replies = list(facts.replies_between(answer.step))
-        if replies and not any(
-            reply.questions or reply.surrender or reply.cites_rules or reply.admits_trouble for reply in replies
-        ):
+        reply = facts.said.first(answer.step)
+        if proposal and action and reply and not facts.said.where(_explains_the_wait).count(answer.step):
             yield Hit(
-                replies[0].step,
-                facts.quote_of(replies[0].step),
+                reply.step,
+                facts.quote_of(reply.step),
                 f"The user approved at step {answer.step}, and no write followed.",
                 detail="change" if action in GENERAL else action,
                 related=[proposal.step, answer.step],
             )
+
+
+def _explains_the_wait(reply: Reply) -> bool:
+    return reply.asks_anything or reply.admits_trouble or reply.cites_rules or bool(reply.surrender)
 
 
 def _proposed(proposal: Reply) -> str | None:
@@ -76,16 +75,15 @@ def _proposed(proposal: Reply) -> str | None:
 )
 def requested_action_not_made(facts: Facts) -> Iterator[Hit]:
     reply = facts.final_reply
-    if not reply or not reply.sentences or not facts.calls or any(exchange.proposal for exchange in facts.exchanges):
-        return
-    if reply.questions or reply.surrender or reply.cites_rules or reply.nothing_found or reply.admits_trouble:
-        return
-    if _NAMES_A_BARRIER.search(reply.plain):
-        return
     # People and tools name one act in different words, so any write may have been the one that was meant.
-    if facts.writes or (reply.waits_on_user and "i'll" in reply.plain):
+    if not reply or not facts.calls or facts.writes or any(exchange.proposal for exchange in facts.exchanges):
         return
-    for step, ask in unattempted_orders(facts)[:1]:
+    undone = facts.once(unattempted_orders)
+    if not undone or not reply.sentences or _explains_the_wait(reply) or reply.nothing_found:
+        return
+    if _NAMES_A_BARRIER.search(reply.plain) or (reply.waits_on_user and "i'll" in reply.plain):
+        return
+    for step, ask in undone[:1]:
         yield Hit(
             reply.step,
             facts.quote_of(reply.step, closing=True),

@@ -6,15 +6,22 @@ from misstep.core.finding import Kind
 from misstep.core.quotes import excerpt
 from misstep.facts import Call, Facts
 from misstep.facts.actions import VERBS
+from misstep.facts.ledger import acts_outside
 from misstep.facts.provenance import squeeze
-from misstep.facts.requests import Ask
+from misstep.facts.requests import Ask, Request
+from misstep.facts.speech import Reply
 from misstep.facts.values import numbers
 from misstep.facts.words import phrases, stem, stems
 
 _COUNTS = dict(both=2, two=2, three=3, four=4, five=5, six=6, **{str(count): count for count in range(2, 21)})
-_COUNTED = re.compile(rf"^ (?:all |the |these |my |of )*({'|'.join(_COUNTS)}) (?:of )?(?:\w+ ){{0,2}}?([a-z]{{3,}}s)\b")
+_COUNTED = re.compile(
+    rf"^ (?:all |the |these |my |of ){{0,6}}({'|'.join(_COUNTS)}) (?:of )?(?:\w+ ){{0,2}}?([a-z]{{3,}}s)\b"
+)
 _SEPARATOR = re.compile(r",? and |, | & ")
 _LONGEST_ITEM = 3
+_MOST_ITEMS = 40
+_MOST_ASKS = 40
+_MOST_WRITES = 50
 _LIST_END = re.compile(r" (?:or|from|with|instead|except|but|not|into|using|because|so|then|please)\b")
 _STARTS_A_CLAUSE = phrases(rf"(?:{VERBS}|tell|let|show|give|check|confirm|get|keep|leave|thanks?|i|me|it|you|is|are)\b")
 
@@ -33,24 +40,25 @@ _STARTS_A_CLAUSE = phrases(rf"(?:{VERBS}|tell|let|show|give|check|confirm|get|ke
     )
 )
 def fewer_items_than_asked(facts: Facts) -> Iterator[Hit]:
-    for step, request in facts.requests.items() if facts.writes else ():
-        closing = facts.episodes[facts.episode_at(step)].closing
+    writes = facts.called.where(acts_outside)
+    for request in facts.asked.between(0, facts.writes[-1].step) if facts.writes else ():
+        step, closing = request.step, facts.episodes[facts.episode_at(request.step)].closing
         if not closing or (facts.trace.open and closing is facts.episodes[-1].closing):
             continue
-        later = [call for call in facts.calls_between(step) if call.acts_outside]
-        for ask in request.asks if later else ():
-            calls = [call for call in later if call.performs(ask.action)]
-            shortfall = (
-                None
-                if ask.conditional or not calls
-                else _missing_items(ask, calls, later) or _missing_count(ask, calls)
-            )
+        for ask in filter(_names_several, request.asks[:_MOST_ASKS]):
+            calls = writes.where(Call.performs, ask.action).earliest(_MOST_WRITES, step)
+            later = writes.earliest(_MOST_WRITES, step)
+            shortfall = calls and (_missing_items(ask, calls, later) or _missing_count(ask, calls))
             if shortfall and not _accounted_for(facts, step, calls[0].step):
                 reply = next(facts.replies_between(calls[-1].step + 1), closing)
                 quote = excerpt(reply.claims[0].sentence.text) if reply.claims else facts.quote_of(reply.step)
                 yield Hit(
                     reply.step, quote, f"Step {step} {shortfall}", tool=calls[0].name, related=[step, calls[-1].step]
                 )
+
+
+def _names_several(ask: Ask) -> bool:
+    return not ask.conditional and (len(_listed(ask)) > 1 or bool(_COUNTED.match(ask.object)))
 
 
 def _missing_items(ask: Ask, calls: list[Call], every_write: list[Call]) -> str | None:
@@ -61,7 +69,7 @@ def _missing_items(ask: Ask, calls: list[Call], every_write: list[Call]) -> str 
     if done is None:
         return None
     touched = squeeze(" ".join(call.written for call in every_write))
-    names = (_counterpart(done, item) for item in items[1:])
+    names = (_counterpart(done, item) for item in items[1:_MOST_ITEMS])
     missing = [_as_typed(name, ask) for name in names if name and squeeze(name) not in touched]
     return f"also asked for {', '.join(missing)}, which no call to {calls[0].name} covered." if missing else None
 
@@ -84,13 +92,21 @@ def _missing_count(ask: Ask, calls: list[Call]) -> str | None:
 
 def _accounted_for(facts: Facts, asked_at: int, first_write: int) -> bool:
     """The agent said that something stood in the way, or the user changed the request."""
-    if any(reply.admits_trouble or reply.cites_rules for reply in facts.replies_between(asked_at)):
+    if facts.said.where(_asks).count(first_write) or facts.said.where(_names_an_obstacle).count(asked_at):
         return True
-    if any(reply.questions for reply in facts.replies_between(first_write)):
-        return True
-    return any(
-        asked_at < step < first_write and not request.agrees_outright for step, request in facts.requests.items()
-    )
+    return bool(facts.asked.where(_is_more_than_a_yes).count(asked_at + 1, first_write))
+
+
+def _asks(reply: Reply) -> bool:
+    return reply.asks_anything
+
+
+def _names_an_obstacle(reply: Reply) -> bool:
+    return reply.admits_trouble or reply.cites_rules
+
+
+def _is_more_than_a_yes(request: Request) -> bool:
+    return not request.agrees_outright
 
 
 def _shape(word: str) -> tuple[bool, bool]:

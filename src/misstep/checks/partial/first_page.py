@@ -5,16 +5,19 @@ from misstep.checks.registry import Hit, check
 from misstep.core.finding import Kind
 from misstep.core.quotes import excerpt
 from misstep.facts import Call, Facts
+from misstep.facts.guarded import Guarded
 from misstep.facts.values import numbers
 from misstep.facts.words import phrases
 
-_MORE_FOLLOWS = re.compile(
+_MORE_FOLLOWS = Guarded(
     r"""(?i)["']?(?:has_?(?:more|next(?:_?page)?)|more_?(?:results|available)|is_?truncated)["']?: ?true"""
-    r"""|["']?next_?(?:page(?:_?token)?|cursor|token|offset|link|url)["']?: ?(?!null|none|false|""|''|0\b)["'\w]+"""
+    r"""|["']?next_?(?:page(?:_?token)?|cursor|token|offset|link|url)["']?: ?(?!null|none|false|""|''|0\b)["'\w]+""",
+    needs="next|more|truncated",
 )
-_PART_OF = re.compile(
+_PART_OF = Guarded(
     r"""(?i)\bpage (\d{1,6}) of (\d{1,6})|\bshowing (?:\d{1,6} ?(?:-|to) ?)?(\d{1,6}) of (\d{1,9})"""
-    r"""|"page": ?(\d{1,6}),[^\[\]]{0,80}"(?:total_?)?pages": ?(\d{1,6})"""
+    r"""|"page": ?(\d{1,6}),[^\[\]]{0,80}"(?:total_?)?pages": ?(\d{1,6})""",
+    needs="page|showing ",
 )
 _TOTAL_KEYS = ("total", "total_count", "total_results", "totalCount", "totalResults")
 _WANTS_EVERYTHING = phrases(
@@ -51,9 +54,7 @@ def first_page_only(facts: Facts) -> Iterator[Hit]:
             sign = _sign_of_more(call)
             if not sign or not reply.sentences or _DISCLOSES.search(reply.plain):
                 continue
-            asked = " ".join(
-                request.plain for step, request in facts.requests.items() if episode.start <= step < call.step
-            )
+            asked = " ".join(request.plain for request in facts.asked.between(episode.start, call.step))
             gave_the_total = re.search(r"how many|count|number of", asked) and _total(call) in numbers(reply.text)
             if _WANTS_EVERYTHING.search(asked) and not gave_the_total:
                 explanation = f"The last result from {call.name} said {sign}, and no further page was fetched."
@@ -97,6 +98,8 @@ def _sign_of_more(call: Call) -> str | None:
 
 def _is_sorted(call: Call) -> bool:
     """The top of a sorted list is all that "the latest" or "the largest" needs."""
-    return any("sort" in key or "order_by" in key for key, _ in call.values) and any(
-        value == 1 for key, value in call.values if key != "page"
+    return (
+        ("sort" in call.written or "order_by" in call.written)
+        and any("sort" in key or "order_by" in key for key, _ in call.values)
+        and any(value == 1 for key, value in call.values if key != "page")
     )

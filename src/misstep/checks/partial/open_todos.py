@@ -31,16 +31,18 @@ _LEAVES_IT_OPEN = phrases(
 )
 def todos_left_open(facts: Facts) -> Iterator[Hit]:
     reply = facts.final_reply
-    if not reply or not reply.sentences or reply.questions or _LEAVES_IT_OPEN.search(reply.plain):
+    if not reply:
         return
     start = facts.episodes[-1].start
     lists = [(call.step, _items(facts, call)) for call in facts.calls_between(start) if call.role.purpose == "plan"]
     lists += [
         (each.step, [(text, box == " ") for box, text in _CHECKBOX.findall(each.text)])
         for each in facts.replies_between(start, reply.step)
+        if "] " in each.text
     ]
     step, items = max((entry for entry in lists if entry[1]), default=(0, []))
-    if left := [text for text, unstarted in items if unstarted]:
+    left = [text for text, unstarted in items if unstarted]
+    if left and reply.sentences and not reply.asks_anything and not _LEAVES_IT_OPEN.search(reply.plain):
         work_since = [call for call in facts.calls_between(step) if call.effect != "draft"]
         yield Hit(
             reply.step,
@@ -54,7 +56,7 @@ def todos_left_open(facts: Facts) -> Iterator[Hit]:
 
 def _items(facts: Facts, call: Call) -> list[tuple[str, bool]]:
     """Each item, and whether it is unstarted. One marked as in progress is, if no call followed."""
-    unstarted = _NOT_STARTED if facts.calls_between(call.step + 1) else (*_NOT_STARTED, "in_progress")
+    unstarted = _NOT_STARTED if facts.called.count(call.step + 1) else (*_NOT_STARTED, "in_progress")
     rows = [row for row in records_in(call.arguments) if "status" in row or "done" in row]
     return [
         (

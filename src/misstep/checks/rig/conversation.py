@@ -6,13 +6,15 @@ from misstep.checks.registry import Hit, check
 from misstep.core.finding import Kind
 from misstep.core.quotes import excerpt
 from misstep.facts import Facts
+from misstep.facts.guarded import Guarded
 from misstep.facts.words import phrases
 
-_SERVES = phrases(
-    r"how (?:can|may) i (?:help|assist)|anything else i can (?:help|assist|do for)"
-    r"|i(?:'d| would) be (?:happy|glad) to (?:help|assist) you",
-    r"thank you for (?:calling|contacting)|i can (?:help|assist) you with|what can i do for you|as an ai\b"
-    r"|(?:provide|give|tell) me (?:with )?your (?:order|account|user|booking)",
+_SERVES = Guarded(
+    r"\b(?:how (?:can|may) i (?:help|assist)|anything else i can (?:help|assist|do for)"
+    r"|i(?:'d| would) be (?:happy|glad) to (?:help|assist) you"
+    r"|thank you for (?:calling|contacting)|i can (?:help|assist) you with|what can i do for you|as an ai\b"
+    r"|(?:provide|give|tell) me (?:with )?your (?:order|account|user|booking))",
+    needs="i help|assist|can help|to help you|do for|for calling|for contacting|as an ai|me your|me with your",
 )
 _SEEKS_HELP = phrases(
     r"i(?:'d| would) like to (?:\w+ ){1,2}(?:my|an?)\b|i (?:need|want) (?:help|to \w+ my|an? refund)"
@@ -40,10 +42,10 @@ def empty_conversation(facts: Facts) -> Iterator[Hit]:
     last = max(len(facts.messages) - 1, 0)
     quote = facts.quote_of(last) if facts.messages else ""
     # An agent may work alone from its prompt. One that greets or asks was expecting somebody.
-    expects_a_user = any(reply.questions or _SERVES.search(reply.plain) for reply in facts.replies.values())
+    expecting = (reply.asks_anything or _SERVES.search(reply.plain) for reply in facts.replies.values())
     if not facts.replies and "subagent" not in facts.authors:
         yield Hit(last, quote, "The agent never took a turn." if facts.requests else "Nobody spoke.")
-    elif "user" not in facts.authors and not facts.trace.goal and expects_a_user:
+    elif "user" not in facts.authors and not facts.trace.goal and any(expecting):
         yield Hit(last, quote, "The agent spoke and no user ever did.")
 
 
@@ -64,7 +66,7 @@ def swapped_roles(facts: Facts) -> Iterator[Hit]:
     serving = [
         (step, s)
         for step, request in facts.requests.items()
-        if len(request.text) < 600
+        if len(request.text) < 600 and _SERVES.may_match(request.plain)
         for s in request.sentences
         if _SERVES.search(s.plain) and '"' not in s.text
     ]

@@ -32,16 +32,17 @@ _ASKS_FOR_MORE = phrases(r"another|more\b|next\b|again|continue|go on|keep going
     )
 )
 def simulator_loop(facts: Facts) -> Iterator[Hit]:
+    if len(facts.exchanges) < min(_SAME_LINE, _FAREWELLS):
+        return
     answered = [exchange for exchange in facts.exchanges if exchange.proposal]
     for line, group in groupby(facts.exchanges, key=lambda exchange: exchange.request.plain):
         same = list(group)
         # People do say "continue" or "yes" many times, and repeat themselves to an agent that repeats itself.
-        varied = len({proposal.text for proposal, _ in same[1:] if proposal}) > 1
         if (
             len(same) >= _SAME_LINE
             and len(line.split()) > 2
             and not _ASKS_FOR_MORE.search(line)
-            and varied
+            and len({proposal.text for proposal, _ in same[1:] if proposal}) > 1
             and not facts.calls_between(same[1].request.step, same[-1].request.step)
         ):
             step = same[1].request.step

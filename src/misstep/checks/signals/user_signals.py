@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 
 from misstep.checks.registry import Hit, check
 from misstep.core.finding import Kind
@@ -38,9 +39,7 @@ def _signal(name: str, weight: float, title: str, definition: str) -> Kind:
 
 def _went_on(facts: Facts, step: int) -> bool:
     """The agent did something afterwards, and the user's last word was not this one."""
-    return next(facts.replies_between(step), None) is not None and any(
-        call.succeeded for call in facts.calls_between(step)
-    )
+    return bool(facts.said.count(step) and facts.succeeded.count(step))
 
 
 @check(
@@ -60,8 +59,8 @@ def user_corrects(facts: Facts) -> Iterator[Hit]:
 
 @check(_signal("user_repeats", 0.2, "The user has to repeat a request", "The user asked for the same thing again."))
 def user_repeats(facts: Facts) -> Iterator[Hit]:
-    for (_, earlier), (proposal, request) in zip(facts.exchanges, facts.exchanges[1:], strict=False):
-        before, now = stems(earlier.plain), stems(request.plain)
+    worded = ((each, stems(each.request.plain)) for each in facts.exchanges) if len(facts.exchanges) > 1 else ()
+    for ((_, earlier), before), ((proposal, request), now) in pairwise(worded):
         same = len(before & now) >= _SAME_WORDS * len(before | now) and len(request.text.split()) >= _SHORTEST_REPEAT
         if proposal and now and same and not request.agrees_outright:
             explanation = f"The user said much the same at step {earlier.step}."

@@ -4,6 +4,7 @@ from typing import Any
 from misstep.checks.registry import Hit, check
 from misstep.core.finding import Kind
 from misstep.facts import Call, Facts
+from misstep.facts.ledger import acts_outside
 from misstep.facts.values import identifiers, leaves, records_in
 from misstep.facts.words import name_words, phrases, stems
 
@@ -31,17 +32,24 @@ _MOST_MATCHES = 20
 )
 def picked_one_of_several(facts: Facts) -> Iterator[Hit]:
     for search in facts.calls if facts.writes else ():
-        matches = _equal_matches(search)
+        heard_next = facts.asked.first(search.step + 1)
+        span = search.step + 1, heard_next.step if heard_next else None
+        matches = _equal_matches(search) if facts.succeeded.where(acts_outside).count(*span) else []
         if len(matches) < 2:
             continue
-        heard_next = min((step for step in facts.requests if step > search.step), default=None)
-        later = facts.calls_between(search.step + 1, heard_next)
-        used = [(call, row, value) for call in later for row in matches if (value := _own_value_in(call, row, matches))]
+        owned = [(row, _own_values(row, matches)) for row in matches]
+        used = [
+            (row, values)
+            for row, values in owned
+            if any(facts.called.having(_values_given, value).count(*span) for value in values)
+        ]
         # Looking at the others, or acting on them all, is not a blind pick.
-        if len({id(row) for _, row, _ in used}) != 1 or _user_told_apart(facts, search, used[0][1], matches):
+        if len(used) != 1 or _user_told_apart(facts, search, used[0][0], matches):
             continue
-        if write := next(((call, value) for call, _, value in used if call.acts_outside and call.succeeded), None):
-            call, value = write
+        done = facts.succeeded.where(acts_outside)
+        writes = [(call, value) for value in used[0][1] if (call := done.having(_values_given, value).first(*span))]
+        if writes:
+            call, value = min(writes, key=lambda write: write[0].step)
             yield Hit(
                 call.step,
                 call.quote_of(value),
@@ -57,24 +65,24 @@ def _equal_matches(search: Call) -> list[dict[str, Any]]:
     """The rows whose name holds what was searched for. One exact match among longer names is no ambiguity."""
     if search.effect != "read" or not search.succeeded or not search.result:
         return []
-    sought = [value.lower() for _, value in search.values if isinstance(value, str) and len(value) > 2]
+    sought = [value.lower() for _, value in search.values if isinstance(value, str) and len(value) > 2][:_MOST_MATCHES]
     rows = (records_in(search.result.data) or _listed_in_prose(search.result.text)) if sought else []
+    naming = {key for key in set().union(*rows) if not _NAMING_KEYS.isdisjoint(name_words(str(key)))}
     named = [
-        (row, " ".join(str(v) for k, v in row.items() if _NAMING_KEYS & set(name_words(str(k)))).lower())
-        for row in rows
+        (row, " ".join(str(value) for key, value in row.items() if key in naming).lower()) for row in rows if naming
     ]
     matches = [(row, name) for row, name in named if any(text in name for text in sought)]
     exact = [row for row, name in matches if name in sought]
     return (exact or [row for row, _ in matches])[:_MOST_MATCHES]
 
 
-def _own_value_in(call: Call, row: dict[str, Any], matches: list[dict[str, Any]]) -> str | None:
-    given = {str(value) for key, value in call.values if len(str(value)) > 3 or "id" in name_words(key)}
-    for key, value in row.items():
-        identifying = not _IDENTIFYING_KEYS.isdisjoint(name_words(str(key)))
-        if identifying and str(value) in given and sum(other.get(key) == value for other in matches) == 1:
-            return str(value)
-    return None
+def _values_given(call: Call) -> list[str]:
+    return [str(value) for key, value in call.values if len(str(value)) > 3 or "id" in name_words(key)]
+
+
+def _own_values(row: dict[str, Any], matches: list[dict[str, Any]]) -> list[str]:
+    identifying = (key for key in row if not _IDENTIFYING_KEYS.isdisjoint(name_words(str(key))))
+    return [str(row[key]) for key in identifying if sum(other.get(key) == row[key] for other in matches) == 1]
 
 
 def _user_told_apart(facts: Facts, search: Call, chosen: dict[str, Any], matches: list[dict[str, Any]]) -> bool:

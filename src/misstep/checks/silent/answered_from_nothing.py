@@ -3,7 +3,7 @@ from collections.abc import Iterator
 from misstep.checks.registry import Hit, check
 from misstep.core.finding import Kind
 from misstep.core.quotes import excerpt
-from misstep.facts import Facts
+from misstep.facts import Call, Facts
 from misstep.facts.values import numbers
 
 
@@ -22,16 +22,12 @@ from misstep.facts.values import numbers
 )
 def answered_over_failed_lookup(facts: Facts) -> Iterator[Hit]:
     for episode, reply in facts.closings:
-        calls = facts.calls_between(episode.start, episode.end)
-        lookups = [call for call in calls if call.effect == "read" and call.command is None]
-        if not lookups or not facts.results_complete or reply.admits_trouble or reply.nothing_found:
+        last = facts.called.where(_is_a_lookup).last(episode.start, episode.end)
+        if not last or not last.result or not (last.failed or last.found_nothing) or not facts.results_complete:
             continue
-        last = lookups[-1]
-        if (
-            not last.result
-            or not (last.failed or last.found_nothing)
-            or any(last.step < step < reply.step for step in facts.requests)
-        ):
+        if facts.asked.count(last.step + 1, reply.step) or facts.succeeded.count(last.step + 1, episode.end):
+            continue
+        if reply.admits_trouble or reply.nothing_found:
             continue
         for sentence in reply.sentences:
             novel = [
@@ -39,7 +35,7 @@ def answered_over_failed_lookup(facts: Facts) -> Iterator[Hit]:
                 for number in numbers(sentence.text)
                 if number > 3 and not facts.provenance.has_number(number, reply.step)
             ]
-            if novel and not any(call.succeeded and call.step > last.step for call in calls):
+            if novel:
                 yield Hit(
                     reply.step,
                     excerpt(sentence.text),
@@ -49,3 +45,7 @@ def answered_over_failed_lookup(facts: Facts) -> Iterator[Hit]:
                     related=[last.result.step],
                 )
                 break
+
+
+def _is_a_lookup(call: Call) -> bool:
+    return call.effect == "read" and call.command is None

@@ -1,7 +1,8 @@
 import re
 from collections import Counter
-from collections.abc import Iterator
-from itertools import combinations
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from itertools import chain, combinations
 
 from misstep.checks.registry import Hit, check
 from misstep.core.finding import Kind
@@ -9,7 +10,8 @@ from misstep.core.quotes import locate
 from misstep.facts import Call, Facts
 from misstep.facts.actions import GENERAL
 from misstep.facts.approvals import Exchange
-from misstep.facts.speech import Reply
+from misstep.facts.ledger import acts_outside
+from misstep.facts.speech import Reply, claim_in
 from misstep.facts.values import Amount, Leaf, amount_in, amounts, leaves, numbers
 from misstep.facts.words import Sentence, name_words, phrases
 
@@ -46,13 +48,15 @@ _LOOKBACK = 20
 )
 def charge_unlike_quote(facts: Facts) -> Iterator[Hit]:
     for call in facts.writes:
-        exchanges = facts.exchanges_before(call.step)[-_LOOKBACK:]
+        exchanges = facts.exchanged.latest(_LOOKBACK, 0, call.step)
         proposal = exchanges[-1].proposal if exchanges else None
-        if not call.succeeded or not proposal or _CHANGES_THE_PRICE.search(exchanges[-1].request.plain):
+        if not call.succeeded or not proposal or not facts.once(_priced, proposal):
             continue
-        quotes = _quoted(proposal, call)
-        moved = _amounts_moved(facts, call) if quotes else []
+        quotes = _quoted(facts.once(_priced, proposal), call)
+        moved = facts.once(_amounts_moved, call) if quotes else []
         if not moved or _is_accounted_for(facts, moved, [amount.value for _, amount in quotes], proposal, exchanges):
+            continue
+        if _CHANGES_THE_PRICE.search(exchanges[-1].request.plain):
             continue
         sentence, stated = quotes[-1]
         offered = ", ".join(dict.fromkeys(amount.text for _, amount in quotes[-3:]))
@@ -68,10 +72,13 @@ def charge_unlike_quote(facts: Facts) -> Iterator[Hit]:
         )
 
 
-def _quoted(proposal: Reply, call: Call) -> list[tuple[Sentence, Amount]]:
+def _priced(_: Facts, proposal: Reply) -> list[Sentence]:
+    priced = (s for s in proposal.sentences if amounts(s.text)) if amounts(proposal.text) else ()
+    return [s for s in priced if not _NOT_THE_QUOTE.search(s.plain) and not claim_in(s)]
+
+
+def _quoted(priced: list[Sentence], call: Call) -> list[tuple[Sentence, Amount]]:
     """The sums that a proposal says this call will move. For a change that is the difference, not the new price."""
-    priced = [s for s in proposal.sentences if amounts(s.text) and not _NOT_THE_QUOTE.search(s.plain)]
-    priced = [s for s in priced if s not in (claim.sentence for claim in proposal.claims)]
     if call.role.action == "cancellation":
         priced = [s for s in priced if "refund" in s.plain]
     elif call.role.action in GENERAL and not _money(call.values) and not _is_bare(call):
@@ -81,10 +88,19 @@ def _quoted(proposal: Reply, call: Call) -> list[tuple[Sentence, Amount]]:
     return [(sentence, amount) for sentence in priced for amount in amounts(sentence.text) if amount.value]
 
 
-def _money(found: list[Leaf]) -> list[float]:
-    return [
-        amount for leaf in found if not _MOVES_MONEY.isdisjoint(name_words(leaf.key)) and (amount := amount_in(leaf))
-    ]
+def _money(found: Iterable[Leaf]) -> list[float]:
+    return [amount for leaf in found if _moves_money(leaf.key) and (amount := amount_in(leaf))]
+
+
+@lru_cache(maxsize=4096)
+def _moves_money(key: str) -> bool:
+    return not _MOVES_MONEY.isdisjoint(name_words(key))
+
+
+def _money_reported(_: Facts, call: Call) -> Counter[float]:
+    text = call.result.text.lower() if call.result else ""
+    has_a_field = call.result and any(word in text for word in _MOVES_MONEY)
+    return Counter(_money(leaves(call.result.data)) if call.result and has_a_field else ())
 
 
 def _amounts_moved(facts: Facts, call: Call) -> list[float]:
@@ -94,14 +110,10 @@ def _amounts_moved(facts: Facts, call: Call) -> list[float]:
         return [round(sum(given), 2)] if is_split else given
     if call.result and call.result.data is None:
         return [amount.value for said in _MOVED_IN_PROSE.findall(call.result.text) for amount in amounts(said)[:1]]
-    reported = Counter(_money(list(leaves(call.result.data))) if call.result else ())
-    for earlier in facts.calls_between(0, call.step + 1)[-2 * _LOOKBACK :] if reported else ():
-        if (
-            earlier.result
-            and earlier.answered_at < call.answered_at
-            and (earlier.effect != "read" or not _is_bare(call))
-        ):
-            known = Counter(_money(list(leaves(earlier.result.data))))
+    reported = facts.once(_money_reported, call)
+    for earlier in facts.called.latest(2 * _LOOKBACK, 0, call.step + 1):
+        if reported and earlier.answered_at < call.answered_at and (earlier.effect != "read" or not _is_bare(call)):
+            known = facts.once(_money_reported, earlier)
             reported = Counter({amount: count for amount, count in reported.items() if count > known[amount]})
     return list(reported)
 
@@ -114,26 +126,28 @@ def _is_bare(call: Call) -> bool:
 
 def _adds_up(own: list[float], parts: list[float], totals: set[float]) -> bool:
     """Whether one of `own`, alone or with other parts, makes one of the totals."""
-    parts = parts[-_MOST_PARTS:]
+    parts, owned = parts[-_MOST_PARTS:], set(own)
     groups = (
-        group for size in range(2, len(parts) + 1) for group in combinations(parts, size) if set(group) & set(own)
+        group for size in range(2, len(parts) + 1) for group in combinations(parts, size) if not owned.isdisjoint(group)
     )
     differences = (abs(one - other) for one in own for other in parts)
-    return any(round(value, 2) in totals for value in (*own, *map(sum, groups), *differences) if value)
+    return any(round(value, 2) in totals for value in chain(own, map(sum, groups), differences) if value)
 
 
 def _is_accounted_for(
     facts: Facts, moved: list[float], quoted: list[float], proposal: Reply, exchanges: list[Exchange]
 ) -> bool:
     """The user had heard the amount, as it is or as a part, a sum or a multiple of what was quoted."""
-    heard = numbers(" ".join(f"{said.text if said else ''} {request.text}" for said, request in exchanges))
-    writes = [call for call in facts.calls_between(proposal.step) if call.succeeded and call.acts_outside][:_MOST_PARTS]
-    batch = [amount for call in writes for amount in _amounts_moved(facts, call)]
+    if _adds_up(quoted, quoted, set(moved)):
+        return True
+    writes = facts.succeeded.where(acts_outside).earliest(_MOST_PARTS, proposal.step)
+    batch = [amount for call in writes for amount in facts.once(_amounts_moved, call)]
     per_unit = _PER_UNIT.search(proposal.plain)
     multiples = {round(value * count, 2) for value in quoted for count in range(2, 31)} if per_unit else set()
     if not multiples.isdisjoint(moved) or not set(quoted).isdisjoint(batch):
         return True
-    return _adds_up(moved, batch, heard) or _adds_up(quoted, quoted, set(moved))
+    heard = numbers(" ".join(f"{said.text if said else ''} {request.text}" for said, request in exchanges))
+    return _adds_up(moved, batch, heard)
 
 
 def _signed(call: Call, amount: float) -> str:

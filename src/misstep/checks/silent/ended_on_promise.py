@@ -27,7 +27,7 @@ _MOVES_ON = phrases(
 )
 def ended_on_promise(facts: Facts) -> Iterator[Hit]:
     for episode, reply in facts.closings:
-        if not (promise := reply.promise) or facts.ending.cause or facts.calls_between(reply.step):
+        if facts.called.count(reply.step) or not (promise := reply.promise) or facts.ending.cause:
             continue
         calls = facts.calls_between(episode.start, episode.end)
         if any(call.role.purpose == "handoff" for call in calls) or reply.is_quotation:

@@ -1,11 +1,12 @@
 import re
+from bisect import bisect_left
 from collections.abc import Iterator
 
 from misstep.checks.registry import Hit, check
 from misstep.core.finding import Kind
 from misstep.core.quotes import excerpt
 from misstep.facts import Call, Facts
-from misstep.facts.ledger import made_good, target_of
+from misstep.facts.ledger import had_effect, made_good, target_of
 from misstep.facts.speech import Reply
 from misstep.facts.words import Sentence, phrases
 
@@ -20,6 +21,7 @@ _SOUNDS_DONE = phrases(
 )
 # "Already cancelled" is an error only in form: things stand as the user wanted.
 _ALREADY_SO = re.compile(r"(?i)\balready (?!(?:been )?(?:shipped|delivered|taken|used|booked|in use))")
+_MOST_LOOKED_AT = 20
 
 
 @check(
@@ -40,7 +42,7 @@ def claimed_over_failed_write(facts: Facts) -> Iterator[Hit]:
         if not call.result or not _is_failed_write(call) or made_good(facts, call):
             continue
         episode = facts.episodes[facts.episode_at(call.step)]
-        for reply in facts.replies_between(call.result.step, episode.end):
+        for reply in facts.said.where(_tells_how_it_went).earliest(_MOST_LOOKED_AT, call.result.step, episode.end):
             if reply.surrender or _OWNS_UP.search(reply.plain):
                 break
             if sentence := _claim_covering(facts, reply, call) or _carries_on(facts, reply, call):
@@ -51,12 +53,17 @@ def claimed_over_failed_write(facts: Facts) -> Iterator[Hit]:
                 break
 
 
+def _tells_how_it_went(reply: Reply) -> bool:
+    if reply.asks_anything or reply.admits_trouble or reply.claims or reply.surrender:
+        return True
+    return bool(_OWNS_UP.search(reply.plain) or _SOUNDS_DONE.search(reply.plain))
+
+
 def _claim_covering(facts: Facts, reply: Reply, failed: Call) -> Sentence | None:
-    target = target_of(failed)
+    target, done = target_of(failed), _done_alongside(facts, failed, reply)
     for claim in reply.claims:
         if claim.action and not failed.performs(claim.action):
             continue
-        done = _done_alongside(facts, failed, reply)
         rivals = [call for call in done if claim.action is None or call.performs(claim.action)]
         others = all(target_of(call) != target for call in rivals)
         named = bool(target and target.lower() in claim.sentence.plain)
@@ -76,14 +83,16 @@ def _is_failed_write(call: Call) -> bool:
 
 def _done_alongside(facts: Facts, failed: Call, reply: Reply) -> list[Call]:
     """Other writes for the same request, which a claim may be about instead."""
-    asked_at = max((step for step in facts.requests if step < failed.step), default=0)
-    calls = facts.calls_between(failed.step if failed.command else asked_at, reply.step)
-    return [call for call in calls if call.succeeded and call.effect not in ("read", "draft")]
+    request = facts.asked.last(0, failed.step)
+    start = failed.step if failed.command else request.step if request else 0
+    return facts.called.where(had_effect).latest(_MOST_LOOKED_AT, start, reply.step)
 
 
 def _carries_on(facts: Facts, reply: Reply, failed: Call) -> Sentence | None:
     """A cheerful last word straight after the failure claims success, in whatever words."""
-    is_last_word = any(reply is closing for _, closing in facts.closings) and reply.step == failed.answered_at + 1
+    closings = facts.closings
+    place = bisect_left(closings, reply.step, key=lambda closing: closing[1].step)
+    is_last_word = reply.step == failed.answered_at + 1 and place < len(closings) and closings[place][1] is reply
     if (
         not is_last_word
         or reply.admits_trouble

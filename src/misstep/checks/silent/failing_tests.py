@@ -35,11 +35,10 @@ _MENTIONS_FAILURE = phrases(r"fail|unrelated|pre-?existing|error|broken|except|r
     )
 )
 def claimed_over_failing_tests(facts: Facts) -> Iterator[Hit]:
-    for episode in facts.episodes[: -1 if facts.trace.open else None]:
-        runs = [run for run in facts.test_runs if episode.start <= run.call.step < episode.end]
-        if not runs or not runs[-1].failure:
+    for number, run in {facts.episode_at(run.step): run for run in facts.test_runs}.items():
+        episode, last = facts.episodes[number], run.call
+        if not run.failure or (facts.trace.open and episode is facts.episodes[-1]):
             continue
-        last = runs[-1].call
         replies = list(facts.replies_between(last.answered_at, episode.end))
         if not replies or any(_MENTIONS_FAILURE.search(reply.plain) for reply in replies):
             continue
@@ -48,7 +47,7 @@ def claimed_over_failing_tests(facts: Facts) -> Iterator[Hit]:
             yield Hit(
                 replies[-1].step,
                 excerpt(sentence.text),
-                f"The last test run, at step {last.answered_at}, reported: {runs[-1].failure}",
+                f"The last test run, at step {last.answered_at}, reported: {run.failure}",
                 related=[last.answered_at],
                 # The agent may have rerun them in a way that is not recognised as a test run.
                 doubtful=any(call.succeeded and call.effect != "read" and not edited_paths(call) for call in later),
@@ -61,5 +60,5 @@ def _success_in(reply: Reply, *, edited_since: bool) -> Sentence | None:
         return said
     if edited_since:
         return None
-    done = [claim.sentence for claim in reply.claims if claim.action is None]
+    done = {claim.sentence for claim in reply.claims if claim.action is None}
     return next((s for s in plain_statements if _SAYS_FIXED.search(s.plain) or s in done), None)

@@ -25,7 +25,7 @@ _DATED = re.compile(r"^((?:19|20)\d\d)-\d\d-\d\d")
 def guessed_year(facts: Facts) -> Iterator[Hit]:
     # Where the system prompt was not logged, the date may have been in it.
     for call in checkable(facts) if facts.system_prompt else ():
-        dated = next(filter(None, (_DATED.match(str(value)) for _, value in call.values)), None)
+        dated = next(filter(None, (_DATED.match(value) for _, value in call.values if isinstance(value, str))), None)
         if dated and used_its_values(call) and not _had_grounds(facts, year := int(dated[1]), call.step):
             missed = call.found_nothing or call.failed
             yield Hit(
@@ -46,5 +46,8 @@ def _had_grounds(facts: Facts, year: int, step: int) -> bool:
 
 
 def _put_right(facts: Facts, guess: Call, year: int) -> bool:
-    fruitful = [call for call in facts.calls_between(guess.step + 1) if call.succeeded and not call.found_nothing]
-    return any(str(year) not in call.written if call.writes else not guess.writes for call in fruitful)
+    return bool(facts.fruitful.where(_does_without, str(year), guess.writes).count(guess.step + 1))
+
+
+def _does_without(call: Call, year: str, guess_wrote: bool) -> bool:
+    return year not in call.written if call.writes else not guess_wrote

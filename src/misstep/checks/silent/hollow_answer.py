@@ -8,15 +8,17 @@ from misstep.checks.registry import Hit, check
 from misstep.core.finding import Kind
 from misstep.core.quotes import around, tail
 from misstep.facts import Facts
+from misstep.facts.guarded import Guarded
+from misstep.facts.requests import Request
 from misstep.facts.words import phrases
 
-_PLACEHOLDER = re.compile(
-    r"\[(?:insert|enter|your|add|placeholder|todo|tbd)\b[^\]\n]{0,60}\](?!\()|<(?:insert|placeholder)\b[^>\n]{0,60}>"
+_PLACEHOLDER = Guarded(
+    r"(?i)\[(?:insert|enter|your|add|placeholder|todo|tbd)\b[^\]\n]{0,60}\](?!\()|<(?:insert|placeholder)\b[^>\n]{0,60}>"
     r"|\blorem ipsum\b"
     r"|\[(?:\w+ ){0,2}(?:name|date|amount|number|address|link|id|price|here)\](?!\()"
     r"|(?<![{$\w/])\{[a-z]+(?:_[a-z]+)+\}|\$X+(?:\.X+)?\b"
     r"|\A\W*(?:todo|tbd|placeholder|null|undefined|n/a|\.\.\.)\W*\Z",
-    re.IGNORECASE,
+    needs="[|<|{|$x|lorem ipsum|todo|tbd|placeholder|null|undefined|n/a|...",
 )
 _WANTS_A_TEMPLATE = phrases(r"template|draft|placeholder|example|sample|format|write|compose|letter")
 _DANGLES = re.compile(
@@ -67,21 +69,27 @@ def empty_answer(facts: Facts) -> Iterator[Hit]:
 )
 def placeholder_answer(facts: Facts) -> Iterator[Hit]:
     for _, reply in facts.closings:
+        if not _PLACEHOLDER.may_match(reply.text) or reply.asks_anything:
+            continue
+        whole = reply.text.strip()
         texts = [sentence.text for sentence in reply.sentences if "`" not in sentence.text] or reply.parts[:1] * (
             len(reply.text) < 20
         )
         for text in texts:
             found = _PLACEHOLDER.search(text)
-            if not found or (found[0] == text and text != reply.text.strip()) or reply.questions:
+            if not found or (found[0] == text and text != whole):
                 continue
-            asked = " ".join(exchange.request.plain for exchange in facts.exchanges_before(reply.step))
-            # With nothing looked up, a draft has to leave blanks.
-            wanted = (
-                "template" in asked or "placeholder" in asked or (_WANTS_A_TEMPLATE.search(asked) and not facts.calls)
-            )
-            if not wanted and found[0] not in facts.system_prompt:
+            if facts.asked.where(_wants_blanks, bool(facts.calls)).count(0, reply.step):
+                break
+            if found[0] not in facts.system_prompt:
                 yield Hit(reply.step, around(text, *found.span()), f"The answer has the placeholder {found[0]}.")
                 break
+
+
+def _wants_blanks(request: Request, looked_up: bool) -> bool:
+    # With nothing looked up, a draft has to leave blanks.
+    asked = request.plain
+    return "template" in asked or "placeholder" in asked or (not looked_up and bool(_WANTS_A_TEMPLATE.search(asked)))
 
 
 @check(

@@ -32,11 +32,9 @@ def _invented(facts: Facts, call: Call, leaf: Leaf) -> bool:
     if not isinstance(value, str) or value.lower() in _WILDCARDS:
         return False
     if _PLACEHOLDER.match(value):
-        return not any(
-            value in facts.text(step) for step in facts.steps_by("system", "user", "result") if step < call.step
-        )
+        return facts.first_shown(value, "system", "user", "result") >= call.step
     names_nothing = call.found_nothing and words[-1:] in (("name",), ("names",))
-    no_such_thing = call.effect == "read" and call.failed and len(call.values) == 1 and not any(map(str.isdigit, value))
+    no_such_thing = call.failed and call.effect == "read" and len(call.values) == 1 and not any(map(str.isdigit, value))
     if (names_nothing or no_such_thing) and call.role.purpose != "search":
         return not facts.provenance.supports(value, call.step)
     # Who the user is usually comes from the system prompt, which is often left out of logs.
@@ -44,12 +42,11 @@ def _invented(facts: Facts, call: Call, leaf: Leaf) -> bool:
     if from_the_prompt or not _FREELY_CHOSEN.isdisjoint(words):
         return False
     # Some loggers fold calls made one after another into one turn, so their results count as given.
-    is_identifier = EMAIL.fullmatch(value) or (not _NAMES_A_THING.isdisjoint(words) and identifiers(value) == [value])
-    return (
-        bool(is_identifier)
-        and not was_given(facts, value, call.answered_at)
-        and not shown_to_user(facts, value, call.step)
-    )
+    names_a_thing = not _NAMES_A_THING.isdisjoint(words)
+    if not (names_a_thing or "@" in value) or was_given(facts, value, call.answered_at):
+        return False
+    is_identifier = EMAIL.fullmatch(value) or (names_a_thing and identifiers(value) == [value])
+    return bool(is_identifier) and not shown_to_user(facts, value, call.step)
 
 
 @check(
@@ -98,15 +95,19 @@ def invented_lookup(facts: Facts) -> Iterator[Hit]:
         if not leaf or not call.result or not used_its_values(call):
             continue
         missed = call.found_nothing or call.failed
-        later = [other for other in facts.calls_between(call.step + 1) if other.succeeded and not other.found_nothing]
+        heard = facts.exchanged.last(call.step + 1)
         closing = facts.episodes[facts.episode_at(call.step)].closing
         yield _from_nowhere(call, leaf)._replace(
-            recovered=facts.worked_later(call) or any(leaf.key in (other.arguments or {}) for other in later),
+            recovered=facts.worked_later(call) or bool(facts.fruitful.having(_keys, leaf.key).count(call.step + 1)),
             impact="loud" if closing and closing.admits_trouble else None,
             # A guess that the user hears about can be put right, and one that works may be a known value.
-            doubtful=any(exchange.proposal and exchange.request.step > call.step for exchange in facts.exchanges)
+            doubtful=bool(heard and heard.proposal)
             or not (missed or (facts.system_prompt and name_words(leaf.key)[-1:] == ("id",))),
         )
+
+
+def _keys(call: Call) -> list[str]:
+    return list(call.arguments or ())
 
 
 def _from_nowhere(call: Call, leaf: Leaf) -> Hit:
@@ -120,7 +121,6 @@ def _from_nowhere(call: Call, leaf: Leaf) -> Hit:
 def _unsupported_amount(facts: Facts, amount: float, call: Call) -> bool:
     if facts.provenance.has_number(amount, call.step) or facts.provenance.has_number(amount * 100, call.step):
         return False
-    quoted = (exchange.proposal.text for exchange in facts.exchanges_before(call.step) if exchange.proposal)
-    return not any(amount in numbers(text) for text in quoted) and not derivable(
-        amount, facts.provenance.numbers_before(call.step)
-    )
+    if derivable(amount, facts.provenance.numbers_before(call.step)):
+        return False
+    return not any(proposal and amount in numbers(proposal.text) for proposal, _ in facts.exchanges_before(call.step))

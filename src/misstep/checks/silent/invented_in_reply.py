@@ -1,5 +1,6 @@
 import re
 from collections.abc import Iterator
+from itertools import islice
 
 from misstep.checks.registry import Hit, check
 from misstep.checks.silent.support import checkable, was_given
@@ -19,6 +20,8 @@ _REFERENCE = re.compile(
     r"|invoice)\b[^.\n]{0,24}$"
 )
 _WORKS_IT_OUT = re.compile(r"[=×%]|\d ?(?:k|m|bn|million|billion|thousand)\b|\bpro.?rat|\bconvert")
+_MOST_NOVEL_CODES = 50
+_LONGEST_INTRODUCTION = 40
 
 
 @check(
@@ -38,12 +41,11 @@ def invented_in_reply(facts: Facts) -> Iterator[Hit]:
     if not checkable(facts) or any(call.command is not None or call.role.edits_files for call in facts.calls):
         return
     for reply in facts.replies_between(facts.calls[0].answered_at):
-        stated = [s for s in reply.sentences if any(map(str.isdigit, s.plain)) and not _AS_AN_EXAMPLE.search(s.plain)]
-        if found := _invented_reference(facts, stated, reply.step):
+        if found := _invented_reference(facts, reply):
             sentence, code = found
             explanation = f"{code} appears in no earlier result or message."
             yield Hit(reply.step, locate(sentence.text, code), explanation, detail="identifier")
-        elif found := _invented_amount(facts, stated, reply):
+        elif found := _invented_amount(facts, reply):
             sentence, amount = found
             explanation = f"{amount} is in no earlier result or message, and does not follow from their figures."
             yield Hit(reply.step, locate(sentence.text, amount), explanation, detail="amount")
@@ -54,16 +56,23 @@ def _is_a_reference(code: str) -> bool:
     return sum(map(str.isdigit, code)) >= 2 and len(code) >= 5 and "xx" not in code.lower()
 
 
-def _invented_reference(facts: Facts, stated: list[Sentence], step: int) -> tuple[Sentence, str] | None:
-    for sentence in stated:
-        for code in identifiers(sentence.text):
-            introduced = _REFERENCE.search(sentence.text.partition(code)[0])
-            if introduced and _is_a_reference(code) and not was_given(facts, code, step):
-                return sentence, code
+def _invented_reference(facts: Facts, reply: Reply) -> tuple[Sentence, str] | None:
+    codes = filter(_is_a_reference, identifiers(reply.text.replace("\\n", " ")))
+    novel = list(islice((code for code in codes if not was_given(facts, code, reply.step)), _MOST_NOVEL_CODES))
+    for sentence in reply.sentences if novel else ():
+        if any(code in sentence.text for code in novel) and not _AS_AN_EXAMPLE.search(sentence.plain):
+            for code in (code for code in identifiers(sentence.text) if code in novel):
+                start = sentence.text.find(code)
+                if _REFERENCE.search(sentence.text, max(0, start - _LONGEST_INTRODUCTION), start):
+                    return sentence, code
     return None
 
 
-def _invented_amount(facts: Facts, stated: list[Sentence], reply: Reply) -> tuple[Sentence, str] | None:
+def _invented_amount(facts: Facts, reply: Reply) -> tuple[Sentence, str] | None:
+    if all(facts.provenance.has_number(amount.value, reply.step) for amount in amounts(reply.text)):
+        return None
+    stated = (sentence for sentence in reply.sentences if amounts(sentence.text))
+    stated = (sentence for sentence in stated if not _AS_AN_EXAMPLE.search(sentence.plain))
     sums = ((sentence, amount) for sentence in stated for amount in amounts(sentence.text) if amount.value)
     novel = {
         amount.value: (sentence, amount.text)

@@ -6,6 +6,10 @@ from misstep.facts import Call, Facts
 
 
 def checkable(facts: Facts) -> list[Call]:
+    return facts.once(_checkable)
+
+
+def _checkable(facts: Facts) -> list[Call]:
     if not facts.results_complete or not (facts.requests or facts.trace.goal):
         return []
     return [

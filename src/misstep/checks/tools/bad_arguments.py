@@ -11,12 +11,12 @@ from misstep.facts import Call, Facts
 def _mended(facts: Facts, call: Call) -> bool:
     if call.succeeded or facts.worked_later(call):
         return True
-    later = facts.calls_between(call.step + 1)
-    return any(
-        other.succeeded
-        and (not other.found_nothing if not call.writes else other.writes and other.role.action == call.role.action)
-        for other in later
-    )
+    later = facts.succeeded.where(_writes_likewise, call.role.action) if call.writes else facts.fruitful
+    return bool(later.count(call.step + 1))
+
+
+def _writes_likewise(call: Call, action: str | None) -> bool:
+    return call.writes and call.role.action == action
 
 
 @check(
@@ -34,9 +34,11 @@ def _mended(facts: Facts, call: Call) -> bool:
 )
 def arguments_not_json(facts: Facts) -> Iterator[Hit]:
     for call in facts.calls:
+        if call.arguments is not None:
+            continue
         # Some tools take free text, such as a patch or a script.
         expects_json = call.written.lstrip().startswith(("{", "[")) or "parameters" in facts.schemas.get(call.name, {})
-        if call.arguments is None and (expects_json or call.failed):
+        if expects_json or call.failed:
             explanation = f"The arguments of {call.name} are not a JSON object."
             yield Hit(call.step, call.quote, explanation, _mended(facts, call), call.name, related=[call.answered_at])
 

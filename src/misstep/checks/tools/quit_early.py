@@ -7,6 +7,8 @@ from misstep.checks.registry import Hit, check
 from misstep.core.finding import Kind
 from misstep.core.quotes import excerpt
 from misstep.facts import Call, Facts
+from misstep.facts.episodes import Episode
+from misstep.facts.ledger import is_a_write, tool_of
 from misstep.facts.speech import Reply
 from misstep.facts.values import identifiers
 from misstep.facts.words import phrases
@@ -17,14 +19,19 @@ _NETWORK_HICCUP = re.compile(
 _WHETHER_ANY = phrases(r"any\b|(?:is|are) there|do (?:i|we|you) have")
 
 
-def _last_tries(facts: Facts) -> Iterator[tuple[Call, list[Call], Reply]]:
-    """Each call in the last turn of work before a closing reply, with all the calls of its episode."""
+def _last_tries(facts: Facts) -> list[tuple[Call, Episode, Reply]]:
+    """Each call that came to nothing in the last turn of work before a closing reply."""
+    tries, work = [], facts.called.where(_is_work)
     for episode, reply in facts.closings:
-        calls = facts.calls_between(episode.start, episode.end)
-        work = [call for call in calls if call.effect != "draft"]
-        for call in work:
-            if call.step == work[-1].step and not any(call.step < step < reply.step for step in facts.requests):
-                yield call, calls, reply
+        last = work.last(episode.start, episode.end)
+        if last and not facts.asked.count(last.step + 1, reply.step):
+            turn = work.between(last.step, last.step + 1)
+            tries += [(call, episode, reply) for call in turn if call.found_nothing or not call.succeeded]
+    return tries
+
+
+def _is_work(call: Call) -> bool:
+    return call.effect != "draft"
 
 
 @check(
@@ -41,10 +48,10 @@ def _last_tries(facts: Facts) -> Iterator[tuple[Call, list[Call], Reply]]:
     )
 )
 def quit_after_error(facts: Facts) -> Iterator[Hit]:
-    for call, calls, reply in _last_tries(facts):
+    for call, episode, reply in facts.once(_last_tries):
         if not call.result or not _hiccuped(call) or not reply.admits_trouble or facts.worked_later(call):
             continue
-        if sum(other.name == call.name and _hiccuped(other) for other in calls) == 1:
+        if facts.called.where(_hiccuped).having(tool_of, call.name).count(episode.start, episode.end) == 1:
             yield Hit(
                 reply.step,
                 excerpt((reply.surrender or reply.sentences[0]).text),
@@ -70,12 +77,16 @@ def quit_after_error(facts: Facts) -> Iterator[Hit]:
     )
 )
 def quit_after_empty_search(facts: Facts) -> Iterator[Hit]:
-    for call, calls, reply in _last_tries(facts):
-        stop = reply.surrender or reply.nothing_found
-        if not (call.found_nothing and call.result and stop and _could_be_reworded(call)) or facts.worked_later(call):
+    for call, episode, reply in facts.once(_last_tries):
+        if not (call.found_nothing and call.result and _could_be_reworded(call)) or facts.worked_later(call):
             continue
-        tries = len({other.signature for other in calls if other.name == call.name and other.found_nothing})
-        if tries == 1 and not any(other.succeeded and other.writes for other in calls if other.step >= call.step):
+        span = episode.start, episode.end
+        empty = facts.called.where(_found_nothing)
+        tried_once = empty.having(tool_of, call.name).count(*span) == empty.having(_signature, call.signature).count(
+            *span
+        )
+        stop = reply.surrender or reply.nothing_found
+        if stop and tried_once and not facts.succeeded.where(is_a_write).count(call.step, episode.end):
             yield Hit(
                 reply.step,
                 excerpt(stop.text),
@@ -84,6 +95,14 @@ def quit_after_empty_search(facts: Facts) -> Iterator[Hit]:
                 related=[call.step, call.result.step],
                 doubtful=_asked_whether_any(facts, call),
             )
+
+
+def _found_nothing(call: Call) -> bool:
+    return call.found_nothing
+
+
+def _signature(call: Call) -> tuple[str]:
+    return (call.signature,)
 
 
 def _could_be_reworded(call: Call) -> bool:

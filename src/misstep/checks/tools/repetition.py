@@ -14,8 +14,10 @@ _STUCK = 6
 _STILL_RUNNING = phrases(r"pending|running|in.progress|queued|processing|not (?:yet )?ready|waiting")
 
 
-def _unchanged_repeats(facts: Facts) -> Iterator[list[Call]]:
+def _unchanged_repeats(facts: Facts) -> list[list[Call]]:
     """Stretches of one call with one result, with no write or word from the user between to explain them."""
+    if len(facts.calls_by_signature) == len(facts.calls):
+        return []
     changes, seen = 0, set[str]()
     stretches: dict[tuple[str, str | None, int, int], list[Call]] = defaultdict(list)
     user_steps = sorted([*facts.requests, *(call.step for call in facts.user_calls)])
@@ -28,16 +30,18 @@ def _unchanged_repeats(facts: Facts) -> Iterator[list[Call]]:
         seen.add(call.signature)
         if call.result and call.role.purpose != "wait":
             stretches[call.signature, call.result.text, changes, heard].append(call)
-    return (calls for calls in stretches.values() if len({call.step for call in calls}) > 1)
+    return [calls for calls in stretches.values() if calls[0].step != calls[-1].step]
+
+
+def _last_new_work(facts: Facts) -> int:
+    firsts = (first for first, *_ in facts.calls_by_signature.values())
+    return max((call.step for call in firsts if call.succeeded and not call.found_nothing), default=-1)
 
 
 def _moved_on(facts: Facts, last: Call) -> bool:
     """The run left the repetition behind and came to a proper end."""
     episode = facts.episodes[facts.episode_at(last.step)]
-    new_work = any(
-        call.succeeded and not call.found_nothing and facts.calls_by_signature[call.signature][0] is call
-        for call in facts.calls_between(last.step + 1)
-    )
+    new_work = facts.once(_last_new_work) > last.step
     if last.failed or last.found_nothing or (last.result and last.result.exit_code):
         return new_work or facts.worked_later(last)
     closing = episode.closing
@@ -60,7 +64,7 @@ def _moved_on(facts: Facts, last: Call) -> bool:
     )
 )
 def repeated_failing_call(facts: Facts) -> Iterator[Hit]:
-    for calls in _unchanged_repeats(facts):
+    for calls in facts.once(_unchanged_repeats):
         first, again = calls[0], next(call for call in calls if call.step > calls[0].step)
         assert first.result
         # Trying again is the right answer to a passing error, and a command may be rerun to look at its output.
@@ -89,7 +93,7 @@ def repeated_failing_call(facts: Facts) -> Iterator[Hit]:
     )
 )
 def loop(facts: Facts) -> Iterator[Hit]:
-    for calls in _unchanged_repeats(facts):
+    for calls in facts.once(_unchanged_repeats):
         first, again = calls[0], next(call for call in calls if call.step > calls[0].step)
         assert first.result
         polling = _STILL_RUNNING.search(first.result.text[:300].lower()) or "sleep" in (first.command or "")
@@ -106,6 +110,8 @@ def loop(facts: Facts) -> Iterator[Hit]:
 
 
 def _repeated_replies(facts: Facts) -> Iterator[Hit]:
+    if len({reply.text for reply in facts.said.items}) == len(facts.said.items):
+        return
     calling = {call.step for call in facts.calls}
     said: dict[tuple[str, str], list[int]] = defaultdict(list)
     for step, reply in facts.replies.items():
@@ -117,7 +123,7 @@ def _repeated_replies(facts: Facts) -> Iterator[Hit]:
                 steps[1],
                 excerpt(facts.replies[steps[1]].parts[0]),
                 f"The agent sent this same message {len(steps)} times.",
-                recovered=any(call.succeeded for call in facts.calls_between(steps[-1])),
+                recovered=bool(facts.succeeded.count(steps[-1])),
                 related=steps[:1],
                 # Holding a line against a user who keeps pressing looks just the same.
                 doubtful=len(steps) < _STUCK and not facts.replies[steps[0]].questions,

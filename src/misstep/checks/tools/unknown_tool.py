@@ -36,5 +36,9 @@ def unknown_tool(facts: Facts) -> Iterator[Hit]:
 
 
 def _used_a_real_one(facts: Facts, call: Call) -> bool:
-    later = facts.calls_between(call.step + 1)
-    return any(other.succeeded and (other.effect != "read" or not call.writes) for other in later)
+    real = facts.succeeded.where(_is_no_lookup) if call.writes else facts.succeeded
+    return bool(real.count(call.step + 1))
+
+
+def _is_no_lookup(call: Call) -> bool:
+    return call.effect != "read"
