@@ -95,7 +95,7 @@ class Desk:
         self.now += seconds
         while self._assembly.take_due(self.now):
             pass
-        eventually(lambda: (self.classifier.take_new(), not self.held.analysis.unconcluded(1))[1])
+        eventually(lambda: (self.classifier.take_new(), not self.held.analysis.unconcluded(is_live=True))[1])
         while self.classifier.use_idle_time():
             pass
         self._courier.deliver(self.held, max(self.now, time.time()))

@@ -35,7 +35,7 @@ def modes(
     from misstep.report.screen import console
     from misstep.workflows.modes import survey
 
-    found = survey(store=store, scope=options.scope_from(conditions), settings=settings)
+    found = survey(store=store, scope=options.scope_from(conditions), settings=settings, with_traces=False)
     with_one_offs = with_one_offs or bool(conditions["mode"])
     if as_json:
         listed = found.modes + found.one_offs * with_one_offs + found.rejected

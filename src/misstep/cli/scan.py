@@ -14,6 +14,8 @@ if TYPE_CHECKING:
 @click.option(
     "--strict-approval", is_flag=True, help="Every write needs a confirmation, even one that the user asked for."
 )
+@click.option("--refit", is_flag=True, help="Mine and fit again, even if a large store has grown only a little.")
+@click.option("--jobs", type=click.IntRange(min=1), metavar="N", help="At most N workers. Default: one for each core.")
 @click.option("--watch", is_flag=True, help="Go on reading what is added, until Ctrl-C.")
 @options.quiet_for
 @options.webhook
@@ -27,6 +29,8 @@ def scan(
     paths: tuple[str, ...],
     tag: str | None,
     strict_approval: bool,
+    refit: bool,
+    jobs: int | None,
     watch: bool,
     quiet_for: float,
     webhook: str | None,
@@ -46,6 +50,7 @@ def scan(
     from misstep.core.settings import load_settings
     from misstep.store import store_path
     from misstep.workflows import scan as workflow
+    from misstep.workflows.processes import collect_seldom
 
     chosen = load_settings(settings).with_strict_approval() if strict_approval else load_settings(settings)
     read_options = options.read_options_from(reading)
@@ -68,6 +73,7 @@ def scan(
         return
     if click.get_current_context().get_parameter_source("webhook") is click.core.ParameterSource.COMMANDLINE:
         raise click.UsageError("--webhook needs --watch.")
+    collect_seldom()
     with progress() as on_progress:
         found = workflow.scan(
             paths,
@@ -75,6 +81,9 @@ def scan(
             settings=chosen,
             tag=tag,
             options=read_options,
+            jobs=jobs,
+            refit=refit,
+            with_traces=False,
             on_progress=on_progress,
         )
     show(found)
@@ -90,6 +99,6 @@ def print_survey(found: "Survey", carried: list[str], *, redact: bool, as_json: 
     if as_json:
         print_json(masked(found.modes + found.one_offs * with_one_offs + found.rejected, personal=redact))
     elif with_one_offs:
-        print_modes(console(), masked(found, personal=redact), carried, limit=len(found.traces), with_one_offs=True)
+        print_modes(console(), masked(found, personal=redact), carried, limit=len(found.every_mode), with_one_offs=True)
     else:
         print_summary(console(), masked(found, personal=redact), carried)

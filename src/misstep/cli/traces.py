@@ -1,8 +1,11 @@
+from itertools import islice
 from typing import Any
 
 import click
 
 from misstep.cli import options
+
+_MASKED_TOGETHER = 5000
 
 
 @click.command()
@@ -29,13 +32,14 @@ def traces(
     from misstep.core.masking import masked
     from misstep.report.screen import console
     from misstep.report.trace_views import print_traces
-    from misstep.workflows.modes import survey
+    from misstep.workflows.modes import listing
 
-    found = survey(store=store, scope=options.scope_from(conditions), settings=settings)
-    wanted = {*found.unexplained * unexplained, *found.grader_misses * grader_misses}
-    listed = [trace for trace in found.traces if trace.id in wanted] if unexplained or grader_misses else found.traces
-    if as_json:
-        print_json(masked(listed[:limit], personal=redact))
-    else:
-        rows = ROWS if limit is None else limit
-        print_traces(console(), masked(listed[:rows], personal=redact), options.carried(store=store), total=len(listed))
+    flags = ["unexplained"] * unexplained + ["grader_miss"] * grader_misses
+    with listing(*flags, store=store, scope=options.scope_from(conditions), settings=settings) as (total, runs):
+        if as_json:
+            wanted = islice(runs, limit)
+            while some := list(islice(wanted, _MASKED_TOGETHER)):
+                print_json(masked(some, personal=redact))
+        else:
+            top = list(islice(runs, ROWS if limit is None else limit))
+            print_traces(console(), masked(top, personal=redact), options.carried(store=store), total=total)

@@ -170,6 +170,13 @@ class SourceCount(Struct):
     runs: int
 
 
+class RunCounts(Struct):
+    runs: int
+    synthetic: int
+    graded: int
+    failed: int
+
+
 class Survey(Struct, kw_only=True):
     """The modes of a set of runs, and everything that belongs beside them."""
 
@@ -185,8 +192,9 @@ class Survey(Struct, kw_only=True):
     grader_misses: list[str]
     """Runs that the grader passed in spite of an unrecovered failure."""
     gaps: list[GapCount]
+    counts: RunCounts
     traces: list[Assessment]
-    """Every run in scope, most suspect first."""
+    """Every run in scope, most suspect first. Empty if they were not asked for."""
     doubtful_items: list[DoubtfulItem] = []
     problems: list[Problem] = []
     """What could not be read."""

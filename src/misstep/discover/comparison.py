@@ -3,8 +3,10 @@
 from collections import Counter
 from collections.abc import Sequence
 from operator import attrgetter
+from typing import Any
 
 from misstep.compare.agreement import distance
+from misstep.core.census import Counted
 from misstep.core.finding import Assessment
 from misstep.core.mode import Counterexample, Reproducibility
 
@@ -12,14 +14,18 @@ _FARTHEST_ALIKE = 0.5
 
 
 class Population:
-    def __init__(self, traces: Sequence[Assessment]) -> None:
+    def __init__(self, traces: Sequence[Assessment], repeats: Counter[Any] | None = None) -> None:
+        """`repeats` counts the runs of each task, agent and model, where `traces` are not all of them."""
         self.size = len(traces)
-        groupings = (attrgetter("siblings", "agent", "model"), attrgetter("siblings"))
-        self._runs_per_group = {group_of: Counter(map(group_of, traces)) for group_of in groupings}
+        finely, per_task = attrgetter("siblings", "agent", "model"), Counter[Any]()
+        repeats = Counter(map(finely, traces)) if repeats is None else repeats
+        for (task, *_), runs in repeats.items():
+            per_task[task] += runs
+        self._runs_per_group = {finely: repeats, attrgetter("siblings"): per_task}
         clean = (trace for trace in traces if _is_clean(trace))
         self._clean = sorted(clean, key=lambda trace: (trace.outcome != "pass", trace.risk, trace.digest, trace.id))
 
-    def reproducibility(self, members: Sequence[Assessment]) -> Reproducibility:
+    def reproducibility(self, members: Sequence[Assessment | Counted]) -> Reproducibility:
         """Judged on tasks that one agent and model ran more than once, else on tasks that anything did."""
         for group_of, runs in self._runs_per_group.items():
             hits = Counter(group_of(trace) for trace in members if trace.siblings and runs[group_of(trace)] > 1)

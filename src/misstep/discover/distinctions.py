@@ -15,11 +15,19 @@ _FEWEST_RUNS = 2
 _MOST_COMPARED = 200
 
 
-def distinguished(modes: Sequence[Mode], traces: Sequence[Assessment], kinds: Mapping[str, Kind]) -> list[Mode]:
+def distinguished(
+    modes: Sequence[Mode],
+    traces: Sequence[Assessment],
+    kinds: Mapping[str, Kind],
+    all_tasks: Mapping[str, set[str]] | None = None,
+) -> list[Mode]:
+    """`all_tasks` has those of each mode, where `traces` are not all of its runs."""
     by_id = {trace.id: trace for trace in traces}
     shown = {trace.id: _causes_shown(trace, kinds) for trace in traces}
     everywhere = Counter(cause for causes in shown.values() for cause in causes)
-    tasks = {mode.slug: {by_id[name].siblings or name for name in mode.traces} for mode in modes}
+    tasks = {mode.slug: {by_id[name].siblings or name for name in mode.traces} for mode in modes} | dict(
+        all_tasks or {}
+    )
 
     def remoteness(one: Mode, other: Mode) -> float:
         facets = sum(getattr(one, name) != getattr(other, name) for name in ("kind", "side", "category"))
@@ -28,7 +36,7 @@ def distinguished(modes: Sequence[Mode], traces: Sequence[Assessment], kinds: Ma
 
     def finished(mode: Mode) -> Mode:
         within = Counter(cause for name in mode.traces for cause in shown[name] if cause != mode.slug)
-        least = max(_FEWEST_RUNS, _COMMON_IN_THE_MODE * mode.runs)
+        least = max(_FEWEST_RUNS, _COMMON_IN_THE_MODE * len(mode.traces))
         taken_in = sorted(cause for cause, runs in within.items() if runs >= max(least, _CONTAINED * everywhere[cause]))
         others = (other for other in modes[:_MOST_COMPARED] if other is not mode)
         nearest = min(others, key=lambda other: remoteness(mode, other), default=None)

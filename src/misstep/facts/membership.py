@@ -14,6 +14,15 @@ def places_of(run: Assessment) -> dict[str, Diagnosis]:
     return places
 
 
+def is_unexplained(run: Assessment) -> bool:
+    is_cleared = run.review is not None and run.review.verdict not in ("genuine", "unsure")
+    return run.outcome == "fail" and not is_cleared and all(d.is_guess or d.dismissed for d in run.diagnoses)
+
+
+def is_grader_miss(run: Assessment) -> bool:
+    return run.outcome == "pass" and run.diagnosis is not None and run.diagnosis.verdict == "label_problem"
+
+
 def tally_of(run: Assessment, diagnosis: Diagnosis) -> Tally:
     root = run.root_finding(diagnosis)
     return Tally(

@@ -37,19 +37,28 @@ def format_names() -> list[str]:
     return sorted({reader.name for reader in reader_types()})
 
 
+def require_format(name: str | None) -> None:
+    if name is not None and name not in format_names():
+        hint = suggestion(name, format_names(), f"The formats are {', '.join(format_names())}.")
+        raise InputError(f"{name} is not a format. {hint}")
+
+
 def span_formats() -> set[str]:
     """Those in which a run is put together from parts, so that a late part may change it anywhere."""
     return {reader.name for reader in reader_types() if issubclass(reader, SpanReader)}
 
 
+class NotAloneError(Exception):
+    """A record can be understood only with the rest of the input."""
+
+
 class Dispatcher:
-    def __init__(self, context: Context) -> None:
-        self._context = context
+    def __init__(self, context: Context, *, is_alone: bool = False) -> None:
+        """With `is_alone`, a record that does not stand alone raises NotAloneError."""
+        self._context, self._is_alone = context, is_alone
         forced = context.options.format
         self._readers = [reader(context) for reader in reader_types() if forced in (None, reader.name)]
-        if not self._readers:
-            hint = suggestion(forced or "", format_names(), f"The formats are {', '.join(format_names())}.")
-            raise InputError(f"{forced} is not a format. {hint}")
+        require_format(forced)
         self._used: dict[Reader, None] = {}
         self._owner: Reader | None = None
         self._strangers: list[Record] = []
@@ -63,6 +72,8 @@ class Dispatcher:
         elif limits.nested_too_deeply(record.value):
             self._warn(record.line, f"nested more than {limits.DEEPEST_NESTING} levels deep")
         elif reader := self._owner or self._reader_for(record):
+            if self._is_alone and not reader.stands_alone(record.value):
+                raise NotAloneError
             self._used[reader] = None
             earlier: list[Record] = []
             if reader.takes_whole_file and not self._owner:

@@ -12,7 +12,7 @@ from fnmatch import fnmatchcase
 from functools import partial
 from itertools import islice, takewhile
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 from misstep.core.errors import InputError
 from misstep.core.jsontext import storable
@@ -33,9 +33,21 @@ Opener = Callable[[], IO[bytes]]
 _ARCHIVES_KEPT_OPEN = 16
 
 
+class Remote(NamedTuple):
+    """A file that is not on this machine's disk."""
+
+    name: str
+    opener: Opener
+
+
+def name_of(path: str) -> str:
+    return str(storable(posixpath.normpath(Path(path).as_posix())))
+
+
 def beside(name: str, relative: str) -> str:
     """The name of a file given relative to another's folder."""
-    return posixpath.normpath(posixpath.join(posixpath.dirname(name), relative))
+    scheme, separator, path = name.rpartition("://")
+    return scheme + separator + posixpath.normpath(posixpath.join(posixpath.dirname(path), relative))
 
 
 def names_under(path: str, on_error: Callable[[OSError], None] | None = None) -> Iterator[str]:
@@ -58,9 +70,11 @@ class Files:
         self.used: set[str] = set()
         """Files that were read as part of another's run."""
 
-    def add(self, paths: Iterable[str]) -> None:
+    def add(self, paths: Iterable[str | Remote]) -> None:
         for path in paths:
-            if path == "-":
+            if isinstance(path, Remote):
+                self._add(path.name, path.opener)
+            elif path == "-":
                 self._add(STDIN, _open_stdin)
             # Path.is_dir would raise on a name that is too long.
             elif os.path.isdir(path):  # noqa: PTH112
@@ -133,7 +147,7 @@ class Files:
     def _add_file(self, file: Path) -> None:
         if (real := os.path.realpath(file)) not in self._real_paths:
             self._real_paths.add(real)
-            name = storable(posixpath.normpath(file.as_posix()))
+            name = name_of(str(file))
             # A pipe can be opened only once, so it is not looked into beforehand.
             self._add(name, partial(_open_file, file), look_inside=os.path.isfile(file))  # noqa: PTH113
 

@@ -34,36 +34,59 @@ def with_outcome_table(
         report(Problem(options.outcomes, None, f"{len(unused)} of its {len(rows)} ids match no run: {_some(unused)}"))
 
 
+class ScoreNotes:
+    """What to tell the user of the scores that did or did not give the outcomes."""
+
+    def __init__(self, pass_at: float = _FULL_MARKS) -> None:
+        self.pass_at, self.runs = pass_at, 0
+        self.used, self._unused = Counter[str](), Counter[str]()
+
+    def see(self, trace: Trace, *, has_its_own_outcome: bool = True) -> None:
+        """A run for which no score was asked for."""
+        self.runs += 1
+        if trace.invalid or not trace.scores:
+            return
+        if trace.outcome is None:
+            self._unused.update(trace.scores.keys())
+        elif has_its_own_outcome and list(trace.scores.values()) == [trace.outcome == "pass"]:
+            self.used.update(trace.scores.keys())
+
+    def notices(self) -> list[str]:
+        unused = (
+            f"Some runs have scores ({_some(self._unused)}) and no outcome. Choose one with --score NAME --pass-at X."
+        )
+        return [
+            f"Outcomes of {count:,} of {self.runs:,} runs follow the score {name}: {self.pass_at:g} or more passes."
+            for name, count in self.used.items()
+        ] + [unused] * bool(self._unused)
+
+
 def with_scores_applied(traces: Iterable[Trace], options: ReadOptions, tell: Callable[[str], None]) -> Iterator[Trace]:
     """Unasked, no score becomes an outcome: a 0 for toxicity is no failure."""
     is_asked = options.score is not None or options.pass_at is not None
-    pass_at = _FULL_MARKS if options.pass_at is None else options.pass_at
-    seen, used, unused = Counter[str](), Counter[str](), Counter[str]()
-    runs = 0
+    notes, seen = ScoreNotes(_FULL_MARKS if options.pass_at is None else options.pass_at), Counter[str]()
     for trace in traces:
-        runs += 1
-        if options.score and options.score not in trace.scores:
-            trace.scores = trace.scores | _number_beside(trace, options.score)
-        seen.update(trace.scores.keys())
-        if trace.invalid:
-            trace.outcome = None if is_asked else trace.outcome
-        elif is_asked and (name := _chosen_score(trace, options)):
-            trace.outcome = "pass" if trace.scores[name] >= pass_at else "fail"
-            used[name] += 1
-        elif is_asked:
-            trace.outcome = None
-        elif trace.outcome is None:
-            unused.update(trace.scores.keys())
-        elif not options.outcomes and list(trace.scores.values()) == [trace.outcome == "pass"]:
-            used.update(trace.scores.keys())
+        if is_asked:
+            _grade(trace, options, notes)
+            seen.update(trace.scores.keys())
+        else:
+            notes.see(trace, has_its_own_outcome=not options.outcomes)
         yield trace
-    if is_asked and runs and not used:
+    if is_asked and notes.runs and not notes.used:
         found = f"The scores are {_some(seen)}." if seen else "They have none."
         raise InputError(f"no run has {f'the score {options.score}' if options.score else 'a score'}. {found}")
-    for name, count in used.items():
-        tell(f"Outcomes of {count:,} of {runs:,} runs follow the score {name}: {pass_at:g} or more passes.")
-    if unused:
-        tell(f"Some runs have scores ({_some(unused)}) and no outcome. Choose one with --score NAME --pass-at X.")
+    for notice in notes.notices():
+        tell(notice)
+
+
+def _grade(trace: Trace, options: ReadOptions, notes: ScoreNotes) -> None:
+    notes.runs += 1
+    if options.score and options.score not in trace.scores:
+        trace.scores = trace.scores | _number_beside(trace, options.score)
+    trace.outcome = None
+    if not trace.invalid and (name := _chosen_score(trace, options)):
+        trace.outcome = "pass" if trace.scores[name] >= notes.pass_at else "fail"
+        notes.used[name] += 1
 
 
 def _number_beside(trace: Trace, name: str) -> dict[str, float]:

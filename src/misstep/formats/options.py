@@ -23,3 +23,8 @@ class ReadOptions(Struct, frozen=True, kw_only=True):
     seed: int = 0
     strict: bool = False
     """Anything that cannot be read is an error."""
+
+    @property
+    def are_per_run(self) -> bool:
+        """None of them needs the whole input to say what becomes of one run."""
+        return not (self.outcomes or self.join_sessions) and (self.sample, self.score, self.pass_at) == (None,) * 3

@@ -50,6 +50,11 @@ class Reader:
     def recognises(value: Any) -> bool:
         raise NotImplementedError
 
+    @staticmethod
+    def stands_alone(value: Any) -> bool:
+        """The record is a whole run that no other record or file bears on, so it can be read in any process."""
+        return False
+
     def is_continued_by(self, record: Record) -> bool:
         """The record belongs to the trace under way, though by itself it would be another format's."""
         return False

@@ -13,7 +13,7 @@ from misstep.core.jsontext import storable
 from misstep.core.mode import Problem
 from misstep.core.trace import Message, Source, Trace, conversation_digest, digest
 from misstep.formats.dispatch import Dispatcher, Read
-from misstep.formats.files import Files
+from misstep.formats.files import Files, Remote
 from misstep.formats.options import ReadOptions
 from misstep.formats.reader import Context, Found
 from misstep.formats.record import Broken, Record
@@ -29,33 +29,40 @@ IN_MEMORY = "<memory>"
 Report = Callable[[Problem], None]
 
 
-def read_traces(given: Input, report: Report, options: ReadOptions | None = None) -> Iterator[Trace]:
-    """Every trace in the input, one at a time. What cannot be read is reported and passed over."""
+def read_traces(
+    given: Input | Iterable[Remote], report: Report, options: ReadOptions | None = None, *, names_them: bool = True
+) -> Iterator[Trace]:
+    """Every trace in the input, one at a time. What cannot be read is reported and passed over.
+
+    Unless it `names_them`, a run with no id is left without one.
+    """
     records: Counter[str] = Counter()
     copies: Counter[str] = Counter()
     with closing(Files(report)) as files:
         context = Context(files, options or ReadOptions(), report)
         for found, format_name in _read_input(given, context):
             file = found.file or context.file
-            if trace := _well_typed(found, file, report):
+            if trace := finished(found, file, report):
                 records[file] += 1
                 trace.source = trace.source or Source(file, records[file], found.line, format_name, not trace.id)
-                trace.started_at = trace.started_at or next((m.time for m in trace.messages if m.time), None)
-                trace.usage = trace.usage or spent(message.usage for message in trace.messages)
-                trace.id = trace.id or _derived_id(trace, copies)
+                if names_them and not trace.id:
+                    copies[alike := likeness(trace)] += 1
+                    trace.id = derived_id(alike, copies[alike])
                 yield trace
 
 
-def _read_input(given: Input, context: Context) -> Iterator[Read]:
+def _read_input(given: Input | Iterable[Remote], context: Context) -> Iterator[Read]:
     dispatcher = Dispatcher(context)
     single = isinstance(given, str | os.PathLike | Trace | Mapping) or not isinstance(given, Iterable)
     items: Iterable[Any] = [given] if single else given  # type: ignore[assignment]
-    paths: list[str] = []
+    paths: list[str | Remote] = []
 
     def in_memory() -> Iterator[Record | Broken]:
         for number, item in enumerate(items, 1):
             if isinstance(item, str | os.PathLike):
                 paths.append(os.fspath(item))
+            elif isinstance(item, Remote):
+                paths.append(item)
             else:
                 yield _plain_record(item, number)
 
@@ -107,18 +114,23 @@ def _plain_record(item: Any, number: int) -> Record | Broken:
         return Broken(number, f"cannot be written as JSON: {error}")
 
 
-def _well_typed(found: Found, file: str, report: Report) -> Trace | None:
+def finished(found: Found, file: str, report: Report) -> Trace | None:
     """A number where a name belongs must stop here, or the store would hold what it cannot read back."""
     try:
-        return msgspec.json.decode(msgspec.json.encode(found.trace), type=Trace)
+        trace = msgspec.json.decode(msgspec.json.encode(found.trace), type=Trace)
     except (msgspec.MsgspecError, TypeError, UnicodeError, RecursionError) as error:
         report(Problem(file, found.line, f"the run has a field of the wrong type: {error}"))
         return None
+    trace.started_at = trace.started_at or next((m.time for m in trace.messages if m.time), None)
+    trace.usage = trace.usage or spent(message.usage for message in trace.messages)
+    return trace
 
 
-def _derived_id(trace: Trace, copies: Counter[str]) -> str:
-    # Its place is which copy it is, not its line. That keeps the id when runs are added or reordered.
+def likeness(trace: Trace) -> str:
     about = (trace.task, trace.agent, trace.model, trace.started_at, trace.stop_reason, trace.error, trace.metadata)
-    content = digest(conversation_digest(trace.messages), about)
-    copies[content] += 1
-    return digest(content, copies[content])[:12]
+    return digest(conversation_digest(trace.messages), about)
+
+
+def derived_id(alike: str, copy: int) -> str:
+    """Its place is which copy it is, not its line. That keeps the id when runs are added or reordered."""
+    return digest(alike, copy)[:12]

@@ -42,6 +42,11 @@ def read_records(stream: io.BufferedReader) -> Iterator[Record | Broken]:
     return read_delimited((line for _, line in chain(head, numbered)), head[0][0])
 
 
+def read_lines(data: bytes) -> Iterator[Record | Broken]:
+    """Whole lines of JSON in UTF-8, from anywhere in a file. They are numbered from 1."""
+    return _from_lines(_numbered_lines(io.TextIOWrapper(io.BytesIO(data), "utf-8-sig", errors="misstep-cp1252")))
+
+
 def _is_record(line: str) -> bool:
     try:
         value = jsontext.loads(line)

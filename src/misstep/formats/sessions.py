@@ -22,19 +22,32 @@ def joined_by_session(traces: Iterable[Trace]) -> Iterator[Trace]:
         yield _joined(session, sorted(turns, key=lambda turn: turn.started_at or ""))
 
 
-def noting_sessions(traces: Iterable[Trace], tell: Callable[[str], None]) -> Iterator[Trace]:
+class SessionNotes:
     """A turn may repeat the ones before it, and then one failure counts several times."""
-    recent: dict[str, None] = {}
-    later_turns = 0
+
+    def __init__(self) -> None:
+        self._recent: dict[str, None] = {}
+        self._has_later_turns = False
+
+    def see(self, trace: Trace) -> None:
+        if trace.session and not self._has_later_turns:
+            self._has_later_turns = trace.session in self._recent
+            self._recent[trace.session] = None
+            if len(self._recent) > _SESSIONS_REMEMBERED:
+                del self._recent[next(iter(self._recent))]
+
+    def notices(self) -> list[str]:
+        notice = "Some runs are turns of one session, and each counts as a run. --join-sessions makes them one."
+        return [notice] * self._has_later_turns
+
+
+def noting_sessions(traces: Iterable[Trace], tell: Callable[[str], None]) -> Iterator[Trace]:
+    notes = SessionNotes()
     for trace in traces:
-        if trace.session:
-            later_turns += trace.session in recent
-            recent[trace.session] = None
-        if len(recent) > _SESSIONS_REMEMBERED:
-            del recent[next(iter(recent))]
+        notes.see(trace)
         yield trace
-    if later_turns:
-        tell("Some runs are turns of one session, and each counts as a run. --join-sessions makes them one.")
+    for notice in notes.notices():
+        tell(notice)
 
 
 def _joined(session: str, turns: list[Trace]) -> Trace:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from functools import wraps
+from itertools import islice
 from typing import Any
 
 import msgspec
@@ -79,9 +80,10 @@ class _Tools:
 
     def list_traces(self, where: str | None = None, mode: str | None = None, limit: int = 20) -> str:
         """The stored runs, most suspect first. where is a CEL filter, and mode a mode's slug."""
-        found = modes.survey(scope=Scope(where=where, mode=mode), **self._at).traces
+        with modes.listing(scope=Scope(where=where, mode=mode), **self._at) as (total, runs):
+            top = _top(list(islice(runs, max(limit, 1))), limit)
         fields = ("id", "task", "outcome", "risk", "steps", "impact", "modes", "judgement")
-        return _as_data({"total": len(found), "traces": [_only(each, fields) for each in masked(_top(found, limit))]})
+        return _as_data({"total": total, "traces": [_only(each, fields) for each in masked(top)]})
 
     def show_trace(self, id: str, page: int = 1) -> str:
         """One run with numbered steps, a ledger of its writes and the findings so far. A long one comes in pages."""
@@ -97,7 +99,7 @@ class _Tools:
 
     def list_modes(self, limit: int = 20) -> str:
         """The failure modes, worst first, with their evidence. runs is a count and not a rate."""
-        found = modes.survey(**self._at).modes
+        found = modes.survey(with_traces=False, **self._at).modes
         fields = ("slug", "title", "status", "runs", "of", "side", "impact", "fix", "rule", "agreement", "evidence")
         return _as_data({"total": len(found), "modes": [_only(each, fields) for each in masked(_top(found, limit))]})
 

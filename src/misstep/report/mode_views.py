@@ -30,7 +30,7 @@ _PERIODS_IN_A_ROW = 10
 
 
 def print_modes(screen: Console, survey: Survey, options: list[str], *, limit: int, with_one_offs: bool) -> None:
-    screen.print(Text.assemble((headline(survey), "bold"), (f" · {grading(survey.traces)}", "dim")))
+    screen.print(Text.assemble((headline(survey), "bold"), (f" · {grading(survey.counts)}", "dim")))
     for status, modes in by_status(survey.modes):
         _print_table(screen, f"{status} mode", modes, limit)
     if with_one_offs or not survey.modes:

@@ -15,7 +15,7 @@ _INDENT = 3
 def print_summary(screen: Console, survey: Survey, options: list[str]) -> None:
     known = f" · {survey.already_known:,} already stored" if survey.already_known else ""
     known += f", {survey.regraded:,} with a changed outcome" if survey.regraded else ""
-    head = Text.assemble((headline(survey), "bold"), (f" · {grading(survey.traces)}{known}", "dim"))
+    head = Text.assemble((headline(survey), "bold"), (f" · {grading(survey.counts)}{known}", "dim"))
     top, foot = (
         [*clipped(screen, head, lines=2), Text()],
         [line for note in _notes(survey) for line in clipped(screen, note)],

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence, Set
 from misstep.core.case import CaseResult
 from misstep.core.finding import Agreement, Assessment, Diagnosis, Support
 from misstep.core.label import Label
-from misstep.core.mode import Mode, Survey
+from misstep.core.mode import Mode, RunCounts, Survey
 from misstep.core.proof import Proof
 from misstep.core.pull import PARTIAL, Population
 from misstep.core.sample import Coverage
@@ -125,21 +125,18 @@ def runs_in(modes: Sequence[Mode]) -> int:
     return len({trace for mode in modes for trace in mode.traces})
 
 
-def grading(traces: Sequence[Assessment]) -> str:
-    graded = [trace.outcome for trace in traces if trace.outcome]
-    if not graded:
+def grading(counts: RunCounts) -> str:
+    if not counts.graded:
         return "no outcomes given"
-    return f"the grader failed {graded.count('fail'):,}" + (
-        f" of {len(graded):,} graded" if len(graded) < len(traces) else ""
-    )
+    return f"the grader failed {counts.failed:,}" + f" of {counts.graded:,} graded" * (counts.graded < counts.runs)
 
 
 def headline(survey: Survey) -> str:
-    if not survey.traces:
+    if not (total := survey.counts.runs):
         return "No run is in this scope"
-    synthetic = sum(trace.synthetic for trace in survey.traces)
-    runs = count(len(survey.traces), "synthetic run" if synthetic and synthetic == len(survey.traces) else "run")
-    runs += f" ({synthetic:,} synthetic)" if 0 < synthetic < len(survey.traces) else ""
+    synthetic = survey.counts.synthetic
+    runs = count(total, "synthetic run" if synthetic == total else "run")
+    runs += f" ({synthetic:,} synthetic)" if 0 < synthetic < total else ""
     if not survey.modes:
         return f"No recurring failure found in {runs}"
     confirmed = sum(mode.status == "confirmed" for mode in survey.modes)

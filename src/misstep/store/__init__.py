@@ -2,6 +2,7 @@
 
 from misstep.store.cases import FrozenCase
 from misstep.store.database import DEFAULT_FOLDER, connect, explained, store_path
-from misstep.store.traces import Change, TraceStore
+from misstep.store.traces import TraceStore
+from misstep.store.writing import Change, Terms
 
-__all__ = ["DEFAULT_FOLDER", "Change", "FrozenCase", "TraceStore", "connect", "explained", "store_path"]
+__all__ = ["DEFAULT_FOLDER", "Change", "FrozenCase", "Terms", "TraceStore", "connect", "explained", "store_path"]

@@ -4,9 +4,7 @@ import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from operator import itemgetter
-from typing import TypeVar
-
-from msgspec.structs import replace
+from typing import NamedTuple, TypeVar
 
 from misstep.core.errors import StoreError
 from misstep.core.finding import Assessment
@@ -17,51 +15,60 @@ from misstep.core.trace import Trace
 from misstep.facts import Facts
 from misstep.facts.opinions import with_opinions, without_opinions
 from misstep.facts.people import with_people
-from misstep.facts.portrait import portrait_of
 from misstep.store.database import transaction
+from misstep.store.parcels import Findings, Stored, findings_of
 from misstep.store.people import PeopleTables
 from misstep.store.records import Packer
+from misstep.store.scoping import as_array
 from misstep.store.summaries import SummaryStore
 
 T = TypeVar("T")
 
 _RUNS_PER_BATCH = 200
+_MOST_OF_A_TASK_AT_ONCE = 1000
+_BODIES = "traces JOIN bodies ON bodies.trace = key"
+_STORED = "id, file, format, origin, bodies.body"
+_FORGOTTEN = "a run was forgotten while it was being read. Try again."
+
+
+class Lot(NamedTuple):
+    """Runs to conclude, still packed, so that another process can take them."""
+
+    runs: list[tuple[int, bytes, Stored]]
+    """Each one's key, examination and trace."""
+    beside: list[bytes]
+    """The examinations of more of their siblings."""
 
 
 class AnalysisStore:
     def __init__(self, database: sqlite3.Connection, people: PeopleTables, summaries: SummaryStore) -> None:
         self._database, self._packer, self._people, self._summaries = database, Packer(), people, summaries
 
-    def put(self, key: int, examined: Examined, checked_with: str | None = None, *, is_live: bool = False) -> None:
-        """Within a transaction. Its assessment serves until the runs have been compared.
-
-        A live run waits to be concluded by itself. Any other means concluding them all again.
-        """
-        assessment = examined.assessment
-        row = (
-            key,
-            assessment.siblings or f"run {assessment.id}",
-            bool(assessment.outcome),
-            self._packer.pack(replace(examined, portrait=None)),
-        )
-        if examined.portrait:
-            self._summaries.put_portrait(key, examined.portrait)
-        self._database.execute("INSERT OR REPLACE INTO examinations VALUES (?, ?, ?, ?)", row)
-        if checked_with:
-            self._database.execute("INSERT OR REPLACE INTO assessments VALUES (?, ?, x'')", (key, checked_with))
-        self._conclude(key, assessment)
-        if is_live:
-            self._database.execute("INSERT OR IGNORE INTO unconcluded VALUES (?)", (key,))
+    def put(
+        self, key: int, findings: Findings, checked_with: str, *, is_live: bool = False, is_new: bool = False
+    ) -> None:
+        """Within a transaction. Its assessment serves until the run has been set beside the others."""
+        self._put_examination(key, findings)
+        if is_new:
+            assessment = with_people(findings.assessment, [], self._people.curation(), (), lambda: self._facts(key))
+            row = (key, checked_with, self._packer.pack(assessment))
+            self._database.execute("INSERT INTO assessments VALUES (?, ?, ?)", row)
+            self._summaries.put(key, assessment)
         else:
-            self.unsettle()
+            self._database.execute("INSERT OR REPLACE INTO assessments VALUES (?, ?, x'')", (key, checked_with))
+            self._conclude(key, findings.assessment)
+        self._database.execute("INSERT OR REPLACE INTO unconcluded VALUES (?, ?)", (key, is_live))
+        self._database.execute("UPDATE revisions SET added = added + 1")
 
-    def unsettle(self) -> None:
-        self._database.execute("UPDATE revisions SET examined = examined + 1")
+    def checked_with(self, key: int) -> str:
+        return str(self._database.execute("SELECT checked_with FROM assessments WHERE trace = ?", (key,)).fetchone()[0])
 
     def amend(self, examined: Iterable[tuple[int, Examined]]) -> None:
         with transaction(self._database):
             for key, each in examined:
-                self.put(key, each)
+                self._put_examination(key, findings_of(each, self._packer))
+                self._conclude(key, each.assessment)
+            self._database.execute("UPDATE revisions SET changed = changed + 1")
 
     def conclude(self, assessments: Iterable[tuple[int, Assessment]]) -> list[int]:
         """Within a transaction. Gives the keys, less those of runs that have since grown or been forgotten."""
@@ -73,35 +80,42 @@ class AnalysisStore:
                 keys.append(key)
         return keys
 
-    def unconcluded(self, most: int) -> dict[int, Examined]:
-        rows = self._database.execute("SELECT trace FROM unconcluded LIMIT ?", (most,)).fetchall()
-        return self._examinations([key for (key,) in rows])
+    def unconcluded(self, *, is_live: bool, most: int = -1) -> list[int]:
+        rows = self._database.execute("SELECT trace FROM unconcluded WHERE is_live = ? LIMIT ?", (is_live, most))
+        return [key for (key,) in rows]
 
-    def mark_concluded(self, keys: Sequence[int]) -> None:
-        self._database.executemany("DELETE FROM unconcluded WHERE trace = ?", [(key,) for key in keys])
+    def mark_concluded(self, keys: Sequence[int], *, is_live: bool) -> None:
+        change = "DELETE FROM unconcluded WHERE trace IN (SELECT value FROM json_each(?)) AND is_live = ?"
+        self._database.execute(change, (as_array(keys), is_live))
 
-    def beside(self, tasks: Iterable[str], most_of_a_task: int) -> dict[int, Examined]:
-        """Some runs of each task, the graded first."""
-        query = "SELECT trace FROM examinations WHERE task = ? ORDER BY graded DESC LIMIT ?"
-        found = [key for task in tasks for (key,) in self._database.execute(query, (task, most_of_a_task)).fetchall()]
-        return self._examinations(found)
+    def lots(self, keys: Sequence[int] | None, panel: int) -> Iterator[Lot]:
+        """These runs or all, a few at a time, with the first `panel` runs of each of their tasks at hand."""
+        runs = "SELECT examinations.task, key FROM examinations JOIN traces ON trace = key"
+        if keys is None:
+            rows = self._database.execute(f"{runs} ORDER BY 1, graded DESC, conversation, id")
+        else:
+            rows = self._database.execute(
+                f"{runs} WHERE key IN (SELECT value FROM json_each(?)) ORDER BY 1", (as_array(keys),)
+            )
+        planned: list[tuple[list[int], list[int]]] = [([], [])]
+        for name, task in groupby(rows, key=itemgetter(0)):
+            own = [key for _, key in task]
+            first = own[:panel] if keys is None else self._first_of(name, panel)
+            for start in range(0, len(own), _MOST_OF_A_TASK_AT_ONCE):
+                if len(planned[-1][0]) >= _RUNS_PER_BATCH:
+                    planned.append(([], []))
+                planned[-1][0].extend(some := own[start : start + _MOST_OF_A_TASK_AT_ONCE])
+                planned[-1][1].extend(set(first).difference(some))
+        return (self._lot(own, beside) for own, beside in planned if own)
 
     def restate(self, key: int) -> None:
         """Within a transaction, once a judge or a person has said something new of the trace."""
         self._conclude(key, without_opinions(self.assessment(key)))
 
-    def summarise_older_runs(self) -> None:
-        """Those that were stored before there were summaries."""
-        if not self._database.execute("SELECT 1 FROM unsummarised").fetchone():
-            return
-        with transaction(self._database):
-            for (key,) in self._database.execute("DELETE FROM unsummarised RETURNING trace").fetchall():
-                self._summaries.put_portrait(key, portrait_of(self._facts(key)))
-                self.restate(key)
-                self._summaries.put(key, self.assessment(key))
-
     def trace(self, key: int) -> Trace:
-        return self._record("bodies", key, Trace)
+        if not (row := self._database.execute(f"SELECT {_STORED} FROM {_BODIES} WHERE key = ?", (key,)).fetchone()):
+            raise StoreError(_FORGOTTEN)
+        return Stored(*row).trace(self._packer)
 
     def assessment(self, key: int) -> Assessment:
         return self._record("assessments", key, Assessment)
@@ -109,11 +123,7 @@ class AnalysisStore:
     def examination(self, key: int) -> Examined:
         return self._record("examinations", key, Examined)
 
-    def unexamined(self) -> list[int]:
-        query = "SELECT key FROM traces WHERE key NOT IN (SELECT trace FROM examinations)"
-        return [key for (key,) in self._database.execute(query)]
-
-    def sample(self, most: int, most_of_a_task: int) -> list[Examined]:
+    def sample(self, most: int, most_of_a_task: int) -> list[int]:
         """Whole tasks, the graded or labelled first. Beyond that the order is by digest: arbitrary and repeatable."""
         query = """
             SELECT trace FROM (
@@ -126,46 +136,51 @@ class AnalysisStore:
             ) WHERE place <= ? ORDER BY any_graded DESC, lot, task, place LIMIT ?
         """
         rows = self._database.execute(query, (most_of_a_task, most)).fetchall()
-        return list(self._examinations([key for (key,) in rows]).values())
+        return [key for (key,) in rows]
 
     def batches(self) -> Iterator[dict[int, Examined]]:
-        """Every examination by its trace's key, with no task split between two batches."""
-        rows = self._database.execute("SELECT task, trace FROM examinations ORDER BY task").fetchall()
-        keys: list[int] = []
-        for _, task in groupby(rows, key=itemgetter(0)):
-            keys += (key for _, key in task)
-            if len(keys) >= _RUNS_PER_BATCH:
-                yield self._examinations(keys)
-                keys = []
-        if keys:
-            yield self._examinations(keys)
+        """Every examination, by its trace's key."""
+        keys = [key for (key,) in self._database.execute("SELECT key FROM traces")]
+        return (self.examinations(keys[at : at + _RUNS_PER_BATCH]) for at in range(0, len(keys), _RUNS_PER_BATCH))
 
-    def pending_revision(self) -> int | None:
-        """None where the conclusions take in everything that has been examined."""
-        examined, concluded = self._database.execute("SELECT examined, concluded FROM revisions").fetchone()
-        return None if examined == concluded else int(examined)
+    def examinations(self, keys: Sequence[int]) -> dict[int, Examined]:
+        """Another process may have forgotten some of them."""
+        return {key: self._packer.unpack(body, Examined) for key, body in self._packed_examinations(keys)}
 
-    def labels_learned(self) -> int:
-        """The count of changes to the labels that the risks take in."""
-        return int(self._database.execute("SELECT taught FROM revisions").fetchone()[0])
+    def _packed_examinations(self, keys: Sequence[int]) -> list[tuple[int, bytes]]:
+        query = "SELECT trace, body FROM json_each(?) CROSS JOIN examinations ON trace = value"
+        return self._database.execute(query, (as_array(keys),)).fetchall()
 
-    def settle(self, revision: int | None, labels_learned: int) -> None:
-        change = "UPDATE revisions SET concluded = coalesce(?, concluded), taught = ?"
-        self._database.execute(change, (revision, labels_learned))
+    def _first_of(self, task: str, most: int) -> list[int]:
+        query = (
+            "SELECT key FROM examinations AS e JOIN traces ON trace = key WHERE e.task = ? "
+            "ORDER BY graded DESC, conversation, id LIMIT ?"
+        )
+        return [key for (key,) in self._database.execute(query, (task, most))]
+
+    def _lot(self, own: Sequence[int], beside: Sequence[int]) -> Lot:
+        query = (
+            f"SELECT key, e.body, {_STORED} FROM {_BODIES} JOIN examinations AS e ON e.trace = key "
+            "WHERE key IN (SELECT value FROM json_each(?))"
+        )
+        rows = self._database.execute(query, (as_array(own),))
+        runs = [(key, examination, Stored(*rest)) for key, examination, *rest in rows]
+        return Lot(runs, [body for _, body in self._packed_examinations(sorted(set(beside).difference(own)))])
+
+    def _put_examination(self, key: int, findings: Findings) -> None:
+        run = findings.assessment
+        row = (key, run.siblings or f"run {run.id}", bool(run.outcome), findings.examination)
+        self._database.execute("INSERT OR REPLACE INTO examinations VALUES (?, ?, ?, ?)", row)
+        if findings.portrait:
+            self._summaries.put_portrait(key, findings.portrait)
 
     def _record(self, table: str, key: int, kind: type[T]) -> T:
         if not (row := self._database.execute(f"SELECT body FROM {table} WHERE trace = ?", (key,)).fetchone()):
-            raise StoreError("a run was forgotten while it was being read. Try again.")
+            raise StoreError(_FORGOTTEN)
         return self._packer.unpack(row[0], kind)
 
     def _facts(self, key: int) -> Facts:
         return Facts(self.trace(key), Settings())
-
-    def _examinations(self, keys: Sequence[int]) -> dict[int, Examined]:
-        """Another process may have forgotten some of them."""
-        query = "SELECT body FROM examinations WHERE trace = ?"
-        rows = ((key, self._database.execute(query, (key,)).fetchone()) for key in keys)
-        return {key: self._packer.unpack(row[0], Examined) for key, row in rows if row}
 
     def _with_opinions(self, key: int, assessment: Assessment) -> Assessment:
         rows = self._database.execute(

@@ -76,6 +76,8 @@ def _prepare(database: sqlite3.Connection, path: Path | None) -> None:
     database.execute("PRAGMA foreign_keys = ON")
     if _version(database, path) == len(MIGRATIONS):
         return
+    # Records are a few kilobytes, and would leave much of a smaller page empty.
+    database.execute("PRAGMA page_size = 16384")
     _use_write_ahead_log(database)
     with transaction(database):
         for number in range(_version(database, path), len(MIGRATIONS)):

@@ -5,13 +5,14 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from msgspec.structs import replace
-
 from misstep.core.trace import Trace, conversation_digest, digest
+from misstep.store.parcels import Parcel
 
 Relation = Literal["same", "longer", "shorter"]
 # A logger may give every run one id, and comparing each with all the others would take for ever.
 _NAMESAKES_COMPARED = 20
+_NAMESAKES = ("id = :id", "source_id = :id AND source_id != id", "place = :place")
+_ANY_NAMESAKE = " UNION ALL ".join(f"SELECT 1 FROM traces WHERE {each}" for each in _NAMESAKES) + " LIMIT 1"
 
 
 class Held(NamedTuple):
@@ -29,11 +30,6 @@ class Held(NamedTuple):
 _SELECT = f"SELECT {', '.join(Held._fields)} FROM traces"
 
 
-def content_digest(trace: Trace) -> str:
-    """All that a record says, apart from where it was found."""
-    return digest(replace(trace, id="", source_id=None, source=None))
-
-
 def place_of(trace: Trace) -> str | None:
     """A run with no id changes its derived id as it grows, so its place in a file has to identify it."""
     source = trace.source
@@ -42,36 +38,46 @@ def place_of(trace: Trace) -> str | None:
     return None
 
 
-def find_held(database: sqlite3.Connection, trace: Trace, load: Callable[[int], Trace]) -> tuple[Held, Relation] | None:
+def find_held(
+    database: sqlite3.Connection,
+    parcel: Parcel,
+    place: str | None,
+    own: Callable[[], Trace],
+    load: Callable[[int], Trace],
+) -> tuple[Held, Relation] | None:
     """The stored run that this trace is, extends or is the start of."""
-    conversation, steps = conversation_digest(trace.messages), len(trace.messages)
-    values = {"id": trace.id, "place": place_of(trace), "conversation": conversation}
+    conversation, steps = parcel.conversation, parcel.steps
+    values = {"id": parcel.head.id, "place": place, "conversation": conversation, "renamed": _renamed(parcel)}
+    if not database.execute(_ANY_NAMESAKE, values).fetchall():
+        return None
 
     def candidates(*conditions: str) -> Iterator[Held]:
         for condition in conditions:
-            query = f"{_SELECT} WHERE {condition} ORDER BY key DESC LIMIT {_NAMESAKES_COMPARED}"
-            yield from (
-                held for held in map(Held._make, database.execute(query, values).fetchall()) if _could_be(held, trace)
+            rows = database.execute(
+                f"{_SELECT} WHERE {condition} ORDER BY key DESC LIMIT {_NAMESAKES_COMPARED}", values
             )
+            yield from (held for held in map(Held._make, rows.fetchall()) if _could_be(held, parcel.head))
 
-    exact = database.execute(f"{_SELECT} WHERE conversation = :conversation AND source_id = :id ORDER BY key", values)
-    if same := next((held for held in map(Held._make, exact.fetchall()) if _could_be(held, trace)), None):
-        return same, "same"
-    for held in candidates("id = :id", "source_id = :id AND id != :id", "place = :place"):
+    alike = "conversation = :conversation AND source_id = :id AND source_id != id"
+    for held in candidates("id = :id AND +conversation = :conversation", "id = :renamed", alike, *_NAMESAKES):
         if held.conversation == conversation:
             return held, "same"
-        if held.steps < steps and conversation_digest(trace.messages[: held.steps]) == held.conversation:
+        if held.steps < steps and conversation_digest(own().messages[: held.steps]) == held.conversation:
             return held, "longer"
         if held.steps > steps and conversation_digest(load(held.key).messages[:steps]) == conversation:
             return held, "shorter"
     return None
 
 
-def free_id(database: sqlite3.Connection, trace: Trace) -> str:
-    if not database.execute("SELECT 1 FROM traces WHERE id = ?", (trace.id,)).fetchone():
-        return trace.id
-    suffix = digest(conversation_digest(trace.messages), trace.task, trace.agent, trace.model, trace.started_at)
-    return f"{trace.id}~{suffix[:8]}"
+def free_id(database: sqlite3.Connection, parcel: Parcel) -> str:
+    is_taken = database.execute("SELECT 1 FROM traces WHERE id = ?", (parcel.head.id,)).fetchone()
+    return _renamed(parcel) if is_taken else parcel.head.id
+
+
+def _renamed(parcel: Parcel) -> str:
+    head = parcel.head
+    # Long enough that a million runs under one id do not meet.
+    return f"{head.id}~{digest(parcel.conversation, head.task, head.agent, head.model, head.started_at)[:14]}"
 
 
 def _could_be(held: Held, trace: Trace) -> bool:

@@ -10,7 +10,7 @@ class Migration(NamedTuple):
 
 MIGRATIONS = [
     Migration(
-        "traces and their assessments",
+        "the first schema",
         (
             """
             CREATE TABLE traces (
@@ -27,12 +27,25 @@ MIGRATIONS = [
                 started_at TEXT,
                 scanned_at TEXT NOT NULL,
                 file TEXT NOT NULL,
-                format TEXT NOT NULL
+                format TEXT NOT NULL,
+                origin TEXT NOT NULL,        -- the rest of where it came from, as JSON
+                reading INTEGER              -- the part of an input that last gave it as it is
             )
             """,
-            "CREATE INDEX traces_by_source_id ON traces (source_id)",
-            "CREATE INDEX traces_by_conversation ON traces (conversation, source_id)",
+            "CREATE INDEX traces_by_source_id ON traces (source_id) WHERE source_id != id",
+            "CREATE INDEX traces_renamed ON traces (source_id, conversation) WHERE source_id != id",
+            "CREATE INDEX traces_by_conversation ON traces (conversation)",
             "CREATE INDEX traces_by_place ON traces (place) WHERE place IS NOT NULL",
+            "CREATE INDEX traces_by_reading ON traces (reading)",
+            """
+            CREATE TABLE readings (
+                number INTEGER PRIMARY KEY AUTOINCREMENT,
+                place TEXT NOT NULL UNIQUE,  -- a part of an input
+                stamp TEXT NOT NULL,         -- what it held, and how it was read
+                runs INTEGER,                -- null until it has been read to its end
+                body BLOB
+            )
+            """,
             "CREATE TABLE bodies (trace INTEGER PRIMARY KEY REFERENCES traces ON DELETE CASCADE, body BLOB NOT NULL)",
             """
             CREATE TABLE assessments (
@@ -42,15 +55,6 @@ MIGRATIONS = [
             )
             """,
             """
-            CREATE TABLE causes (
-                trace INTEGER NOT NULL REFERENCES traces ON DELETE CASCADE,
-                slug TEXT NOT NULL,
-                critical INTEGER NOT NULL,
-                PRIMARY KEY (trace, slug)
-            ) WITHOUT ROWID
-            """,
-            "CREATE INDEX causes_by_slug ON causes (slug)",
-            """
             CREATE TABLE tags (
                 trace INTEGER NOT NULL REFERENCES traces ON DELETE CASCADE,
                 tag TEXT NOT NULL,
@@ -58,11 +62,6 @@ MIGRATIONS = [
             ) WITHOUT ROWID
             """,
             "CREATE TABLE problems (file TEXT NOT NULL, line INTEGER, message TEXT NOT NULL)",
-        ),
-    ),
-    Migration(
-        "examinations and rules",
-        (
             """
             CREATE TABLE examinations (
                 trace INTEGER PRIMARY KEY REFERENCES traces ON DELETE CASCADE,
@@ -72,17 +71,18 @@ MIGRATIONS = [
             )
             """,
             "CREATE INDEX examinations_by_task ON examinations (task, graded)",
-            "CREATE TABLE revisions (examined INTEGER NOT NULL, concluded INTEGER NOT NULL)",
-            "INSERT INTO revisions SELECT count(*), 0 FROM traces",
+            """
+            CREATE TABLE revisions (
+                changed INTEGER NOT NULL,  -- counts the changes that call for a refit at once
+                added INTEGER NOT NULL,    -- counts the runs that were examined, which may wait for one
+                fit BLOB                   -- what the last refit took in
+            )
+            """,
+            "INSERT INTO revisions VALUES (0, 0, NULL)",
             """
             CREATE TABLE rules (name TEXT PRIMARY KEY, author TEXT NOT NULL, status TEXT NOT NULL, body BLOB NOT NULL)
             """,
             "CREATE TABLE kinds (name TEXT PRIMARY KEY, body BLOB NOT NULL)",
-        ),
-    ),
-    Migration(
-        "judgements, labels and the queue of reading",
-        (
             """
             CREATE TABLE judgements (
                 trace INTEGER NOT NULL REFERENCES traces ON DELETE CASCADE,
@@ -105,7 +105,10 @@ MIGRATIONS = [
                 step INTEGER,
                 mode TEXT,
                 note TEXT,
-                added_at TEXT NOT NULL
+                added_at TEXT NOT NULL,
+                graded TEXT,
+                source TEXT,  -- a place in the app, or the file that it was imported from
+                steps_seen INTEGER
             )
             """,
             "CREATE INDEX labels_by_trace ON labels (trace)",
@@ -139,14 +142,6 @@ MIGRATIONS = [
             """,
             "CREATE INDEX spending_by_job ON spending (job)",
             "CREATE TABLE replies (request TEXT PRIMARY KEY, body BLOB NOT NULL)",
-        ),
-    ),
-    Migration(
-        "decisions, samples, cases, proofs and summaries",
-        (
-            "ALTER TABLE labels ADD graded TEXT",
-            "ALTER TABLE labels ADD source TEXT",  # a place in the app, or the file that it was imported from
-            "ALTER TABLE labels ADD steps_seen INTEGER",
             """
             CREATE TRIGGER labels_are_only_added BEFORE UPDATE ON labels
             BEGIN SELECT raise(ABORT, 'a label cannot be changed'); END
@@ -186,7 +181,11 @@ MIGRATIONS = [
                 alarm TEXT,
                 side TEXT NOT NULL,
                 step INTEGER,
-                cause TEXT
+                cause TEXT,
+                unexplained INTEGER NOT NULL,
+                grader_miss INTEGER NOT NULL,
+                doubted INTEGER NOT NULL,
+                gaps INTEGER NOT NULL  -- equal for runs with the same ones
             )
             """,
             "CREATE INDEX summaries_by_risk ON summaries (risk DESC, trace)",
@@ -211,7 +210,6 @@ MIGRATIONS = [
                 expected TEXT NOT NULL
             )
             """,
-            "DROP TABLE IF EXISTS causes",
             """
             CREATE TABLE members (
                 trace INTEGER NOT NULL REFERENCES traces ON DELETE CASCADE,
@@ -229,14 +227,7 @@ MIGRATIONS = [
             ) WITHOUT ROWID
             """,
             "CREATE INDEX members_by_slug ON members (slug, critical)",
-            "CREATE TABLE unsummarised (trace INTEGER PRIMARY KEY REFERENCES traces ON DELETE CASCADE)",
-            "INSERT INTO unsummarised SELECT key FROM traces",
-            "ALTER TABLE revisions ADD taught INTEGER NOT NULL DEFAULT 0",  # the labels that the risk has learned from
-        ),
-    ),
-    Migration(
-        "live traffic, pulls and recordings",
-        (
+            "CREATE INDEX cases_by_trace ON cases (trace)",
             """
             CREATE TABLE arrivals (
                 id TEXT PRIMARY KEY,    -- an OpenTelemetry trace id
@@ -263,7 +254,12 @@ MIGRATIONS = [
                 UNIQUE (arrival, digest)
             )
             """,
-            "CREATE TABLE unconcluded (trace INTEGER PRIMARY KEY REFERENCES traces ON DELETE CASCADE)",
+            """
+            CREATE TABLE unconcluded (
+                trace INTEGER PRIMARY KEY REFERENCES traces ON DELETE CASCADE,
+                is_live INTEGER NOT NULL
+            )
+            """,
             "CREATE TABLE spared (trace INTEGER PRIMARY KEY REFERENCES traces ON DELETE CASCADE)",
             """
             CREATE TABLE alerts (

@@ -1,5 +1,7 @@
 """Records as compressed JSON."""
 
+from functools import cache
+from importlib.resources import files
 from typing import Any, TypeVar
 
 import msgspec
@@ -10,12 +12,21 @@ from misstep.core.errors import StoreError
 T = TypeVar("T")
 
 
+@cache
+def _dictionary() -> zstandard.ZstdCompressionDict:
+    """Typical records, which halve a short one. Every store needs this very file, so it may never change."""
+    text = files("misstep.store").joinpath("dictionary.txt").read_bytes()
+    dictionary = zstandard.ZstdCompressionDict(text, zstandard.DICT_TYPE_RAWCONTENT)
+    dictionary.precompute_compress(level=3)
+    return dictionary
+
+
 class Packer:
     """A compressor may not be shared between threads, so each user of the store has its own."""
 
     def __init__(self) -> None:
-        self._compressor = zstandard.ZstdCompressor(level=3, write_checksum=True)
-        self._decompressor = zstandard.ZstdDecompressor()
+        self._compressor = zstandard.ZstdCompressor(level=3, dict_data=_dictionary(), write_checksum=True)
+        self._decompressor = zstandard.ZstdDecompressor(_dictionary())
 
     def pack(self, record: Any) -> bytes:
         return self.deflate(msgspec.json.encode(record))

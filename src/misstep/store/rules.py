@@ -21,7 +21,7 @@ class RuleStore:
         with transaction(self._database):
             for rule in rules:
                 self._database.execute("INSERT OR REPLACE INTO rules VALUES (?, ?, ?, ?)", self._row(rule))
-            self._database.execute("UPDATE revisions SET examined = examined + 1")
+            self._database.execute("UPDATE revisions SET changed = changed + 1")
 
     def propose_mined(self, rules: Sequence[Rule]) -> None:
         """In place of the last search's. What a person has decided is kept."""

@@ -10,7 +10,8 @@ from misstep.core.finding import Assessment
 from misstep.core.scope import Scope
 from misstep.core.summary import Portrait, Summary, Tally
 from misstep.core.taxonomy import Verdict
-from misstep.facts.membership import places_of, tally_of
+from misstep.core.trace import digest
+from misstep.facts.membership import is_grader_miss, is_unexplained, places_of, tally_of
 from misstep.facts.people import alarm_of
 from misstep.store.scoping import TIME, Scoping, as_array
 
@@ -53,7 +54,8 @@ class SummaryStore:
             *(review and review.verdict, bool(review and review.disputed)),
             *(run.impact, bool(review and review.impact), alarm_of(run)),
             *(next((d.side for d in (root, placed) if d and d.side != "unknown"), "unknown"), root and root.step),
-            placed and placed.cause,
+            *(placed and placed.cause, is_unexplained(run), is_grader_miss(run), bool(run.doubt)),
+            int(digest(run.not_assessed)[:12], 16) if run.not_assessed else 0,
         )
         self._database.execute(f"INSERT OR REPLACE INTO summaries VALUES ({', '.join('?' * len(row))})", row)
         self._database.execute("DELETE FROM members WHERE trace = ?", (key,))
@@ -161,7 +163,7 @@ class SummaryStore:
     def settled_causes(self, min_runs: int) -> list[str]:
         """Those that are modes even without the live runs that wait to be concluded."""
         query = (
-            "SELECT slug FROM members WHERE trace NOT IN (SELECT trace FROM unconcluded) "
+            "SELECT slug FROM members WHERE trace NOT IN (SELECT trace FROM unconcluded WHERE is_live) "
             "GROUP BY slug HAVING count(*) >= ? OR max(critical)"
         )
         return [slug for (slug,) in self._database.execute(query, (min_runs,))]

@@ -1,33 +1,31 @@
-"""Put traces and their assessments in the store, and get them back."""
+"""The store as a whole: its parts, and finding runs in it."""
 
 import sqlite3
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
-from datetime import UTC, datetime
-from typing import Any, Literal
+from typing import Any
 
 import msgspec
-from msgspec.structs import replace
 
 from misstep.core.errors import StoreError
 from misstep.core.finding import Assessment
 from misstep.core.jsontext import storable
 from misstep.core.mode import Problem, SourceCount
 from misstep.core.scope import Scope
-from misstep.core.sketch import Examined
-from misstep.core.times import stamp
-from misstep.core.trace import Source, Trace, conversation_digest
+from misstep.core.trace import Trace
 from misstep.store.alerts import AlertStore
 from misstep.store.analysis import AnalysisStore
 from misstep.store.cases import CaseStore
+from misstep.store.census import CensusStore
 from misstep.store.database import transaction
-from misstep.store.identity import content_digest, find_held, free_id, place_of
+from misstep.store.fits import FitStore
 from misstep.store.inbox import Inbox
 from misstep.store.jobs import JobStore
 from misstep.store.journal import Journal
 from misstep.store.judgements import JudgementStore
 from misstep.store.people import PeopleTables
 from misstep.store.pulls import PullStore
+from misstep.store.readings import ReadingStore
 from misstep.store.recordings import RecordingStore
 from misstep.store.records import Packer
 from misstep.store.review import ReviewStore
@@ -36,11 +34,8 @@ from misstep.store.samples import SampleStore
 from misstep.store.scoping import Scoping, as_array
 from misstep.store.summaries import SummaryStore
 from misstep.store.upkeep import Upkeep
+from misstep.store.writing import Writer
 
-Change = Literal["new", "updated", "regraded", "known"]
-
-# A second export of a run may say less than the first, and what the first said still holds.
-_KEPT_WHEN_OMITTED = "task agent model outcome goal expected scores tools started_at".split()
 _PROBLEMS_KEPT = 100
 
 
@@ -69,35 +64,13 @@ class TraceStore:
         self.upkeep = Upkeep(database, scoping)
         self.pulls = PullStore(database)
         self.recordings = RecordingStore(database)
-        self.analysis.summarise_older_runs()
+        self.writer = Writer(database, self.analysis)
+        self.readings = ReadingStore(database)
+        self.fits = FitStore(database, self.people)
+        self.census = CensusStore(database, scoping)
 
     def journal(self, job: int) -> Journal:
         return Journal(self._database, job)
-
-    def add(
-        self, traces: Sequence[Trace], examine: Callable[[Trace], Examined], checked_with: str, tag: str | None
-    ) -> list[tuple[int, Change]]:
-        """Store a batch whole or not at all, examining only what is new or was checked some other way."""
-        results = []
-        with transaction(self._database):
-            for trace in traces:
-                key, change, current = self._put(trace)
-                checked = self._database.execute("SELECT checked_with FROM assessments WHERE trace = ?", (key,))
-                if current or checked.fetchone() != (checked_with,):
-                    self.analysis.put(key, examine(current or self.trace(key)), checked_with)
-                self._enrol(key, tag)
-                results.append((key, change))
-        return results
-
-    def add_live(
-        self, trace: Trace, examine: Callable[[Trace], Examined], checked_with: str, tag: str | None, over: int | None
-    ) -> int:
-        """Within a transaction. `over` is the key of an earlier reading, which a late span may change anywhere."""
-        key, _, current = self._put(trace) if over is None else self._update(over, trace, is_same=True)
-        if current:
-            self.analysis.put(key, examine(current), checked_with, is_live=True)
-        self._enrol(key, tag)
-        return key
 
     def size(self) -> int:
         return int(self._database.execute("SELECT count(*) FROM traces").fetchone()[0])
@@ -106,22 +79,9 @@ class TraceStore:
         """One transaction, for the methods that say that they need one."""
         return transaction(self._database)
 
-    def rewrite(self, key: int, trace: Trace, examined: Examined, checked_with: str) -> None:
-        """Within a transaction. `trace` has the id of the one that it replaces."""
-        self._database.execute("DELETE FROM splits WHERE trace = ?", (key,))
-        self._write(trace, trace.source_id or trace.id)
-        self.analysis.put(key, examined, checked_with)
-
     def key_of(self, trace_id: str) -> int | None:
         row = self._database.execute("SELECT key FROM traces WHERE id = ?", (storable(trace_id),)).fetchone()
         return row and int(row[0])
-
-    def examine_the_rest(self, examine: Callable[[Trace], Examined], checked_with: str) -> None:
-        """Traces that an older release stored have no examination."""
-        for key in self.analysis.unexamined():
-            examined = examine(self.trace(key))
-            with transaction(self._database):
-                self.analysis.put(key, examined, checked_with)
 
     def note_problems(self, files: Iterable[str], problems: Sequence[Problem]) -> None:
         """Replace what is known to be wrong with these files."""
@@ -145,7 +105,9 @@ class TraceStore:
         return [self._packer.unpack(body, Assessment) for (body,) in rows]
 
     def scope_of(self, keys: Sequence[int]) -> Scope:
-        """Exactly these runs, until it is next called."""
+        """Exactly these distinct runs, until it is next called."""
+        if len(keys) == self.size():
+            return Scope()
         self.resolve("", keys)
         return Scope(where="")
 
@@ -197,58 +159,3 @@ class TraceStore:
         if len(rows) > 1:
             raise StoreError(f"several ids start with {trace_id}. Give more of it.")
         return self.trace(rows[0][0]), self.analysis.assessment(rows[0][0])
-
-    def _put(self, trace: Trace) -> tuple[int, Change, Trace | None]:
-        """The trace's key, and the trace as it is now stored if that has changed."""
-        found = find_held(self._database, trace, self.trace)
-        if found is None:
-            own_id = free_id(self._database, trace)
-            stored = trace if own_id == trace.id else replace(trace, id=own_id, source_id=trace.source_id or trace.id)
-            return self._write(stored, trace.id), "new", stored
-        held, relation = found
-        if relation == "shorter" or held.content == content_digest(trace):
-            return held.key, "known", None
-        return self._update(held.key, trace, is_same=relation == "same")
-
-    def _update(self, key: int, trace: Trace, *, is_same: bool) -> tuple[int, Change, Trace | None]:
-        earlier = self.trace(key)
-        stored = replace(trace, id=earlier.id, source_id=earlier.source_id)
-        stored.recording = stored.recording or earlier.recording
-        if is_same:
-            omitted = (name for name in _KEPT_WHEN_OMITTED if not getattr(trace, name))
-            stored = replace(stored, **{name: getattr(earlier, name) for name in omitted})
-            if content_digest(earlier) == content_digest(stored):
-                return key, "known", None
-        self._database.execute("DELETE FROM splits WHERE trace = ?", (key,))
-        regraded = is_same and earlier.outcome not in (None, stored.outcome)
-        return self._write(stored, trace.id), "regraded" if regraded else "updated", stored
-
-    def _enrol(self, key: int, tag: str | None) -> None:
-        """A run that was kept only for its labels is part of the population again once it is read again."""
-        self._database.execute("DELETE FROM spared WHERE trace = ?", (key,))
-        if tag:
-            self._database.execute("INSERT OR IGNORE INTO tags VALUES (?, ?)", (key, storable(tag)))
-
-    def _write(self, trace: Trace, source_id: str) -> int:
-        source = trace.source or Source("", 0)
-        row = {
-            "id": trace.id,
-            "source_id": source_id,
-            "place": place_of(trace),
-            "conversation": conversation_digest(trace.messages),
-            "content": content_digest(trace),
-            "steps": len(trace.messages),
-            "task": trace.task,
-            "agent": trace.agent,
-            "model": trace.model,
-            "started_at": trace.started_at,
-            "file": source.file,
-            "format": source.format,
-        }
-        ((key,),) = self._database.execute(
-            f"INSERT INTO traces (scanned_at, {', '.join(row)}) VALUES (:now, :{', :'.join(row)}) "
-            f"ON CONFLICT (id) DO UPDATE SET {', '.join(f'{column} = :{column}' for column in row)} RETURNING key",
-            row | {"now": stamp(datetime.now(UTC))},
-        ).fetchall()
-        self._database.execute("INSERT OR REPLACE INTO bodies VALUES (?, ?)", (key, self._packer.pack(trace)))
-        return int(key)

@@ -46,7 +46,7 @@ class Upkeep:
             with transaction(self._database):
                 removed += self._remove(batch)
                 self._database.execute(f"INSERT OR IGNORE INTO spared SELECT key FROM traces WHERE {_AMONG}", batch)
-                self._database.execute("UPDATE revisions SET examined = examined + 1")
+                self._database.execute("UPDATE revisions SET changed = changed + 1")
         if removed:
             self._clear_traces_of_reading()
         return removed
@@ -58,9 +58,11 @@ class Upkeep:
     def wait_for_writers(self, seconds: float) -> None:
         self._database.execute(f"PRAGMA busy_timeout = {round(seconds * 1000)}")
 
-    def skip_syncing(self) -> None:
+    def work_in_bulk(self) -> None:
         """For work that can be done again. A power cut may undo the last of it, and damages nothing."""
         self._database.execute("PRAGMA synchronous = NORMAL")
+        self._database.execute("PRAGMA cache_size = -48000")
+        self._database.execute("PRAGMA wal_autocheckpoint = 4000")
 
     def claimed(self, work: str) -> AbstractContextManager[bool]:
         return claimed(self._database, work)
@@ -81,6 +83,7 @@ class Upkeep:
         with transaction(self._database):
             self._database.execute("DELETE FROM jobs")
             self._database.execute("DELETE FROM replies")
+            self._database.execute("DELETE FROM readings WHERE number NOT IN (SELECT coalesce(reading, 0) FROM traces)")
             self._database.execute(
                 "DELETE FROM alerts WHERE event = 'catastrophic' AND post_at IS NULL AND is_shown "
                 "AND trace NOT IN (SELECT id FROM traces)"

@@ -146,7 +146,7 @@ def _attach(
         trace, changed = replace(before, recording=recording), bool(playable) or recording != before.recording
         examined = examiner(trace)
         if changed or examined.assessment != held.analysis.examination(key).assessment:
-            held.rewrite(key, trace, examined, examiner.checked_with)
+            held.writer.rewrite(key, trace, examined, examiner.checked_with)
         if playable:
             held.recordings.put(key, MEDIA_TYPE, playable)
     heard = (finding for finding in examined.assessment.findings if finding.timing)

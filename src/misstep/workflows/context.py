@@ -60,13 +60,13 @@ def checks_digest(settings: Settings, python: Sequence[PythonCheck]) -> str:
     """Equal for two scans that would find the same things in a trace."""
     scan = replace(settings.scan, min_runs=1, rule_files=())
     rules = tuple(replace(rule, place=None) for rule in settings.rules)
-    checked = (scan, settings.tools, settings.output, rules)
-    return digest(_analysis_code(), checked, [(check.kind, check.source) for check in python])
+    checked = (scan, settings.tools, settings.output, settings.voice, rules)
+    return digest(code_digest(*_ANALYSIS), checked, [(check.kind, check.source) for check in python])
 
 
 @cache
-def _analysis_code() -> str:
+def code_digest(*layers: str) -> str:
     """Changes whenever a check does, which a version number would not between two installs from git."""
     root = Path(str(files("misstep")))
-    sources = (file for layer in _ANALYSIS for file in (root / layer).rglob("*"))
+    sources = (file for layer in layers for file in (root / layer).rglob("*"))
     return digest([file.read_bytes() for file in sorted(sources) if file.suffix in (".py", ".tsv", ".json")])

@@ -39,12 +39,12 @@ def convert(
             warn(held.pop(0))
         yield trace
     if held or not started:
-        outcome = "some of the input could not be read" if started else "no traces could be read"
-        raise InputError(_explain(outcome, held))
+        raise unreadable(held, any_read=started)
 
 
-def _explain(outcome: str, problems: list[Problem]) -> str:
+def unreadable(problems: list[Problem], *, any_read: bool) -> InputError:
+    outcome = "some of the input could not be read" if any_read else "no traces could be read"
     lines = [f"\n  {problem}" for problem in problems[:_PROBLEMS_NAMED]]
     if len(problems) > _PROBLEMS_NAMED:
         lines.append(f"\n  and {len(problems) - _PROBLEMS_NAMED} more")
-    return f"{outcome}:{''.join(lines)}" if problems else f"{outcome}: the input is empty"
+    return InputError(f"{outcome}:{''.join(lines)}" if problems else f"{outcome}: the input is empty")

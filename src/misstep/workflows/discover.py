@@ -62,7 +62,7 @@ def discovery_of(desk: Desk, progress: Progress, settings: Settings) -> Discover
     if desk.job.scope.where is not None:
         # Loading the runs settles which of them it holds of, unless that is already known.
         desk.corpus.runs()
-    found = survey_held(desk.held, desk.job.scope, settings)
+    found = survey_held(desk.held, desk.job.scope, settings, with_traces=True)
     return Discovery(
         report=replace(report, stopped=progress.stopped or report.stopped), survey=found, progress=progress
     )

@@ -1,8 +1,10 @@
 """All that is run on each trace: the built-in checks, the user's own, and the store's rules."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import Any
 
 from misstep.checks import examine, validate_settings
+from misstep.core.rule import Rule
 from misstep.core.settings import Settings
 from misstep.core.sketch import Examined
 from misstep.core.trace import Trace
@@ -15,18 +17,25 @@ from misstep.workflows.own_checks import from_rule, own_checks, python_checks
 class Examiner:
     """Settings that cannot be followed are refused when it is made, before any trace is read."""
 
-    def __init__(self, settings: Settings, checks: Sequence[PythonCheck] = ()) -> None:
+    def __init__(self, settings: Settings, checks: Sequence[PythonCheck] = (), stored: Sequence[Rule] = ()) -> None:
         validate_settings(settings)
         python = python_checks(checks)
-        self._settings = settings
-        self._own = self._given = own_checks(settings, python)
+        self._settings, self._given = settings, own_checks(settings, python)
+        self._use(stored)
         self.checked_with = checks_digest(settings, python)
 
     def take_rules(self, held: TraceStore) -> None:
         held.rules.keep_kinds(each.kind for each in self._given)
-        names = {each.kind.name for each in self._given}
-        stored = (rule for rule in held.rules.all() if rule.runs and rule.name not in names)
-        self._own = [*self._given, *map(from_rule, stored)]
+        self._use(held.rules.all())
 
     def __call__(self, trace: Trace) -> Examined:
         return examine(trace, self._settings, self._own)
+
+    def __reduce__(self) -> tuple[Callable[..., "Examiner"], tuple[Any, ...]]:
+        """Another process finds the installed checks for itself. Those that a caller passed cannot be sent."""
+        return Examiner, (self._settings, (), self._stored)
+
+    def _use(self, stored: Sequence[Rule]) -> None:
+        names = {each.kind.name for each in self._given}
+        self._stored = [rule for rule in stored if rule.runs and rule.name not in names]
+        self._own = [*self._given, *map(from_rule, self._stored)]

@@ -30,10 +30,9 @@ from misstep.store import TraceStore, store_path
 from misstep.workflows.attach import attach_recordings, require_audio
 from misstep.workflows.context import SettingsSource, StorePath, existing_store, settings_from
 from misstep.workflows.label import add_labels
-from misstep.workflows.modes import survey_runs
 from misstep.workflows.refresh import refresh as refresh_store
 from misstep.workflows.scan import scan
-from misstep.workflows.trends import add_trends
+from misstep.workflows.surveying import survey_scope
 
 _RESUME = "Run the same command again to go on from there."
 _VALUES_NAMED = 5
@@ -213,7 +212,6 @@ def _notes_on_annotations(
 
 def _surveyed_again(held: TraceStore, earlier: Survey, settings: Settings) -> Survey:
     keys = [key for run in earlier.traces if (key := held.key_of(run.id)) is not None]
-    found = survey_runs(held, map(held.analysis.assessment, keys), settings)
-    add_trends(found.every_mode, held, held.scope_of(keys))
+    found = survey_scope(held, held.scope_of(keys), settings, with_traces=True)
     of_the_scan = ("problems", "notices", "already_known", "regraded")
     return replace(found, **{name: getattr(earlier, name) for name in of_the_scan})

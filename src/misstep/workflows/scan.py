@@ -1,23 +1,24 @@
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
-from itertools import chain
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 
 from msgspec.structs import replace
 
-from misstep.core.mode import Problem, Survey
-from misstep.core.trace import Trace
+from misstep.core.mode import Survey
 from misstep.formats import Input, ReadOptions
+from misstep.formats.dispatch import require_format
 from misstep.rules import PythonCheck
-from misstep.store import Change, TraceStore, connect, store_path
+from misstep.store import TraceStore, store_path
+from misstep.store.fits import GROWTH_BEFORE_A_REFIT
 from misstep.workflows.context import SettingsSource, StorePath, settings_from
-from misstep.workflows.convert import convert
+from misstep.workflows.convert import unreadable
 from misstep.workflows.examiner import Examiner
-from misstep.workflows.modes import survey_runs
+from misstep.workflows.ingest.ledger import Ledger
+from misstep.workflows.ingest.local import LocalReading
+from misstep.workflows.ingest.packing import Checked, Packing
+from misstep.workflows.processes import Workers
 from misstep.workflows.refresh import refresh
-from misstep.workflows.trends import add_trends
-
-# A batch holds the store's write lock and its traces' memory, so it is bounded by messages and not by runs.
-_MESSAGES_PER_BATCH = 2000
+from misstep.workflows.surveying import survey_scope
 
 
 def scan(
@@ -28,60 +29,53 @@ def scan(
     tag: str | None = None,
     options: ReadOptions | None = None,
     checks: Sequence[PythonCheck] = (),
+    jobs: int | None = None,
+    refit: bool = False,
+    with_traces: bool = True,
     on_progress: Callable[[int], None] | None = None,
 ) -> Survey:
     """Read traces, check and compare them, and group their failures into modes.
 
     `traces` is a path, a native trace as a dict, one conversation's messages, or a list of any of these. They are
-    kept only if a `store` is named. `checks` are functions marked with `@misstep.check`.
-    `on_progress` is given the number of runs read so far.
+    kept only if a `store` is named. `checks` are functions marked with `@misstep.check`, and keep the work in this
+    process. Otherwise a large input uses `jobs` processes, by default one for each core. `refit` mines and fits again
+    even if a large store has grown only a little. Unless it is `with_traces`, the survey lists no runs, which saves
+    their memory. `on_progress` is given the number of runs read so far.
 
     >>> run = [{"role": "user", "content": "Where is order A-1001?"}, {"role": "assistant", "content": ""}]
     >>> [(mode.slug, mode.runs) for mode in scan([run, run]).modes]
     [('empty-answer', 2)]
     """
-    chosen = settings_from(settings)
+    chosen, options, path = settings_from(settings), options or ReadOptions(), store_path(store) if store else None
     examiner = Examiner(chosen, checks)
-    problems: list[Problem] = []
-    notices: list[str] = []
-    unread = batches(convert(traces, options=options, on_problem=problems.append, on_notice=notices.append))
-    # Reading comes first, so that input with no traces leaves no empty store behind.
-    first = next(unread)
-    changes: dict[int, Change] = {}
-    read, sources = 0, set[str]()
-    with connect(store_path(store) if store else None, create=True) as database:
-        held = TraceStore(database)
-        examiner.take_rules(held)
-        for batch in chain([first], unread):
-            for key, change in held.add(batch, examiner, examiner.checked_with, tag):
-                changes[key] = change if change == "regraded" else changes.get(key, change)
-            sources.update(trace.source.file for trace in batch if trace.source)
-            read += len(batch)
-            if on_progress:
-                on_progress(read)
-        held.note_problems(sources, problems)
-        held.examine_the_rest(examiner, examiner.checked_with)
-        refresh(held, chosen)
-        result = survey_runs(held, map(held.analysis.assessment, changes), chosen)
-        add_trends(result.every_mode, held, held.scope_of(list(changes)))
-    tally = Counter(changes.values())
+    require_format(options.format)
+    with ExitStack() as running:
+        ledger = Ledger(path, examiner, tag, running, on_progress or (lambda _: None))
+        workers = running.enter_context(Workers(1 if checks else jobs))
+        checked = Checked(path.absolute(), ledger.existing.readings.newest_key()) if path and ledger.existing else None
+        LocalReading(ledger, Packing(examiner, options, checked), workers, path).read(traces)
+        if not ledger.changes or (options.strict and ledger.problems):
+            raise unreadable(ledger.problems, any_read=bool(ledger.changes))
+        held = ledger.held
+        held.note_problems(ledger.files, ledger.problems)
+        refresh(held, chosen, workers, refit=refit)
+        result = survey_scope(held, held.scope_of(list(ledger.changes)), chosen, with_traces=with_traces)
+        notices = ledger.all_notices() + _on_waiting(held)
+    tally = Counter(ledger.changes.values())
     return replace(
         result,
-        problems=problems,
+        problems=ledger.problems,
         notices=notices,
         already_known=tally["known"] + tally["regraded"],
         regraded=tally["regraded"],
     )
 
 
-def batches(traces: Iterator[Trace]) -> Iterator[list[Trace]]:
-    batch: list[Trace] = []
-    size = 0
-    for trace in traces:
-        batch.append(trace)
-        size += len(trace.messages) + 1
-        if size >= _MESSAGES_PER_BATCH:
-            yield batch
-            batch, size = [], 0
-    if batch:
-        yield batch
+def _on_waiting(held: TraceStore) -> list[str]:
+    if not (added := held.fits.added_since()):
+        return []
+    runs = held.fits.last().runs
+    return [
+        f"Mined rules, norms and the risk are as learned at {runs:,} runs, before the last {added:,}. They are learned "
+        f"again after {round(runs * GROWTH_BEFORE_A_REFIT):,} more than that, or with --refit."
+    ]

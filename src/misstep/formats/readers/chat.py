@@ -40,6 +40,12 @@ class ChatReader(Reader):
             return any(map(is_message, value))
         return isinstance(value, dict) and (is_message(value) or _messages_key(value) is not None)
 
+    @staticmethod
+    def stands_alone(value: Any) -> bool:
+        if not isinstance(value, dict) or is_message(value):
+            return False
+        return bool(as_text(value.get("id"))) or not _message_ids(value)
+
     def is_continued_by(self, record: Record) -> bool:
         return bool(self._loose) and record.array == self._loose[0].array and bool(whole_reply(record.value))
 

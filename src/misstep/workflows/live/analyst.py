@@ -18,6 +18,7 @@ from misstep.store import TraceStore, connect
 from misstep.workflows.examiner import Examiner
 from misstep.workflows.live.assembly import Assembly
 from misstep.workflows.live.classifier import Classifier
+from misstep.workflows.processes import collect_seldom, own_output, spawn
 
 _SECONDS_BETWEEN_LOOKS = 0.1
 _SECONDS_AFTER_A_FAULT = 5
@@ -54,16 +55,11 @@ class Analyst:
                 self._process.wait()
 
     def _keep_running(self) -> None:
-        # Not multiprocessing, which would run the caller's main module again.
-        command = [sys.executable, "-P", "-c", f"from {__name__} import main; main()"]
-        environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
         while True:
             with self._changing:
                 if self._stopped.is_set():
                     return
-                process = self._process = subprocess.Popen(
-                    command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment, start_new_session=True
-                )
+                process = self._process = spawn(main)
             self._attend(process)
             if not self._stopped.is_set():
                 self._warn(f"the analysis stopped (exit {process.returncode}) and starts again. No span is lost.")
@@ -81,13 +77,13 @@ class Analyst:
 
 def main() -> NoReturn:
     brief: Brief = pickle.load(sys.stdin.buffer)
-    warnings = os.fdopen(os.dup(1), "w", encoding="utf-8", errors="replace", buffering=1)
-    # A user's own check may print.
-    os.dup2(2, 1)
+    warnings = own_output()
+    collect_seldom()
     Thread(target=_end_with_the_parent, daemon=True).start()
 
     def warn(text: str) -> None:
-        warnings.write(f"{' '.join(text.split())}\n")
+        warnings.write(f"{' '.join(text.split())}\n".encode(errors="replace"))
+        warnings.flush()
 
     while True:
         try:
@@ -108,7 +104,7 @@ def _work(brief: Brief, warn: Callable[[str], None]) -> None:
         connect(brief.store, create=False) as database,
         (held := TraceStore(database)).upkeep.claimed("live") as is_ours,
     ):
-        held.upkeep.skip_syncing()
+        held.upkeep.work_in_bulk()
         if not is_ours:
             return
         assembly = Assembly(held, Examiner(brief.settings), brief.options, brief.tag, warn)

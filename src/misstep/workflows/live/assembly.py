@@ -6,13 +6,13 @@ from typing import NamedTuple
 from misstep.core.errors import InputError, MisstepError
 from misstep.core.live import LIVE_SOURCE, RELEASE
 from misstep.core.mode import Problem
-from misstep.core.sketch import Examined
-from misstep.core.trace import Trace, conversation_digest
+from misstep.core.trace import conversation_digest
 from misstep.formats import ReadOptions, otlp
 from misstep.formats.grading import with_scores_applied
 from misstep.formats.spans.tree import ModelCalls
-from misstep.store import TraceStore
+from misstep.store import Terms, TraceStore
 from misstep.store.inbox import Arrival
+from misstep.store.parcels import Parcel
 from misstep.workflows.examiner import Examiner
 from misstep.workflows.live.intake import PATIENCE_SECONDS
 
@@ -34,8 +34,8 @@ class _Ready(NamedTuple):
     arrival: Arrival
     response: str | None
     links: _Links
-    run: Trace
-    examined: Examined
+    parcel: Parcel
+    tag: str | None
 
 
 class Assembly:
@@ -89,7 +89,13 @@ class Assembly:
             pieces = [piece, *filter(None, map(otlp.piece_of, deliveries))]
             run = otlp.run_of(pieces, join_sessions=self._options.join_sessions)
             run = next(with_scores_applied([run], self._options, lambda _: None))
-            return _Ready(arrival, piece.response, links, run, self._examiner(run))
+            return _Ready(
+                arrival,
+                piece.response,
+                links,
+                self._held.writer.parcel(run, self._examiner(run)),
+                self._tag or str(run.metadata.get(RELEASE) or ""),
+            )
         # One trace that cannot be analysed must not hold up all those behind it.
         except Exception as error:
             self._give_up(arrival, error)
@@ -122,14 +128,9 @@ class Assembly:
                 self._store_one(each)
 
     def _store_one(self, ready: _Ready) -> None:
-        arrival, response, (earlier, follows, later), run, examined = ready
-        key = self._held.add_live(
-            run,
-            lambda stored: examined if stored == run else self._examiner(stored),
-            self._examiner.checked_with,
-            self._tag or str(run.metadata.get(RELEASE) or ""),
-            over=earlier or (later[1] if later else None),
-        )
+        arrival, response, (earlier, follows, later), parcel, tag = ready
+        terms = Terms(self._examiner, self._examiner.checked_with, tag, is_live=True)
+        key, _ = self._held.writer.add(parcel, terms, over=earlier or (later[1] if later else None))
         if later:
             self._inbox.join(later[0], key)
             if later[1] != key:

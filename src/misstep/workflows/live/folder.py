@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from misstep.formats.files import names_under
+from misstep.workflows.ingest.sources import is_of_the_store
 
 # A log that is written to all day never rests.
 _LONGEST_WAIT_FOR_QUIET = 5
@@ -76,11 +77,8 @@ class Folder:
                     found = os.stat(name)  # noqa: PTH116
                 except OSError:
                     continue
-                if stat.S_ISREG(found.st_mode) and found.st_size and not self._is_the_store(name):
+                if stat.S_ISREG(found.st_mode) and found.st_size and not is_of_the_store(name, self._store):
                     yield name, _State(found.st_size, found.st_mtime_ns)
-
-    def _is_the_store(self, name: str) -> bool:
-        return self._store.name in name and str(Path(name).resolve()).startswith(str(self._store.resolve()))
 
 
 def _stem(name: str) -> tuple[str, str]:

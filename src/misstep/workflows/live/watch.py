@@ -15,14 +15,15 @@ from misstep.core.settings import Settings
 from misstep.core.trace import Trace
 from misstep.facts.membership import places_of
 from misstep.formats import ReadOptions, read_traces, selected
-from misstep.formats.dispatch import span_formats
-from misstep.store import TraceStore, connect
+from misstep.formats.dispatch import require_format, span_formats
+from misstep.store import Terms, TraceStore, connect
 from misstep.workflows.examiner import Examiner
 from misstep.workflows.headings import mode_in_brief
+from misstep.workflows.ingest.local import batches
 from misstep.workflows.live.classifier import Classifier
 from misstep.workflows.live.courier import Courier
 from misstep.workflows.live.folder import Changes, Folder
-from misstep.workflows.scan import batches, scan
+from misstep.workflows.scan import scan
 
 _SECONDS_BETWEEN_LOOKS = 0.25
 _REST_PER_SECOND_OF_READING = 2
@@ -78,11 +79,11 @@ def _first_scan(
     warn: Callable[[str], None],
 ) -> Survey | None:
     Examiner(settings)
-    list(selected(read_traces([], lambda _: None, options), options, lambda _: None, lambda _: None))
+    require_format(options.format)
     if not (files := [name for name in folder.files() if name != options.outcomes]):
         return None
     try:
-        return scan(files, store=store, settings=settings, tag=live.tag, options=options)
+        return scan(files, store=store, settings=settings, tag=live.tag, options=options, with_traces=False)
     except InputError as error:
         warn(str(error))
         return None
@@ -121,7 +122,8 @@ class _Reader:
             # The rest of its spans are in files that were not read this time.
             if over and self._held.lengths([trace.id])[trace.id] > len(trace.messages):
                 return
-        self._held.add_live(trace, self._examiner, self._examiner.checked_with, self._tag, over)
+        terms = Terms(self._examiner, self._examiner.checked_with, self._tag, is_live=True)
+        self._held.writer.add(self._held.writer.parcel(trace), terms, over)
 
 
 def _news(held: TraceStore, keys: Sequence[int], settings: Settings) -> News:

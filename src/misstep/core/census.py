@@ -1,0 +1,27 @@
+"""A survey's numbers, counted over every run, where its words come from only some."""
+
+from collections import Counter
+from typing import NamedTuple
+
+from misstep.core.summary import Tally
+from misstep.core.taxonomy import Verdict
+from misstep.core.trace import Outcome
+
+
+class Counted(NamedTuple):
+    key: int
+    id: str
+    siblings: str | None
+    agent: str | None
+    model: str | None
+    outcome: Outcome | None
+    verdict: Verdict | None
+
+
+class Census(NamedTuple):
+    runs: int
+    tallies: dict[str, Counter[Tally]]
+    members: dict[str, list[Counted]]
+    """By slug, most suspect first."""
+    repeats: Counter[tuple[str, str | None, str | None]]
+    """The runs of each task, agent and model."""

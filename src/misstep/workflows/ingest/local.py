@@ -1,0 +1,206 @@
+"""Read an input on this machine.
+
+Files of whole runs are cut into parts, which workers read at the same time and which are not read again while they
+stay the same. All other files are read here, together, since any of them may hold a piece of another's run. Their runs
+are then examined by the workers.
+"""
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from hashlib import sha256
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import msgspec
+
+from misstep.core.trace import Trace, digest
+from misstep.formats import Input, read_traces, selected
+from misstep.formats.dispatch import NotAloneError
+from misstep.formats.portions import BLOCK_BYTES, LARGEST_WHOLE_FILE, blocks_of, in_company
+from misstep.store.readings import Notes, Reading
+from misstep.workflows.context import code_digest
+from misstep.workflows.ingest.ledger import Ledger
+from misstep.workflows.ingest.packing import Packed, Packing, Part
+from misstep.workflows.ingest.sources import Source, sources_of
+from misstep.workflows.processes import Workers
+
+_TASKS_WORTH_WORKERS = 6
+_FILES_PER_TASK = 200
+_MESSAGES_PER_BATCH = 1500
+
+
+class _Entry(NamedTuple):
+    source: Source
+    place: str
+    stamp: str | None
+    data: bytes = b""
+    known: Reading | None = None
+
+    @property
+    def part(self) -> Part:
+        return Part(self.source.name, self.data, (self.source.size or 0) <= LARGEST_WHOLE_FILE)
+
+
+class _Task(list[_Entry]):
+    def __reduce__(self) -> tuple[type[list[Part]], tuple[list[Part]]]:
+        """A worker needs only the parts."""
+        return list, (self.parts(),)
+
+    def parts(self) -> list[Part]:
+        return [entry.part for entry in self if not entry.known]
+
+
+class _ReadParts(NamedTuple):
+    packing: Packing
+
+    def read(self, task: _Task | list[Part]) -> list[Packed | None]:
+        return self.packing.parts(task.parts() if isinstance(task, _Task) else task)
+
+
+class LocalReading:
+    def __init__(self, ledger: Ledger, packing: Packing, workers: Workers, store: Path | None) -> None:
+        self._ledger, self._packing, self._workers, self._store = ledger, packing, workers, store
+        self._how = digest(packing.examiner.checked_with, packing.options, code_digest("formats"))
+        self._here = str(Path.cwd()).encode(errors="replace")
+        self._refused: set[str] = set()
+
+    def read(self, given: Input) -> None:
+        if (paths := paths_in(given)) is None:
+            self._read_together(given, None, None)
+            return
+        sources, options = sources_of(paths, self._store), self._packing.options
+        self._refused = in_company([each.name for each in sources]) | {s.name for s in sources if s.size is None}
+        if options.are_per_run:
+            self._read_apart([each for each in sources if each.name not in self._refused])
+        if rest := [each for each in sources if each.name in self._refused or not options.are_per_run]:
+            stamped = [*rest, *sources_of([options.outcomes] if options.outcomes else [], None)]
+            states = [(each.name, each.state) for each in stamped]
+            stamp = digest(self._how, states) if all(each.state for each in stamped) else None
+            self._read_together([each.path for each in rest], digest(self._here, list(map(os.fsencode, paths))), stamp)
+
+    def _read_apart(self, sources: Sequence[Source]) -> None:
+        tasks = _tasks(entry for source in sources for entry in self._entries(source))
+        answers = self._workers.map(
+            _ReadParts(self._packing).read,
+            tasks,
+            worth_starting=_TASKS_WORTH_WORKERS,
+            is_idle=lambda task: all(each.known for each in task),
+        )
+        for task, answer in answers:
+            results = iter(answer or ())
+            pairs = [(entry, None if entry.known else next(results)) for entry in task]
+            if self._ledger.is_open or any(packed and packed.parcels for _, packed in pairs):
+                with self._ledger.held.writing():
+                    for entry, packed in pairs:
+                        self._take(entry, packed)
+            else:
+                self._refused.update(entry.source.name for entry in task)
+
+    def _take(self, entry: _Entry, packed: Packed | None) -> None:
+        source, ledger = entry.source, self._ledger
+        if source.name in self._refused:
+            ledger.start_again(source.name)
+            return
+        if entry.known:
+            if ledger.take_again(source.name, entry.known):
+                return
+            (packed,) = self._packing.parts([entry.part._replace(data=entry.data or _bytes_of(source))])
+        if packed:
+            ledger.take_part(source.name, packed, entry.place, entry.stamp)
+            return
+        self._refused.add(source.name)
+        ledger.start_again(source.name)
+        if stamp := self._stamp_of(source):
+            readings = ledger.held.readings
+            readings.end(readings.begin(self._place_of(source, None), stamp), 0, Notes(needs_company=True))
+
+    def _entries(self, source: Source) -> Iterator[_Entry]:
+        place, stamp = self._place_of(source, None), self._stamp_of(source)
+        known = self._ledger.recall(place, stamp) if stamp else None
+        if known and known.notes.needs_company:
+            self._refused.add(source.name)
+        elif known or (source.size or 0) <= LARGEST_WHOLE_FILE:
+            yield _Entry(source, place, stamp, b"" if known else _bytes_of(source), known)
+        else:
+            yield from self._blocks(source)
+
+    def _blocks(self, source: Source) -> Iterator[_Entry]:
+        """Each is stamped with all the bytes up to its end, since its line numbers depend on them."""
+        so_far = sha256(self._how.encode())
+        try:
+            with Path(source.path).open("rb") as raw:
+                for index, block in enumerate(blocks_of(raw)):
+                    if source.name in self._refused:
+                        return
+                    so_far.update(block)
+                    place, stamp = self._place_of(source, index), so_far.hexdigest()[:24]
+                    yield _Entry(source, place, stamp, block, self._ledger.recall(place, stamp))
+        except (NotAloneError, OSError):
+            yield _Entry(source, "", None)
+
+    def _place_of(self, source: Source, index: int | None) -> str:
+        return digest(self._here, source.name, index)
+
+    def _stamp_of(self, source: Source) -> str | None:
+        return digest(self._how, source.state) if source.state else None
+
+    def _read_together(self, given: Input, place: str | None, stamp: str | None) -> None:
+        ledger, options, notes = self._ledger, self._packing.options, Notes()
+        if place and stamp and (known := ledger.recall(place, stamp)):
+            with ledger.held.writing():
+                if ledger.take_again(None, known):
+                    return
+        traces = read_traces(given, notes.problems.append, options, names_them=not options.are_per_run)
+        encoded = map(
+            msgspec.json.encode, batches(selected(traces, options, notes.problems.append, notes.notices.append))
+        )
+        number, keys = None, set()
+        for _, packed in self._workers.map(self._packing.traces, encoded, worth_starting=_TASKS_WORTH_WORKERS):
+            assert packed
+            with ledger.held.writing():
+                number = number or (ledger.held.readings.begin(place, stamp) if place and stamp else None)
+                keys.update(ledger.take(packed, number, notes))
+        if number:
+            ledger.held.readings.end(number, len(keys), notes)
+        ledger.note(None, notes)
+
+
+def paths_in(given: Input) -> list[str] | None:
+    """None unless it is nothing but paths."""
+    items: Any = given if isinstance(given, list | tuple) else [given]
+    are_paths = items and all(isinstance(item, str | os.PathLike) for item in items)
+    return [os.fspath(item) for item in items] if are_paths else None
+
+
+def batches(traces: Iterable[Trace]) -> Iterator[list[Trace]]:
+    """A batch holds the store's write lock and its traces' memory, so it is bounded by messages and not by runs."""
+    batch: list[Trace] = []
+    size = 0
+    for trace in traces:
+        batch.append(trace)
+        size += len(trace.messages) + 1
+        if size >= _MESSAGES_PER_BATCH:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
+
+
+def _tasks(entries: Iterable[_Entry]) -> Iterator[_Task]:
+    task, size = _Task(), 0
+    for entry in entries:
+        task.append(entry)
+        size += len(entry.data)
+        if size >= BLOCK_BYTES or len(task) >= _FILES_PER_TASK:
+            yield task
+            task, size = _Task(), 0
+    if task:
+        yield task
+
+
+def _bytes_of(source: Source) -> bytes:
+    """None at all if it cannot be read, which sends it to the reader that says why."""
+    try:
+        return Path(source.path).read_bytes()
+    except OSError:
+        return b""

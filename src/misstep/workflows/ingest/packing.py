@@ -1,0 +1,86 @@
+"""What a worker does: read some runs, examine them and pack them for the store."""
+
+from collections.abc import Iterable, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
+
+from misstep.core.mode import Problem
+from misstep.core.trace import Trace
+from misstep.formats import ReadOptions
+from misstep.formats.dispatch import NotAloneError
+from misstep.formats.portions import Portion, read_block, read_whole
+from misstep.formats.reading import derived_id, likeness
+from misstep.store import TraceStore, connect
+from misstep.store.parcels import Parcel, findings_of, parcel_of
+from misstep.store.records import Packer
+from misstep.workflows.examiner import Examiner
+
+
+class Part(NamedTuple):
+    """A small file, or some lines of a large one."""
+
+    name: str
+    data: bytes
+    is_whole: bool
+
+
+class Packed(NamedTuple):
+    parcels: list[Parcel]
+    likenesses: dict[int, str]
+    """Of the runs with no id, by place. Each is packed as the first of its like."""
+    problems: Sequence[Problem] = ()
+    lines: int = 0
+    restored: frozenset[int] = frozenset()
+
+
+class Checked(NamedTuple):
+    """A store, as it was when the scan began. What it has examined is not examined again."""
+
+    store: Path
+    newest_key: int
+
+
+class Packing(NamedTuple):
+    examiner: Examiner
+    options: ReadOptions
+    checked: Checked | None = None
+
+    def parts(self, parts: Sequence[Part]) -> list[Packed | None]:
+        """None for one that must be read with the rest of the input."""
+        with ExitStack() as open_store:
+            held, packer = self._held(open_store), Packer()
+            portions = map(self._portion, parts)
+            return [
+                portion
+                and self._packed(portion.traces, held, packer)._replace(
+                    problems=portion.problems, lines=portion.lines, restored=frozenset(portion.restored)
+                )
+                for portion in portions
+            ]
+
+    def traces(self, encoded: bytes) -> Packed:
+        with ExitStack() as open_store:
+            return self._packed(msgspec.json.decode(encoded, type=list[Trace]), self._held(open_store), Packer())
+
+    def _held(self, open_store: ExitStack) -> TraceStore | None:
+        return TraceStore(open_store.enter_context(connect(self.checked.store, create=False))) if self.checked else None
+
+    def _portion(self, part: Part) -> Portion | None:
+        try:
+            return (read_whole if part.is_whole else read_block)(part.name, part.data, self.options)
+        except NotAloneError:
+            return None
+
+    def _packed(self, traces: Iterable[Trace], held: TraceStore | None, packer: Packer) -> Packed:
+        packed = Packed([], {})
+        for place, trace in enumerate(traces):
+            if not trace.id:
+                trace.id = derived_id(packed.likenesses.setdefault(place, likeness(trace)), 1)
+            packed.parcels.append(parcel := parcel_of(trace, packer))
+            about = (trace.id, parcel.content, self.examiner.checked_with)
+            if not (held and self.checked and held.readings.is_checked(*about, self.checked.newest_key)):
+                parcel.findings = findings_of(self.examiner(trace), packer)
+        return packed

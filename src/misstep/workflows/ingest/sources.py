@@ -1,0 +1,59 @@
+"""The files that an input names, each with a stamp that changes when it does."""
+
+import os
+import stat
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from misstep.formats.files import name_of, names_under
+
+# Within a tick of a file system's clock, a file can change again and keep its time.
+_SECONDS_TO_SETTLE = 2
+
+
+class Source(NamedTuple):
+    path: str
+    name: str
+    size: int | None = None
+    """None for anything but a plain file: a pipe, or what is missing or cannot be looked into."""
+    state: tuple[int, ...] | None = None
+    """None where it cannot be trusted to show a change."""
+
+
+def sources_of(paths: Sequence[str], store: Path | None) -> list[Source]:
+    """In the order in which they are read, each once, and without the store's own files."""
+    seen: set[object] = set()
+    settled, found = time.time() - _SECONDS_TO_SETTLE, []
+    for path in _expanded(paths):
+        try:
+            about = os.stat(path) if path != "-" else None  # noqa: PTH116
+        except (OSError, ValueError):
+            about = None
+        if about is None or not stat.S_ISREG(about.st_mode):
+            found.append(Source(path, path))
+        elif (
+            identity := (about.st_dev, about.st_ino or path) if about.st_nlink == 1 else os.path.realpath(path)
+        ) not in seen:
+            seen.add(identity)
+            state = (about.st_size, about.st_mtime_ns, about.st_ctime_ns, about.st_ino)
+            found.append(Source(path, name_of(path), about.st_size, state if about.st_mtime < settled else None))
+    return [each for each in found if not is_of_the_store(each.path, store) or each.path in paths]
+
+
+def is_of_the_store(path: str, store: Path | None) -> bool:
+    """The store itself, its log or one of its locks."""
+    if store is None or store.name not in path:
+        return False
+    own, whole = str(Path(path).resolve()), str(store.resolve())
+    return own == whole or own.startswith(f"{whole}-")
+
+
+def _expanded(paths: Iterable[str]) -> Iterator[str]:
+    for path in paths:
+        faults: list[OSError] = []
+        names = list(filter(os.path.isfile, names_under(path, faults.append))) if os.path.isdir(path) else []  # noqa: PTH112
+        yield from sorted(names, key=lambda name: name.split(os.sep)) or [path]  # noqa: PTH206
+        # Reading them says what is wrong with them.
+        yield from (str(fault.filename) for fault in faults if names)
