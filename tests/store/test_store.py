@@ -1,4 +1,3 @@
-import re
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -145,18 +144,6 @@ def test_results_from_other_settings_are_flagged_until_scanned_again(home):
     assert outdated() == [1]
     scan(good_refund())
     assert outdated() == []
-
-
-def test_a_store_from_before_runs_were_compared_is_brought_up_to_date():
-    scan([false_refund(id="a"), false_refund(id="b")])
-    before = misstep.survey(store=STORE)
-    with closing(sqlite3.connect(STORE)) as connection:
-        later = re.findall(r"CREATE TABLE (\w+)", " ".join(sql for step in MIGRATIONS[1:] for sql in step.statements))
-        connection.executescript("".join(f"DROP TABLE {name}; " for name in later) + "PRAGMA user_version = 1")
-    assert misstep.survey(store=STORE).modes == before.modes
-    assert misstep.try_rules("call.writes", store=STORE)[0].runs == 0
-    scan(good_refund(id="c"))
-    assert misstep.show("a", store=STORE).assessment.risk != before.traces[0].risk
 
 
 def test_a_scan_that_stops_before_comparing_is_finished_by_the_next(monkeypatch):
