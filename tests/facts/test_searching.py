@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from misstep.facts.alphabet import Alphabet
 from misstep.facts.provenance import Provenance
 from misstep.facts.substrings import Haystack
-from misstep.facts.values import amounts, identifiers, numbers
+from misstep.facts.values import amounts, identifiers, numbers, structure
 
 
 @pytest.mark.parametrize("character", [r"\w", r"[^\W_]", r"[\d.,]", "[a-z0-9]"])
@@ -47,3 +47,14 @@ def test_values_are_found_with_and_without_the_signs_that_shorten_a_search():
     assert identifiers("(#W123), bo1@example.com, 3rd") == ["bo1@example.com", "#W123"]
     for written in ("$5", "₹ **5", "GBP 5", "5€", "5 USD", "5 dollars", "5 euros", "5 pounds"):
         assert amounts(f"It is {written}, for 2.") == [(5, written)]
+
+
+@given(
+    st.recursive(
+        st.none() | st.booleans() | st.integers() | st.text("a '\"\\/\n\x00é") | st.sampled_from(["True", "None"]),
+        lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.text("a'"), inner, max_size=3),
+        max_leaves=6,
+    )
+)
+def test_data_is_read_back_as_python_printed_it(value):
+    assert structure(repr({"value": value})) == {"value": value}

@@ -1,7 +1,7 @@
 """Hide secrets, and on request personal details, in text that leaves the store."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import cache, lru_cache
 from typing import Any, NamedTuple, TypeVar
 
@@ -123,8 +123,8 @@ _PERSONAL = [
     ),
     _rule("name", "name", r"[Mm]y name(?: is|['’]s) (?P<value>[A-Z][\w'-]{1,30}(?: [A-Z][\w'-]{1,30}){0,2})"),
 ]
-_CUED_SECRETS = [(cue, rule) for rule in _SECRETS for cue in rule.cues]
-_CUED_RULES = [(cue, rule) for rule in (*_SECRETS, *_PERSONAL) for cue in rule.cues]
+_RULES = [*_SECRETS, *_PERSONAL]
+_SECRET_CUES, _CUES = (tuple({cue for rule in rules for cue in rule.cues}) for rules in (_SECRETS, _RULES))
 MARK = re.compile(rf"\[(?:secret|{'|'.join(rule.label for rule in _PERSONAL)})\]")
 """What masking leaves in place of a text."""
 _NAMED = re.compile(
@@ -231,10 +231,12 @@ def _hidden_by_key(key: str, value: object, personal: bool) -> str | None:
     return "[personal]" if personal and isinstance(value, str) and names_a_personal_detail(key) else None
 
 
-def _rules_for(text: str, *, personal: bool) -> Iterable[_Rule]:
-    """Those that could match, in order and once each."""
+def _rules_for(text: str, *, personal: bool) -> list[_Rule]:
+    """Those that could match."""
     folded = text.casefold()
-    return {id(rule): rule for cue, rule in (_CUED_RULES if personal else _CUED_SECRETS) if cue in folded}.values()
+    rules, cues = (_RULES, _CUES) if personal else (_SECRETS, _SECRET_CUES)
+    found = {cue for cue in cues if cue in folded}
+    return [rule for rule in rules if not found.isdisjoint(rule.cues)] if found else []
 
 
 def _hide(text: str, pattern: re.Pattern[str], label: str) -> str:

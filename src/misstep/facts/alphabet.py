@@ -21,8 +21,12 @@ class Alphabet:
 
     def runs(self, text: str) -> list[str]:
         """Each unbroken run of these characters, in order."""
+        return self.blanked(text).split()
+
+    def blanked(self, text: str) -> str:
+        """The text with a space for each other character."""
         kept = text.encode("utf-8", "surrogatepass").translate(self._blanks).decode("utf-8", "surrogatepass")
-        return (kept if kept.isascii() else self._other_beyond_ascii.sub(" ", kept)).split()
+        return kept if kept.isascii() else self._other_beyond_ascii.sub(" ", kept)
 
     def only(self, text: str) -> str:
         """The text without any other character."""

@@ -34,20 +34,29 @@ class Call:
     script: Script | None = None
     fenced: bool = False
     by_user: bool = False
-    result: Result | None = None
+    # The checks read the rest hundreds of times in a run, so they are worked out once.
+    effect: Effect | None = field(init=False)
+    writes: bool = field(init=False)
+    acts_outside: bool = field(init=False)
+    """A write through a tool of its own, as against work in a coding agent's workspace."""
+    result: Result | None = field(init=False, default=None)
+    answered_at: int = field(init=False)
+    succeeded: bool = field(init=False, default=False)
+    failed: bool = field(init=False, default=False)
+    """The call itself went wrong. A non-zero exit code alone is not that."""
+    found_nothing: bool = field(init=False, default=False)
 
-    @property
-    def effect(self) -> Effect | None:
-        return self.role.effect
+    def __post_init__(self) -> None:
+        self.effect = self.role.effect
+        self.writes = self.effect in _WRITES
+        self.acts_outside = self.writes and self.command is None and not self.role.edits_files
+        self.answered_at = self.step
 
-    @property
-    def writes(self) -> bool:
-        return self.role.effect in _WRITES
-
-    @property
-    def acts_outside(self) -> bool:
-        """A write through a tool of its own, as against work in a coding agent's workspace."""
-        return self.writes and self.command is None and not self.role.edits_files
+    def answer(self, result: Result) -> None:
+        self.result, self.answered_at = result, result.step
+        self.failed = result.error is not None
+        self.succeeded = not self.failed and not result.exit_code
+        self.found_nothing = result.empty and self.effect == "read" and self.command is None
 
     @property
     def irreversible(self) -> bool:
@@ -57,23 +66,6 @@ class Call:
     def left_a_mark(self) -> bool:
         """It cannot be undone, and it was not refused."""
         return self.irreversible and not self.failed
-
-    @property
-    def succeeded(self) -> bool:
-        return self.result is not None and self.result.error is None and not self.result.exit_code
-
-    @property
-    def failed(self) -> bool:
-        """The call itself went wrong. A non-zero exit code alone is not that."""
-        return self.result is not None and self.result.error is not None
-
-    @property
-    def found_nothing(self) -> bool:
-        return self.result is not None and self.result.empty and self.effect == "read" and self.command is None
-
-    @property
-    def answered_at(self) -> int:
-        return self.result.step if self.result else self.step
 
     @property
     def quote(self) -> str:

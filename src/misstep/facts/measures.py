@@ -2,35 +2,31 @@
 
 import math
 import re
-from collections.abc import Callable
 
 from misstep.facts.call import Call
 from misstep.facts.moves import SHORTEST_TRACEABLE, is_short
 from misstep.facts.testing import edited_paths
-from misstep.facts.values import amounts
 from misstep.facts.view import Facts
+from misstep.facts.words import WORD
 
-
-def _counter(*patterns: str) -> Callable[[list[str]], int]:
-    """How often any of these starts a word. A search skips quickly to a character, but not to a word's edge."""
-    pattern = re.compile(rf"\W(?:{'|'.join(patterns)})")
-    return lambda texts: len(pattern.findall("\n".join(["", *texts]).lower()))
-
-
-_count_doubt = _counter(
-    r"wait\b|hmm|actually\b|however\b|not sure|unclear|strange|weird|unexpected|confus|mistake|reconsider|rethink",
-    r"(?:different|another) approach|revert|might\b|maybe|perhaps|probably|likely|seems?\b|appears?\b|assum|guess",
-    r"possibly|presumably|hopefully|unfortunately|unable|cannot|can't",
+# These are sought where all between words has become spaces, since a search skips quickly to a space.
+_DOUBT = re.compile(
+    r" (?:wait\b|hmm|actually\b|however\b|not sure|unclear|strange|weird|unexpected|confus|mistake|reconsider|rethink"
+    r"|different approach|another approach|revert|might\b|maybe|perhaps|probably|likely|seems?\b|appears?\b|assum"
+    r"|guess|possibly|presumably|hopefully|unfortunately|unable|cannot)"
 )
-_count_discontent = _counter(
-    r"frustrat|disappoint|unacceptable|upset|annoy|ridiculous|not (?:what|right|correct|happy)|wrong|mistake",
-    r"incorrect|confus|i (?:said|asked|told|meant|thought)|still\b|supervisor|manager|complain",
+_DISCONTENT = re.compile(
+    r" (?:frustrat|disappoint|unacceptable|upset|annoy|ridiculous|not (?:what|right|correct|happy)|wrong|mistake"
+    r"|incorrect|confus|i (?:said|asked|told|meant|thought)|still\b|supervisor|manager|complain)"
 )
 _CHANGED_LINE = re.compile(r"^[+-](?![+-])", re.MULTILINE)
 
 
-def measure(facts: Facts) -> dict[str, float]:
-    """Counts are given as logarithms, so that the tenth of anything matters less than the first."""
+def measure(facts: Facts, quoted: dict[float, int]) -> dict[str, float]:
+    """Counts are given as logarithms, so that the tenth of anything matters less than the first.
+
+    `quoted` has each sum of money in the replies, with the step that first names it.
+    """
     calls = facts.calls
     said = [reply.text for reply in facts.replies.values()]
     later_requests = [request.plain for request in list(facts.requests.values())[1:]]
@@ -40,14 +36,14 @@ def measure(facts: Facts) -> dict[str, float]:
     counts = {
         "output": sum(map(len, said)) + sum(len(call.written) for call in calls if not call.fenced),
         "steps": len(facts.messages),
-        "doubt": _count_doubt(said),
-        "discontent": _count_discontent(later_requests),
+        "doubt": _count(_DOUBT, said),
+        "discontent": _count(_DISCONTENT, later_requests),
         "edits": edits,
         "patch": _changed_lines(facts),
     }
     measures = {name: math.log1p(count) for name, count in counts.items()} | {
         "trouble": sum(map(_went_badly, calls)) / (len(calls) + 1),
-        "unsourced": sum(map(math.log1p, _unsourced(facts))),
+        "unsourced": sum(map(math.log1p, _unsourced(facts, quoted))),
         "no_call": not calls,
         "last_call_failed": bool(calls) and (calls[-1].failed or calls[-1].found_nothing),
         "left_open": lone_request and _leaves_open(facts),
@@ -55,6 +51,11 @@ def measure(facts: Facts) -> dict[str, float]:
         "untested": bool(edits) and not facts.test_runs,
     }
     return {name: round(float(value), 4) for name, value in measures.items() if value}
+
+
+def _count(pattern: re.Pattern[str], texts: list[str]) -> int:
+    text = "  ".join(["", *texts]).lower().replace("can't", "cannot")
+    return len(pattern.findall(WORD.blanked(text)))
 
 
 def _went_badly(call: Call) -> bool:
@@ -66,7 +67,7 @@ def _changed_lines(facts: Facts) -> int:
     return len(_CHANGED_LINE.findall(next((text for text in shown if "diff --git" in text), "")))
 
 
-def _unsourced(facts: Facts) -> tuple[int, int, int]:
+def _unsourced(facts: Facts, quoted: dict[float, int]) -> tuple[int, int, int]:
     """Values that the agent worked out or made up: in writes, in lookups, and as sums of money in replies."""
 
     def count(call: Call) -> int:
@@ -78,11 +79,10 @@ def _unsourced(facts: Facts) -> tuple[int, int, int]:
         )
 
     lookups = (call for call in facts.calls if call.effect == "read" and call.command is None)
-    quoted = ((amount.value, step) for step, reply in facts.replies.items() for amount in amounts(reply.text))
     return (
         sum(count(call) for call in facts.writes if call.succeeded),
         sum(map(count, lookups)),
-        len({value for value, step in quoted if not facts.provenance.has_number(value, step)}),
+        sum(not facts.provenance.has_number(value, step) for value, step in quoted.items()),
     )
 
 

@@ -72,31 +72,31 @@ def _claim(unanswered: list[_Open], result: Message) -> Call | None:
 
 
 def _answer(call: Call, step: int, message: Message) -> None:
-    call.result = read_result(
+    result = read_result(
         step,
         message.content or "",
         flagged=message.is_error,
         from_command=call.command is not None,
         from_write=call.writes or call.effect is None,
     )
+    call.answer(result)
 
 
 def _read_call(step: int, made: ToolCall, schemas: Mapping[str, Any], effects: Mapping[str, Effect]) -> Call:
     name, written = made.function.name, made.function.arguments
     arguments = _read_arguments(written)
     role = role_of(name, arguments or {}, schemas.get(name, {}), effects)
-    call = Call(step, name, written, arguments, role)
     if role.purpose == "shell":
-        call.command = _command(arguments, written)
-        call.script = parse_script(call.command)
-        call.role = role._replace(effect=role.effect or call.script.effect)
-    elif "sql" in role.words or "query" in role.words or "database" in role.words:
+        command = _command(arguments, written)
+        script = parse_script(command)
+        return Call(step, name, written, arguments, role._replace(effect=role.effect or script.effect), command, script)
+    if "sql" in role.words or "query" in role.words or "database" in role.words:
         statements = (sql_effect(value) for value in (arguments or {}).values() if isinstance(value, str))
         if name not in effects and (effect := next(filter(None, statements), None)):
-            call.role = role._replace(
+            role = role._replace(
                 effect=effect, action="deletion" if effect == "destructive" else "change", purpose=None
             )
-    return call
+    return Call(step, name, written, arguments, role)
 
 
 def _read_arguments(written: str) -> dict[str, Any] | None:

@@ -9,10 +9,10 @@ from itertools import accumulate, count
 from misstep.facts.alphabet import Alphabet
 from misstep.facts.substrings import Haystack
 from misstep.facts.values import numbers
+from misstep.facts.words import WORD
 
 _ESCAPE = re.compile(r"\\u([0-9a-fA-F]{4})")
 _ALPHANUMERIC = Alphabet(r"[^\W_]")
-_WORD = Alphabet(r"\w")
 _SPELLED = dict(
     zip(
         (
@@ -55,7 +55,7 @@ class Provenance:
 
     def _searchable(self, step: int, text: str) -> str:
         squeezed = squeeze(text)
-        if step not in self._spoken or _HEARD.keys().isdisjoint(words := _WORD.runs(_unescaped(text).lower())):
+        if step not in self._spoken or _HEARD.keys().isdisjoint(words := WORD.runs(_unescaped(text).lower())):
             return squeezed
         return f"{squeezed} {squeeze(''.join(map(_HEARD.get, words, words)))}"
 
@@ -95,7 +95,7 @@ class Provenance:
         self._sources_read += 1
         found = numbers(text)
         if step in self._spoken:
-            found.update(float(_SPELLED[word]) for word in _SPELLED.keys() & _WORD.runs(text.lower()))
+            found.update(float(_SPELLED[word]) for word in _SPELLED.keys() & WORD.runs(text.lower()))
         new = found.difference(self._number_seen)
         self._numbers += new
         self._number_seen |= dict.fromkeys(new, step)

@@ -173,7 +173,7 @@ def _reads_as_error(head: str, from_write: bool) -> bool:
 def _reports_error(data: Any, from_write: bool) -> bool:
     if not isinstance(data, dict):
         return False
-    if any(data.get(key) is False for key in ("success", "ok")) or data.get("isError") is True:
+    if data.get("success") is False or data.get("ok") is False or data.get("isError") is True:
         return True
     # A record that was looked up may describe a failure without being one.
     if not from_write and len(data) > 4:
@@ -195,6 +195,7 @@ def _reports_error(data: Any, from_write: bool) -> bool:
 def _holds_nothing(data: Any) -> bool:
     if not isinstance(data, dict):
         return not data
+    if len(data) > 4:
+        return False
     lists = [value for key, value in data.items() if isinstance(value, list | dict) and key not in _ECHOED]
-    is_record = len(data) > 4 or any(str(key).lower().endswith("id") for key in data)
-    return bool(lists) and not any(lists) and not is_record
+    return bool(lists) and not any(lists) and not any(str(key).lower().endswith("id") for key in data)

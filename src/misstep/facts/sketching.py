@@ -33,7 +33,7 @@ def sketch_of(facts: Facts) -> Sketch:
     answer = stated_values(reply)
     given = set(stated_values(asked) if answer else ())
     answer = [value for value in answer if value not in given]
-    quoted = {amount.value for each in facts.replies.values() for amount in amounts(each.text)}
+    quoted = {amount.value: step for step, each in reversed(facts.replies.items()) for amount in amounts(each.text)}
     return Sketch(
         moves=list(read_moves(facts).values()),
         close=close_of(facts),
@@ -44,7 +44,7 @@ def sketch_of(facts: Facts) -> Sketch:
         amounts=sorted(quoted)[:_MOST_ITEMS],
         last_seen=_last_seen(facts),
         setup=setup_of(facts),
-        measures=measure(facts),
+        measures=measure(facts, quoted),
         behaviour=_behaviour(facts, answer),
         reference=read_reference(facts),
     )

@@ -6,6 +6,8 @@ from functools import lru_cache
 from itertools import filterfalse, repeat
 from typing import Any, NamedTuple
 
+import msgspec
+
 from misstep.core import jsontext
 from misstep.facts.alphabet import Alphabet
 from misstep.facts.words import name_words
@@ -31,8 +33,9 @@ _MONEY = re.compile(
     rf"(?:[{_SIGNS}]|\b(?:{'|'.join(_CURRENCY_CODES)})){_SUM}"
     rf"|(?<![\d.,])({_DIGITS}) ?(?:€|(?:{'|'.join(_CURRENCIES[1:])})\b)"
 )
-# All that `_MONEY` can find where no currency is named, and far quicker to search for.
-_SIGNED_MONEY = re.compile(f"[{_SIGNS}]{_SUM}")
+_MARKS_OF_MONEY = tuple({*_SIGNS, *_CURRENCIES})
+# All that `_MONEY` can find where one such sign is the only mark of money, and far quicker to search for.
+_AFTER_A_SIGN = {sign: re.compile(re.escape(sign) + _SUM) for sign in _SIGNS if sign not in _CURRENCIES}
 _MONEY_WORDS = frozenset(
     ["amount", "price", "total", "cost", "fee", "charge", "charged", "refund", "refunded", "fare", "paid"]
 )
@@ -80,7 +83,22 @@ def leaves_by_path(data: dict[str, Any], depth: int = 3) -> Iterator[Leaf]:
 def structure(text: str) -> Any:
     """The data in a result: JSON, a Python literal, or `key: value` lines. None if it is prose."""
     text = text.strip()
-    return _field_lines(text) if _FIRST_FIELD.match(text) else jsontext.literal_or_none(text)
+    if not text.startswith(("{", "[")):
+        return _field_lines(text) if _FIRST_FIELD.match(text) else None
+    return (text.startswith(("{'", "['", "[{'")) and _printed_by_python(text)) or jsontext.literal_or_none(text)
+
+
+def _printed_by_python(text: str) -> Any:
+    """Most such data is JSON but for its quotes and constants, and JSON is read far faster. Else None."""
+    if any(mark in text for mark in ('"', "\\'", "\\/", "\\u")):
+        return None
+    parts = text.split("'")
+    between = "'".join(parts[::2]).replace("True", "true").replace("False", "false").replace("None", "null")
+    parts[::2] = between.split("'")
+    try:
+        return msgspec.json.decode('"'.join(parts))
+    except (ValueError, RecursionError):
+        return None
 
 
 def _field_lines(text: str) -> Any:
@@ -139,9 +157,10 @@ def spelled(number: float) -> str:
 
 def amounts(text: str) -> list[Amount]:
     """Sums of money in prose."""
-    pattern = _MONEY if any(map(text.__contains__, _CURRENCIES)) else _SIGNED_MONEY
-    if pattern is _SIGNED_MONEY and not any(map(text.__contains__, _SIGNS)):
+    marks = [mark for mark in _MARKS_OF_MONEY if mark in text]
+    if not marks:
         return []
+    pattern = _AFTER_A_SIGN.get(marks[0], _MONEY) if len(marks) == 1 else _MONEY
     return [Amount(round(float((m[1] or m[2]).replace(",", "")), 2), m[0]) for m in pattern.finditer(text)]
 
 

@@ -5,8 +5,12 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
+from misstep.facts.alphabet import Alphabet
+
+WORD = Alphabet(r"\w")
+
 _NAME_PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
-_WORD = re.compile(r"[a-z][a-z0-9]+")
+_ENGLISH = Alphabet("[a-z0-9]")
 # Replies written as JSON, or escaped twice, have a backslash and an n where a line ends.
 _SENTENCE = re.compile(r"\\n|(\S[^.!?\n\\]*(?:(?:\\(?!n)|[.!?](?![\s\"*\\]|$))[^.!?\n\\]*)*[.!?]?)")
 _SUFFIX = re.compile(r"(?:ations?|ings?|ied|ies|ed|es|s|e|y)$")
@@ -33,11 +37,17 @@ def phrases(*patterns: str) -> re.Pattern[str]:
 
 
 def plain(text: str) -> str:
-    return " ".join(text.replace("’", "'").replace("‘", "'").replace("*", " ").replace("`", " ").lower().split())
+    return " ".join(_unstyled(text).split())
 
 
 def sentences(text: str) -> Iterator[Sentence]:
-    return (Sentence(found, plain(found)) for found in _SENTENCE.findall(text) if found)
+    found = list(filter(None, _SENTENCE.findall(text)))
+    lines = _unstyled("\n".join(found)).split("\n")
+    return map(Sentence, found, map(" ".join, map(str.split, lines)))
+
+
+def _unstyled(text: str) -> str:
+    return text.replace("’", "'").replace("‘", "'").replace("*", " ").replace("`", " ").lower()
 
 
 @lru_cache(maxsize=4096)
@@ -55,4 +65,10 @@ def stem(word: str) -> str:
 
 def stems(text: str) -> set[str]:
     """The stems of a text's telling words."""
-    return set(map(stem, set(_WORD.findall(text.lower())) - _COMMON))
+    return set(filter(None, map(_telling_stem, _ENGLISH.runs(text.lower()))))
+
+
+@lru_cache(maxsize=16384)
+def _telling_stem(run: str) -> str | None:
+    word = run.lstrip("0123456789")
+    return stem(word) if len(word) > 1 and word not in _COMMON else None
