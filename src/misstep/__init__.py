@@ -1,7 +1,7 @@
 """Find the failure modes in an AI agent's traces."""
 
-import importlib
-from typing import TYPE_CHECKING, Any
+# Not from `typing`, which takes as long to import as the rest of `misstep --help`.
+TYPE_CHECKING = False
 
 if TYPE_CHECKING:
     from misstep.core.case import Case, CaseResult
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from misstep.formats.options import ReadOptions
     from misstep.rules.plugins import check
     from misstep.workflows.agreement import compare_judges
+    from misstep.workflows.attach import attach
     from misstep.workflows.convert import convert
     from misstep.workflows.curate import decide_modes
     from misstep.workflows.discover import discover_modes
@@ -31,13 +32,17 @@ if TYPE_CHECKING:
     from misstep.workflows.probe import probe
     from misstep.workflows.profile import profile
     from misstep.workflows.prove import prove
+    from misstep.workflows.pull import pull_braintrust, pull_coval
+    from misstep.workflows.push import push_braintrust, push_coval
     from misstep.workflows.replay import grade, load_cases, replay
     from misstep.workflows.report import write_report
     from misstep.workflows.rules import decide_rules, list_rules, try_rules
     from misstep.workflows.sample import sample
     from misstep.workflows.scan import scan
     from misstep.workflows.show import show
+    from misstep.workflows.transfer import export_reviews, import_reviews
     from misstep.workflows.triage import triage
+    from misstep.workflows.upkeep import forget
 
 __version__ = "0.1.0"
 
@@ -65,6 +70,7 @@ __all__ = [
     "Trace",
     "Triage",
     "Trial",
+    "attach",
     "check",
     "compare_judges",
     "convert",
@@ -72,15 +78,22 @@ __all__ = [
     "decide_rules",
     "discover_modes",
     "export_cases",
+    "export_reviews",
+    "forget",
     "freeze",
     "grade",
     "import_labels",
+    "import_reviews",
     "judge_traces",
     "list_rules",
     "load_cases",
     "probe",
     "profile",
     "prove",
+    "pull_braintrust",
+    "pull_coval",
+    "push_braintrust",
+    "push_coval",
     "replay",
     "sample",
     "scan",
@@ -109,6 +122,7 @@ _HOMES = {
     "formats.options": ("ReadOptions",),
     "rules.plugins": ("check",),
     "workflows.agreement": ("compare_judges",),
+    "workflows.attach": ("attach",),
     "workflows.convert": ("convert",),
     "workflows.curate": ("decide_modes",),
     "workflows.discover": ("discover_modes",),
@@ -120,21 +134,27 @@ _HOMES = {
     "workflows.probe": ("probe",),
     "workflows.profile": ("profile",),
     "workflows.prove": ("prove",),
+    "workflows.pull": ("pull_braintrust", "pull_coval"),
+    "workflows.push": ("push_braintrust", "push_coval"),
     "workflows.replay": ("grade", "load_cases", "replay"),
     "workflows.report": ("write_report",),
     "workflows.rules": ("decide_rules", "list_rules", "try_rules"),
     "workflows.sample": ("sample",),
     "workflows.scan": ("scan",),
     "workflows.show": ("show",),
+    "workflows.transfer": ("export_reviews", "import_reviews"),
     "workflows.triage": ("triage",),
+    "workflows.upkeep": ("forget",),
 }
 
 if not TYPE_CHECKING:
 
-    def __getattr__(name: str) -> Any:
+    def __getattr__(name: str) -> object:
+        from importlib import import_module
+
         for home, names in _HOMES.items():
             if name in names:
-                return getattr(importlib.import_module(f"misstep.{home}"), name)
+                return getattr(import_module(f"misstep.{home}"), name)
         raise AttributeError(f"module 'misstep' has no attribute {name!r}")
 
     def __dir__() -> list[str]:

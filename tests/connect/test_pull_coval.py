@@ -1,6 +1,7 @@
 import io
 import wave
 from datetime import datetime
+from pathlib import Path
 
 import pytest
 
@@ -83,13 +84,14 @@ def test_a_limit_is_said_wherever_a_rate_is_until_the_rest_is_pulled(coval, miss
     coval.metrics = {name_of(number): [metric(METRIC, float(number % 3 > 0))] for number in range(7)}
     misstep(*PULL, "--limit", "3", "--score", METRIC)
     assert sorted(run["id"] for run in rows("traces")) == [name_of(number) for number in (4, 5, 6)]
-    for command in ("profile", "sample"):
-        assert "was limited to the newest 3" in " ".join(misstep(command).stdout.split())
+    assert "was limited to the newest 3" in " ".join(misstep("profile").stdout.split())
+    assert "was limited to the newest 3" in misstep("sample", "--json", "--table", "table.md").stderr
+    assert "was limited to the newest 3" in Path("table.md").read_text(encoding="utf-8")
     assert "partial pull" in misstep("profile", "--by", "day").stdout
 
     assert "--limit" not in misstep(*PULL, "--limit", "7", "--score", METRIC).stderr
     assert rows("profile")[0]["failures"] == 3
-    assert "pull of" not in " ".join((misstep("profile").stdout + misstep("sample").stdout).split())
+    assert "pull of" not in " ".join((misstep("profile").stdout + misstep("sample").output).split())
 
 
 def test_only_what_may_have_changed_is_fetched_again(coval, misstep, home):

@@ -1,7 +1,8 @@
-"""The top-level command: help by stage, and errors as plain lines."""
+"""The top-level command: help by stage, commands loaded on demand, and errors as plain lines."""
 
 import os
 import sys
+from importlib import import_module
 from typing import Any
 
 import click
@@ -15,20 +16,33 @@ _INTERRUPTED = 130
 class StagedGroup(click.Group):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self._stages: dict[str, tuple[click.Command, ...]] = {}
+        self._stages: dict[str, list[str]] = {}
+        self._homes: dict[str, str] = {}
 
-    def add_stage(self, title: str, *commands: click.Command) -> None:
-        self._stages[title] = commands
-        for command in commands:
-            self.add_command(command)
+    def add_stage(self, title: str, *commands: str) -> None:
+        """Each is `NAME`, for the command of that name in `cli/NAME.py`, or else `MODULE:NAME`."""
+        homes = {each.rpartition(":")[2]: each.partition(":")[0] for each in commands}
+        self._stages[title] = list(homes)
+        self._homes |= homes
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self._homes)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        # For a name that is misspelt, click suggests the nearest of those that are loaded.
+        for name in [cmd_name] if cmd_name in self._homes else self._homes:
+            self._load(name)
+        return self.commands.get(cmd_name)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        width = max(map(len, self.commands))
-        for title, commands in self._stages.items():
+        width = max(map(len, self._homes))
+        for title, names in self._stages.items():
             with formatter.section(title):
-                formatter.write_dl(
-                    [(f"{command.name:{width}}", command.get_short_help_str(66)) for command in commands]
-                )
+                formatter.write_dl([(f"{name:{width}}", self._load(name).get_short_help_str(66)) for name in names])
+
+    def _load(self, name: str) -> click.Command:
+        self.add_command(getattr(import_module(f"misstep.cli.{self._homes[name]}"), name))
+        return self.commands[name]
 
     def invoke(self, ctx: click.Context) -> Any:
         for stream in (sys.stdout, sys.stderr):

@@ -83,5 +83,7 @@ def sample(
         print_sample(
             console(), shown, options.carried(store=store), sheet=sheet, limit=ROWS if limit is None else limit
         )
+    for note in shown.notes:
+        complain("note", note)
     if table:
         complain("note", f"wrote the review table to {table}.")

@@ -5,12 +5,12 @@ import click
 from misstep.cli import options
 
 
-@click.group("store")
-def store_group() -> None:
-    """See what the store holds, and remove old runs."""
+@click.group()
+def store() -> None:
+    """Count or forget runs, and export or import people's labels."""
 
 
-@store_group.command()
+@store.command()
 @options.store
 @options.as_json
 def info(store: str | None, as_json: bool) -> None:
@@ -27,7 +27,7 @@ def info(store: str | None, as_json: bool) -> None:
         print_holdings(console(), found)
 
 
-@store_group.command()
+@store.command()
 @options.scoped
 @click.option("--all", "everything", is_flag=True, help="Every run.")
 @click.option("--dry-run", is_flag=True, help="Count, and remove nothing.")
@@ -60,3 +60,52 @@ def forget(
         print_json([done])
     else:
         click.echo(what_was_forgotten(done))
+
+
+@store.command()
+@click.option("-o", "--output", metavar="FILE", help="Write here. Default: standard output.")
+@options.store
+@options.as_json
+def export(output: str | None, store: str | None, as_json: bool) -> None:
+    """Write people's labels and decisions as JSON Lines.
+
+    The samples and the accepted and dropped rules go with them. The runs do not.
+    """
+    from misstep.cli.output import print_json
+    from misstep.report.store_views import what_was_exported
+    from misstep.workflows.transfer import export_lines, export_reviews
+
+    if output is None or output == "-":
+        print_json(export_lines(store=store))
+    elif as_json:
+        print_json([export_reviews(output, store=store)])
+    else:
+        click.echo(what_was_exported(export_reviews(output, store=store), output))
+
+
+@store.command("import")
+@click.argument("file")
+@click.option("--strict", is_flag=True, help="Store nothing, and exit 2, if any line has to be left out.")
+@options.store
+@options.settings
+@options.as_json
+def import_(file: str, strict: bool, store: str | None, settings: str | None, as_json: bool) -> None:
+    """Add an export's labels and decisions to the store.
+
+    Scan the runs first. What the store already holds is passed over, so it is safe to import a file again.
+    """
+    from misstep.cli.output import complain, print_json, warnings
+    from misstep.core.masking import masked
+    from misstep.report.store_views import what_was_imported
+    from misstep.workflows.transfer import import_reviews
+
+    done = import_reviews(file, strict=strict, store=store, settings=settings)
+    with warnings() as warn:
+        for problem in done.left_out:
+            warn(problem)
+    for note in done.notes:
+        complain("note", note)
+    if as_json:
+        print_json([masked(done)])
+    else:
+        click.echo(what_was_imported(done))

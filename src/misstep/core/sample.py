@@ -77,3 +77,5 @@ class Sample(Struct, kw_only=True):
     rows: list[SampleRow]
     """The random ones, then the diverse, then the suspected."""
     coverage: list[Coverage]
+    notes: list[str] = []
+    """What a rate from it will not speak for."""

@@ -84,6 +84,7 @@ def review_table(sample: Sample, suffix: str) -> str:
         f"{count(len(rows), 'run')} of {sample.population:,}{scope}, seed {sample.seed}. {covered(sample.coverage)} "
         "Observations, modes and attributions are a machine's hypotheses. Only the random rows can give a rate."
     )
+    about = " ".join((about, *sample.notes))
     headings = [heading.replace("_", " ").capitalize() for heading in rows[0]]
     cells = ([_markdown_cell(heading, value) for heading, value in row.items()] for row in rows)
     lines = (f"| {' | '.join(line)} |" for line in (headings, ["---"] * len(headings), *cells))

@@ -3,8 +3,9 @@
 from rich.console import Console
 
 from misstep.core.holdings import Forgotten, Holdings
+from misstep.core.transfer import Exported, Imported
 from misstep.report.screen import print_fields
-from misstep.report.wording import count
+from misstep.report.wording import count, printable
 
 
 def print_holdings(screen: Console, held: Holdings) -> None:
@@ -27,3 +28,17 @@ def what_was_forgotten(done: Forgotten) -> str:
     spared = f" {kept} {count(done.spared, 'run')} that a label or a case rests on." * bool(done.spared)
     ended = f" That ends {count(done.readings_ended, 'unfinished reading')} by a judge." * bool(done.readings_ended)
     return f"{forgot} {count(done.forgotten, 'run')}, leaving {done.left:,}.{spared}{ended}"
+
+
+def what_was_exported(done: Exported, file: str) -> str:
+    return f"Wrote {_counted(done) or 'an empty export'} to {printable(file)}."
+
+
+def what_was_imported(done: Imported) -> str:
+    left = f" Left out {count(len(done.left_out), 'line')}: keep the file, and import it again once they fit."
+    return f"Stored {_counted(done) or 'nothing new'}.{left * bool(done.left_out)}"
+
+
+def _counted(done: Exported | Imported) -> str:
+    things = ("label", "retraction", "decision", "rule", "sample")
+    return ", ".join(count(number, thing) for thing in things if (number := getattr(done, f"{thing}s", 0)))

@@ -1,9 +1,14 @@
-"""People's labels and decisions, and proofs. Rows are only ever added."""
+"""People's labels and decisions, and proofs. Rows are only ever added.
+
+They count in the order of their times, since an import may bring older ones. A new one is never dated before one that
+it follows, whatever the clock says.
+"""
 
 import sqlite3
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
+from typing import NamedTuple
 
 import msgspec
 from msgspec.structs import replace
@@ -18,13 +23,23 @@ from misstep.store.records import Packer
 _LABELS = (
     "SELECT id, reviewer, verdict, impact, step, mode, note, graded, added_at, number, EXISTS ("
     "SELECT 1 FROM labels AS e WHERE e.trace = labels.trace AND e.reviewer = labels.reviewer "
-    "AND e.number < labels.number) "
-    "FROM labels JOIN traces ON trace = key WHERE {} ORDER BY number"
+    "AND (e.added_at, e.number) < (labels.added_at, labels.number)) "
+    "FROM labels JOIN traces ON trace = key WHERE {} ORDER BY added_at, number"
 )
 # A pass speaks only for the steps that were read, so it lapses when the run grows.
 _STANDING = (
     "number NOT IN (SELECT label FROM retractions) AND (verdict != 'pass' OR coalesce(steps_seen, steps) >= steps)"
 )
+
+
+class Given(NamedTuple):
+    """A label, with all else that the store keeps of it."""
+
+    label: Label
+    key: int
+    steps_seen: int | None
+    source: str | None
+    retracted_at: str | None
 
 
 class PeopleTables:
@@ -42,6 +57,12 @@ class PeopleTables:
     def history(self) -> list[Label]:
         return self._labels("1")
 
+    def given(self) -> list[Given]:
+        labels = self.history()
+        query = "SELECT number, trace, steps_seen, source, at FROM labels LEFT JOIN retractions ON label = number"
+        rest = {number: values for number, *values in self._database.execute(query)}
+        return [Given(label, *rest[label.number]) for label in labels]
+
     def numbered(self, number: int) -> Label | None:
         return next(iter(self._labels("number = ?", number)), None)
 
@@ -51,8 +72,9 @@ class PeopleTables:
 
     def last_by(self, reviewer: str) -> Label | None:
         """The last that they gave in the app and have not taken back."""
-        latest = "SELECT max(number) FROM labels JOIN traces ON trace = key WHERE reviewer = ? AND source IN (?, ?)"
-        return next(iter(self._labels(f"number = ({latest} AND {_STANDING})", reviewer, QUEUE, PAGE)), None)
+        own = "SELECT number FROM labels JOIN traces ON trace = key WHERE reviewer = ? AND source IN (?, ?)"
+        latest = f"{own} AND {_STANDING} ORDER BY added_at DESC, number DESC LIMIT 1"
+        return next(iter(self._labels(f"number = ({latest})", reviewer, QUEUE, PAGE)), None)
 
     def traces_by_source(self) -> dict[str | None, set[str]]:
         found = defaultdict(set)
@@ -73,30 +95,54 @@ class PeopleTables:
     def add_label(self, label: Label, source: str) -> tuple[int, Label]:
         """Gives its trace's key, and the label as it is stored."""
         ((key, number),) = self._database.execute(
-            "INSERT INTO labels SELECT NULL, key, :reviewer, :verdict, :impact, :step, :mode, :note, :now, outcome, "
-            ":source, steps FROM traces JOIN summaries ON trace = key WHERE id = :trace RETURNING trace, number",
+            "INSERT INTO labels SELECT NULL, key, :reviewer, :verdict, :impact, :step, :mode, :note, "
+            "max(:now, coalesce((SELECT max(added_at) FROM labels WHERE trace = key AND reviewer = :reviewer), '')), "
+            "outcome, :source, steps FROM traces JOIN summaries ON trace = key WHERE id = :trace "
+            "RETURNING trace, number",
             msgspec.structs.asdict(label) | {"now": _now(), "source": source},
         ).fetchall()
         return key, self._labels("number = ?", number)[0]
 
-    def retract(self, label: Label) -> int:
+    def restore_label(self, given: Given) -> Label:
+        """With its own time, and without its retraction. Gives it with its number."""
+        number = self._database.execute(
+            "INSERT INTO labels VALUES "
+            "(NULL, :key, :reviewer, :verdict, :impact, :step, :mode, :note, :at, :graded, :source, :steps_seen)",
+            msgspec.structs.asdict(given.label) | given._asdict(),
+        ).lastrowid
+        return replace(given.label, number=number or 0)
+
+    def retract(self, label: Label, at: str | None = None) -> int:
         """Gives its trace's key."""
-        self._database.execute("INSERT OR IGNORE INTO retractions VALUES (?, ?)", (label.number, _now()))
+        self._database.execute("INSERT OR IGNORE INTO retractions VALUES (?, ?)", (label.number, at or _now()))
         return int(self._database.execute("SELECT trace FROM labels WHERE number = ?", (label.number,)).fetchone()[0])
 
     def curation(self) -> Curation:
         latest = self._database.execute("SELECT (SELECT count(*) FROM decisions), count(*) FROM proofs").fetchone()
         if latest != self._played:
-            rows = self._database.execute("SELECT number, body, modes FROM decisions ORDER BY number").fetchall()
-            decisions = [replace(self._packer.unpack(body, Decision), number=number) for number, body, _ in rows]
-            seen = {mode.slug: mode for *_, modes in rows for mode in self._packer.unpack(modes, list[Mode])}
+            decided = self.decided()
+            decisions = [decision for decision, _ in decided]
+            seen = {mode.slug: mode for _, modes in decided for mode in modes}
             bodies = self._database.execute("SELECT body FROM proofs ORDER BY number")
             proofs = [self._packer.unpack(body, Proof) for (body,) in bodies]
             self._curation, self._played = Curation(decisions, seen, proofs), (len(decisions), len(proofs))
         return self._curation
 
+    def decided(self) -> list[tuple[Decision, list[Mode]]]:
+        """Each decision, with its modes as they then stood."""
+        rows = self._database.execute("SELECT number, body, modes FROM decisions ORDER BY number")
+        found = (
+            (replace(self._packer.unpack(body, Decision), number=number), self._packer.unpack(modes, list[Mode]))
+            for number, body, modes in rows
+        )
+        return sorted(found, key=lambda each: each[0].at)
+
     def add_decision(self, decision: Decision, modes: Sequence[Mode] = ()) -> Decision:
-        decision = replace(decision, at=_now())
+        at = max([_now(), *(each.at for each in self.curation().decisions[-1:])])
+        return self.restore_decision(replace(decision, at=at), modes)
+
+    def restore_decision(self, decision: Decision, modes: Sequence[Mode]) -> Decision:
+        """With its own time."""
         row = (self._packer.pack(decision), self._packer.pack(modes))
         number = self._database.execute("INSERT INTO decisions VALUES (NULL, ?, ?)", row).lastrowid
         return replace(decision, number=number or 0)
@@ -107,6 +153,10 @@ class PeopleTables:
     def splits_of(self, key: int) -> set[int]:
         """The splits whose rule holds of a trace."""
         return {n for (n,) in self._database.execute("SELECT decision FROM splits WHERE trace = ? AND holds", (key,))}
+
+    def tried(self, split: int) -> dict[int, bool]:
+        """Whether a split's rule holds, by the key of each trace that it has been tried on."""
+        return dict(self._database.execute("SELECT trace, holds FROM splits WHERE decision = ? ORDER BY 1", (split,)))
 
     def untried(self, split: int, slug: str) -> list[int]:
         """The runs of a mode that a split's rule has not been tried on."""

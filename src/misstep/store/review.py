@@ -1,7 +1,8 @@
 """Store what people say, and restate the runs that it bears on in the same transaction."""
 
 import sqlite3
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
 
 from misstep.core.errors import StoreError
 from misstep.core.label import PAGE, QUEUE, Label
@@ -10,6 +11,11 @@ from misstep.core.proof import Proof
 from misstep.store.analysis import AnalysisStore
 from misstep.store.database import transaction
 from misstep.store.people import PeopleTables
+
+
+class Named(NamedTuple):
+    key: int
+    source_id: str
 
 
 class ReviewStore:
@@ -77,6 +83,16 @@ class ReviewStore:
             for key in (key for key, holds in answers.items() if holds):
                 self._analysis.restate(key)
 
-    def _restate_mode(self, slug: str) -> None:
-        for (key,) in self._database.execute("SELECT trace FROM members WHERE slug = ?", (slug,)).fetchall():
+    def names(self) -> dict[str, Named]:
+        """Every run by its id, in the order of their first scans."""
+        rows = self._database.execute("SELECT id, key, source_id FROM traces ORDER BY key")
+        return {name: Named(*rest) for name, *rest in rows}
+
+    def restate(self, keys: Iterable[int], slugs: Iterable[str]) -> None:
+        """Within a transaction: these runs, and those of these modes."""
+        query = "SELECT trace FROM members WHERE slug = ?"
+        for key in {*keys, *(key for slug in slugs for (key,) in self._database.execute(query, (slug,)))}:
             self._analysis.restate(key)
+
+    def _restate_mode(self, slug: str) -> None:
+        self.restate((), [slug])

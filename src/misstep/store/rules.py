@@ -19,9 +19,12 @@ class RuleStore:
 
     def decide(self, rules: Iterable[Rule]) -> None:
         with transaction(self._database):
-            for rule in rules:
-                self._database.execute("INSERT OR REPLACE INTO rules VALUES (?, ?, ?, ?)", self._row(rule))
-            self._database.execute("UPDATE revisions SET changed = changed + 1")
+            self.put(rules)
+
+    def put(self, rules: Iterable[Rule]) -> None:
+        """Within a transaction."""
+        self._database.executemany("INSERT OR REPLACE INTO rules VALUES (?, ?, ?, ?)", map(self._row, rules))
+        self._database.execute("UPDATE revisions SET changed = changed + 1")
 
     def propose_mined(self, rules: Sequence[Rule]) -> None:
         """In place of the last search's. What a person has decided is kept."""

@@ -23,7 +23,11 @@ class SampleStore:
         return next(iter(self._draws("request = ?", request)), None)
 
     def all(self) -> list[Draw]:
-        return self._draws("1")
+        """The latest last. An import may bring older ones."""
+        return sorted(self._draws("1"), key=lambda draw: draw.drawn_at)
+
+    def request(self, number: int) -> str:
+        return str(self._database.execute("SELECT request FROM samples WHERE number = ?", (number,)).fetchone()[0])
 
     def population(self, number: int) -> set[str]:
         (body,) = self._database.execute("SELECT population FROM samples WHERE number = ?", (number,)).fetchone()

@@ -74,10 +74,11 @@ def sample(
     result = Sample(
         number=draw.number,
         seed=draw.seed,
-        scope=". ".join(filter(None, (draw.scope, " ".join(notes)))),
+        scope=draw.scope,
         population=draw.population,
         rows=rows,
         coverage=draw.coverage,
+        notes=notes,
     )
     if table:
         save_text(Path(table), review_table(masked(result, personal=redact), Path(table).suffix.lower()))

@@ -1,0 +1,139 @@
+"""Write out what people have said. No machine's verdict goes with it."""
+
+import os
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import msgspec
+from msgspec.structs import replace
+
+from misstep import __version__
+from misstep.core.errors import InputError, MisstepError
+from misstep.core.masking import mask, masked
+from misstep.core.transfer import VERSION, DecisionLine, Exported, Header, LabelLine, Line, RuleLine, SampleLine
+from misstep.formats.reviews import read_export
+from misstep.store import TraceStore
+from misstep.workflows.context import StorePath, existing_store
+from misstep.workflows.transfer.runs import Runs
+
+
+def export_reviews(path: str | os.PathLike[str], *, store: StorePath = None) -> Exported:
+    """Write people's labels, their decisions on modes and rules, and the samples, as JSON Lines.
+
+    A file is replaced only if it is an earlier export and the store holds all that it says.
+    """
+    lines, file = export_lines(store=store), Path(path)
+    if file.is_file() and file.stat().st_size:
+        _spare(file, lines)
+    _save(file, msgspec.json.Encoder().encode_lines(lines))
+    counts = Counter(map(type, lines))
+    return Exported(
+        labels=counts[LabelLine], decisions=counts[DecisionLine], rules=counts[RuleLine], samples=counts[SampleLine]
+    )
+
+
+def export_lines(*, store: StorePath = None) -> list[Header | Line]:
+    with existing_store(store) as held:
+        runs = Runs(held)
+        lines: list[Line] = [*_labels(held, runs), *_decisions(held, runs), *_rules(held), *_samples(held, runs)]
+    return [Header(version=VERSION, misstep=__version__, records=len(lines)), *lines]
+
+
+def _labels(held: TraceStore, runs: Runs) -> Iterator[LabelLine]:
+    for label, key, steps_seen, source, retracted_at in held.people.given():
+        run = runs.named(key, steps_seen)
+        yield LabelLine(
+            run=run,
+            reviewer=label.reviewer,
+            verdict=label.verdict,
+            impact=label.impact,
+            # A late span can leave a live run shorter than it was when it was labelled.
+            step=label.step if (label.step or 0) < run.steps else None,
+            mode=label.mode,
+            note=label.note and mask(label.note),
+            graded=label.graded,
+            source=source,
+            at=label.at,
+            retracted_at=retracted_at,
+        )
+
+
+def _decisions(held: TraceStore, runs: Runs) -> Iterator[DecisionLine]:
+    for decision, modes in held.people.decided():
+        fields, tried = msgspec.structs.asdict(decision), held.people.tried(decision.number)
+        del fields["number"]
+        yield DecisionLine(
+            **fields,
+            moved=[runs.named(key) for key, holds in tried.items() if holds],
+            stayed=[runs.named(key) for key, holds in tried.items() if not holds],
+            modes=[replace(masked(mode), slug=mode.slug) for mode in modes],
+        )
+
+
+def _rules(held: TraceStore) -> Iterator[RuleLine]:
+    """A rule that is only proposed goes too if people have used its mode, which would otherwise find no runs."""
+    used = held.people.curation().slugs | {label.mode for label in held.people.history()}
+    for rule in sorted(held.rules.all(), key=lambda rule: rule.name):
+        if rule.status in ("accepted", "dropped") or (rule.status == "proposed" and rule.name in used):
+            yield RuleLine(**{name: getattr(rule, name) for name in RuleLine.__struct_fields__})
+
+
+def _samples(held: TraceStore, runs: Runs) -> Iterator[SampleLine]:
+    namesakes = runs.namesakes()
+    for draw in held.samples.all():
+        population = sorted(held.samples.population(draw.number))
+        named = namesakes | {pick.trace for pick in draw.picks if pick.trace in runs.stored}
+        yield SampleLine(
+            request=held.samples.request(draw.number),
+            seed=draw.seed,
+            scope=draw.scope,
+            at=draw.drawn_at,
+            picks=draw.picks,
+            coverage=draw.coverage,
+            population=population,
+            runs=[runs.named(runs.stored[name].key) for name in population if name in named],
+        )
+
+
+def _spare(file: Path, lines: Sequence[Header | Line]) -> None:
+    """The file may be the only copy of a label that an import had to leave out."""
+    try:
+        earlier = read_export(os.fspath(file)).lines
+    except InputError:
+        raise MisstepError(
+            f"{file} is not an export that this misstep reads, and was left as it is. Name another file."
+        ) from None
+    unmatched = Counter(map(_act, lines))
+    for number, line in earlier:
+        unmatched[act := _act(line)] -= 1
+        if act and unmatched[act] < 0:
+            raise MisstepError(
+                f"{file}:{number}: the store lacks this {act[0]}, so the file was left as it is. "
+                "Import it first, or name another file."
+            )
+
+
+def _act(line: Header | Line) -> tuple[str, ...]:
+    """What a person did, in terms that are the same in any store."""
+    if isinstance(line, LabelLine):
+        return "label", line.reviewer.casefold(), line.at, line.verdict, line.run.conversation
+    if isinstance(line, DecisionLine):
+        return "decision", line.at, line.action, line.mode
+    return ("rule", line.name) if isinstance(line, RuleLine) and line.status != "proposed" else ()
+
+
+def _save(file: Path, data: bytes) -> None:
+    """A full disk must not cost the earlier export. A pipe or a device is written to as it is."""
+    is_stream = file.exists() and not file.is_file()
+    target = file if is_stream else file.resolve()
+    draft = file if is_stream else target.with_name(f".{target.name}.{os.getpid()}.part")
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        draft.write_bytes(data)
+        if not is_stream:
+            draft.replace(target)
+    except OSError as error:
+        if not is_stream and draft.is_file():
+            draft.unlink()
+        raise MisstepError(f"cannot write {file}: {error.strerror}") from None

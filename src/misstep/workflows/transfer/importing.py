@@ -1,0 +1,213 @@
+"""Take in an export, beside whatever the store already holds."""
+
+import os
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from typing import TypeVar
+
+from msgspec.structs import asdict, replace
+
+from misstep.core.errors import InputError, RuleError
+from misstep.core.label import Label
+from misstep.core.masking import mask
+from misstep.core.mode import Decision, Problem
+from misstep.core.rule import Rule
+from misstep.core.sample import Draw
+from misstep.core.scope import Scope
+from misstep.core.trace import digest
+from misstep.core.transfer import DecisionLine, Imported, LabelLine, RuleLine, Run, SampleLine
+from misstep.discover import Catalogue
+from misstep.formats.reviews import Export, read_export
+from misstep.rules import compile_filter, compile_rule
+from misstep.store import TraceStore
+from misstep.store.people import Given
+from misstep.workflows.context import SettingsSource, StorePath, existing_store, settings_from
+from misstep.workflows.enact import enact
+from misstep.workflows.refresh import extend_splits, refresh
+from misstep.workflows.transfer.runs import Runs
+from misstep.workflows.trends import fixes
+
+T = TypeVar("T")
+
+
+def import_reviews(
+    path: str | os.PathLike[str], *, strict: bool = False, store: StorePath = None, settings: SettingsSource = None
+) -> Imported:
+    """Store what `export_reviews` wrote, with its reviewers and times. Doing it twice changes nothing.
+
+    A wrong line stores nothing. A line that does not fit this store, such as a label on a run that it lacks, is given
+    in `left_out`, and with `strict` stores nothing too.
+    """
+    chosen, file = settings_from(settings), os.fspath(path)
+    with existing_store(store) as held:
+        try:
+            merge = _Merge(held, file, read_export(file), {rule.name for rule in chosen.rules})
+            with held.writing():
+                done = merge.store()
+                if strict and (faults := [*map(str, done.left_out), *done.notes]):
+                    raise InputError(faults[0])
+        except InputError as error:
+            raise InputError(f"{error} Nothing was stored.") from None
+        # Those that the store already had are run too, so that an import that was stopped here is finished by the next.
+        if merge.rules:
+            enact(held, merge.rules, chosen)
+        refresh(held, chosen)
+        extend_splits(held, chosen)
+        done.notes += _false_returns(held) if done.decisions else ()
+    return done
+
+
+class _Merge:
+    def __init__(self, held: TraceStore, file: str, export: Export, in_settings: set[str]) -> None:
+        self._held, self._file, self._export, self._in_settings = held, file, export, in_settings
+        self._done = Imported(labels=0, retractions=0, decisions=0, rules=0, samples=0, left_out=[], notes=[])
+        self._touched: set[int] = set()
+        self.rules: list[Rule] = []
+        """The file's rules that the store now has."""
+        self._compile()
+        self._runs = Runs(held)
+        self._ids = self._runs.find(set(self._named_runs()))
+
+    def store(self) -> Imported:
+        """Within a transaction."""
+        done, (header, lines) = self._done, self._export
+        if header.records is not None and len(lines) < header.records:
+            done.notes.append(f"{self._file} has {len(lines):,} of the {header.records:,} records that were exported.")
+        self._store_rules()
+        self._store_decisions()
+        self._store_labels()
+        self._store_samples()
+        self._held.review.restate(self._touched, self._held.people.curation().slugs if done.decisions else ())
+        done.left_out.sort(key=lambda problem: problem.line or 0)
+        return done
+
+    def _compile(self) -> None:
+        for number, line in self._export.lines:
+            try:
+                if isinstance(line, RuleLine) and line.status != "dropped":
+                    compile_rule(Rule(**asdict(line)))
+                elif isinstance(line, DecisionLine) and line.where:
+                    compile_filter(line.where)
+            except RuleError as error:
+                raise InputError(f"{self._file}:{number}: {error}") from None
+
+    def _named_runs(self) -> Iterator[Run]:
+        yield from (line.run for _, line in self._lines(LabelLine))
+        yield from (run for _, line in self._lines(DecisionLine) for run in (*line.moved, *line.stayed))
+        yield from (run for _, line in self._lines(SampleLine) for run in line.runs)
+
+    def _store_rules(self) -> None:
+        stored, built_in = {rule.name: rule for rule in self._held.rules.all()}, Catalogue()
+        for number, line in self._lines(RuleLine):
+            rule, own = Rule(**asdict(line)), stored.get(line.name)
+            is_decided = own is not None and own.status in ("accepted", "dropped")
+            if rule.name in self._in_settings or rule.name in built_in:
+                self._leave_out(number, f"{rule.name} is the name of a check or of a rule in the settings")
+            elif own and own.when != rule.when and (is_decided or rule.status == "proposed"):
+                self._leave_out(number, f"the store has another rule called {rule.name}")
+            elif own and is_decided and rule.status not in (own.status, "proposed"):
+                self._leave_out(number, f"the rule {rule.name} is {rule.status} in the file and {own.status} here")
+            elif own and (is_decided or rule.status == "proposed"):
+                self.rules.append(own)
+            else:
+                self._held.rules.put([rule])
+                self.rules.append(rule)
+                stored[rule.name] = rule
+                self._done.rules += 1
+
+    def _store_decisions(self) -> None:
+        people = self._held.people
+        unmatched = Counter(replace(each, number=0) for each in people.curation().decisions)
+        for _, line in self._lines(DecisionLine):
+            decision = Decision(
+                **{name: value for name, value in asdict(line).items() if name in Decision.__struct_fields__}
+            )
+            unmatched[decision] -= 1
+            if unmatched[decision] < 0:
+                number = people.restore_decision(decision, line.modes).number
+                answers = ((run, holds) for holds in (True, False) for run in (line.moved if holds else line.stayed))
+                people.note_split(number, [(self._key(run), holds) for run, holds in answers if run in self._ids])
+                self._done.decisions += 1
+
+    def _store_labels(self) -> None:
+        people = self._held.people
+        # One table can give a run the same label twice in a millisecond, so each stored label answers for one line.
+        unmatched: dict[object, list[Given]] = defaultdict(list)
+        for given in reversed(people.given()):
+            unmatched[_identity(given.label)].append(given)
+        spellings: dict[str, str] = {}
+        for number, line in self._lines(LabelLine):
+            if line.run not in self._ids:
+                self._leave_out(number, f"{line.reviewer}'s label: {self._runs.why_not_found(line.run)}")
+                continue
+            if (who := line.reviewer.casefold()) not in spellings:
+                spellings[who] = people.spelling_of(line.reviewer)
+            said = {name: value for name, value in asdict(line).items() if name in Label.__struct_fields__}
+            label = replace(Label(trace=self._ids[line.run], **said), reviewer=spellings[who])
+            given = Given(label, self._key(line.run), line.run.steps, line.source, None)
+            if twins := unmatched[_identity(label)]:
+                given = twins.pop()
+            else:
+                given = given._replace(label=people.restore_label(given))
+                self._touched.add(given.key)
+                self._done.labels += 1
+            if line.retracted_at and not given.retracted_at:
+                self._touched.add(people.retract(given.label, line.retracted_at))
+                self._done.retractions += 1
+
+    def _store_samples(self) -> None:
+        samples = self._held.samples
+        for number, line in self._lines(SampleLine):
+            ids = {run.id: self._ids[run] for run in line.runs if run in self._ids}
+            picks = [replace(pick, trace=ids.get(pick.trace, pick.trace)) for pick in line.picks]
+            # The same request draws other runs in a store that knows other risks, and both batches then count.
+            requests = (line.request, digest(line.request, line.at))
+            known = [draw for draw in map(samples.find, requests) if draw]
+            if any(draw.drawn_at == line.at or draw.picks == picks for draw in known):
+                continue
+            if misfit := self._misfit(line, ids):
+                self._leave_out(number, misfit)
+                continue
+            draw = Draw(
+                seed=line.seed,
+                scope=line.scope,
+                population=len(line.population),
+                drawn_at=line.at,
+                picks=picks,
+                coverage=line.coverage,
+            )
+            population = sorted(ids.get(name, name) for name in line.population)
+            samples.add(requests[bool(samples.find(line.request))], draw, population)
+            self._done.samples += 1
+
+    def _misfit(self, sample: SampleLine, ids: dict[str, str]) -> str | None:
+        """A rate must not speak for a run that only has the id of one that could have been drawn."""
+        if others := {run.id for run in sample.runs if run.id not in ids} & self._runs.stored.keys():
+            return f"the store's run {min(others)} has another conversation than the one that the sample knew"
+        if unclear := self._runs.namesakes().intersection(sample.population).difference(ids):
+            return f"several runs here came with the id {min(unclear)}, and the sample was drawn from only one"
+        return None if ids else "the store has none of the sample's runs"
+
+    def _lines(self, kind: type[T]) -> Iterator[tuple[int, T]]:
+        return ((number, line) for number, line in self._export.lines if isinstance(line, kind))
+
+    def _key(self, run: Run) -> int:
+        return self._runs.stored[self._ids[run]].key
+
+    def _leave_out(self, number: int, why: str) -> None:
+        self._done.left_out.append(Problem(self._file, number, f"{why}."))
+
+
+def _identity(label: Label) -> object:
+    """The note of an exported label is masked."""
+    return label.at, replace(label, note=label.note and mask(label.note)).answer
+
+
+def _false_returns(held: TraceStore) -> Iterator[str]:
+    period = held.summaries.period(Scope())
+    for slug, fixed in fixes(held, Scope()).items():
+        if fixed.runs and period and not period[2]:
+            yield (
+                f"{slug} is marked fixed and shows {fixed.runs:,} runs since. "
+                "A run with no time of its own counts from its scan, so they may be older than the fix."
+            )
