@@ -1,8 +1,11 @@
+import inspect
 import re
 
+import misstep as library
 from misstep.checks import kinds, validate_settings
 from misstep.core.settings import load_settings
 from misstep.discover import Catalogue
+from tests.compat import reference
 from tests.conftest import ROOT
 
 
@@ -33,3 +36,29 @@ def test_the_readme_shows_what_the_demo_prints(misstep):
     shown = re.search(r"```text\n(.*?)```", page("README.md"), re.DOTALL)[1].splitlines()
     printed = misstep("demo").stdout.splitlines()
     assert [line for line in shown if line not in printed and line != "…"] == []
+
+
+def test_the_command_reference_is_current():
+    assert page("docs/commands.md") == reference.page(), "run: python -m tests.compat.reference"
+
+
+def test_every_public_function_is_documented_with_its_parameters():
+    documented = dict(re.findall(r"`(\w+)\(([\w*, ]*)\)`", page("docs/python.md")))
+    for name in (name for name in library.__all__ if name.islower()):
+        parameters = inspect.signature(getattr(library, name)).parameters
+        assert set(re.findall(r"\w+", documented.get(name, ""))) == set(parameters), name
+
+
+def test_every_link_leads_somewhere():
+    def anchors(file):
+        headings = re.findall(r"^#+ (.*)", file.read_text(encoding="utf-8"), re.MULTILINE)
+        return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+    broken = []
+    for file in (ROOT / "README.md", *ROOT.glob("docs/*.md")):
+        prose = re.sub(r"```.*?```|`[^`\n]*`", "code", file.read_text(encoding="utf-8"), flags=re.DOTALL)
+        for path, anchor in re.findall(r"\]\(([^):#]*)(?:#([^)]*))?\)", prose):
+            target = file.parent / path if path else file
+            if not target.exists() or (anchor and anchor not in anchors(target)):
+                broken.append(f"{file.name}: {path}#{anchor}")
+    assert broken == []

@@ -92,7 +92,8 @@ def export(output: str | None, store: str | None, as_json: bool) -> None:
 def import_(file: str, strict: bool, store: str | None, settings: str | None, as_json: bool) -> None:
     """Add an export's labels and decisions to the store.
 
-    Scan the runs first. What the store already holds is passed over, so it is safe to import a file again.
+    FILE may be - for standard input. Scan the runs first. What the store already holds is passed over, so it is
+    safe to import a file again.
     """
     from misstep.cli.output import complain, print_json, warnings
     from misstep.core.masking import masked

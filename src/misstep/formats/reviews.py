@@ -11,7 +11,7 @@ from misstep.core.errors import InputError
 from misstep.core.taxonomy import crosswalk
 from misstep.core.times import read_stamp
 from misstep.core.transfer import VERSION, DecisionLine, Header, LabelLine, Line, RuleLine, SampleLine
-from misstep.formats.files import Files
+from misstep.formats.files import STDIN, Files
 from misstep.formats.record import Broken, Record
 from misstep.formats.unpacking import READ_ERRORS, why_unreadable
 
@@ -51,7 +51,8 @@ def read_export(path: str) -> Export:
 def _records(path: str) -> Generator[Record | Broken, None, None]:
     try:
         with closing(Files(lambda _problem: None)) as files:
-            yield from files.records(path)
+            files.add([path] * (path == "-"))
+            yield from files.records(STDIN if path == "-" else path)
     except READ_ERRORS as error:
         raise InputError(
             f"{path}: {why_unreadable(error).replace('not traces', 'not an export').rstrip('.')}."

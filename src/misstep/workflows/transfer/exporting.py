@@ -74,7 +74,7 @@ def _decisions(held: TraceStore, runs: Runs) -> Iterator[DecisionLine]:
 def _rules(held: TraceStore) -> Iterator[RuleLine]:
     """A rule that is only proposed goes too if people have used its mode, which would otherwise find no runs."""
     used = held.people.curation().slugs | {label.mode for label in held.people.history()}
-    for rule in sorted(held.rules.all(), key=lambda rule: rule.name):
+    for rule in held.rules.all():
         if rule.status in ("accepted", "dropped") or (rule.status == "proposed" and rule.name in used):
             yield RuleLine(**{name: getattr(rule, name) for name in RuleLine.__struct_fields__})
 
@@ -117,7 +117,7 @@ def _spare(file: Path, lines: Sequence[Header | Line]) -> None:
 def _act(line: Header | Line) -> tuple[str, ...]:
     """What a person did, in terms that are the same in any store."""
     if isinstance(line, LabelLine):
-        return "label", line.reviewer.casefold(), line.at, line.verdict, line.run.conversation
+        return "label", line.reviewer.casefold(), line.at, line.verdict
     if isinstance(line, DecisionLine):
         return "decision", line.at, line.action, line.mode
     return ("rule", line.name) if isinstance(line, RuleLine) and line.status != "proposed" else ()
