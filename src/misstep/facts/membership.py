@@ -16,7 +16,8 @@ def places_of(run: Assessment) -> dict[str, Diagnosis]:
 
 def is_unexplained(run: Assessment) -> bool:
     is_cleared = run.review is not None and run.review.verdict not in ("genuine", "unsure")
-    return run.outcome == "fail" and not is_cleared and all(d.is_guess or d.dismissed for d in run.diagnoses)
+    is_explained = any(not (each.is_guess or each.dismissed or each.blemish) for each in run.diagnoses)
+    return run.outcome == "fail" and not is_cleared and not is_explained
 
 
 def is_grader_miss(run: Assessment) -> bool:
