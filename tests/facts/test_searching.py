@@ -58,3 +58,8 @@ def test_values_are_found_with_and_without_the_signs_that_shorten_a_search():
 )
 def test_data_is_read_back_as_python_printed_it(value):
     assert structure(repr({"value": value})) == {"value": value}
+
+
+def test_no_number_is_lost_or_made_up_where_a_long_result_is_cut():
+    text = " ".join(f"{number:,}.25" for number in range(10_000, 20_000))
+    assert set(Provenance([(0, text)], []).numbers_before(1)) == {number + 0.25 for number in range(10_000, 20_000)}

@@ -2,13 +2,13 @@
 
 import re
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any
 
 from misstep.core.quotes import excerpt
 from misstep.core.taxonomy import Effect
 from misstep.core.trace import digest
 from misstep.facts.actions import GENERAL, names
+from misstep.facts.lazy import lazy
 from misstep.facts.results import Result
 from misstep.facts.shell import Script
 from misstep.facts.tools import ToolRole
@@ -84,12 +84,12 @@ class Call:
         rest = _REST_OF_A_VALUE.search(text, at + len(spelled))
         return excerpt(text, start, rest.end() if rest else None)
 
-    @cached_property
+    @lazy
     def signature(self) -> str:
         """Equal for two calls that ask the same thing, however it was spelled."""
         return digest(self.name, self.command or (self.written if self.arguments is None else self.arguments))
 
-    @cached_property
+    @lazy
     def values(self) -> list[Leaf]:
         return list(leaves(self.arguments))
 

@@ -3,16 +3,18 @@
 import re
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
-from functools import cached_property
 from itertools import accumulate, count
 
 from misstep.facts.alphabet import Alphabet
+from misstep.facts.lazy import lazy
 from misstep.facts.substrings import Haystack
 from misstep.facts.values import numbers
 from misstep.facts.words import WORD
 
 _ESCAPE = re.compile(r"\\u([0-9a-fA-F]{4})")
 _ALPHANUMERIC = Alphabet(r"[^\W_]")
+_BETWEEN_NUMBERS = re.compile(r"[^\w.,]")
+_PIECE = 20_000
 _SPELLED = dict(
     zip(
         (
@@ -37,6 +39,16 @@ def _unescaped(text: str) -> str:
     return _ESCAPE.sub(lambda escape: chr(int(escape[1], 16)), text) if "\\" in text else text
 
 
+def _pieces(sources: list[tuple[int, str]]) -> Iterator[tuple[int, str]]:
+    """A long text is cut where no number, in digits or in words, is cut with it."""
+    for step, text in sources:
+        start = 0
+        while cut := _BETWEEN_NUMBERS.search(text, start + _PIECE):
+            yield step, text[start : cut.start()]
+            start = cut.start()
+        yield step, text[start:]
+
+
 class Provenance:
     def __init__(self, sources: Iterable[tuple[int, str]], spoken_steps: Iterable[int]) -> None:
         """`sources` are the texts that the agent was given, with their steps, in order."""
@@ -44,11 +56,12 @@ class Provenance:
         self._spoken = set(spoken_steps)
         self._first_seen: dict[str, int | None] = {}
         # Numbers are read only as far as a question needs.
-        self._sources_read = 0
+        self._unread = _pieces(self._sources)
+        self._next_piece = next(self._unread, None)
         self._numbers: list[float] = []
         self._number_seen: dict[float, int] = {}
 
-    @cached_property
+    @lazy
     def _haystack(self) -> tuple[Haystack, list[int]]:
         texts = [self._searchable(step, text).encode() for step, text in self._sources]
         return Haystack(b"\n".join(texts)), list(accumulate(len(text) + 1 for text in texts))
@@ -88,11 +101,11 @@ class Provenance:
             yield self._numbers[taken]
 
     def _read_more_numbers(self, before: int) -> bool:
-        """Those of the next source. False if none is left before this step."""
-        if self._sources_read == len(self._sources) or self._sources[self._sources_read][0] >= before:
+        """Those of the next piece of text. False if none is left before this step."""
+        if self._next_piece is None or self._next_piece[0] >= before:
             return False
-        step, text = self._sources[self._sources_read]
-        self._sources_read += 1
+        step, text = self._next_piece
+        self._next_piece = next(self._unread, None)
         found = numbers(text)
         if step in self._spoken:
             found.update(float(_SPELLED[word]) for word in _SPELLED.keys() & WORD.runs(text.lower()))

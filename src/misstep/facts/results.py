@@ -2,10 +2,10 @@
 
 import re
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, Literal
 
 from misstep.core.quotes import excerpt
+from misstep.facts.lazy import lazy
 from misstep.facts.values import structure
 from misstep.facts.words import phrases
 
@@ -119,11 +119,11 @@ class Result:
         opening = excerpt(self.text, limit=160)
         return " ".join(opening.split()) + " …" * (opening != self.text.strip()) or "nothing"
 
-    @cached_property
+    @lazy
     def data(self) -> Any:
         return structure(self.text)
 
-    @cached_property
+    @lazy
     def output(self) -> str:
         """What a command printed, out of any JSON around it."""
         if self.text.lstrip().startswith("{") and isinstance(self.data, dict):
