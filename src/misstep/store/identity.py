@@ -11,7 +11,8 @@ from misstep.store.parcels import Parcel
 Relation = Literal["same", "longer", "shorter"]
 # A logger may give every run one id, and comparing each with all the others would take for ever.
 _NAMESAKES_COMPARED = 20
-_NAMESAKES = ("id = :id", "source_id = :id AND source_id != id", "place = :place")
+# The very same record in its place, under another derived id, is one more copy of it.
+_NAMESAKES = ("id = :id", "source_id = :id AND source_id != id", "place = :place AND content != :content")
 _ANY_NAMESAKE = " UNION ALL ".join(f"SELECT 1 FROM traces WHERE {each}" for each in _NAMESAKES) + " LIMIT 1"
 
 
@@ -47,9 +48,11 @@ def find_held(
 ) -> tuple[Held, Relation] | None:
     """The stored run that this trace is, extends or is the start of."""
     conversation, steps = parcel.conversation, parcel.steps
-    values = {"id": parcel.head.id, "place": place, "conversation": conversation, "renamed": _renamed(parcel)}
+    values = {"id": parcel.head.id, "place": place, "conversation": conversation, "content": parcel.content}
     if not database.execute(_ANY_NAMESAKE, values).fetchall():
         return None
+
+    values["renamed"] = _renamed(parcel)
 
     def candidates(*conditions: str) -> Iterator[Held]:
         for condition in conditions:
