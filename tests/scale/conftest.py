@@ -2,7 +2,7 @@ import pytest
 
 from misstep.formats import portions
 from misstep.workflows import processes, refresh
-from misstep.workflows.ingest import local, sources
+from misstep.workflows.ingest import local, packing, sources
 
 
 @pytest.fixture
@@ -11,7 +11,7 @@ def small_parts(monkeypatch):
     for module in (portions, local):
         monkeypatch.setattr(module, "BLOCK_BYTES", 8000)
         monkeypatch.setattr(module, "LARGEST_WHOLE_FILE", 4000)
-    monkeypatch.setattr(local, "_MESSAGES_PER_BATCH", 30)
+    monkeypatch.setattr(packing, "_MESSAGES_PER_BATCH", 30)
     monkeypatch.setattr(refresh, "_LOTS_WORTH_WORKERS", 2)
     monkeypatch.setattr("misstep.store.analysis._RUNS_PER_BATCH", 20)
     monkeypatch.setattr(sources, "_SECONDS_TO_SETTLE", -1)

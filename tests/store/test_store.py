@@ -1,3 +1,4 @@
+import os
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -27,6 +28,7 @@ def dump():
 
 def test_scanning_the_same_input_twice_changes_nothing(save):
     file = save(false_refund(id="a"), good_refund(id="a"), false_refund(), false_refund(), {"messages": 1})
+    os.utime(file, (0, 0))
     first, before = scan(file, tag="v1"), dump()
     second = scan(file, tag="v1")
     assert dump() == before

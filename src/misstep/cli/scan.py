@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 )
 @click.option("--refit", is_flag=True, help="Mine and fit again, even if a large store has grown only a little.")
 @click.option("--jobs", type=click.IntRange(min=1), metavar="N", help="At most N workers. Default: one for each core.")
+@click.option("--dask", metavar="ADDRESS", help="Read and check on the workers of this Dask scheduler.")
+@click.option("--shards", metavar="PLACE", help="Where those workers leave their results. Default: beside the store.")
 @click.option("--watch", is_flag=True, help="Go on reading what is added, until Ctrl-C.")
 @options.quiet_for
 @options.webhook
@@ -31,6 +33,8 @@ def scan(
     strict_approval: bool,
     refit: bool,
     jobs: int | None,
+    dask: str | None,
+    shards: str | None,
     watch: bool,
     quiet_for: float,
     webhook: str | None,
@@ -64,6 +68,8 @@ def scan(
         carried = options.carried(store=store, tag=tag)
         print_survey(found, carried, redact=redact, as_json=as_json, with_one_offs=with_one_offs)
 
+    if (watch and dask) or (shards and not dask):
+        raise click.UsageError("--dask does not go with --watch." if dask else "--shards needs --dask.")
     if watch:
         from misstep.cli.watch import keep_watch
         from misstep.core.live import LiveOptions
@@ -82,6 +88,8 @@ def scan(
             tag=tag,
             options=read_options,
             jobs=jobs,
+            dask=dask,
+            shards=shards,
             refit=refit,
             with_traces=False,
             on_progress=on_progress,

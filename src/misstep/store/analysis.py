@@ -26,8 +26,8 @@ T = TypeVar("T")
 
 _RUNS_PER_BATCH = 200
 _MOST_OF_A_TASK_AT_ONCE = 1000
-_BODIES = "traces JOIN bodies ON bodies.trace = key"
-_STORED = "id, file, format, origin, bodies.body"
+_BODIES = "traces JOIN bodies ON bodies.trace = key LEFT JOIN preambles ON digest = preamble"
+_STORED = "id, file, format, origin, bodies.body, preambles.body"
 _FORGOTTEN = "a run was forgotten while it was being read. Try again."
 
 

@@ -46,7 +46,14 @@ MIGRATIONS = [
                 body BLOB
             )
             """,
-            "CREATE TABLE bodies (trace INTEGER PRIMARY KEY REFERENCES traces ON DELETE CASCADE, body BLOB NOT NULL)",
+            "CREATE TABLE preambles (digest TEXT PRIMARY KEY, body BLOB NOT NULL)",
+            """
+            CREATE TABLE bodies (
+                trace INTEGER PRIMARY KEY REFERENCES traces ON DELETE CASCADE,
+                preamble TEXT,
+                body BLOB NOT NULL
+            )
+            """,
             """
             CREATE TABLE assessments (
                 trace INTEGER PRIMARY KEY REFERENCES traces ON DELETE CASCADE,

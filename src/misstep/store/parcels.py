@@ -1,5 +1,8 @@
 """A run made ready for the store. Any process can do that, which leaves the store's one writer little to do."""
 
+from functools import lru_cache
+from typing import Any, NamedTuple
+
 import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
@@ -17,6 +20,13 @@ class Findings(Struct):
     examination: bytes
 
 
+class Preamble(NamedTuple):
+    """A system prompt and a list of tools. Thousands of runs have the same, so they are kept once."""
+
+    digest: str
+    body: bytes
+
+
 class Parcel(Struct):
     head: Trace
     """Without its bulky fields. The body has no id or source, so these may still be changed."""
@@ -25,7 +35,13 @@ class Parcel(Struct):
     content: str
     """A digest of all that the record says, apart from where it was found."""
     body: bytes
+    preamble: Preamble | None
     findings: Findings | None = None
+
+
+class _Shared(NamedTuple):
+    prompt: str | None
+    tools: list[dict[str, Any]]
 
 
 class _Origin(Struct, array_like=True):
@@ -36,13 +52,36 @@ class _Origin(Struct, array_like=True):
 
 
 _IN_THE_HEAD = "id source_id source task agent model started_at outcome scores invalid session".split()
+_SHORTEST_PREAMBLE = 400
 _origin = msgspec.json.Decoder(_Origin).decode
 
 
 def parcel_of(trace: Trace, packer: Packer) -> Parcel:
     bare = replace(trace, id="", source_id=None, source=None)
     head = Trace(messages=[], **{name: getattr(trace, name) for name in _IN_THE_HEAD})
-    return Parcel(head, len(trace.messages), conversation_digest(trace.messages), digest(bare), packer.pack(bare))
+    opening = next(iter(trace.messages), None)
+    prompt = opening.content if opening and opening.role == "system" else None
+    preamble = None
+    if len(shared := msgspec.json.encode((prompt, trace.tools))) >= _SHORTEST_PREAMBLE:
+        preamble, bare.tools = _preamble(shared), []
+        if opening and prompt:
+            bare.messages = [replace(opening, content=None), *trace.messages[1:]]
+    content = digest(bare, preamble and preamble.digest)
+    return Parcel(head, len(trace.messages), conversation_digest(trace.messages), content, packer.pack(bare), preamble)
+
+
+@lru_cache(64)
+def _preamble(shared: bytes) -> Preamble:
+    return Preamble(digest(msgspec.json.decode(shared)), Packer().deflate(shared))
+
+
+def _whole(body: bytes, preamble: bytes | None, packer: Packer) -> Trace:
+    trace = packer.unpack(body, Trace)
+    if preamble:
+        prompt, trace.tools = packer.unpack(preamble, _Shared)
+        if prompt:
+            trace.messages[0].content = prompt
+    return trace
 
 
 def findings_of(examined: Examined, packer: Packer) -> Findings:
@@ -59,7 +98,12 @@ def under_id(findings: Findings, trace_id: str, packer: Packer) -> Findings:
 
 def trace_in(parcel: Parcel, packer: Packer) -> Trace:
     head = parcel.head
-    return replace(packer.unpack(parcel.body, Trace), id=head.id, source_id=head.source_id, source=head.source)
+    return replace(
+        _whole(parcel.body, parcel.preamble.body if parcel.preamble else None, packer),
+        id=head.id,
+        source_id=head.source_id,
+        source=head.source,
+    )
 
 
 def origin_of(head: Trace) -> str:
@@ -75,9 +119,10 @@ class Stored(Struct):
     format: str
     origin: str
     body: bytes
+    preamble: bytes | None
 
     def trace(self, packer: Packer) -> Trace:
-        trace, origin = packer.unpack(self.body, Trace), _origin(self.origin)
+        trace, origin = _whole(self.body, self.preamble, packer), _origin(self.origin)
         trace.id, trace.source_id = self.id, origin.source_id
         if origin.record is not None:
             trace.source = Source(self.file, origin.record, origin.line, self.format, origin.derived_id)

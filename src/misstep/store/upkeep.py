@@ -83,6 +83,9 @@ class Upkeep:
         with transaction(self._database):
             self._database.execute("DELETE FROM jobs")
             self._database.execute("DELETE FROM replies")
+            self._database.execute(
+                "DELETE FROM preambles WHERE digest NOT IN (SELECT coalesce(preamble, '') FROM bodies)"
+            )
             self._database.execute("DELETE FROM readings WHERE number NOT IN (SELECT coalesce(reading, 0) FROM traces)")
             self._database.execute(
                 "DELETE FROM alerts WHERE event = 'catastrophic' AND post_at IS NULL AND is_shown "

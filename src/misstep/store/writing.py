@@ -121,5 +121,8 @@ class Writer:
             *(source.file, source.format, origin_of(head), reading),
         )
         ((key,),) = self._database.execute(_WRITE, row).fetchall()
-        self._database.execute("INSERT OR REPLACE INTO bodies VALUES (?, ?)", (key, parcel.body))
+        if parcel.preamble:
+            self._database.execute("INSERT OR IGNORE INTO preambles VALUES (?, ?)", parcel.preamble)
+        body = (key, parcel.preamble and parcel.preamble.digest, parcel.body)
+        self._database.execute("INSERT OR REPLACE INTO bodies VALUES (?, ?, ?)", body)
         return int(key)

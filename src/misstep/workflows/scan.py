@@ -1,9 +1,11 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
+from pathlib import Path
 
 from msgspec.structs import replace
 
+from misstep.core.errors import MisstepError
 from misstep.core.mode import Survey
 from misstep.formats import Input, ReadOptions
 from misstep.formats.dispatch import require_format
@@ -13,8 +15,9 @@ from misstep.store.fits import GROWTH_BEFORE_A_REFIT
 from misstep.workflows.context import SettingsSource, StorePath, settings_from
 from misstep.workflows.convert import unreadable
 from misstep.workflows.examiner import Examiner
+from misstep.workflows.ingest.cluster import read_on_cluster
 from misstep.workflows.ingest.ledger import Ledger
-from misstep.workflows.ingest.local import LocalReading
+from misstep.workflows.ingest.local import LocalReading, paths_in
 from misstep.workflows.ingest.packing import Checked, Packing
 from misstep.workflows.processes import Workers
 from misstep.workflows.refresh import refresh
@@ -30,6 +33,8 @@ def scan(
     options: ReadOptions | None = None,
     checks: Sequence[PythonCheck] = (),
     jobs: int | None = None,
+    dask: str | None = None,
+    shards: str | None = None,
     refit: bool = False,
     with_traces: bool = True,
     on_progress: Callable[[int], None] | None = None,
@@ -38,9 +43,10 @@ def scan(
 
     `traces` is a path, a native trace as a dict, one conversation's messages, or a list of any of these. They are
     kept only if a `store` is named. `checks` are functions marked with `@misstep.check`, and keep the work in this
-    process. Otherwise a large input uses `jobs` processes, by default one for each core. `refit` mines and fits again
-    even if a large store has grown only a little. Unless it is `with_traces`, the survey lists no runs, which saves
-    their memory. `on_progress` is given the number of runs read so far.
+    process. Otherwise a large input uses `jobs` processes, by default one for each core, or else the
+    workers of the `dask` scheduler, which leave their results under `shards`. `refit` mines and fits again even if a
+    large store has grown only a little. Unless it is `with_traces`, the survey lists no runs, which saves their memory.
+    `on_progress` is given the number of runs read so far.
 
     >>> run = [{"role": "user", "content": "Where is order A-1001?"}, {"role": "assistant", "content": ""}]
     >>> [(mode.slug, mode.runs) for mode in scan([run, run]).modes]
@@ -52,8 +58,13 @@ def scan(
     with ExitStack() as running:
         ledger = Ledger(path, examiner, tag, running, on_progress or (lambda _: None))
         workers = running.enter_context(Workers(1 if checks else jobs))
-        checked = Checked(path.absolute(), ledger.existing.readings.newest_key()) if path and ledger.existing else None
-        LocalReading(ledger, Packing(examiner, options, checked), workers, path).read(traces)
+        if dask:
+            paths, place = _for_a_cluster(traces, checks, shards, path)
+            read_on_cluster(paths, dask, place, ledger, Packing(examiner, options), path)
+        else:
+            newest = ledger.existing.readings.newest_key() if ledger.existing else 0
+            checked = Checked(path.absolute(), newest) if path and newest else None
+            LocalReading(ledger, Packing(examiner, options, checked), workers, path).read(traces)
         if not ledger.changes or (options.strict and ledger.problems):
             raise unreadable(ledger.problems, any_read=bool(ledger.changes))
         held = ledger.held
@@ -69,6 +80,18 @@ def scan(
         already_known=tally["known"] + tally["regraded"],
         regraded=tally["regraded"],
     )
+
+
+def _for_a_cluster(
+    traces: Input, checks: Sequence[PythonCheck], shards: str | None, store: Path | None
+) -> tuple[list[str], str]:
+    if (paths := paths_in(traces)) is None:
+        raise MisstepError("a cluster's workers read the input themselves, so it must be paths or addresses.")
+    if checks:
+        raise MisstepError("a cluster's workers run only the checks that are installed on them, as entry points.")
+    if not (place := shards or (store and str(store.parent))):
+        raise MisstepError("with no store, a cluster needs `shards`: a place that every worker can write to.")
+    return paths, place
 
 
 def _on_waiting(held: TraceStore) -> list[str]:

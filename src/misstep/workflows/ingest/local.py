@@ -13,20 +13,19 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from misstep.core.trace import Trace, digest
+from misstep.core.trace import digest
 from misstep.formats import Input, read_traces, selected
 from misstep.formats.dispatch import NotAloneError
 from misstep.formats.portions import BLOCK_BYTES, LARGEST_WHOLE_FILE, blocks_of, in_company
 from misstep.store.readings import Notes, Reading
 from misstep.workflows.context import code_digest
 from misstep.workflows.ingest.ledger import Ledger
-from misstep.workflows.ingest.packing import Packed, Packing, Part
+from misstep.workflows.ingest.packing import Packed, Packing, Part, batches
 from misstep.workflows.ingest.sources import Source, sources_of
 from misstep.workflows.processes import Workers
 
 _TASKS_WORTH_WORKERS = 6
 _FILES_PER_TASK = 200
-_MESSAGES_PER_BATCH = 1500
 
 
 class _Entry(NamedTuple):
@@ -170,20 +169,6 @@ def paths_in(given: Input) -> list[str] | None:
     items: Any = given if isinstance(given, list | tuple) else [given]
     are_paths = items and all(isinstance(item, str | os.PathLike) for item in items)
     return [os.fspath(item) for item in items] if are_paths else None
-
-
-def batches(traces: Iterable[Trace]) -> Iterator[list[Trace]]:
-    """A batch holds the store's write lock and its traces' memory, so it is bounded by messages and not by runs."""
-    batch: list[Trace] = []
-    size = 0
-    for trace in traces:
-        batch.append(trace)
-        size += len(trace.messages) + 1
-        if size >= _MESSAGES_PER_BATCH:
-            yield batch
-            batch, size = [], 0
-    if batch:
-        yield batch
 
 
 def _tasks(entries: Iterable[_Entry]) -> Iterator[_Task]:

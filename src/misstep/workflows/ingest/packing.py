@@ -1,6 +1,6 @@
 """What a worker does: read some runs, examine them and pack them for the store."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from typing import NamedTuple
@@ -17,6 +17,8 @@ from misstep.store import TraceStore, connect
 from misstep.store.parcels import Parcel, findings_of, parcel_of
 from misstep.store.records import Packer
 from misstep.workflows.examiner import Examiner
+
+_MESSAGES_PER_BATCH = 1500
 
 
 class Part(NamedTuple):
@@ -84,3 +86,17 @@ class Packing(NamedTuple):
             if not (held and self.checked and held.readings.is_checked(*about, self.checked.newest_key)):
                 parcel.findings = findings_of(self.examiner(trace), packer)
         return packed
+
+
+def batches(traces: Iterable[Trace]) -> Iterator[list[Trace]]:
+    """A batch holds the store's write lock and its traces' memory, so it is bounded by messages and not by runs."""
+    batch: list[Trace] = []
+    size = 0
+    for trace in traces:
+        batch.append(trace)
+        size += len(trace.messages) + 1
+        if size >= _MESSAGES_PER_BATCH:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch

@@ -19,7 +19,7 @@ from misstep.formats.dispatch import require_format, span_formats
 from misstep.store import Terms, TraceStore, connect
 from misstep.workflows.examiner import Examiner
 from misstep.workflows.headings import mode_in_brief
-from misstep.workflows.ingest.local import batches
+from misstep.workflows.ingest.packing import batches
 from misstep.workflows.live.classifier import Classifier
 from misstep.workflows.live.courier import Courier
 from misstep.workflows.live.folder import Changes, Folder

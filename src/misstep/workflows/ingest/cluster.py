@@ -1,0 +1,174 @@
+"""Read an input on a Dask cluster. This process lists the files, and copies the workers' shards into the store."""
+
+import os
+import time
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import CancelledError
+from contextlib import contextmanager, suppress
+from functools import partial
+from pathlib import Path
+from typing import Any
+from uuid import uuid4
+
+import msgspec
+from msgspec.structs import replace
+
+from misstep.core.errors import InputError, MisstepError, missing_extra
+from misstep.core.mode import Problem
+from misstep.formats.portions import BLOCK_BYTES, in_company
+from misstep.store.readings import Notes
+from misstep.workflows.ingest.ledger import Ledger
+from misstep.workflows.ingest.packing import Packing
+from misstep.workflows.ingest.shards import MARKER, File, Receipt, Shard, Shift, Stretch, file_system, own_code
+from misstep.workflows.ingest.sources import sources_of
+
+_TASK_BYTES = 8 * BLOCK_BYTES
+_FILES_PER_TASK = 500
+_TASKS_AHEAD = 3
+_SECONDS_TO_CONNECT = 15
+_SECONDS_WITH_NO_WORKER = 60
+_COMPRESSED = (".gz", ".gzip", ".zst", ".zstd")
+
+
+def read_on_cluster(
+    paths: Sequence[str], address: str, shards: str, ledger: Ledger, packing: Packing, store: Path | None
+) -> None:
+    options = packing.options
+    packing = packing._replace(options=replace(options, outcomes=options.outcomes and _absolute(options.outcomes)))
+    with _connected(address) as client, _shard_folder(shards) as folder:
+        files = list({file.name: file for path in paths for file in _files(path, store, ledger.problems)}.values())
+        shift, merge = Shift(packing, folder, own_code()), _Merge(ledger, folder)
+        merge.refused = in_company([file.name for file in files]) if options.are_per_run else {f.name for f in files}
+        for receipt in _in_order(client, shift.read_apart, _tasks(files, merge.refused)):
+            merge.take(receipt)
+        if rest := [file for file in files if file.name in merge.refused]:
+            merge.take(next(_in_order(client, shift.read_together, [rest])))
+
+
+class _Merge:
+    def __init__(self, ledger: Ledger, folder: str) -> None:
+        self._ledger, self._system = ledger, file_system(folder)[0]
+        self.refused: set[str] = set()
+
+    def take(self, receipt: Receipt) -> None:
+        for path in receipt.shards:
+            shard = msgspec.msgpack.decode(self._system.cat_file(path), type=Shard)
+            if self._ledger.is_open or any(packed and packed.parcels for _, packed in shard):
+                with self._ledger.held.writing():
+                    self._take(shard)
+            else:
+                self.refused.update(name for name, _ in shard)
+            self._system.rm_file(path)
+        self._ledger.note(None, receipt.notes)
+
+    def _take(self, shard: Shard) -> None:
+        for name, packed in shard:
+            if packed is None or name in self.refused:
+                self.refused.add(name)
+                self._ledger.start_again(name)
+            elif name:
+                self._ledger.take_part(name, packed, "", None)
+            else:
+                self._ledger.take(packed, None, Notes())
+
+
+@contextmanager
+def _connected(address: str) -> Iterator[Any]:
+    try:
+        from distributed import Client
+    except ImportError:
+        raise missing_extra("--dask", "dask") from None
+    connect: Any = Client
+    try:
+        client = connect(address, timeout=_SECONDS_TO_CONNECT, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise MisstepError(f"cannot reach a Dask scheduler at {address}: {error}") from None
+    with client:
+        yield client
+
+
+@contextmanager
+def _shard_folder(within: str) -> Iterator[str]:
+    folder = f"{(within if '://' in within else _absolute(within)).rstrip('/')}/shards-{uuid4().hex[:12]}"
+    system, path = file_system(folder)
+    try:
+        system.makedirs(path, exist_ok=True)
+        system.pipe_file(f"{path}/{MARKER}", b"")
+    except OSError as error:
+        raise MisstepError(f"cannot write shards under {within}: {error}. Name another place with --shards.") from None
+    try:
+        yield folder
+    finally:
+        with suppress(OSError):
+            system.rm(path, recursive=True)
+
+
+def _files(given: str, store: Path | None, problems: list[Problem]) -> Iterator[File]:
+    if given == "-":
+        raise InputError("a cluster's workers cannot read standard input. Save it where they can.")
+    if "://" not in given:
+        for source in sources_of([_absolute(given)], store):
+            if source.size is None:
+                problems.append(Problem(source.name, None, "no such file, or no folder with files in it"))
+            else:
+                yield File(source.name, source.path, source.path, source.size)
+        return
+    system, root = file_system(given)
+    found = system.find(root, detail=True)
+    problems += [Problem(system.unstrip_protocol(root), None, "there is no file there")] * (not found)
+    for path in sorted(found, key=lambda path: path.split("/")):
+        if "/." not in path.removeprefix(root):
+            yield File(system.unstrip_protocol(path), given, path, found[path]["size"])
+
+
+def _tasks(files: Iterable[File], refused: set[str]) -> Iterator[list[Stretch]]:
+    task, size = list[Stretch](), 0
+    for file in files:
+        is_cut = file.size > _TASK_BYTES and not file.name.lower().endswith(_COMPRESSED)
+        for start in range(0, file.size, _TASK_BYTES) if is_cut else [0]:
+            if file.name in refused:
+                break
+            task.append(Stretch(file, start, start + _TASK_BYTES if is_cut else None))
+            if (size := size + file.size) >= _TASK_BYTES or len(task) >= _FILES_PER_TASK:
+                yield task
+                task, size = [], 0
+    if task:
+        yield task
+
+
+def _in_order(client: Any, job: Any, tasks: Iterable[Any]) -> Iterator[Receipt]:
+    under_way: deque[Any] = deque()
+    for task in tasks:
+        # As one object, or Dask would look through it for tasks of its own.
+        under_way.append(client.submit(partial(job, task), key=f"misstep-{uuid4().hex}"))
+        if len(under_way) > _TASKS_AHEAD * max(sum(client.nthreads().values()), 1):
+            yield _result(client, under_way.popleft())
+    while under_way:
+        yield _result(client, under_way.popleft())
+
+
+def _result(client: Any, future: Any) -> Receipt:
+    from distributed import KilledWorker
+
+    worked_at, kept = time.monotonic(), "What was stored is kept."
+    try:
+        while not future.done():
+            with suppress(TimeoutError):
+                future.exception(timeout=2)
+            if not future.done() and client.nthreads():
+                worked_at = time.monotonic()
+            elif time.monotonic() > worked_at + _SECONDS_WITH_NO_WORKER:
+                raise MisstepError(f"the cluster has had no worker for {_SECONDS_WITH_NO_WORKER} seconds. {kept}")
+        receipt: Receipt = future.result()
+    except KilledWorker:
+        raise MisstepError(
+            f"several workers died on one part of the input, perhaps for lack of memory. {kept}"
+        ) from None
+    except CancelledError:
+        raise MisstepError(f"the cluster dropped the work, as it does when its scheduler stops. {kept}") from None
+    return receipt
+
+
+def _absolute(path: str) -> str:
+    return os.path.abspath(path)  # noqa: PTH100
