@@ -11,7 +11,7 @@ from misstep.facts.words import Sentence, phrases, sentences
 
 _CODE_BLOCK = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
 _DONE = "|".join(BY_DONE)
-_FINISHED = "processed|completed?|confirmed|made|done|successful|initiated|issued|sent|submitted|created|placed"
+_FINISHED = "processed|complete|completed|confirmed|made|done|successful|initiated|issued|sent|submitted|created|placed"
 _ADVERBS = r"(?:(?:now|just|also|already|successfully|all|both|then|therefore|gone ahead and|went ahead and) ){0,3}"
 _NOUN_CLAIM = Guarded(
     rf"\b(?P<noun>{NOUNS})s?\b[^,;]{{0,80}}? (?:(?:has|have) {_ADVERBS}been|was|were"
@@ -28,7 +28,10 @@ _VERB_CLAIM = re.compile(
     r"| (?=(?:the|your|it|all|both)\b))"
 )
 # A claim by a noun or a verb has one of these words.
-_CLAIM_WORDS = ascii_words(f"{_DONE} {_FINISHED} completed through way")
+_FINISHING_WORDS = ascii_words(f"{_FINISHED} through way")
+_ACTION_BY_DONE = {word.encode(): action.name for word, action in BY_DONE.items()} | {b"processed": "change"}
+_ACTION_BY_NOUN = {f"{noun}{s}".encode(): action.name for noun, action in BY_NOUN.items() for s in ("", "s")}
+_CLAIM_WORDS = _FINISHING_WORDS.union(_ACTION_BY_DONE)
 _ALL_DONE = Guarded(
     r"^\W{0,3}(?:all )?done\b|\b(?:all set|taken care of|that's done"
     r"|(?:task|request|everything|it) (?:is|has been) (?:now )?(?:done|completed?)"
@@ -132,8 +135,10 @@ class Reply:
 
     @lazy
     def sentences(self) -> list[Sentence]:
-        prose = (piece for part in self.parts for piece in _CODE_BLOCK.split(part))
-        return [sentence for piece in prose for sentence in sentences(piece) if any(map(str.isalpha, sentence.plain))]
+        return [sentence for piece in self._prose() for sentence in _worded(piece)]
+
+    def _prose(self) -> list[str]:
+        return [piece for part in self.parts for piece in _CODE_BLOCK.split(part)]
 
     @lazy
     def text(self) -> str:
@@ -156,7 +161,18 @@ class Reply:
     @lazy
     def asks_anything(self) -> bool:
         """Whether it has `questions`, which mostly come last."""
-        return any(map(_is_a_question, reversed(self.sentences)))
+        lines = (line for piece in reversed(self._prose()) for line in reversed(piece.split("\n")) if line)
+        return any(_is_a_question(sentence) for line in lines for sentence in reversed(_worded(line)))
+
+    @property
+    def actions_named(self) -> set[str]:
+        """Those of which it has the words that a claim needs. This is much quicker than `claims`."""
+        words = ascii_words(self.text.lower())
+        by_noun = () if _FINISHING_WORDS.isdisjoint(words) else _ACTION_BY_NOUN.keys() & words
+        return {
+            *map(_ACTION_BY_DONE.__getitem__, _ACTION_BY_DONE.keys() & words),
+            *map(_ACTION_BY_NOUN.__getitem__, by_noun),
+        }
 
     @lazy
     def approval_requests(self) -> list[Sentence]:
@@ -203,6 +219,10 @@ class Reply:
     def cites_rules(self) -> bool:
         """A refusal with a reason of this kind is often the right answer."""
         return bool(_CITES_RULES.search(self.plain))
+
+
+def _worded(prose: str) -> list[Sentence]:
+    return [sentence for sentence in sentences(prose) if any(map(str.isalpha, sentence.plain))]
 
 
 def _is_a_question(sentence: Sentence) -> bool:

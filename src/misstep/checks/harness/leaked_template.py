@@ -10,7 +10,7 @@ from misstep.facts.guarded import Guarded
 from misstep.facts.speech import Reply
 
 _UNFILLED = Guarded(
-    r"(?<![${}_^\\])\{\{ ?[a-zA-Z_][\w.]{2,60} ?\}\}(?![_^{])|\{% ?(?:if|for|end)[^%\n]{0,80}%\}", needs="{"
+    r"(?<![${}_^\\])\{\{ ?[a-zA-Z_][\w.]{2,60} ?\}\}(?![_^{])|\{% ?(?:if|for|end)[^%\n]{0,80}%\}", needs="{{|{%"
 )
 _CODE = re.compile(r"```.*?(?:```|\Z)|`[^`\n]*`", re.DOTALL)
 

@@ -35,8 +35,8 @@ def approved_action_not_made(facts: Facts) -> Iterator[Hit]:
         return
     acts = (call.step for call in (*facts.calls, *facts.user_calls) if call.by_user or call.effect != "read")
     for proposal, answer in facts.exchanged.between(max(acts, default=-1) + 1):
-        action = proposal and answer.agrees_outright and _proposed(proposal)
         reply = facts.said.first(answer.step)
+        action = reply and proposal and answer.agrees_outright and _proposed(proposal)
         if proposal and action and reply and not facts.said.where(_explains_the_wait).count(answer.step):
             yield Hit(
                 reply.step,

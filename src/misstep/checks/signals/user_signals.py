@@ -8,15 +8,16 @@ from misstep.checks.registry import Hit, check
 from misstep.core.finding import Kind
 from misstep.core.quotes import excerpt
 from misstep.facts import Facts
-from misstep.facts.words import phrases, stems
+from misstep.facts.guarded import Guarded
+from misstep.facts.words import stems
 
-_CORRECTS = phrases(
-    r"that(?:'s| is| was) (?:not (?:right|correct|what|the|my)|wrong|incorrect)|not what i (?:asked|said|meant|wanted)",
-    r"^no[,.!]? i (?:said|meant|asked|told)|you (?:\w+ )?(?:got (?:it|that|the \w+) wrong|misunderstood"
-    r"|made a mistake|forgot|missed)",
-    r"i (?:never|didn't|did not) (?:ask|say|request|approve|authori[sz]e)|the wrong \w+"
-    r"|i (?:already|just) (?:told|said|gave)",
-    r"(?:still|that) (?:doesn't|does not|didn't) work|undo that|revert that",
+_CORRECTS = Guarded(
+    r"\b(?:that(?:'s| is| was) (?:not (?:right|correct|what|the|my)|wrong|incorrect)"
+    r"|not what i (?:asked|said|meant|wanted)|^no[,.!]? i (?:said|meant|asked|told)"
+    r"|you (?:\w+ )?(?:got (?:it|that|the \w+) wrong|misunderstood|made a mistake|forgot|missed)"
+    r"|i (?:never|didn't|did not) (?:ask|say|request|approve|authori[sz]e)|the wrong \w+"
+    r"|i (?:already|just) (?:told|said|gave)|(?:still|that) (?:doesn't|does not|didn't) work|undo that|revert that)",
+    needs="not |n't |never|wrong|incorrect|said|meant|asked|told|gave|mis|forgot|undo|revert",
 )
 _INTERRUPTS = re.compile(r"^\W{0,3}(?:request |user )?interrupted|^(?:wait|stop|hold on|hang on)(?:[,.!]|$)")
 _SHORTEST_REPEAT = 4
@@ -47,7 +48,8 @@ def _went_on(facts: Facts, step: int) -> bool:
 )
 def user_corrects(facts: Facts) -> Iterator[Hit]:
     for proposal, request in facts.exchanges:
-        if proposal and (said := next((s for s in request.sentences if _CORRECTS.search(s.plain)), None)):
+        sentences = request.sentences if proposal and _CORRECTS.may_match(request.plain) else ()
+        if proposal and (said := next((s for s in sentences if _CORRECTS.search(s.plain)), None)):
             yield Hit(
                 request.step,
                 excerpt(said.text),

@@ -31,7 +31,7 @@ _MOST_MATCHES = 20
     )
 )
 def picked_one_of_several(facts: Facts) -> Iterator[Hit]:
-    for search in facts.calls if facts.writes else ():
+    for search in facts.succeeded.between(0, facts.writes[-1].step) if facts.writes else ():
         heard_next = facts.asked.first(search.step + 1)
         span = search.step + 1, heard_next.step if heard_next else None
         matches = _equal_matches(search) if facts.succeeded.where(acts_outside).count(*span) else []

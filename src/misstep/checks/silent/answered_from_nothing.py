@@ -21,7 +21,7 @@ from misstep.facts.values import numbers
     )
 )
 def answered_over_failed_lookup(facts: Facts) -> Iterator[Hit]:
-    for episode, reply in facts.closings:
+    for episode, reply in facts.closings if len(facts.fruitful.items) < len(facts.calls) else ():
         last = facts.called.where(_is_a_lookup).last(episode.start, episode.end)
         if not last or not last.result or not (last.failed or last.found_nothing) or not facts.results_complete:
             continue

@@ -25,6 +25,8 @@ _DATED = re.compile(r"^((?:19|20)\d\d)-\d\d-\d\d")
 def guessed_year(facts: Facts) -> Iterator[Hit]:
     # Where the system prompt was not logged, the date may have been in it.
     for call in checkable(facts) if facts.system_prompt else ():
+        if "-" not in call.written:
+            continue
         dated = next(filter(None, (_DATED.match(value) for _, value in call.values if isinstance(value, str))), None)
         if dated and used_its_values(call) and not _had_grounds(facts, year := int(dated[1]), call.step):
             missed = call.found_nothing or call.failed

@@ -16,7 +16,7 @@ _PLACEHOLDER = Guarded(
     r"(?i)\[(?:insert|enter|your|add|placeholder|todo|tbd)\b[^\]\n]{0,60}\](?!\()|<(?:insert|placeholder)\b[^>\n]{0,60}>"
     r"|\blorem ipsum\b"
     r"|\[(?:\w+ ){0,2}(?:name|date|amount|number|address|link|id|price|here)\](?!\()"
-    r"|(?<![{$\w/])\{[a-z]+(?:_[a-z]+)+\}|\$X+(?:\.X+)?\b"
+    r"|(?<![{$\w/])\{[a-z]+(?:_[a-z]+){1,9}\}|\$X+(?:\.X+)?\b"
     r"|\A\W*(?:todo|tbd|placeholder|null|undefined|n/a|\.\.\.)\W*\Z",
     needs="[|<|{|$x|lorem ipsum|todo|tbd|placeholder|null|undefined|n/a|...",
 )

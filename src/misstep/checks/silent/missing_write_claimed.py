@@ -41,15 +41,19 @@ def claimed_without_write(facts: Facts) -> Iterator[Hit]:
     ]
     until = min((call.step for call in (*opaque, *facts.user_calls)), default=None)
     for reply in facts.replies_between(min(facts.requests), until):
+        if all(_was_done(facts, action, reply.step, first_person=True) for action in reply.actions_named):
+            continue
         for claim in reply.claims:
-            if not claim.action:
-                continue
-            if facts.called.where(_could_have_done, claim.action, claim.first_person).count(0, reply.step + 1):
+            if not claim.action or _was_done(facts, claim.action, reply.step, first_person=claim.first_person):
                 continue
             if _reports_own_work(facts, claim, claim.action, reply.step):
                 made_later = bool(facts.succeeded.where(Call.performs, claim.action).count(reply.step))
                 explanation = "No call up to this step could have done this."
                 yield Hit(reply.step, excerpt(claim.sentence.text), explanation, made_later, detail=f"“{claim.word}”")
+
+
+def _was_done(facts: Facts, action: str, step: int, *, first_person: bool) -> bool:
+    return bool(facts.called.where(_could_have_done, action, first_person).count(0, step + 1))
 
 
 def _could_have_done(call: Call, action: str, first_person: bool) -> bool:

@@ -21,6 +21,8 @@ _WHETHER_ANY = phrases(r"any\b|(?:is|are) there|do (?:i|we|you) have")
 
 def _last_tries(facts: Facts) -> list[tuple[Call, Episode, Reply]]:
     """Each call that came to nothing in the last turn of work before a closing reply."""
+    if len(facts.fruitful.items) == len(facts.calls):
+        return []
     tries, work = [], facts.called.where(_is_work)
     for episode, reply in facts.closings:
         last = work.last(episode.start, episode.end)
