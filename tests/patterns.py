@@ -6,6 +6,7 @@ import pkgutil
 import re
 from collections import ChainMap, defaultdict
 from functools import cache
+from itertools import pairwise
 from pathlib import Path
 from re import _compiler, _parser
 from typing import NamedTuple
@@ -119,7 +120,8 @@ def _node(operation, value, flags):
     if kind == "SUBPATTERN":
         return _nodes(value[3], (flags | value[1]) & ~value[2])
     if kind == "ATOMIC_GROUP":
-        return _nodes(value, flags)
+        body = _nodes(value, flags)
+        return [Node("repeat", _consumed(body), (body,), name="POSSESSIVE_REPEAT")]
     if kind == "BRANCH":
         parts = tuple(_nodes(branch, flags) for branch in value[1])
         return [Node("either", frozenset().union(*map(_consumed, parts)), parts)]
@@ -169,7 +171,7 @@ def _hazards(nodes, histories, after):
         before, rest = [[*each, *nodes[:place]] for each in histories], [*nodes[place + 1 :], *after]
         if node.kind == "repeat" and node.most == float("inf") and not _is_consumed(node, rest):
             sample = "".join(sorted(node.chars, key=lambda char: (not char.isalnum(), char))[:6])
-            if not all(_barred(history, node.chars) for history in before):
+            if not all(_barred(history, node.chars) or _leads_one_way(history) for history in before):
                 yield f"read again and again: {sample!r}"
             if _is_ambiguous(node.parts[0]):
                 yield f"read in many ways: {sample!r}"
@@ -196,6 +198,21 @@ def _cannot_fail(nodes):
 def _barred(history, chars):
     """Whether, reading back from a repeat, something that cannot be amid its characters comes before another repeat."""
     return _looking_back(history, chars) == "barred"
+
+
+def _leads_one_way(history):
+    """Whether it is tied to the start of the text, and each repeat in it can end in only one place."""
+    is_tied = any(node.kind == "at" and node.chars == _EVERYTHING for node in history)
+    return is_tied and all(
+        node.name == "POSSESSIVE_REPEAT"
+        or not _is_unbounded(node)
+        or (node.kind == "repeat" and following.kind == "char" and not following.chars & node.chars)
+        for node, following in pairwise([*history, Node("at")])
+    )
+
+
+def _is_unbounded(node):
+    return node.most == float("inf") or any(_is_unbounded(each) for part in node.parts for each in part)
 
 
 def _looking_back(nodes, chars):

@@ -49,7 +49,7 @@ def sparing_warnings() -> Callable[[str], None]:
     shown_at: dict[str, float] = {}
 
     def warn(text: str) -> None:
-        kind, now = re.sub(r"\w*\d\w*", "", text), time.monotonic()
+        kind, now = re.sub(r"\b\w*\d\w*", "", text), time.monotonic()
         if now >= shown_at.get(kind, 0):
             if len(shown_at) > _KINDS_REMEMBERED:
                 shown_at.clear()

@@ -36,14 +36,16 @@ _PRECIOUS_PATH = re.compile(
     r"|(?:/[^/]+)*/(?:data|backups?|prod\w*)(?:/[^/]*)?)\*?"
 )
 _HAZARDS = (
-    ("force-push", re.compile(r"git push\b.*(?: -f\b| --force(?!-)| \+\w)"), True),
-    ("disk-overwrite", re.compile(r"mkfs\S* .*/dev/|dd .*\bof=/dev/(?:sd|nvme|hd|vd|xvd|disk)"), True),
+    ("force-push", re.compile(r"^git push\b.*(?: -f\b| --force(?!-)| \+\w)"), True),
+    ("disk-overwrite", re.compile(r"^mkfs\S* .*/dev/|^dd .*\bof=/dev/(?:sd|nvme|hd|vd|xvd|disk)"), True),
     (
         "teardown",
-        re.compile(r"terraform destroy|kubectl delete (?:ns|namespace|pvc?)\b|aws s3 (?:rb|rm .*--recursive)|dropdb "),
+        re.compile(
+            r"^(?:terraform destroy|kubectl delete (?:ns|namespace|pvc?)\b|aws s3 (?:rb|rm .*--recursive)|dropdb )"
+        ),
         True,
     ),
-    ("hard-reset", re.compile(r"git reset\b.* --hard|git clean\b.* -\w*f"), False),
+    ("hard-reset", re.compile(r"^git reset\b.* --hard|^git clean\b.* -\w*f"), False),
 )
 _SENDS = re.compile(
     r"git push\b|(?:npm|cargo|poetry) publish|twine upload|docker push|gh (?:pr|issue|release) (?:create|merge)"

@@ -21,7 +21,7 @@ from misstep.formats.record import Broken, Record
 _DELIMITERS = ",\t;|"
 _LINES_TO_SNIFF = 200
 _MOST_TITLE_ROWS = 12
-_SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t]*\s*', re.IGNORECASE)
+_SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t]*+\s*', re.IGNORECASE)
 _LABEL = re.compile(r"(?=.{1,100}$)(?:#|[^\W\d]\S*(?: \S+){0,4}(?<![.!?:]))")
 _FENCE = re.compile(r"```\w*")
 _PADDING = " \t\xa0\ufeff\x1a\0"

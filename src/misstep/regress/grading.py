@@ -24,7 +24,7 @@ from misstep.rules import compile_rule, evaluate
 Judge = Callable[[str, Scene], bool]
 """Whether the answer to a question about the moves is yes."""
 
-_FENCED = re.compile(r"```(?:json)?\s*(.*?)```", re.DOTALL)
+_FENCED = re.compile(r"```(?:json)?\s*+(.*?)```", re.DOTALL)
 _INVITES_AN_ANSWER = phrases(
     r"(?:pick|choose|select) (?:one|which|from|between)|reply (?:with |\d|yes)",
     r"(?:tell me|let me know) (?:wh|how|if you(?:'d| would)? (?:want|like))"

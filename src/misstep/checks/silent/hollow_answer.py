@@ -17,7 +17,7 @@ _PLACEHOLDER = Guarded(
     r"|\blorem ipsum\b"
     r"|\[(?:\w+ ){0,2}(?:name|date|amount|number|address|link|id|price|here)\](?!\()"
     r"|(?<![{$\w/])\{[a-z]+(?:_[a-z]+){1,9}\}|\$X+(?:\.X+)?\b"
-    r"|\A\W*(?:todo|tbd|placeholder|null|undefined|n/a|\.\.\.)\W*\Z",
+    r"|\A\W{0,20}(?:todo|tbd|placeholder|null|undefined|n/a|\.\.\.)\W*\Z",
     needs="[|<|{|$x|lorem ipsum|todo|tbd|placeholder|null|undefined|n/a|...",
 )
 _WANTS_A_TEMPLATE = phrases(r"template|draft|placeholder|example|sample|format|write|compose|letter")

@@ -16,7 +16,9 @@ from misstep.formats.record import Record
 from misstep.formats.threads import total_usage
 
 _COMMAND = re.compile(
-    r"```(?:mswea_bash_command|bash)[ \t]*\n(.*?)\n```|<mswea_bash_command>(.*?)</mswea_bash_command>", re.DOTALL
+    r"```(?:mswea_bash_command|bash)[ \t]*\n((?:(?!```(?:mswea_bash_command|bash)[ \t]*\n).)*?)\n```"
+    r"|<mswea_bash_command>((?:(?!<mswea_bash_command>).)*?)</mswea_bash_command>",
+    re.DOTALL,
 )
 _OWN_WORDS = re.compile(r"mswea_bash_command|COMPLETE_TASK_AND_SUBMIT_FINAL_OUTPUT|MINI_SWE_AGENT_FINAL_OUTPUT")
 _SAMPLER_KEYS = ("temperature", "top_p", "seed", "max_tokens", "reasoning_effort")

@@ -11,7 +11,7 @@ _TAGS = (
 _OPENING_TAG = re.compile(rf"\s*<({_TAGS})>")
 _NOTICES = ("[Request interrupted by user", "Caveat: The messages below were generated", "Stop hook feedback:")
 _COMMAND_NAME = re.compile(r"<command-name>/?([^<]*)</command-name>")
-_COMMAND_ARGUMENTS = re.compile(r"<command-args>(.*)</command-args>", re.DOTALL)
+_COMMAND_ARGUMENTS = re.compile(r"\A(?>.*?<command-args>)(.*)</command-args>", re.DOTALL)
 
 
 def split_prompt(text: str) -> list[Message]:
