@@ -15,7 +15,7 @@ import misstep
 from misstep.facts.guarded import Guarded
 
 # One or more of each sort of character that a pattern can tell apart.
-_ALPHABET = "".join(map(chr, range(128))) + "\x85\xa0é×Ã’“”€₹…ж中٣｜▁\ufffd"
+_ALPHABET = "".join(map(chr, range(128))) + "\x85\xa0éâ×Ã’“”€₹…ж中٣｜▁\ufffd"
 _EVERYTHING = frozenset(_ALPHABET)
 _WORD = frozenset(re.findall(r"\w", _ALPHABET))
 _SINGLE = ("LITERAL", "NOT_LITERAL", "IN", "ANY")
@@ -244,19 +244,21 @@ def _first(nodes):
 
 def always_holds(pattern, words):
     """Whether every match of a pattern has one of the words in it."""
-    return not _without(parsed(pattern.removeprefix("(?i)")), {""}, words)
+    return not _without(
+        parsed(pattern.removeprefix("(?i)")), {""}, words, str.lower if pattern.startswith("(?i)") else str
+    )
 
 
-def _without(nodes, tails, words):
+def _without(nodes, tails, words, fold):
     """How the matches that have none of the words may end, as far as that could be the start of one."""
     for node in nodes:
         if node.kind == "char" and len(node.chars) <= 8:
-            grown = (tail + char for tail in tails for char in node.chars)
+            grown = (tail + fold(char) for tail in tails for char in node.chars)
             tails = {_start_of_a_word(text, words) for text in grown if not text.endswith(words)}
         elif node.kind == "either":
-            tails = set().union(*(_without(part, tails, words) for part in node.parts))
+            tails = set().union(*(_without(part, tails, words, fold) for part in node.parts))
         elif node.kind == "repeat":
-            once = _without(node.parts[0], tails, words)
+            once = _without(node.parts[0], tails, words, fold)
             tails = once | (set() if node.least else tails) | ({""} if once and node.most > 1 else set())
         elif node.kind in ("char", "reference"):
             tails = {""} if tails else set()

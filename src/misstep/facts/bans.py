@@ -46,13 +46,18 @@ _RELATIVE = re.compile(
 # With more bans than this, each is followed through only a share of the writes, so that the work stays linear.
 _BANS_FOLLOWED_TO_THE_END = 10
 _LEAST_REACH = 20
+_MOST_IN_A_MESSAGE = 50
 _MOST_LOOKED_AT = 20
 
 
 def breaches(facts: Facts) -> list[tuple[Ban, Call]]:
     """Each ban with the first call that broke it, or failing that the first that added to what it protects."""
     writes = facts.called.where(_went_ahead)
-    bans = [ban for request in facts.requests.values() for ban in request.bans] if writes.items else []
+    bans = (
+        [ban for request in facts.requests.values() for ban in request.bans[:_MOST_IN_A_MESSAGE]]
+        if writes.items
+        else []
+    )
     found = []
     for ban in bans:
         if not _RELATIVE.search(subject := subject_of(ban)):
