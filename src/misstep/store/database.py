@@ -18,6 +18,7 @@ _ADVICE = {
     "SQLITE_NOTADB": "it is not a misstep store. Name another file with --store.",
     "SQLITE_CORRUPT": "it is damaged. Restore it from a copy, or move it aside and scan again.",
     "SQLITE_FULL": "the disk is full. What was stored before is kept.",
+    "SQLITE_IOERR": "the disk refused a read or a write. Check its space and your quota. What was stored is kept.",
     "SQLITE_BUSY": "another process is writing to it and has not let go. Try again when it is done.",
     "SQLITE_READONLY": "it is read-only.",
     "SQLITE_CANTOPEN": "it cannot be opened. Check that it is a file in a folder that you can write to.",
@@ -35,10 +36,12 @@ def connect(path: Path | None, *, create: bool) -> Iterator[sqlite3.Connection]:
         if not create:
             raise StoreError(f"there is no store at {path}. Run `misstep scan PATH` first, or name one with --store.")
         _make_folder(path.parent)
-    target = path.absolute() if path else ":memory:"
+    target = _address_of(path) if path else ":memory:"
     with (
         explained(path),
-        closing(sqlite3.connect(target, timeout=_SECONDS_TO_WAIT_FOR_A_WRITER, isolation_level=None)) as database,
+        closing(
+            sqlite3.connect(target, timeout=_SECONDS_TO_WAIT_FOR_A_WRITER, isolation_level=None, uri=True)
+        ) as database,
     ):
         _prepare(database, path)
         yield database
@@ -61,6 +64,12 @@ def transaction(database: sqlite3.Connection) -> Iterator[None]:
     database.execute("BEGIN IMMEDIATE")
     with database:
         yield
+
+
+def _address_of(path: Path) -> str:
+    # Even a reader makes files beside the store, unless it is told that nobody is writing.
+    is_at_rest = path.exists() and not os.access(path.parent, os.W_OK) and not Path(f"{path}-wal").exists()
+    return path.absolute().as_uri() + "?mode=ro&immutable=1" * is_at_rest
 
 
 def _make_folder(folder: Path) -> None:
