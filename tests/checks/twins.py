@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from misstep.core.settings import OutputSettings, Settings, ToolSettings
+from tests.audio.spoken import VOICE_TWINS
 from tests.builder import call, false_refund, good_refund, result, run, say, shell, system, tool, use, user
 
 
@@ -361,4 +362,6 @@ DECLARED = [
     ),
 ]
 
-TWINS = [*LOUD, *TOOLS, *SILENT, *PARTIAL, *EFFECTS, *HARNESS, *RIG, *SIGNALS, *DECLARED]
+VOICE = [Twins(*each) for each in VOICE_TWINS]
+
+TWINS = [*LOUD, *VOICE, *TOOLS, *SILENT, *PARTIAL, *EFFECTS, *HARNESS, *RIG, *SIGNALS, *DECLARED]

@@ -15,7 +15,7 @@ def doubts(runs: Sequence[Examined], models_in_store: int, explained: Collection
     found: dict[str, Doubt] = {}
     models = {(run.assessment.agent, run.assessment.model) for run in graded}
     # One agent that always fails a task may be too weak for it, so that counts only where nothing better is known.
-    is_a_mystery = models_in_store == 1 and not any(run.assessment.diagnosis for run in graded)
+    is_a_mystery = models_in_store == 1 and not any(run.assessment.fault for run in graded)
     if (
         len(graded) >= _FEWEST_RUNS
         and (len(models) > 1 or is_a_mystery)

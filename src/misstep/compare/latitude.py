@@ -36,7 +36,7 @@ def free_text(tasks: Sequence[Sequence[Examined]]) -> frozenset[Choice]:
 
 
 def _looks_good(run: Examined) -> bool:
-    return run.assessment.outcome != "fail" and not run.assessment.diagnosis
+    return run.assessment.outcome != "fail" and not run.assessment.fault
 
 
 def _variation(tasks: Sequence[Sequence[Examined]], counts: Callable[[Examined], bool]) -> dict[Choice, float]:

@@ -41,11 +41,11 @@ def expected_standard(run: Examined) -> Standard | None:
 def sibling_standard(run: Examined, siblings: Sequence[Examined]) -> Standard | None:
     passing = [each for each in siblings if each.assessment.outcome == "pass"]
     # A pass that a check faults may be the grader's mistake, so it sets no standard by itself.
-    if any(not each.assessment.diagnosis for each in passing):
+    if any(not each.assessment.fault for each in passing):
         subject = f"the {len(passing)} passing runs" if len(passing) > 1 else "the passing run"
         return Standard(_nearest_first(run, passing), f"{subject} of this task", is_known_good=True)
     # Runs that a check faults do not get a vote, or a common failure would make the good runs the odd ones.
-    voters = [each for each in siblings if not each.assessment.outcome and not each.assessment.diagnosis]
+    voters = [each for each in siblings if not each.assessment.outcome and not each.assessment.fault]
     for writes, votes in Counter(map(_writes, voters)).most_common(1):
         if votes >= max(_FEWEST_IN_A_MAJORITY, _MAJORITY * len(voters)):
             agreeing = [each for each in voters if _writes(each) == writes]

@@ -111,4 +111,4 @@ class Examined(Struct):
     @property
     def is_void(self) -> bool:
         """The test itself broke, so its outcome says nothing of the agent."""
-        return self.assessment.diagnosis is not None and self.assessment.diagnosis.verdict == "harness_error"
+        return self.assessment.fault is not None and self.assessment.fault.verdict == "harness_error"

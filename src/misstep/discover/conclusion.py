@@ -60,7 +60,7 @@ def _explained(assessment: Assessment, facts: Facts, seen: Sequence[Sighting], k
         assessment = _with(assessment, merged)
     if assessment.outcome != "fail" or not (suspects := rank_steps(facts, checked)):
         return assessment
-    if root := assessment.diagnosis:
+    if root := assessment.fault:
         return _with(assessment, [_beside(d, suspects) if d is root else d for d in assessment.diagnoses])
     best, *others = suspects
     finding = finding_of(GUESS, Hit(best.step, best.quote, best.why), f"check:{GUESS.name}")
@@ -68,7 +68,7 @@ def _explained(assessment: Assessment, facts: Facts, seen: Sequence[Sighting], k
     verdict = assessment.doubt.verdict if assessment.doubt else "unsure"
     findings = sorted([*assessment.findings, replace(finding, standing="note")], key=lambda each: each.step)
     guess = replace(guess, verdict=verdict, confidence=best.confidence, runners_up=others)
-    return _with(replace(assessment, findings=findings), [guess])
+    return _with(replace(assessment, findings=findings), [guess, *assessment.diagnoses])
 
 
 def _beside(root: Diagnosis, suspects: Sequence[Suspect]) -> Diagnosis:

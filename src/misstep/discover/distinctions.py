@@ -35,7 +35,8 @@ def distinguished(
         return facets / 3 + tools + distance(tasks[one.slug], tasks[other.slug])
 
     def finished(mode: Mode) -> Mode:
-        within = Counter(cause for name in mode.traces for cause in shown[name] if cause != mode.slug)
+        named = () if kinds[mode.kind].blemish else mode.traces
+        within = Counter(cause for name in named for cause in shown[name] if cause != mode.slug)
         least = max(_FEWEST_RUNS, _COMMON_IN_THE_MODE * len(mode.traces))
         taken_in = sorted(cause for cause, runs in within.items() if runs >= max(least, _CONTAINED * everywhere[cause]))
         others = (other for other in modes[:_MOST_COMPARED] if other is not mode)
@@ -53,7 +54,7 @@ def _causes_shown(trace: Assessment, kinds: Mapping[str, Kind]) -> set[str]:
     counted = (f for f in trace.findings if f.stands or (trace.outcome == "fail" and kinds[f.kind].support))
     roots = {diagnosis.kind for diagnosis in trace.diagnoses}
     causes = {kinds[each.kind].slug_for(each.tool, each.detail) for each in counted if each.kind not in roots}
-    return causes | {diagnosis.cause for diagnosis in trace.causes}
+    return causes | {diagnosis.cause for diagnosis in trace.causes if not diagnosis.blemish}
 
 
 def _difference(mode: Mode, other: Mode, shared_tasks: int) -> str:

@@ -52,5 +52,6 @@ class Knowledge:
             for run in (run for run in task if run.assessment.outcome == "fail"):
                 seen = sightings_in(run, panel_for(run, task), self.patterns)
                 standing = sorted((each for each in seen if not each.hit.doubtful), key=lambda each: each.hit.step)
-                checked = min((each.step for each in run.assessment.diagnoses), default=run.assessment.steps)
+                faults = (each.step for each in run.assessment.diagnoses if not each.blemish)
+                checked = min(faults, default=run.assessment.steps)
                 yield from ((each.kind.name, each.cause) for each in standing[:1] if each.hit.step <= checked)

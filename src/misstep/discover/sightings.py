@@ -38,20 +38,22 @@ def sightings_in(run: Examined, siblings: Sequence[Examined], patterns: Patterns
     if outcome == "pass":
         return [each.as_note() for each in seen]
     ranks = [each.rank for each in seen if not each.hit.doubtful]
-    best = Rank.CAUSE if run.assessment.diagnosis else min(ranks, default=Rank.CAUSE)
+    best = Rank.CAUSE if run.assessment.fault else min(ranks, default=Rank.CAUSE)
     return [each if each.rank == best else each.as_note() for each in seen]
 
 
 def _mined(run: Examined, others: Sequence[Sighting], patterns: Patterns) -> Iterator[Sighting]:
     traits = patterns.vocabulary.of(run.sketch) if patterns.mined else {}
-    diagnosis = run.assessment.diagnosis
+    diagnosis = run.assessment.fault
     for mined, is_decisive, symptoms, _ in patterns.mined:
         if not (hit := mined.hit(run.sketch, traits)):
             continue
         stands = bool(run.assessment.outcome) or mined.precision >= _SURE_WITHOUT_AN_OUTCOME
         if mined.is_of_setup:
             # A setting has no step of its own, so it takes that of the first thing to go wrong.
-            steps = [each.hit.step for each in others] + [each.step for each in run.assessment.diagnoses]
+            steps = [each.hit.step for each in others] + [
+                each.step for each in run.assessment.diagnoses if not each.blemish
+            ]
             hit = hit._replace(step=min([hit.step, *steps]))
             stands = stands and (not diagnosis or diagnosis.cause in symptoms or mined.excess >= _NEARLY_ALL_ITS_DOING)
         rank = Rank.CAUSE if is_decisive else Rank.ASSOCIATION

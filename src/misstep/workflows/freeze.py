@@ -96,6 +96,9 @@ def _new_lines(
 ) -> list[folder.Line]:
     taken, new = {line.case.id.rpartition(".")[2] for line in held}, list[folder.Line]()
     inputs = [line.case.input.messages for line in held]
+    if mode.kind in kinds() and kinds()[mode.kind].blemish:
+        refusals.append(Refusal(mode.slug, None, "it is heard in a recording, and a replay has no sound"))
+        return []
     if why := _NOT_THE_MODELS_TO_PASS.get(mode.kind) or ("no run shows it any more" * (not mode.traces)):
         refusals.append(Refusal(mode.slug, None, why))
         return []

@@ -112,4 +112,4 @@ def _went_well(run: Assessment) -> bool:
     """A pass in which a check found a failure is no model to follow."""
     if run.review and run.review.verdict != "unsure":
         return run.review.verdict == "pass"
-    return run.outcome == "pass" and not run.causes
+    return run.outcome == "pass" and all(each.blemish for each in run.causes)

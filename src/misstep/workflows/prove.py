@@ -56,15 +56,16 @@ def prove(
     with existing_store(store, scope, chosen) as held:
         require_mode(held, slug)
         mode = mode_in_brief(held, slug, scope or Scope())
+        if (kind := Catalogue(held.rules.kinds())[mode.kind]).blemish:
+            raise StoreError(f"{slug} cannot be replayed: it is heard in a recording, and a replay has no sound.")
         freezer = Freezer(held, chosen, tools_in(tools), judge=judge_for(options), redact=redact)
         reasons: list[str] = []
         if not (specimens := list(islice(_specimens(freezer, mode, reasons), _RUNS_TRIED))):
             raise StoreError(f"{slug} cannot be replayed: {next(iter(reasons), 'the agent made no move to test')}.")
         rig = rig_for(target, options, chosen, max_calls)
         other = rig_for(stronger, replace(options, base_url=stronger_base_url), chosen, max_calls) if stronger else None
-        pattern = Catalogue(held.rules.kinds())[mode.kind].pattern
         try:
-            proof = proof_of(mode, pattern, specimens, rig, other, text_in(system), tries)
+            proof = proof_of(mode, kind.pattern, specimens, rig, other, text_in(system), tries)
         except OutOfCalls:
             raise ModelError(
                 f"{max_calls:,} calls were not enough, and nothing was stored. Raise --max-calls."

@@ -77,7 +77,7 @@ def read_signals(
 ) -> Floats:
     """In the order of `SIGNALS`, unscaled. One that there are no other runs for is NaN."""
     run = own.run
-    standing = (each for each in run.assessment.findings if each.stands and each.kind in kinds)
+    standing = (each for each in run.assessment.findings if each.stands and each.kind in kinds and not each.timing)
     found = run.sketch.measures | {
         "checks": own.checks,
         "diagnosed": any(not kinds[each.kind].support for each in standing),

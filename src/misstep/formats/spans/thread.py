@@ -42,6 +42,7 @@ class Thread:
             self.conversation.append(message)
         if last := next((message for message in reversed(reply) if message.role == "assistant"), None):
             last.usage, last.finish_reason = span.usage or last.usage, last.finish_reason or span.finish_reason
+            last.metadata = last.metadata | _latency(span)
 
     def awaits(self, name: str | None) -> bool:
         return any(
@@ -61,7 +62,10 @@ class Thread:
             result = Message("tool", span.error)
         if result:
             slot.result = replace(
-                slot.result or result, is_error=result.is_error or bool(span.error), time=read_stamp(span.end)
+                slot.result or result,
+                is_error=result.is_error or bool(span.error),
+                time=read_stamp(span.end),
+                metadata=(slot.result or result).metadata | _latency(span),
             )
 
     def add_retrieval(self, span: Span) -> None:
@@ -90,6 +94,11 @@ def links_of(span: Span) -> tuple[str | None, str | None]:
     if span.response_id or span.follows:
         return span.response_id, span.follows
     return payloads.response_links(span.input, span.output)
+
+
+def _latency(span: Span) -> dict[str, float]:
+    """In seconds, to set beside the waits in a call's recording."""
+    return {"latency": round((span.end - span.start) / 1e9, 3)} if span.start and span.end else {}
 
 
 def _history(span: Span) -> list[Message]:
