@@ -4,6 +4,7 @@ MODELS := .venv/models
 EXAMPLE_MODE := success-claimed-after-issue_refund-failed
 EXAMPLE_TARGET := --target python:misstep.demo.agent:faulty
 INSPECT := .venv/inspect
+PEERS := .venv/peers
 
 .PHONY: demo test lint bench models
 
@@ -29,7 +30,7 @@ lint: .venv/.dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: .venv/.dev
+bench: .venv/.dev $(PEERS)/.installed
 	$(BIN)/python benchmarks/checks.py
 	$(BIN)/python benchmarks/scores.py
 	$(BIN)/python benchmarks/discovery.py
@@ -38,6 +39,8 @@ bench: .venv/.dev
 	$(BIN)/python benchmarks/pages.py
 	$(BIN)/python benchmarks/cases.py
 	$(BIN)/python -m benchmarks.live
+	$(BIN)/python benchmarks/voice.py
+	$(BIN)/python benchmarks/speed.py
 
 # A real model server, an embedding model and Inspect AI, for the tests that otherwise skip. About 1.7 GB.
 models: .venv/.dev $(MODELS)/llama $(MODELS)/tiny.gguf $(INSPECT)/.installed
@@ -59,6 +62,11 @@ $(BIN)/python:
 $(INSPECT)/.installed: pyproject.toml constraints-inspect.txt | $(BIN)/python
 	$(BIN)/python -m venv $(INSPECT)
 	$(INSPECT)/bin/python -m pip install --quiet --disable-pip-version-check -c constraints-inspect.txt inspect_ai -e .
+	@touch $@
+
+$(PEERS)/.installed: | $(BIN)/python
+	$(BIN)/python -m venv $(PEERS)
+	$(PEERS)/bin/python -m pip install --quiet --disable-pip-version-check agentdebugx==0.5.2 pisama==0.7.0 inspect-scout==0.6.2
 	@touch $@
 
 $(MODELS)/llama:

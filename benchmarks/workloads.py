@@ -3,8 +3,9 @@
 import json
 import random
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import count, islice
+from itertools import count, cycle, islice
 from pathlib import Path
 from zlib import crc32
 
@@ -62,6 +63,34 @@ def like_real(runs: int, *, graded: bool = False, first: int = 0) -> Iterator[Re
 def short(runs: int) -> Iterator[Record]:
     """The example agent's, of four to ten steps."""
     return islice(_copies([run | {"tools": []} for run in record_runs()], 0), runs)
+
+
+def siblings(runs: int) -> Iterator[Record]:
+    """Of the dojo task that has the most."""
+    originals = with_outcomes("dojo", records("dojo"))
+    task = Counter(run["task"] for run in originals).most_common(1)[0][0]
+    own = cycle(run for run in originals if run["task"] == task)
+    return (varied(next(own), copy, 0) for copy in range(runs))
+
+
+def long_run(steps: int) -> list[Record]:
+    """One conversation after another, as in a session that is never ended."""
+    later = (message for run in like_real(steps) for message in run["messages"] if message["role"] != "system")
+    return [{"id": "long", "messages": list(islice(later, steps))}]
+
+
+def large_result(size: int) -> list[Record]:
+    """A run whose last result is a list of other runs' results."""
+    run = next(like_real(1))
+    results = (
+        m["content"] for other in like_real(size) for m in other["messages"] if m["role"] == "tool" and m["content"]
+    )
+    items, total = [], 0
+    while total < size:
+        items.append({"text": next(results)})
+        total += len(items[-1]["text"])
+    next(message for message in reversed(run["messages"]) if message["role"] == "tool")["content"] = json.dumps(items)
+    return [run]
 
 
 def write(file: Path, runs: Iterable[Record]) -> Path:

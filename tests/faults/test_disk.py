@@ -115,7 +115,7 @@ def test_a_store_from_a_newer_release_is_left_untouched(reviewed, misstep):
 def test_a_closed_pipe_is_no_error_and_a_full_output_is_one(reviewed, rows):
     reading, writing = os.pipe()
     os.close(reading)
-    with open(writing, "w") as closed:
+    with os.fdopen(writing, "w") as closed:
         for command in (["scan", "later.jsonl"], ["traces", "--json"], ["--help"]):
             done = run(*command, stdout=closed)
             assert (done.returncode, "rror" in done.stderr) == (0, False), command

@@ -41,9 +41,9 @@ def discover(
     from misstep.cli.output import complain
     from misstep.core.masking import masked
     from misstep.core.results import Unreachable
+    from misstep.core.saving import save_text
     from misstep.core.search import Plan
     from misstep.report.search_views import stop_rule
-    from misstep.workflows.context import save_text
     from misstep.workflows.discover import discover_modes
 
     chosen = model_options.model_options_from(given)

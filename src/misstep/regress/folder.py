@@ -1,8 +1,6 @@
 """A folder of cases: one JSON Lines file for each mode, and one file of checks on new traces."""
 
-import os
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
@@ -11,6 +9,7 @@ import msgspec
 from misstep.core import jsontext
 from misstep.core.case import FORMAT_VERSION, Case, TraceCheck
 from misstep.core.errors import InputError, MisstepError
+from misstep.core.saving import save_text
 from misstep.core.settings import read_text
 from misstep.formats.dialects import read_messages
 from misstep.regress.grading import check_form
@@ -56,7 +55,7 @@ def with_confirmation(line: Line, confirmed: bool) -> Line:
 
 
 def write_lines(file: Path, lines: Sequence[Line]) -> None:
-    _write(file, "".join(f"{line.text}\n" for line in lines))
+    save_text(file, "".join(f"{line.text}\n" for line in lines))
 
 
 def read_trace_checks(folder: Path, *, within: bool = False) -> list[TraceCheck]:
@@ -73,7 +72,7 @@ def read_trace_checks(folder: Path, *, within: bool = False) -> list[TraceCheck]
 
 def write_trace_checks(folder: Path, checks: Sequence[TraceCheck]) -> None:
     text = msgspec.json.format(msgspec.json.encode(_Checks(FORMAT_VERSION, list(checks))), indent=2)
-    _write(folder / TRACE_CHECKS, f"{text.decode()}\n")
+    save_text(folder / TRACE_CHECKS, f"{text.decode()}\n")
 
 
 def _lines_of(file: Path) -> Iterator[Line]:
@@ -109,16 +108,3 @@ def _decoded(text: str, kind: type[T]) -> T:
 def _as_line(fields: dict[str, Any]) -> str:
     # Editors and some readers end a line at these.
     return jsontext.dumps(fields).replace("\u2028", "\\u2028").replace("\u2029", "\\u2029").replace("\x85", "\\u0085")
-
-
-def _write(file: Path, text: str) -> None:
-    """Whole or not at all, since the file may hold someone's edits."""
-    draft = file.with_name(f".{file.name}.{os.getpid()}.part")
-    try:
-        file.parent.mkdir(parents=True, exist_ok=True)
-        draft.write_bytes(text.encode())
-        draft.replace(file)
-    except OSError as error:
-        with suppress(OSError):
-            draft.unlink()
-        raise MisstepError(f"cannot write {file}: {error.strerror}") from None

@@ -15,8 +15,14 @@ _WIDEST = 120
 _SIZE_OFF_SCREEN = (100, 40)
 
 
+class _Screen(Console):
+    def on_broken_pipe(self) -> None:
+        """Rich would exit with 1, which here means that a gate did not hold."""
+        raise BrokenPipeError
+
+
 def console(*, stderr: bool = False) -> Console:
-    screen = Console(highlight=False, markup=False, emoji=False, stderr=stderr)
+    screen = _Screen(highlight=False, markup=False, emoji=False, stderr=stderr)
     width, height = screen.size if screen.is_terminal else _SIZE_OFF_SCREEN
     screen.size = (min(width, _WIDEST), height)
     return screen

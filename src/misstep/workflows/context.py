@@ -9,7 +9,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from misstep.core.errors import MisstepError, StoreError, suggestion
+from misstep.core.errors import StoreError, suggestion
 from misstep.core.scope import Scope
 from misstep.core.settings import Settings, load_settings
 from misstep.core.trace import digest
@@ -38,14 +38,6 @@ def existing_store(
         if scope:
             resolve_where(traces, scope, settings or Settings())
         yield traces
-
-
-def save_text(file: Path, text: str) -> None:
-    try:
-        file.parent.mkdir(parents=True, exist_ok=True)
-        file.write_text(text, encoding="utf-8")
-    except OSError as error:
-        raise MisstepError(f"cannot write {file}: {error.strerror}") from None
 
 
 def require_mode(held: TraceStore, slug: str) -> None:

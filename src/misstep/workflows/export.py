@@ -7,8 +7,8 @@ from msgspec import Struct
 
 from misstep.core.case import Case
 from misstep.core.errors import InputError, MisstepError
+from misstep.core.saving import save_text
 from misstep.regress import exports, folder
-from misstep.workflows.context import save_text
 from misstep.workflows.replay import load_cases
 from misstep.workflows.targets import File
 

@@ -13,6 +13,7 @@ from misstep.core.chat import TargetOptions
 from misstep.core.errors import InputError, MisstepError, suggestion
 from misstep.core.masking import masked
 from misstep.core.rule import Rule
+from misstep.core.saving import save_text
 from misstep.core.settings import Settings
 from misstep.facts import Facts
 from misstep.formats import Input
@@ -21,7 +22,7 @@ from misstep.regress.attempt import attempt, playing
 from misstep.regress.replaying import change_from, replayed, with_fix
 from misstep.report.junit import junit
 from misstep.rules import evaluate
-from misstep.workflows.context import SettingsSource, save_text, settings_from
+from misstep.workflows.context import SettingsSource, settings_from
 from misstep.workflows.convert import convert
 from misstep.workflows.targets import File, rig_for, text_in, tools_in
 

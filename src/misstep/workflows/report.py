@@ -4,9 +4,10 @@ from pathlib import Path
 from misstep.core.errors import MisstepError
 from misstep.core.masking import masked
 from misstep.core.mode import Casebook
+from misstep.core.saving import save_text
 from misstep.core.scope import Scope
 from misstep.report.document import TEMPLATES, render
-from misstep.workflows.context import SettingsSource, StorePath, existing_store, save_text, settings_from
+from misstep.workflows.context import SettingsSource, StorePath, existing_store, settings_from
 from misstep.workflows.modes import survey_held
 from misstep.workflows.profile import profiles_held
 

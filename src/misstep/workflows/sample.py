@@ -14,6 +14,7 @@ from msgspec.structs import replace
 from misstep.core.errors import InputError, MisstepError, StoreError
 from misstep.core.masking import masked
 from misstep.core.sample import Draw, Sample, Why
+from misstep.core.saving import save_text
 from misstep.core.scope import Scope
 from misstep.core.settings import Settings
 from misstep.core.summary import Summary
@@ -26,7 +27,7 @@ from misstep.report.wording import partial_pulls
 from misstep.review.picking import Candidate, Mix, coverage, pick
 from misstep.review.rows import expectation_of, request_of, row_of
 from misstep.store import TraceStore
-from misstep.workflows.context import SettingsSource, StorePath, existing_store, save_text, settings_from
+from misstep.workflows.context import SettingsSource, StorePath, existing_store, settings_from
 from misstep.workflows.grouping import TRAITS, values_by
 from misstep.workflows.label import with_slugs
 from misstep.workflows.refresh import refresh

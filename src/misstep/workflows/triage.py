@@ -6,11 +6,12 @@ from misstep.checks import assess, validate_settings
 from misstep.core.finding import AssessedTrace
 from misstep.core.masking import masked
 from misstep.core.mode import Problem
+from misstep.core.saving import save_text
 from misstep.core.triage import Triage
 from misstep.discover import triage as categories
 from misstep.formats import Input, ReadOptions
 from misstep.report.triage import render_triage
-from misstep.workflows.context import SettingsSource, save_text, settings_from
+from misstep.workflows.context import SettingsSource, settings_from
 from misstep.workflows.convert import convert
 
 

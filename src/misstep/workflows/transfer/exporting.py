@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from misstep import __version__
 from misstep.core.errors import InputError, MisstepError
 from misstep.core.masking import mask, masked
+from misstep.core.saving import save_text
 from misstep.core.transfer import VERSION, DecisionLine, Exported, Header, LabelLine, Line, RuleLine, SampleLine
 from misstep.formats.reviews import read_export
 from misstep.store import TraceStore
@@ -26,7 +27,7 @@ def export_reviews(path: str | os.PathLike[str], *, store: StorePath = None) -> 
     lines, file = export_lines(store=store), Path(path)
     if file.is_file() and file.stat().st_size:
         _spare(file, lines)
-    _save(file, msgspec.json.Encoder().encode_lines(lines))
+    save_text(file, msgspec.json.Encoder().encode_lines(lines).decode())
     counts = Counter(map(type, lines))
     return Exported(
         labels=counts[LabelLine], decisions=counts[DecisionLine], rules=counts[RuleLine], samples=counts[SampleLine]
@@ -121,19 +122,3 @@ def _act(line: Header | Line) -> tuple[str, ...]:
     if isinstance(line, DecisionLine):
         return "decision", line.at, line.action, line.mode
     return ("rule", line.name) if isinstance(line, RuleLine) and line.status != "proposed" else ()
-
-
-def _save(file: Path, data: bytes) -> None:
-    """A full disk must not cost the earlier export. A pipe or a device is written to as it is."""
-    is_stream = file.exists() and not file.is_file()
-    target = file if is_stream else file.resolve()
-    draft = file if is_stream else target.with_name(f".{target.name}.{os.getpid()}.part")
-    try:
-        target.parent.mkdir(parents=True, exist_ok=True)
-        draft.write_bytes(data)
-        if not is_stream:
-            draft.replace(target)
-    except OSError as error:
-        if not is_stream and draft.is_file():
-            draft.unlink()
-        raise MisstepError(f"cannot write {file}: {error.strerror}") from None
