@@ -141,3 +141,8 @@ def test_a_password_is_found_after_a_coloured_name():
 )
 def test_a_character_beyond_ascii_does_not_hide_the_secret_after_it(text):
     assert "hunter22" not in mask(text)
+
+
+def test_the_longest_name_is_masked_and_a_word_that_only_holds_one_is_not():
+    texts = ["My name is Ann", "My name is Ann-Marie", "Ann-Marie's Annex: ann_1, joann_2, x_ann"]
+    assert masked(texts, personal=True)[2] == "[name]'s Annex: [name]_1, joann_2, x_[name]"

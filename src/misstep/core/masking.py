@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import msgspec
 
+from misstep.core.substitution import Substitution, bounds
 from misstep.core.trace import digest
 
 T = TypeVar("T")
@@ -131,6 +132,8 @@ _NAMED = re.compile(
     rf"""(?:(?i:(?:first|last|full|given|family|customer|sur)[_ ]?name){_ASSIGNED}\\{{0,3}}["']|[Mm]y name is )"""
     r"([A-Z][\w'-]{1,30}(?: [A-Z][\w'-]{1,30}){0,2})"
 )
+_AS_A_WORD = (bounds(r"\b", r"\b"),)
+WITHIN_AN_ID = (bounds("(?<![a-z])", "(?=_)"), bounds("(?<=_)", "(?![a-z])"))
 _SECRET_KEY = re.compile(rf"(?i){_SECRET_NAME}$|^authorization$")
 _PERSONAL_KEY = re.compile(rf"(?i)^{_PERSONAL_NAME}$")
 # These tell one thing from another, so each keeps a mark of its own when it is masked.
@@ -196,7 +199,7 @@ def masked(record: T, *, personal: bool = False) -> T:
     @cache
     def hide(text: str, is_id: bool) -> str:
         hidden = mask(text, personal=personal)
-        hidden = names.sub("[name]", hidden) if names else hidden
+        hidden = names.apply(hidden) if names else hidden
         return f"{hidden}~{digest(text)[:6]}" if is_id and hidden != text else hidden
 
     def walk(value: Any, is_id: bool = False) -> Any:
@@ -215,14 +218,12 @@ def masked(record: T, *, personal: bool = False) -> T:
     return result
 
 
-def _names_in(record: object) -> re.Pattern[str] | None:
+def _names_in(record: object) -> Substitution:
     """A name cannot be told from other words, but one that a field or an introduction gave away can be followed."""
     found = _NAMED.findall(msgspec.json.encode(record).decode())
-    words = sorted({word for name in found for word in name.split() if len(word) > 1})
-    if not words:
-        return None
-    spelled, in_ids = ("|".join(map(re.escape, forms)) for forms in (words, [word.lower() for word in words]))
-    return re.compile(rf"\b(?:{spelled})\b|(?<![a-z])(?:{in_ids})(?=_)|(?<=_)(?:{in_ids})(?![a-z])")
+    words = {word for name in found for word in name.split() if len(word) > 1}
+    spelled = dict.fromkeys(words, ("[name]", _AS_A_WORD))
+    return Substitution(spelled | dict.fromkeys(map(str.lower, words), ("[name]", WITHIN_AN_ID)))
 
 
 def _hidden_by_key(key: str, value: object, personal: bool) -> str | None:

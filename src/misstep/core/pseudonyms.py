@@ -4,10 +4,14 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from misstep.core.masking import names_a_personal_detail, names_a_secret, sensitive_values
+from misstep.core.masking import WITHIN_AN_ID, names_a_personal_detail, names_a_secret, sensitive_values
+from misstep.core.substitution import Bounds, Substitution, bounds
 
 _SHORTEST = 3
 _FIELD = re.compile("[a-z_]+")
+_ANYWHERE = (bounds("", ""),)
+_AS_A_WORD = (bounds(r"(?<!\w)|(?<=\\[nrt])", r"(?!\w)"),)
+_AS_A_PART = (bounds(r"(?<![A-Za-z0-9])|(?<=\\[nrt])", r"(?![A-Za-z0-9])"),)
 
 
 def with_pseudonyms(record: Any, *, personal: bool) -> Any:
@@ -28,21 +32,18 @@ def with_pseudonyms(record: Any, *, personal: bool) -> Any:
     # An id is often made of its owner's name.
     names = [value for value, label in labels.items() if label == "name" and value.lower() not in stand_ins]
     stand_ins |= {name.lower(): stand_ins[name].lower().replace("-", "") for name in names}
-    spellings = (_bounded(value, labels.get(value)) for value in sorted(stand_ins, key=len, reverse=True))
-    pattern = re.compile("|".join(spellings))
-    return _replaced(record, pattern, stand_ins)
+    places = {value: (stand_in, _places(value, labels.get(value))) for value, stand_in in stand_ins.items()}
+    return _replaced(record, Substitution(places))
 
 
-def _bounded(value: str, label: str | None) -> str:
+def _places(value: str, label: str | None) -> tuple[Bounds, ...]:
     """A short value stays where it is part of a longer word, but a letter may end an escape such as \\n."""
     if label is None:
-        return rf"(?<![a-z]){re.escape(value)}(?=_)|(?<=_){re.escape(value)}(?![a-z])"
+        return WITHIN_AN_ID
     # A password may be a plain word, and the name of a tool must outlive it.
     if label == "secret" and value.isalpha() and value.islower() and len(value) <= 12:
-        return rf"(?:(?<!\w)|(?<=\\[nrt])){re.escape(value)}(?!\w)"
-    if len(value) > 12:
-        return re.escape(value)
-    return rf"(?:(?<![A-Za-z0-9])|(?<=\\[nrt])){re.escape(value)}(?![A-Za-z0-9])"
+        return _AS_A_WORD
+    return _ANYWHERE if len(value) > 12 else _AS_A_PART
 
 
 def _found(value: Any, personal: bool) -> Iterator[tuple[str, str]]:
@@ -57,17 +58,16 @@ def _found(value: Any, personal: bool) -> Iterator[tuple[str, str]]:
             yield from _found([key, item], personal)
 
 
-def _replaced(value: Any, pattern: re.Pattern[str], stand_ins: dict[str, str]) -> Any:
+def _replaced(value: Any, stand_ins: Substitution) -> Any:
     if isinstance(value, str):
-        return pattern.sub(lambda found: stand_ins[found[0]], value)
+        return stand_ins.apply(value)
     if isinstance(value, list):
-        return [_replaced(item, pattern, stand_ins) for item in value]
+        return [_replaced(item, stand_ins) for item in value]
     if isinstance(value, dict):
         hidden = (
-            item if key in ("role", "type", "must") else _replaced(item, pattern, stand_ins)
-            for key, item in value.items()
+            item if key in ("role", "type", "must") else _replaced(item, stand_ins) for key, item in value.items()
         )
         # A key that is a plain word is the name of a field, and any other may be data, such as an address.
-        keys = (key if _FIELD.fullmatch(key) else _replaced(key, pattern, stand_ins) for key in value)
+        keys = (key if _FIELD.fullmatch(key) else _replaced(key, stand_ins) for key in value)
         return dict(zip(keys, hidden, strict=True))
     return value
