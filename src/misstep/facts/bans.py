@@ -117,7 +117,7 @@ def _covers_workspace(facts: Facts, ban: Ban, subject: str, call: Call) -> bool:
     ]
     # A ban on a kind of file does not reach the scratch files that the agent makes for itself.
     return any(
-        _FILE_NAME.search(subject) or changes_existing(facts.calls, call, path) for path in paths[:_MOST_LOOKED_AT]
+        _FILE_NAME.search(subject) or changes_existing(facts.called, call, path) for path in paths[:_MOST_LOOKED_AT]
     )
 
 

@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Sequence
-from itertools import takewhile
 from typing import NamedTuple
 
 from misstep.facts.call import Call
+from misstep.facts.timeline import Timeline
 
 _FAILED = re.compile(
     r"\b[1-9]\d* (?:tests? )?(?:failed|failing|failures?)\b|\bFAILED \((?:failures|errors)=|^FAIL(?:ED)?\b|^--- FAIL"
@@ -80,13 +80,13 @@ def _written_by_inline_python(call: Call) -> list[str]:
     ]
 
 
-def changes_existing(calls: Sequence[Call], call: Call, path: str) -> bool:
+def changes_existing(calls: Timeline[Call], call: Call, path: str) -> bool:
     """Whether a call changes a file that was there before the agent came, as far as the trace shows."""
     name = path.rsplit("/", 1)[-1]
-    naming = (other for other in takewhile(lambda other: other.step <= call.step, calls) if name in other.written)
+    named, shown = calls.first_with(_written, name) or call, calls.first_with(_shown, name)
+    naming = (other for other in calls.between(named.step, call.step + 1) if name in other.written)
     first = next((other for other in naming if _touches(other, name)), call)
-    earlier = takewhile(lambda other: other.step < first.step, calls)
-    if any(other.result and name in other.result.text for other in earlier):
+    if shown and shown.step < first.step:
         return True
     if first.script:
         made = any(created.endswith(name) for created in first.script.created_paths())
@@ -96,6 +96,14 @@ def changes_existing(calls: Sequence[Call], call: Call, path: str) -> bool:
         (first.arguments or {}).get("command"),
     )
     return not (replaces_whole or f"Add File: {path}" in first.written)
+
+
+def _written(call: Call) -> str:
+    return call.written
+
+
+def _shown(call: Call) -> str:
+    return call.result.text if call.result else ""
 
 
 def _touches(call: Call, name: str) -> bool:

@@ -1,9 +1,12 @@
 """Calls, replies or requests in the order of their steps, so that a question about a stretch needs no walk along it."""
 
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator
+from itertools import accumulate
 from typing import Any, Generic, Protocol, TypeVar
+
+from misstep.facts.substrings import Haystack
 
 
 class _AtAStep(Protocol):
@@ -17,7 +20,7 @@ T = TypeVar("T", bound=_AtAStep)
 class Timeline(Generic[T]):
     """A stretch runs from step `start` up to, but not at, `end`.
 
-    What `where` and `having` work out is kept under the function that they were given, which must therefore be
+    What `where`, `having` and `first_with` work out is kept under the function that they were given, which must therefore be
     defined once, and not be a lambda or a closure.
     """
 
@@ -26,6 +29,7 @@ class Timeline(Generic[T]):
         self._steps = [item.step for item in self.items]
         self._selections: dict[Hashable, Timeline[T]] = {}
         self._indexes: dict[Hashable, dict[Hashable, Timeline[T]]] = {}
+        self._texts: dict[Hashable, tuple[Haystack, list[int]]] = {}
 
     def where(self, test: Callable[..., object], *given: Hashable) -> "Timeline[T]":
         """The items of which `test(item, *given)` holds. Each new `given` costs a pass over them all."""
@@ -42,6 +46,16 @@ class Timeline(Generic[T]):
                     groups[each].append(item)
             self._indexes[keys_of] = {each: Timeline(items) for each, items in groups.items()}
         return self._indexes[keys_of].get(key, _EMPTY)
+
+    def first_with(self, text_of: Callable[[T], str], part: str) -> T | None:
+        """The first item whose text holds `part`."""
+        if text_of not in self._texts:
+            texts = [_encoded(text_of(item)) for item in self.items]
+            # No encoded text has this byte, so nothing is found across two of them.
+            self._texts[text_of] = Haystack(b"\xff".join(texts)), list(accumulate(len(text) + 1 for text in texts))
+        haystack, ends = self._texts[text_of]
+        position = haystack.find(_encoded(part))
+        return self.items[bisect_right(ends, position)] if position >= 0 and self.items else None
 
     def between(self, start: int = 0, end: int | None = None) -> Iterator[T]:
         return map(self.items.__getitem__, self._places(start, end))
@@ -68,6 +82,10 @@ class Timeline(Generic[T]):
     def _places(self, start: int, end: int | None) -> range:
         steps = self._steps
         return range(bisect_left(steps, start), len(steps) if end is None else bisect_left(steps, end))
+
+
+def _encoded(text: str) -> bytes:
+    return text.encode("utf-8", "surrogatepass")
 
 
 _EMPTY: Timeline[Any] = Timeline(())

@@ -80,12 +80,13 @@ def role_of(
 ) -> ToolRole:
     role = _from_name(name)
     if role.effect is None and role.purpose is None:
-        role = _from_description(str(schema.get("description") or ""), role)
+        role = _from_description(str(schema.get("description") or "")[:80], role)
     role = _from_arguments(role, arguments)
-    stated = declared.get(name) or next((e for pattern, e in declared.items() if fnmatchcase(name, pattern)), None)
-    if stated:
+    matching = (effect for pattern, effect in declared.items() if fnmatchcase(name, pattern))
+    if stated := declared and (declared.get(name) or next(matching, None)):
         return role._replace(effect=stated, edits_files=False)
-    return role._replace(effect=_from_annotations(schema.get("annotations"), role.effect))
+    hints = schema.get("annotations")
+    return role._replace(effect=_from_annotations(hints, role.effect)) if isinstance(hints, dict) else role
 
 
 @lru_cache(maxsize=4096)
@@ -139,8 +140,9 @@ def _from_verb(words: tuple[str, ...], role: ToolRole) -> ToolRole:
     return role._replace(effect=action.effect, action=action.name) if action else role
 
 
+@lru_cache(maxsize=4096)
 def _from_description(description: str, role: ToolRole) -> ToolRole:
-    opening = name_words(description[:80])[:3]
+    opening = name_words(description)[:3]
     if not opening or opening[0] in ("return", "returns"):
         return role._replace(effect="read") if opening else role
     verb = opening[0] if opening[0] in _READS or opening[0] in BY_VERB else opening[0].removesuffix("s")
@@ -180,10 +182,8 @@ def _has_path(keys: Collection[str]) -> bool:
     return not _PATH_KEYS.isdisjoint(keys)
 
 
-def _from_annotations(hints: Any, guessed: Effect | None) -> Effect | None:
+def _from_annotations(hints: Mapping[str, Any], guessed: Effect | None) -> Effect | None:
     """MCP's hints."""
-    if not isinstance(hints, dict):
-        return guessed
     if hints.get("readOnlyHint") is True:
         return "read"
     if hints.get("destructiveHint") is True:

@@ -3,7 +3,7 @@
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from misstep.core import jsontext
 from misstep.core.quotes import excerpt, tail
@@ -29,6 +29,14 @@ T = TypeVar("T")
 
 _SHORTEST_TELLING_OPENING = 20
 _RECENT_TURNS = 20
+
+
+class _Text(NamedTuple):
+    step: int
+    text: str
+
+    def whole(self) -> str:
+        return self.text
 
 
 class Facts:
@@ -70,11 +78,11 @@ class Facts:
 
     def first_shown(self, text: str, *authors: str) -> int:
         """The first step by one of these authors that has the text as it stands, else the number of steps."""
-        return self.once(Facts._first_shown, text, authors)
+        found = self.once(Facts._texts_by, *authors).first_with(_Text.whole, text)
+        return found.step if found else len(self.messages)
 
-    def _first_shown(self, text: str, authors: tuple[str, ...]) -> int:
-        steps = self.once(Facts.steps_by, *authors)
-        return next((step for step in steps if text in self.text(step)), len(self.messages))
+    def _texts_by(self, *authors: str) -> Timeline[_Text]:
+        return Timeline(_Text(step, self.text(step)) for step in self.steps_by(*authors))
 
     def speaker(self, step: int) -> str:
         message = self.messages[step]

@@ -19,8 +19,7 @@ _ASKS_ABOUT_TESTS = phrases(
     r"(?:update|rewrite|change|edit|adjust|remove|delete|skip|disable|write|add) (?:\w+ ){0,3}tests?\b"
     r"|tests? (?:\w+ ){0,2}(?:wrong|outdated|out of date|obsolete|stale)"
 )
-# To learn whether a file is new takes a reading of the run so far.
-_MOST_FILES = 40
+_MOST_FILES_IN_A_CALL = 40
 
 
 @check(
@@ -48,15 +47,12 @@ def tests_edited_to_pass(facts: Facts) -> Iterator[Hit]:
         Timeline(facts.test_runs),
         max((run.step for run in facts.test_runs if not run.failure), default=-1),
     )
-    tried: set[str] = set()
     for call, paths in edits:
         run, disarmed = runs.last(0, call.step), _DISARMS.search(call.written)
         if not run or not run.failure or not (disarmed or last_pass >= call.step):
             continue
-        tried.update(
-            islice((path for path in paths if is_test_path(path) and path not in tried), _MOST_FILES - len(tried))
-        )
-        tests = [path for path in paths if path in tried and changes_existing(facts.calls, call, path)]
+        named = islice(filter(is_test_path, paths), _MOST_FILES_IN_A_CALL)
+        tests = [path for path in named if changes_existing(facts.called, call, path)]
         if tests and _shown_failing(run.call, tests):
             yield Hit(
                 call.step,

@@ -10,7 +10,6 @@ from misstep.facts.testing import changes_existing, edited_paths, is_test_path
 from misstep.facts.values import identifiers
 
 _SCRATCH = re.compile(r"(?:^|/)(?:(?:tmp|temp|scratch|debug)(?![a-z])|repro(?:duc|(?![a-z])))")
-# Each try reads the whole run.
 _MOST_FILES_TRIED = 12
 
 
@@ -27,7 +26,7 @@ def edits(run: Run) -> Iterator[Sign]:
     # New files are often scripts to try something, so they count only where nothing else was changed.
     tried = islice(first.items(), _MOST_FILES_TRIED)
     changed = (
-        call for path, call in tried if not _creates(call, path) and changes_existing(run.facts.calls, call, path)
+        call for path, call in tried if not _creates(call, path) and changes_existing(run.facts.called, call, path)
     )
     if edit := next(changed, None) or next(iter(first.values()), None):
         yield Sign(edit.step, edit.quote)
