@@ -114,7 +114,8 @@ def thinning() -> None:
             for batch in solo_batches(draw.sample(runs, len(runs)), most=None):
                 with patch("misstep.discover.risk.weights.shipped_weights", return_value=weights):
                     model = RiskModel(batch, Cohorts(batch, Norms), Catalogue())
-                scored += ((model.score(model.observe(r), []).value, r.assessment) for r in batch)
+                risks = model.scores([[run] for run in batch])
+                scored += ((risks[run.assessment.id].value, run.assessment) for run in batch)
             rankings = (sorted(scored, key=key) for key in (lambda each: -each[0], lambda each: -each[1].steps))
             shares.append([mean(failed(name)[run.id] for _, run in ranking[:TOP_RISKS]) for ranking in rankings])
         risk, length = map(mean, zip(*shares, strict=True))

@@ -20,7 +20,7 @@ from misstep.checks import kinds
 from misstep.discover.norms import Norms
 from misstep.discover.risk import RiskModel
 from misstep.discover.risk.signals import SIGNALS
-from misstep.discover.tasks import Cohorts, by_task, panel_for
+from misstep.discover.tasks import Cohorts, by_task
 from misstep.stats import fit_logistic
 from misstep.stats.strata import Floats
 
@@ -43,10 +43,8 @@ def table(name: str, regime: str) -> Table:
     rows, labels = [], []
     for batch in [examined(name)] if regime == "repeats" else solo_batches(examined(name)):
         model = RiskModel(batch, Cohorts(batch, Norms), kinds())
-        for task in by_task(batch):
-            observed = list(map(model.observe, task))
-            rows += (model.signals_of(own, panel_for(own, observed)) for own in observed)
-            labels += (failed(name)[run.assessment.id] for run in task)
+        rows += list(model.signals(tasks := by_task(batch)))
+        labels += (failed(name)[run.assessment.id] for task in tasks for run in task)
     return Table(np.array(rows), np.array(labels, dtype=float))
 
 

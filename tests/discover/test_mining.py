@@ -137,10 +137,13 @@ def test_every_trait_means_in_cel_what_it_means_to_the_search():
         lambda n: run(user("Hello"), say("Hello.")),
     ]
     runs = [make(n) for make in kinds for n in range(7)]
-    sketches, facts = [each.sketch for each in examined(runs)], [Facts(read(each), Settings()) for each in runs]
-    vocabulary = Vocabulary(examined(runs))
+    found, facts = examined(runs), [Facts(read(each), Settings()) for each in runs]
+    vocabulary = Vocabulary(found)
     assert {trait.topic for trait in vocabulary.traits} == set(phrasing._FORMS)
-    shown = [vocabulary.of(sketch) for sketch in sketches]
+    shown = list(map(vocabulary.of, found))
+    for trait in vocabulary.traits:
+        narrow = vocabulary.narrowed([trait])
+        assert list(map(narrow.of, found)) == [{trait: each[trait]} if trait in each else {} for each in shown]
     for traits in [*zip(vocabulary.traits), *zip(vocabulary.traits, vocabulary.traits[1:], strict=False)]:
         rule = Rule(name=phrasing.slug(traits), when=phrasing.expression(traits))
         results = [evaluate(rule, each, []) for each in facts]

@@ -1,15 +1,16 @@
 """Where a run leaves the way that good runs of its task take."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 
 from misstep.compare.kinds import DIFFERENT_ANSWER, MISSING_LOOKUP, NEEDLESS_WRITE, WRONG_TEXT, WRONG_WRITE
 from misstep.compare.latitude import Latitude
-from misstep.compare.standard import NEARLY_ALL, Standard, expected_standard, sibling_standard
+from misstep.compare.standard import NEARLY_ALL, Example, Panel, Standard, expected_standard
 from misstep.compare.writes import NO_CALL, write_departures
 from misstep.core.finding import Contrast, Kind
 from misstep.core.hit import Hit, Rank, Sighting
-from misstep.core.sketch import Examined, Move, Sketch
+from misstep.core.sketch import Examined, Sketch
 
 _BY = "compare"
 _RANKS = {
@@ -23,20 +24,21 @@ _FEWEST_TO_SHOW_A_HABIT = 2
 _MOST_VALUES_SHOWN = 5
 
 
-def departures(run: Examined, siblings: Sequence[Examined], latitude: Latitude) -> list[Sighting]:
+def departures(run: Examined, panel: Panel, latitude: Latitude) -> list[Sighting]:
     """They are failures in a run that is known to have failed, and notes in one that nobody graded."""
     outcome, sketch = run.assessment.outcome, run.sketch
     if outcome == "pass":
         return []
     found: list[Sighting] = []
+    own = panel.example_of(run)
     if expected := expected_standard(run):
-        found += _sightings(write_departures(sketch, expected, latitude), stands=outcome == "fail")
+        found += _sightings(write_departures(sketch, own, expected, latitude), stands=outcome == "fail")
     found += _sightings(_unsaid(sketch), stands=outcome == "fail")
-    if standard := sibling_standard(run, siblings):
+    if standard := panel.standard_for(run, own):
         hits = [
-            *write_departures(sketch, standard, latitude),
+            *write_departures(sketch, own, standard, latitude),
             *_lookups(sketch, standard, latitude),
-            *_wording(sketch, standard),
+            *_wording(own, standard),
             *_answer(sketch, standard),
         ]
         # The same departure from a sibling says more, since it can be shown side by side.
@@ -59,14 +61,12 @@ def _unsaid(sketch: Sketch) -> Iterator[tuple[Kind, Hit]]:
 
 
 def _lookups(sketch: Sketch, standard: Standard, latitude: Latitude) -> Iterator[tuple[Kind, Hit]]:
-    sketches = [example.sketch for example in standard.examples if example.sketch]
-    answered = [{move.tool for move in each.own_moves if move.state == "ok"} for each in (sketch, *sketches)]
     # Where the user has tools too, either of them may make the call.
-    answered[0].update(move.tool for move in sketch.moves if move.state == "ok")
-    for wanted in sketches[0].own_moves:
-        if wanted.writes or wanted.in_workspace or wanted.state != "ok" or wanted.tool in answered[0]:
+    answered = {move.tool for move in sketch.moves if move.state == "ok"}
+    for wanted in standard.sketches[0].own_moves:
+        if wanted.writes or wanted.in_workspace or wanted.state != "ok" or wanted.tool in answered:
             continue
-        runs = sum(wanted.tool in tools for tools in answered)
+        runs = sum(wanted.tool in example.answered for example in standard.examples)
         if runs >= _votes_for_a_habit(standard) and latitude.is_binding((wanted.tool, ""), runs):
             tried = next((move for move in sketch.own_moves if move.tool == wanted.tool), None)
             acted = tried or next((move for move in sketch.own_moves if move.took_effect), None)
@@ -77,31 +77,27 @@ def _lookups(sketch: Sketch, standard: Standard, latitude: Latitude) -> Iterator
             return
 
 
-def _wording(sketch: Sketch, standard: Standard) -> Iterator[tuple[Kind, Hit]]:
+def _wording(own: Example, standard: Standard) -> Iterator[tuple[Kind, Hit]]:
     """Free text is never worded alike, but the addresses and figures in it should be."""
-    mentioned = [_mentioned(each) for each in (sketch.effects, *(example.writes for example in standard.examples))]
-    votes = Counter(mention for each in mentioned[1:] for mention in each)
-    needed = _votes_for_a_habit(standard)
-    lacking = [mention for mention in mentioned[1] if votes[mention] >= needed and mention not in mentioned[0]]
-    for move, key in ((each, key) for each in sketch.effects if not each.by_user for key in each.mentions):
-        if values := [value for *place, value in lacking if place == [move.tool, key]]:
+    needed, lacking = _votes_for_a_habit(standard), defaultdict(list)
+    for mention in standard.examples[0].mentions:
+        if mention not in own.mentions and sum(mention in each.mentions for each in standard.examples) >= needed:
+            lacking[mention[:2]].append(mention[2])
+    for move, key in ((each, key) for each in own.effects if not each.by_user for key in each.mentions):
+        if values := lacking.get((move.tool, key)):
             words = f"The {key} given to {move.tool} lacks {_listed(values)}, which it has in {standard.subject}."
             contrast = Contrast(_listed(values), _listed(move.mentions[key]), standard.examples[0].trace)
             yield WRONG_TEXT, Hit(move.step, "", words, tool=move.tool, detail=key, contrast=contrast)
             return
 
 
-def _mentioned(writes: Sequence[Move]) -> dict[tuple[str, str, str], None]:
-    return {(move.tool, key, value): None for move in writes for key, each in move.mentions.items() for value in each}
-
-
 def _answer(sketch: Sketch, standard: Standard) -> Iterator[tuple[Kind, Hit]]:
+    sketches = standard.sketches
     # A coding agent's report is not what is graded.
-    if any(move.in_workspace for move in sketch.moves):
+    if set(sketches[0].answer).issubset(sketch.answer) or any(move.in_workspace for move in sketch.moves):
         return
-    sketches = [example.sketch for example in standard.examples if example.sketch]
-    votes = Counter(value for each in sketches for value in each.answer)
-    usual = [value for value in sketches[0].answer if votes[value] >= _votes_for_a_habit(standard)]
+    votes, needed = Counter(chain.from_iterable([each.answer for each in sketches])), _votes_for_a_habit(standard)
+    usual = [value for value in sketches[0].answer if votes[value] >= needed]
     if lacking := [value for value in usual if value not in sketch.answer]:
         words = f"The answer lacks {_listed(lacking)}, which is given in {standard.subject}."
         contrast = Contrast(_listed(usual), _listed(sketch.answer), standard.examples[0].trace, sketches[0].last_word)

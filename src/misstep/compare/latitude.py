@@ -4,7 +4,7 @@ Two or three siblings often agree by chance on a free-text note or an optional l
 """
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence, Set
 from itertools import pairwise
 
 from misstep.core.sketch import Examined, Sketch
@@ -30,9 +30,8 @@ class Latitude:
 
 def free_text(tasks: Sequence[Sequence[Examined]]) -> frozenset[Choice]:
     """The arguments that are worded anew in each run. No outcome is read, so the risk may use it."""
-    phrases = {choice for task in tasks for run in task for choice in _phrases(run.sketch)}
-    varies = _variation(tasks, lambda _: True)
-    return frozenset(choice for choice in phrases if varies.get(choice, 0) > _WORDED_FREELY)
+    varied = {choice for choice, share in _variation(tasks, lambda _: True).items() if share > _WORDED_FREELY}
+    return frozenset(choice for task in tasks for run in task for choice in _phrases(run.sketch, varied))
 
 
 def _looks_good(run: Examined) -> bool:
@@ -43,8 +42,8 @@ def _variation(tasks: Sequence[Sequence[Examined]], counts: Callable[[Examined],
     pairs: Counter[Choice] = Counter()
     differing: Counter[Choice] = Counter()
     for task in tasks:
-        for one, other in pairwise(_choices(run.sketch) for run in task if counts(run)):
-            compared = [c for c in one.keys() | other.keys() if not c[1] or (c in one and c in other)]
+        for one, other in pairwise(_choices(run.sketch) for run in task if len(task) > 1 and counts(run)):
+            compared = [c for c in one | other if not c[1] or (c in one and c in other)]
             pairs.update(compared)
             differing.update(choice for choice in compared if one.get(choice) != other.get(choice))
     return {choice: differing[choice] / count for choice, count in pairs.items() if count >= _FEWEST_PAIRS}
@@ -58,10 +57,11 @@ def _choices(sketch: Sketch) -> dict[Choice, set[str]]:
     return made
 
 
-def _phrases(sketch: Sketch) -> Iterable[Choice]:
+def _phrases(sketch: Sketch, among: Set[Choice]) -> Iterable[Choice]:
     for move in sketch.effects:
-        yield from ((move.tool, key) for key in move.mentions)
-        yield from ((move.tool, key) for key, value in move.terms.items() if is_phrase(value))
+        for key in (*move.mentions, *move.terms):
+            if (move.tool, key) in among and (key in move.mentions or is_phrase(move.terms[key])):
+                yield move.tool, key
 
 
 def is_phrase(term: str) -> bool:

@@ -1,7 +1,7 @@
 """Where a run's writes differ from a standard's."""
 
-from collections import Counter
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator
 
 from msgspec.structs import replace
 
@@ -14,64 +14,86 @@ from misstep.core.sketch import Move, Sketch
 
 NO_CALL = "no such call"
 
+_MOST_FORMS = 100
+_LEFT_OUT = frozenset([""])
 
-def write_departures(sketch: Sketch, standard: Standard, latitude: Latitude) -> Iterator[tuple[Kind, Hit]]:
-    made = _distinct(sketch.effects)
-    for tool in dict.fromkeys(move.tool for move in (*made, *standard.examples[0].writes)):
-        own = [move for move in made if move.tool == tool]
-        theirs = [_distinct([move for move in each.writes if move.tool == tool]) for each in standard.examples]
-        if own and not own[0].by_user:
-            yield from _unwanted(own, theirs, standard, latitude)
-        if sum(len(calls) > len(own) for calls in theirs) >= NEARLY_ALL * len(theirs) and len(theirs[0]) > len(own):
-            lacking = max(theirs[0], key=lambda move: all(move.gist != each.gist for each in own))
-            yield _missing(sketch, lacking, standard)
+_Values = tuple[str, ...]
 
 
-def _distinct(moves: list[Move]) -> list[Move]:
-    """Whether a repeat does harm is for the checks to say."""
-    return list({move.gist: move for move in reversed(moves)}.values())[::-1]
+def write_departures(
+    sketch: Sketch, own: Example, standard: Standard, latitude: Latitude
+) -> Iterator[tuple[Kind, Hit]]:
+    nearest = standard.examples[0]
+    if own.changes == nearest.changes:
+        return
+    for tool in own.writes | dict.fromkeys(move.tool for move in nearest.effects):
+        made, theirs = own.writes.get(tool, {}), [each.writes.get(tool, {}) for each in standard.examples]
+        if any(all(gist not in calls for calls in theirs) for gist in made) and not next(iter(made.values())).by_user:
+            yield from _unwanted([*made.values()], [[*calls.values()] for calls in theirs], standard, latitude)
+        if len(theirs[0]) > len(made) and sum(len(calls) > len(made) for calls in theirs) >= NEARLY_ALL * len(theirs):
+            yield _missing(sketch, next(move for gist, move in theirs[0].items() if gist not in made), standard)
 
 
 def _unwanted(
     own: list[Move], theirs: list[list[Move]], standard: Standard, latitude: Latitude
 ) -> Iterator[tuple[Kind, Hit]]:
     settled = _settled_keys(theirs, None if standard.is_expected else latitude)
-    strays = [move for move in own if all(_differences(move, each, settled) for calls in theirs for each in calls)]
-    if not strays:
-        return
-    move, subject = strays[0], standard.subject
     pairs = [(example, each) for example, calls in zip(standard.examples, theirs, strict=True) for each in calls]
-    unmatched = [pair for pair in pairs if all(_differences(each, pair[1], settled) for each in own)]
+    # A call matches another if it has that one's values under the settled keys which that one gives.
+    forms = [tuple(sorted(key for key in each.terms if key in settled)) for _, each in pairs]
+    asked = [(form, _values(each, form)) for form, (_, each) in zip(forms, pairs, strict=True)]
+    # So many sets of keys means that the keys are data, and such calls cannot be told apart by them.
+    if len(distinct := set(forms)) > _MOST_FORMS:
+        return
+    offered, wanted_values = [{(form, _values(move, form)) for form in distinct} for move in own], set(asked)
+    move = next((each for each, offers in zip(own, offered, strict=True) if offers.isdisjoint(wanted_values)), None)
+    if move is None:
+        return
+    subject, given_values = standard.subject, set().union(*offered)
+    unmatched = [pair for pair, values in zip(pairs, asked, strict=True) if values not in given_values]
     if not unmatched or len(own) > max(map(len, theirs)):
         words = f"There is no such call to {move.tool} in {subject}."
         contrast = Contrast(NO_CALL, str(move), standard.examples[0].trace)
         yield NEEDLESS_WRITE, Hit(move.step, "", words, tool=move.tool, contrast=contrast)
         return
     example, wanted = min(unmatched, key=lambda pair: len(_differences(move, pair[1], settled)))
-    key, *_ = keys = _differences(move, wanted, settled)
+    key, *_ = keys = sorted(_differences(move, wanted, settled), key=settled.__getitem__)
     given, right = (each.terms.get(key, "left out") for each in (move, wanted))
     words = f"In this call to {move.tool}, {key} is {given}. In {subject} it is {right}."
     contrast = _contrast(example, _only(wanted, keys), _only(move, keys))
     yield WRONG_WRITE, Hit(move.step, "", words, tool=move.tool, detail=key, contrast=contrast)
 
 
-def _settled_keys(theirs: list[list[Move]], latitude: Latitude | None) -> list[str]:
-    """The arguments on which the examples agree. One that good runs vary cannot be why a run failed."""
+def _settled_keys(theirs: list[list[Move]], latitude: Latitude | None) -> dict[str, int]:
+    """The arguments on which the examples agree, numbered. One that good runs vary cannot be why a run failed."""
     callers = [calls for calls in theirs if calls]
-    settled = []
-    for key in dict.fromkeys(key for calls in callers for move in calls for key in move.terms):
-        choices = Counter(frozenset(move.terms.get(key, "").lower() for move in calls) for calls in callers)
+    chosen = list(map(_choices, callers))
+    settled: dict[str, int] = {}
+    for key in dict.fromkeys(key for each in chosen for key in each):
+        choices = Counter([each.get(key, _LEFT_OUT) for each in chosen])
         values, votes = choices.most_common(1)[0]
         # One example cannot show that a phrase, such as a subject line, is free to vary.
         may_vary = votes == 1 and any(map(is_phrase, values))
         is_binding = latitude is None or (not may_vary and latitude.is_binding((callers[0][0].tool, key), votes))
         if votes >= NEARLY_ALL * len(callers) and any(values) and is_binding:
-            settled.append(key)
+            settled[key] = len(settled)
     return settled
 
 
-def _differences(move: Move, other: Move, keys: list[str]) -> list[str]:
-    return [key for key in keys if key in other.terms and move.terms.get(key, "").lower() != other.terms[key].lower()]
+def _choices(calls: list[Move]) -> dict[str, frozenset[str]]:
+    given = defaultdict(list)
+    for move in calls:
+        for key, term in move.terms.items():
+            given[key].append(term.lower())
+    return {key: frozenset(terms if len(terms) == len(calls) else [*terms, ""]) for key, terms in given.items()}
+
+
+def _values(move: Move, keys: _Values) -> _Values:
+    return tuple([move.terms.get(key, "").lower() for key in keys])
+
+
+def _differences(move: Move, other: Move, keys: Collection[str]) -> list[str]:
+    return [key for key, term in other.terms.items() if key in keys and move.terms.get(key, "").lower() != term.lower()]
 
 
 def _missing(sketch: Sketch, wanted: Move, standard: Standard) -> tuple[Kind, Hit]:

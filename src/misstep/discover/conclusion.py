@@ -5,7 +5,7 @@ from itertools import groupby
 
 from msgspec.structs import replace
 
-from misstep.compare import doubts
+from misstep.compare import Panel, doubts
 from misstep.core.finding import Assessment, Diagnosis, Finding
 from misstep.core.hit import Hit, Sighting, finding_of, findings_of
 from misstep.core.sketch import Examined
@@ -13,7 +13,7 @@ from misstep.core.suspect import Suspect
 from misstep.discover.catalogue import GUESS
 from misstep.discover.knowledge import Knowledge
 from misstep.discover.sightings import sightings_in
-from misstep.discover.tasks import by_task, panel_for
+from misstep.discover.tasks import by_task, panel_of
 from misstep.facts import Facts
 from misstep.facts.diagnosis import diagnose, diagnosed, worst_diagnosis
 from misstep.facts.suspects import rank_steps
@@ -29,14 +29,15 @@ def conclude(
     `facts_of` takes an id, and is called only where a step must be quoted or ranked.
     """
     wanted = {run.assessment.id for run in runs}
-    for task in by_task([*runs, *beside]):
-        observed = list(map(knowledge.risk.observe, task))
-        own_runs = [(run, own) for run, own in zip(task, observed, strict=True) if run.assessment.id in wanted]
-        sighted = {r.assessment.id: sightings_in(r, panel_for(r, task), knowledge.patterns) for r, _ in own_runs}
+    tasks = by_task([*runs, *beside])
+    risks = knowledge.risk.scores(tasks, wanted)
+    for task in tasks:
+        own_runs, panel = [run for run in task if run.assessment.id in wanted], Panel(panel_of(task))
+        sighted = {run.assessment.id: sightings_in(run, panel, knowledge.patterns) for run in own_runs}
         by_a_rule = {name for name, seen in sighted.items() if any(s.kind.support and not s.hit.doubtful for s in seen)}
         doubted = doubts(task, knowledge.models, by_a_rule)
-        for run, own in own_runs:
-            risk = knowledge.risk.score(own, panel_for(own, observed))
+        for run in own_runs:
+            risk = risks[run.assessment.id]
             assessment = replace(
                 run.assessment,
                 risk=risk.value,

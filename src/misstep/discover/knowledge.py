@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
-from misstep.compare import Latitude
+from misstep.compare import Latitude, Panel
 from misstep.core.finding import Kind
 from misstep.core.sketch import Examined
 from misstep.core.taxonomy import Verdict
@@ -12,7 +12,7 @@ from misstep.discover.mining import Vocabulary, mine
 from misstep.discover.norms import Norms
 from misstep.discover.risk import RiskModel
 from misstep.discover.sightings import Patterns, sightings_in
-from misstep.discover.tasks import Cohorts, by_task, panel_for
+from misstep.discover.tasks import Cohorts, by_task, panel_of
 
 
 class Knowledge:
@@ -39,18 +39,21 @@ class Knowledge:
         self.patterns = Patterns(norms, Latitude(tasks), vocabulary, place(undecided, graded, vocabulary))
         self.proposals = [each.rule for each in undecided]
         self.kinds.update({rule.name: rule.kind for rule in self.proposals})
-        self.risk = RiskModel(runs, norms, self.kinds, verdicts)
+        self.risk = RiskModel(runs, norms, self.kinds, verdicts, vocabulary)
         self.models = len({(run.assessment.agent, run.assessment.model) for run in graded})
         restated = {each.mined.rule.name: each.same_as for each in self.patterns.mined if each.same_as}
         failures = sum(run.assessment.outcome == "fail" for run in graded)
         merged = restated | pools(self._roots(tasks), failures)
+        needed = [trait for each in undecided for trait in each.traits]
+        self.patterns = self.patterns._replace(vocabulary=vocabulary.narrowed(needed))
         self.merged = {slug: home for slug, home in merged.items() if slug not in curated}
         """From a cause's slug to that of the mode that it belongs in."""
 
     def _roots(self, tasks: Sequence[Sequence[Examined]]) -> Iterator[tuple[str, str]]:
         for task in tasks:
+            panel = Panel(panel_of(task))
             for run in (run for run in task if run.assessment.outcome == "fail"):
-                seen = sightings_in(run, panel_for(run, task), self.patterns)
+                seen = sightings_in(run, panel, self.patterns)
                 standing = sorted((each for each in seen if not each.hit.doubtful), key=lambda each: each.hit.step)
                 faults = (each.step for each in run.assessment.diagnoses if not each.blemish)
                 checked = min(faults, default=run.assessment.steps)

@@ -33,11 +33,11 @@ class Standing(NamedTuple):
 
 def place(mined: Sequence[Mined], graded: Sequence[Examined], vocabulary: Vocabulary) -> list[Standing]:
     """The decisive rules first, each group in the order found."""
-    failed = [(run, vocabulary.of(run.sketch)) for run in graded if mined and run.assessment.outcome == "fail"]
+    failed = [(run, vocabulary.of(run)) for run in graded if mined and run.assessment.outcome == "fail"]
     everywhere = Counter(run.assessment.fault.cause for run, _ in failed if run.assessment.fault)
     placed = []
     for each in mined:
-        hits = [run.assessment for run, traits in failed if each.hit(run.sketch, traits)]
+        hits = [run.assessment for run, traits in failed if each.applies_to(traits)]
         shared = Counter(hit.fault.cause for hit in hits if hit.fault)
         is_outside = each.rule.side in ("harness", "environment") and each.excess >= _AT_LEAST_DOUBLES
         is_news = shared.total() < _SAME_RUNS * len(hits) or each.is_of_setup

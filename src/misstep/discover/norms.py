@@ -1,7 +1,7 @@
 """What this agent nearly always does, across tasks, and the calls that do otherwise. Outcomes play no part."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from typing import NamedTuple
 
 from misstep.core.finding import Kind
@@ -75,7 +75,11 @@ class _Question(NamedTuple):
 
     topic: str
     tool: str
-    key: str = ""
+    key: str
+
+
+_Asked = tuple[str, str, str]
+"""Equal to a question, and several times cheaper to make."""
 
 
 class Norm(NamedTuple):
@@ -88,25 +92,27 @@ class Norm(NamedTuple):
 
 class Norms:
     def __init__(self, runs: Sequence[Examined]) -> None:
-        calls: Counter[_Question] = Counter()
-        kept: Counter[tuple[_Question, str]] = Counter()
-        tasks: dict[tuple[_Question, str], set[str]] = defaultdict(set)
+        calls: Counter[_Asked] = Counter()
+        groups: dict[tuple[_Asked, str], list[str]] = defaultdict(list)
         fields: dict[str, Counter[str]] = defaultdict(Counter)
         for run in runs:
+            group = run.group
             for move, answers in _asked(run.sketch):
-                calls.update(answers.keys())
-                for pair in ((question, each) for question, given in answers.items() for each in given):
-                    kept[pair] += 1
-                    tasks[pair].add(run.group)
+                for asked, given in answers.items():
+                    calls[asked] += 1
+                    for answer in given:
+                        groups[asked, answer].append(group)
                 for key, value in move.fields.items():
                     fields[f"{move.tool}.{key}"][str(value)] += 1
         self._norms: dict[str, list[Norm]] = defaultdict(list)
-        for (question, answer), count in kept.items():
-            is_usual = count >= max(_USUAL * calls[question], _FEWEST_CALLS)
+        for (asked, answer), tasks in groups.items():
+            question, count = _Question(*asked), len(tasks)
+            if count < max(_USUAL * calls[question], _FEWEST_CALLS):
+                continue
             seen = fields[question.key]
             # Nearly every record may have this value, and then the agent never had the chance to avoid another.
             is_choice = question.topic != "held" or seen[answer] <= _TELLING_FIELD * seen.total()
-            if is_usual and len(tasks[question, answer]) >= _FEWEST_TASKS and _tells(question, answer, is_choice):
+            if len(set(tasks)) >= _FEWEST_TASKS and _tells(question, answer, is_choice):
                 is_firm = is_choice and count >= _FIRM * calls[question]
                 self._norms[question.tool].append(Norm(question, answer, count, calls[question], is_firm))
         for norms in self._norms.values():
@@ -114,7 +120,7 @@ class Norms:
 
     def breaches(self, sketch: Sketch) -> Iterator[Sighting]:
         """At most one of each kind for a call: a lookup that was skipped breaks several norms at once."""
-        for move, answers in _asked(sketch) if self._norms else ():
+        for move, answers in _asked(sketch, self._norms):
             found: dict[str, Sighting] = {}
             for norm in self._norms.get(move.tool, ()):
                 given = answers.get(norm.question)
@@ -126,25 +132,27 @@ class Norms:
             yield from found.values()
 
 
-def _asked(sketch: Sketch) -> Iterator[tuple[Move, dict[_Question, list[str]]]]:
+def _asked(sketch: Sketch, tools: Container[str] | None = None) -> Iterator[tuple[Move, dict[_Asked, list[str]]]]:
     """A call that the tool refused changed nothing, so it neither sets a norm nor breaks one."""
     earlier: dict[str, None] = {}
     has_records = any(move.shape.startswith(("{", "[{")) for move in sketch.moves)
-    for move in sketch.own_moves:
-        if move.in_workspace:
+    for move in sketch.moves:
+        if move.in_workspace or move.by_user:
             continue
-        if move.state != "error":
+        if move.state != "error" and (tools is None or move.tool in tools):
             tool = move.tool
-            answers = {_Question("preceded", tool): list(earlier)}
-            answers |= {_Question("origin", tool, key): [source] for key, source in move.origins.items()}
-            answers |= {_Question("held", tool, key): [str(value)] for key, value in move.held.items()}
+            answers = {("preceded", tool, ""): list(earlier)}
+            for key, source in move.origins.items():
+                answers["origin", tool, key] = [source]
+            for key, value in move.held.items():
+                answers["held", tool, key] = [str(value)]
             if move.origins:
-                answers[_Question("after", tool)] = move.after
+                answers["after", tool, ""] = move.after
             if move.writes:
-                answers[_Question("confirmed", tool)] = ["yes"] if move.confirmed else []
+                answers["confirmed", tool, ""] = ["yes"] if move.confirmed else []
             # Some harnesses render every record as prose, which is no oddity of one result.
             if move.shape == BLANK or (move.state == "ok" and (has_records or move.shape != "(text)")):
-                answers[_Question("shape", tool)] = [move.shape]
+                answers["shape", tool, ""] = [move.shape]
             yield move, answers
         earlier[move.tool] = None
 

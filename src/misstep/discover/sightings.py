@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from misstep.compare import Latitude, departures
+from misstep.compare import Latitude, Panel, departures
 from misstep.core.hit import Rank, Sighting
 from misstep.core.sketch import Examined
 from misstep.discover.merging import Standing
@@ -22,14 +22,14 @@ class Patterns(NamedTuple):
     mined: list[Standing]
 
 
-def sightings_in(run: Examined, siblings: Sequence[Examined], patterns: Patterns) -> list[Sighting]:
+def sightings_in(run: Examined, panel: Panel, patterns: Patterns) -> list[Sighting]:
     """Those that do not stand are notes."""
     if run.is_void or run.assessment.generated or not run.assessment.steps:
         return []
     outcome = run.assessment.outcome
     breaches = patterns.norms.of(run).breaches(run.sketch)
     seen = [each if outcome or each.rank == Rank.CAUSE else each.as_note() for each in breaches]
-    seen += departures(run, siblings, patterns.latitude)
+    seen += departures(run, panel, patterns.latitude)
     mined = list(_mined(run, seen, patterns))
     first = next((each for each in mined if not each.hit.doubtful), None)
     if first and first.rank == Rank.CAUSE:
@@ -43,7 +43,7 @@ def sightings_in(run: Examined, siblings: Sequence[Examined], patterns: Patterns
 
 
 def _mined(run: Examined, others: Sequence[Sighting], patterns: Patterns) -> Iterator[Sighting]:
-    traits = patterns.vocabulary.of(run.sketch) if patterns.mined else {}
+    traits = patterns.vocabulary.of(run) if patterns.mined else {}
     diagnosis = run.assessment.fault
     for mined, is_decisive, symptoms, _ in patterns.mined:
         if not (hit := mined.hit(run.sketch, traits)):

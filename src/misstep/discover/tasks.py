@@ -20,9 +20,9 @@ def by_task(runs: Iterable[Examined]) -> list[list[Examined]]:
     return list(tasks.values())
 
 
-def panel_for(own: T, task: Sequence[T]) -> list[T]:
-    """Its siblings, or as many as are worth the time."""
-    return [other for other in task[: LARGEST_PANEL + 1] if other is not own]
+def panel_of(task: Sequence[T]) -> Sequence[T]:
+    """The runs that all of a task's are compared with: as many as are worth the time."""
+    return task[: LARGEST_PANEL + 1]
 
 
 class Cohorts(Generic[T]):

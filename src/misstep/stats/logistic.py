@@ -4,8 +4,9 @@ import numpy as np
 
 from misstep.stats.strata import Floats
 
-_MOST_ROUNDS = 30
-_CLOSE_ENOUGH = 1e-6
+_MOST_ROUNDS = 60
+_CLOSE_ENOUGH = 1e-7
+_BENDS_THE_CURVE = 0.2
 
 
 def fit_logistic(features: Floats, failed: Floats, pull: Floats, offset: Floats, shares: Floats) -> Floats:
@@ -15,20 +16,22 @@ def fit_logistic(features: Floats, failed: Floats, pull: Floats, offset: Floats,
     correction to whatever gave those. `shares` is how much each row counts.
     """
 
-    def loss(weights: Floats) -> float:
-        odds = offset + features @ weights
+    def loss(weights: Floats, odds: Floats) -> float:
         return float(shares @ (np.logaddexp(0, odds) - failed * odds) + pull @ weights**2 / 2)
 
-    weights = np.zeros(features.shape[1])
+    weights, odds, curved_at = np.zeros(features.shape[1]), offset, np.full(len(offset), np.inf)
     for _ in range(_MOST_ROUNDS):
-        chance = (1 + np.tanh((offset + features @ weights) / 2)) / 2
-        slope = features.T @ (shares * (chance - failed)) + pull * weights
-        curve = (features.T * (shares * chance * (1 - chance))) @ features + np.diag(pull)
-        step, before = np.linalg.solve(curve, slope), loss(weights)
+        chance = (1 + np.tanh(odds / 2)) / 2
+        # The curvature is nearly all of the cost, and hardly changes near the end.
+        if np.abs(odds - curved_at).max() > _BENDS_THE_CURVE:
+            scaled, curved_at = features * np.sqrt(shares * chance * (1 - chance))[:, None], odds
+            curve = scaled.T @ scaled + np.diag(pull)
+        step = np.linalg.solve(curve, features.T @ (shares * (chance - failed)) + pull * weights)
+        shift, before = features @ step, loss(weights, odds)
         # A full step overshoots where the offsets are confident and wrong.
-        while loss(weights - step) > before and np.abs(step).max() > _CLOSE_ENOUGH:
-            step /= 2
-        weights = weights - step
+        while loss(weights - step, odds - shift) > before and np.abs(step).max() > _CLOSE_ENOUGH:
+            step, shift = step / 2, shift / 2
+        weights, odds = weights - step, odds - shift
         if np.abs(step).max() <= _CLOSE_ENOUGH:
             break
     return weights

@@ -16,7 +16,7 @@ from misstep.core.taxonomy import crosswalk
 from misstep.discover.mining import phrasing
 from misstep.discover.mining.outside import across_tasks
 from misstep.discover.mining.search import Conjunction, Search
-from misstep.discover.mining.traits import Trait, Vocabulary
+from misstep.discover.mining.traits import Trait, Vocabulary, table_of
 from misstep.facts.shapes import BLANK, OUTPUT, VERSION_KEY, is_data
 from misstep.stats.strata import Flags
 
@@ -66,9 +66,12 @@ class Mined(NamedTuple):
         """What a run lacks, or how it ends, may as well be an effect of its failure as the cause."""
         return all(phrasing.is_of_a_call(trait) or trait.topic in ("setup", "repeated") for trait in self.traits)
 
+    def applies_to(self, traits: Traits) -> bool:
+        return self.traits[0] in traits and all(trait in traits for trait in self.traits)
+
     def hit(self, sketch: Sketch, traits: Traits) -> Hit | None:
         """What the rule's CEL would find, worked out from the sketch alone."""
-        if not all(trait in traits for trait in self.traits) or (support := self.rule.support) is None:
+        if not self.applies_to(traits) or (support := self.rule.support) is None:
             return None
         move = next((traits[trait] for trait in self.traits if phrasing.is_of_a_call(trait)), None)
         others = f"{support.graded_failed - support.failed} of the other {support.graded - support.hits}"
@@ -84,7 +87,7 @@ def mine(graded: Sequence[Examined], vocabulary: Vocabulary) -> list[Mined]:
     failed = np.array([run.assessment.outcome == "fail" for run in graded])
     if not vocabulary.traits or failed.all() or not failed.any():
         return []
-    shown = [vocabulary.of(run.sketch) for run in graded]
+    shown = [vocabulary.of(run) for run in graded]
     traits, table = _distinct(sorted(vocabulary.traits, key=phrasing.depth), shown)
     settings, runs = np.array([trait.is_configuration for trait in traits]), [run.assessment for run in graded]
 
@@ -120,10 +123,7 @@ def _rule(traits: Sequence[Trait], pattern: str, support: Support) -> Rule:
 
 
 def _distinct(traits: Sequence[Trait], shown: Sequence[Traits]) -> tuple[list[Trait], Flags]:
-    column_of = {trait: column for column, trait in enumerate(traits)}
-    table = np.zeros((len(shown), len(traits)), dtype=bool)
-    for row, each in enumerate(shown):
-        table[row, [column_of[trait] for trait in each]] = True
+    table = table_of(shown, traits)
     firsts = sorted({table[:, column].tobytes(): column for column in reversed(range(len(traits)))}.values())
     return [traits[column] for column in firsts], table[:, firsts]
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from misstep.core.finding import Assessment
+from misstep.discover.mining.scoring import Scores
 from misstep.stats.strata import Flags, Floats, Indices, Strata
 
 # Together, the chance of proposing anything at all where only the task matters.
@@ -40,10 +41,12 @@ class Search:
         """`traits` has a row for each run, and its columns from the deepest. `settings` marks columns."""
         strata = _strata(runs)
         order = np.argsort(strata, kind="stable")
-        self._stratum, self._traits, self._settings = strata[order], traits[order], settings
+        self._stratum, self._traits, self._settings = strata[order], np.ascontiguousarray(traits[order]), settings
+        self._columns = np.ascontiguousarray(self._traits.T)
         self._failed = np.array([run.outcome == "fail" for run in runs])[order]
         self._task = _numbered([run.siblings or run.id for run in runs])[order]
         self._model = _numbered([run.model or "" for run in runs])[order]
+        self._base = self._failed.mean()
         self._left = np.ones(len(runs), dtype=bool)
         self._tried = {1: traits.shape[1], 2: traits.shape[1] * (traits.shape[1] - 1) / 2}
 
@@ -56,41 +59,45 @@ class Search:
 
     def _best(self) -> Conjunction | None:
         left = self._left
-        strata, traits = Strata(self._stratum[left], self._failed[left]), self._traits[left]
-        alone = strata.scores(traits, np.arange(len(traits)))
+        strata, mixed = Strata(self._stratum[left], self._failed[left]), left.copy()
+        # A group in which all runs fare alike tells nothing.
+        mixed[left] = strata.surprise != 0
+        scores = Scores(self._stratum[mixed], self._failed[mixed], self._traits[mixed])
+        alone = scores.alone()
+        firsts = _highest(alone, _EXTENDED, least=1.0)
         pairs: dict[tuple[int, ...], float] = {}
-        for first in _highest(alone, _EXTENDED, least=1.0):
-            together = strata.scores(traits, np.flatnonzero(traits[:, first]))
+        for first, together in zip(firsts, scores.together_with(firsts), strict=True):
             for second in _highest(np.where(together > np.maximum(alone, alone[first]) + 1e-3, together, 0), _TESTED):
                 pairs[tuple(sorted((first, second)))] = together[second]
-        single = self._surest(strata, [(column,) for column in _highest(alone, len(alone))])
-        pair = self._surest(strata, sorted(pairs, key=lambda columns: (-round(pairs[columns], 4), columns)))
+        single = self._surest(strata, mixed, [(column,) for column in _highest(alone, len(alone))])
+        pair = self._surest(strata, mixed, sorted(pairs, key=lambda columns: (-round(pairs[columns], 4), columns)))
         if pair and pair.p <= _FALSE_ALARMS[2] and (single is None or pair.p < _WORTH_A_SECOND_TRAIT * single.p):
             return pair
         if single and single.p > _FALSE_ALARMS[1]:
             # Traits overlap, so multiplying by their number is too harsh. Shuffles are slower and fairer.
-            beaten = strata.best_by_chance(traits, _SHUFFLES) >= alone[single.columns[0]] - 1e-3
+            beaten = strata.best_by_chance(self._traits[left], _SHUFFLES) >= alone[single.columns[0]] - 1e-3
             single = single._replace(p=(int(beaten.sum()) + 1) / (_SHUFFLES + 1))
         return single if single and single.p <= _FALSE_ALARMS[1] else None
 
-    def _surest(self, strata: Strata, ranked: Sequence[tuple[int, ...]]) -> Conjunction | None:
-        found = []
+    def _surest(self, strata: Strata, mixed: Flags, ranked: Sequence[tuple[int, ...]]) -> Conjunction | None:
+        found, telling = [], Strata(self._stratum[mixed], self._failed[mixed])
         for columns in ranked:
             hits = self._hits(columns)
             if self._is_worth_a_mode(hits, columns) and self._outlasts_the_model(strata, hits[self._left]):
-                found.append(Conjunction(columns, strata.p_value(hits[self._left]) * self._tried[len(columns)]))
+                found.append(Conjunction(columns, telling.p_value(hits[mixed]) * self._tried[len(columns)]))
             if len(found) == _TESTED:
                 break
         return min(found, key=lambda each: (float(f"{each.p:.3g}"), each.columns), default=None)
 
     def _hits(self, columns: tuple[int, ...]) -> Flags:
-        return np.asarray(self._traits[:, columns].all(axis=1))
+        return np.asarray(self._columns[list(columns)].all(axis=0))
 
     def _is_worth_a_mode(self, hits: Flags, columns: tuple[int, ...]) -> bool:
         new = hits & self._left
-        if self._failed[new].sum() < _FEWEST_HITS or len(set(self._task[new])) < _FEWEST_TASKS:
+        failures, new_failures = np.count_nonzero(hits & self._failed), np.count_nonzero(new & self._failed)
+        if new_failures < _FEWEST_HITS or np.count_nonzero(np.bincount(self._task[new])) < _FEWEST_TASKS:
             return False
-        base, rate = self._failed.mean(), min(self._failed[hits].mean(), self._failed[new].mean())
+        base, rate = self._base, min(failures / np.count_nonzero(hits), new_failures / np.count_nonzero(new))
         if self._settings[list(columns)].all():
             return bool(rate >= _LEAST_LIFT_OF_A_SETTING * base)
         # Where most runs fail, no lift of 1.5 is possible, and halving the passes is as telling.
@@ -105,7 +112,8 @@ class Search:
 
 
 def _highest(scores: Floats, most: int, least: float = _LEAST_Z) -> list[int]:
-    return [int(column) for column in np.argsort(-scores.round(4), kind="stable")[:most] if scores[column] >= least]
+    high = np.flatnonzero(scores >= least)
+    return [int(column) for column in high[np.argsort(-scores[high].round(4), kind="stable")[:most]]]
 
 
 def _numbered(names: Sequence[str]) -> Indices:

@@ -1,14 +1,19 @@
 """The simple things that can be true of a run, from which rules are put together."""
 
+import copy
 import json
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import lru_cache
+from itertools import chain, repeat
 from typing import NamedTuple
+
+import numpy as np
 
 from misstep.core.sketch import Examined, Move, Scalar, Sketch
 from misstep.facts.words import name_words
+from misstep.stats.strata import Flags
 
 ANY_TOOL = ""
 
@@ -43,72 +48,125 @@ class Trait(NamedTuple):
         return self.topic == "setup" and bool(_CONFIGURATION.search(self.key))
 
 
+_Plain = tuple[str, str, str, str]
+"""Equal to a trait, and several times cheaper to make."""
+
+
 class Vocabulary:
     """The traits that are common enough in some runs to learn from."""
 
     def __init__(self, runs: Sequence[Examined]) -> None:
         callers = Counter(tool for run in runs for tool in run.assessment.tools_called)
-        self._tools = {tool for tool, count in callers.items() if count >= _FEWEST_RUNS}
-        given: dict[str, Counter[str]] = defaultdict(Counter)
+        self._uncalled: dict[Trait, Move | None] = {
+            Trait("uncalled", tool): None for tool, count in callers.items() if count >= _FEWEST_RUNS
+        }
+        given: dict[str, list[str]] = defaultdict(list)
         calls: Counter[str] = Counter()
-        amounts: dict[Trait, list[float]] = defaultdict(list)
+        amounts: dict[tuple[str, str, str], list[float]] = defaultdict(list)
         for move in (move for run in runs for move in run.sketch.own_moves if not move.in_workspace):
             calls[move.tool] += 1
-            given[move.tool].update(move.args.keys())
+            given[move.tool] += move.args
             for place, amount in _amounts(move):
                 amounts[place].append(amount)
-        self._usual_keys = {tool: [k for k, n in given[tool].items() if n > _OPTIONAL * calls[tool]] for tool in calls}
-        self._cuts = {place: _deciles(values) for place, values in amounts.items()}
-        counts = Counter(trait for run in runs for trait in dict(self._all(run.sketch)))
-        common = [trait for trait, count in counts.items() if _FEWEST_RUNS <= count < len(runs)]
+        self._usual_keys = {
+            tool: [key for key, count in Counter(given[tool]).items() if count > _OPTIONAL * calls[tool]]
+            for tool in calls
+        }
+        self._cuts = {place: [(cut, (*place, literal(cut))) for cut in _deciles(v)] for place, v in amounts.items()}
+        self._tools: set[str] | None = None
+        shown = [self._all(run.sketch) for run in runs]
+        counts = Counter(chain.from_iterable(shown))
+        counts.update({trait: len(runs) for trait in self._uncalled})
+        counts.subtract({("uncalled", t, "", ""): n for (topic, t, _, _), n in counts.items() if topic == "called"})
+        common = [Trait(*trait) for trait, count in counts.items() if _FEWEST_RUNS <= count < len(runs)]
         # With one version of a tool, having that version only means calling the tool.
-        versions = Counter(trait.key for trait in counts if trait.topic == "setup")
+        versions = Counter(key for topic, _, key, _ in counts if topic == "setup")
         common = [trait for trait in common if not (trait.key.startswith("tool.") and versions[trait.key] == 1)]
-        self.traits = sorted(common, key=lambda trait: (-min(counts[trait], len(runs) - counts[trait]), trait))
-        del self.traits[_MOST_TRAITS:]
-        self._known = set(self.traits)
+        common.sort(key=lambda trait: (-min(counts[trait], len(runs) - counts[trait]), trait))
+        self._keep(common[:_MOST_TRAITS])
+        # Each sketch is held, so that no other object can come to have its id.
+        self._shown = {
+            id(r.sketch): (r.sketch, self._known_in(r.sketch, each)) for r, each in zip(runs, shown, strict=True)
+        }
 
-    def of(self, sketch: Sketch) -> dict[Trait, Move | None]:
+    def was_learned_from(self, runs: Sequence[Examined]) -> bool:
+        return self._shown.keys() == {id(run.sketch) for run in runs}
+
+    def narrowed(self, traits: Iterable[Trait]) -> "Vocabulary":
+        """One that looks only for these traits, and remembers no run."""
+        narrow = copy.copy(self)
+        narrow._keep([trait for trait in traits if trait in self._known])
+        narrow._tools, narrow._shown = {trait.tool for trait in narrow.traits if trait.topic != "uncalled"}, {}
+        return narrow
+
+    def of(self, run: Examined) -> dict[Trait, Move | None]:
         """Each with the first call that shows it."""
-        found: dict[Trait, Move | None] = {}
-        for trait, move in self._all(sketch) if self._known else ():
-            if trait in self._known:
-                found.setdefault(trait, move)
+        if remembered := self._shown.get(id(run.sketch)):
+            return remembered[1]
+        return self._known_in(run.sketch, self._all(run.sketch)) if self._known else {}
+
+    def _keep(self, traits: list[Trait]) -> None:
+        self.traits = traits
+        self._known: dict[_Plain, Trait] = {trait: trait for trait in traits}
+        self._uncalled = {trait: None for trait in self._uncalled if trait in self._known}
+
+    def _known_in(self, sketch: Sketch, shown: dict[_Plain, Move | None]) -> dict[Trait, Move | None]:
+        found, known = self._uncalled.copy(), self._known
+        for tool in {move.tool for move in sketch.own_moves}:
+            found.pop(Trait("uncalled", tool), None)
+        found.update({known[trait]: move for trait, move in shown.items() if trait in known})
         return found
 
-    def _all(self, sketch: Sketch) -> Iterator[tuple[Trait, Move | None]]:
-        moves, called = sketch.own_moves, set()
-        for move in moves:
-            if move.tool in called:
-                yield Trait("repeated", move.tool), move
-            called.add(move.tool)
-            yield from ((trait, move) for trait in (*self._of_call(move), *_of_result(move)))
-        whole = [Trait("uncalled", tool) for tool in self._tools - called]
-        whole += [Trait("setup", key=k, value=literal(v)) for k, v in sketch.setup.items() if not _is_grading(k, v)]
+    def _all(self, sketch: Sketch) -> dict[_Plain, Move | None]:
+        """All but the tools that it leaves uncalled, which are many and the same in most runs."""
+        moves = sketch.own_moves
+        whole = [("setup", "", k, literal(v)) for k, v in sketch.setup.items() if not _is_grading(k, v)]
         if sketch.close != "open":
-            whole.append(Trait("close", value=literal(sketch.close)))
+            whole.append(("close", "", "", literal(sketch.close)))
         if not moves:
-            whole.append(Trait("idle"))
+            whole.append(("idle", "", "", ""))
         elif moves[-1].state in ("error", "empty"):
-            whole.append(Trait("last", value=literal(moves[-1].state)))
-        yield from ((trait, None) for trait in whole)
+            whole.append(("last", "", "", literal(moves[-1].state)))
+        found: dict[_Plain, Move | None] = dict.fromkeys(whole)
+        for move in reversed(moves):
+            traits = _of_result(move, ANY_TOOL)
+            if move.in_workspace:
+                traits += [("runs", "", "", literal(program)) for program in move.programs]
+            if self._tools is None or move.tool in self._tools:
+                called = ("called", move.tool, "", "")
+                traits += [called, ("repeated", move.tool, "", "")] if called in found else [called]
+                traits += _of_result(move, move.tool)
+                traits += () if move.in_workspace else self._of_call(move)
+            for trait in traits:
+                found[trait] = move
+        return found
 
-    def _of_call(self, move: Move) -> Iterator[Trait]:
-        tool = move.tool
-        yield Trait("called", tool)
-        if move.in_workspace:
-            yield from (Trait("runs", value=literal(program)) for program in move.programs)
-            return
-        usual = self._usual_keys.get(tool, [])
-        yield from (Trait("argument", tool, k, literal(v)) for k, v in move.args.items() if v is not None)
-        yield from (Trait("given", tool, key) for key in move.args if key not in usual)
-        yield from (Trait("omitted", tool, key) for key in usual if key not in move.args)
+    def _of_call(self, move: Move) -> list[_Plain]:
+        tool, usual = move.tool, self._usual_keys.get(move.tool, ())
+        traits = [("omitted", tool, key, "") for key in usual if key not in move.args]
+        for key, value in move.args.items():
+            if value is not None:
+                traits.append(("argument", tool, key, literal(value)))
+            if key not in usual:
+                traits.append(("given", tool, key, ""))
         for place, amount in _amounts(move):
-            yield from (place._replace(value=literal(cut)) for cut in self._cuts.get(place, ()) if amount > cut)
-        yield from (Trait("unsourced", tool, key) for key, source in move.origins.items() if source == "nowhere")
-        yield from (Trait("held", tool, key, literal(value)) for key, value in move.held.items())
+            traits += [trait for cut, trait in self._cuts.get(place, ()) if amount > cut]
+        if move.origins:
+            traits += [("unsourced", tool, key, "") for key, source in move.origins.items() if source == "nowhere"]
+        if move.held:
+            traits += [("held", tool, key, literal(value)) for key, value in move.held.items()]
         if move.writes and not move.confirmed:
-            yield Trait("unconfirmed", tool)
+            traits.append(("unconfirmed", tool, "", ""))
+        return traits
+
+
+def table_of(shown: Sequence[Collection[Trait]], traits: Sequence[Trait]) -> Flags:
+    """A row for each run and a column for each trait."""
+    column_of = {trait: column for column, trait in enumerate(traits)}
+    columns = np.fromiter(map(column_of.get, chain.from_iterable(shown), repeat(len(traits))), np.intp)
+    table = np.zeros((len(traits) + 1, len(shown)), dtype=bool)
+    table[columns, np.repeat(np.arange(len(shown)), list(map(len, shown)))] = True
+    return table[:-1].T
 
 
 @lru_cache(maxsize=4096, typed=True)
@@ -117,21 +175,22 @@ def literal(value: Scalar) -> str:
     return json.dumps(int(value) if whole else value, ensure_ascii=False)
 
 
-def _of_result(move: Move) -> Iterator[Trait]:
-    for tool in (move.tool, ANY_TOOL):
-        if move.state != "ok":
-            yield Trait("state", tool, value=literal(move.state))
-        if move.shape:
-            yield Trait("shape", tool, value=literal(move.shape))
-        yield from (Trait("field", tool, key, literal(value)) for key, value in move.fields.items())
+def _of_result(move: Move, tool: str) -> list[_Plain]:
+    traits = [("field", tool, key, literal(value)) for key, value in move.fields.items()] if move.fields else []
+    if move.state != "ok":
+        traits.append(("state", tool, "", literal(move.state)))
+    if move.shape:
+        traits.append(("shape", tool, "", literal(move.shape)))
+    return traits
 
 
-def _amounts(move: Move) -> Iterator[tuple[Trait, float]]:
+def _amounts(move: Move) -> list[tuple[tuple[str, str, str], float]]:
     """Each with its trait, which lacks only the cut."""
+    amounts = [(("returns_above", move.tool, key), value) for key, value in move.figures.items()]
     for key, value in move.args.items():
-        if isinstance(value, int | float) and not isinstance(value, bool) and key not in move.origins:
-            yield Trait("above", move.tool, key), value
-    yield from ((Trait("returns_above", move.tool, key), value) for key, value in move.figures.items())
+        if isinstance(value, (int, float)) and not isinstance(value, bool) and key not in move.origins:
+            amounts.append((("above", move.tool, key), value))
+    return amounts
 
 
 def _deciles(values: list[float]) -> list[float]:

@@ -2,7 +2,8 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Container, Iterator, Mapping, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -13,18 +14,17 @@ from misstep.core.finding import Kind, Reason
 from misstep.core.sketch import Examined
 from misstep.core.taxonomy import Verdict
 from misstep.core.trace import Outcome
-from misstep.discover.mining import Trait, phrasing
+from misstep.discover.mining import Trait, Vocabulary, phrasing
 from misstep.discover.norms import Norms
 from misstep.discover.risk import weights
 from misstep.discover.risk.neighbours import Neighbours
-from misstep.discover.risk.refit import Refit
+from misstep.discover.risk.refit import LEAST_REASON, Correction, Refit
 from misstep.discover.risk.signals import SIGNALS, Observed, Scales, read_signals
-from misstep.discover.tasks import Cohorts, by_task, panel_for
+from misstep.discover.tasks import Cohorts, by_task, panel_of
 from misstep.stats.strata import Floats
 
 _WORTH_IN_SIBLINGS = 0.5
 """How many identical graded siblings it takes to count as much as everything else."""
-_LEAST_REASON = 0.1
 _MOST_REASONS = 5
 _SUREST = 0.9999
 _OUTCOMES: dict[Verdict, Outcome] = {"genuine": "fail", "pass": "pass"}
@@ -36,6 +36,13 @@ class Risk(NamedTuple):
     reasons: list[Reason]
 
 
+class _Alike(NamedTuple):
+    """Graded siblings, each counting by how like a run it is."""
+
+    failed: float
+    total: float
+
+
 class RiskModel:
     def __init__(
         self,
@@ -43,48 +50,63 @@ class RiskModel:
         norms: Cohorts[Norms],
         kinds: Mapping[str, Kind],
         verdicts: Mapping[str, Verdict] | None = None,
+        vocabulary: Vocabulary | None = None,
     ) -> None:
-        """People's `verdicts`, by trace id, take the place of those runs' outcomes."""
+        """People's `verdicts`, by trace id, take the place of those runs' outcomes.
+
+        A `vocabulary` saves time if it was learned from the graded runs.
+        """
         self._verdicts = verdicts or {}
         runs = list(map(self._as_labelled, runs))
         self._norms, self._kinds, self._neighbours = norms, kinds, Neighbours(runs)
         tasks = by_task(runs)
         self._free_text = free_text(tasks)
-        read: dict[str, Floats] = {}
-        for task in tasks:
-            observed = list(map(self.observe, task))
-            read |= {own.run.assessment.id: self._raw(own, panel_for(own, observed)) for own in observed}
-        self._scales = Cohorts(runs, lambda cohort: Scales(np.array([read[r.assessment.id] for r in cohort])))
+        runs = [run for task in tasks for run in task]
+        raw = np.array([row for task in tasks for _, _, row in self._read(task, None)]).reshape(-1, len(SIGNALS))
+        row_of = {id(run): row for row, run in enumerate(runs)}
+        self._scales = Cohorts(runs, lambda cohort: Scales(raw[[row_of[id(run)] for run in cohort]]))
         shipped = weights.shipped_weights()
         self._level, self._weights = shipped["intercept"], np.array([shipped[signal.name] for signal in SIGNALS])
-        graded = [run for run in runs if run.assessment.outcome]
-        rows = np.array([self._scales.of(run).apply(read[run.assessment.id]) for run in graded])
-        self._refit = Refit(graded, rows, self._weights, self._level) if graded else None
+        self._refit = None
+        if graded := [run for run in runs if run.assessment.outcome]:
+            if vocabulary is None or not vocabulary.was_learned_from(graded):
+                vocabulary = Vocabulary(graded)
+            signals = self._scaled(graded, raw[[row_of[id(run)] for run in graded]])
+            self._refit = Refit(graded, vocabulary, signals, self._weights, self._level)
 
-    def observe(self, run: Examined) -> Observed:
-        return Observed.of(self._as_labelled(run), self._kinds, self._free_text)
+    def signals(self, tasks: Sequence[Sequence[Examined]]) -> Floats:
+        """A row for each run, task after task."""
+        rows = [row for task in tasks for _, _, row in self._read(task, None)]
+        return self._scaled([run for task in tasks for run in task], np.array(rows))
 
-    def signals_of(self, own: Observed, siblings: Sequence[Observed]) -> Floats:
-        return self._scales.of(own.run).apply(self._raw(own, siblings))
+    def scores(self, tasks: Sequence[Sequence[Examined]], wanted: Container[str] | None = None) -> dict[str, Risk]:
+        """By id, for the runs that are `wanted`, or all."""
+        runs, rows, alike = [], [], []
+        for own, panel, row in (each for task in tasks for each in self._read(task, wanted)):
+            runs.append(own.run)
+            rows.append(row)
+            alike.append(_graded_alike(own, panel))
+        signals = self._scaled(runs, np.array(rows).reshape(-1, len(SIGNALS)))
+        return {
+            run.assessment.id: self._score(run, row, like) for run, row, like in zip(runs, signals, alike, strict=True)
+        }
 
-    def score(self, own: Observed, siblings: Sequence[Observed]) -> Risk:
-        run, level, weighed, calibrated = own.run, self._level, self._weights, False
-        signals = self.signals_of(own, siblings)
+    def _score(self, run: Examined, signals: Floats, alike: _Alike) -> Risk:
+        level, weighed, calibrated = self._level, self._weights, False
         reasons: list[Reason] = []
         if self._refit:
-            correction = self._refit.correction_for(run)
-            level, weighed = level + correction.level, weighed + correction.signals
-            marks = {mark: correction.marks.get(mark, 0.0) for mark in sorted(self._refit.marks_of(run))}
-            level += sum(marks.values())
-            reasons += _learned_reasons(marks)
+            correction, marks = self._refit.correction_for(run), self._refit.marks_of(run)
+            level, weighed = level + correction.level_with(marks), weighed + correction.signals
+            reasons += _learned_reasons(correction, marks)
             calibrated = run.assessment.agent in correction.calibrated_for
-        reasons += _signal_reasons(run, signals, weighed)
-        before = _bounded((1 + math.tanh((level + signals @ weighed) / 2)) / 2)
+        values, points = signals.tolist(), (signals * weighed).tolist()
+        reasons += _signal_reasons(run, values, points)
+        before = _bounded((1 + math.tanh((level + sum(points)) / 2)) / 2)
         if not calibrated:
             before, confirmed = _with_read_rules(before, run, self._kinds)
             reasons += confirmed
-        after, lesson = _with_graded_siblings(before, own, siblings)
-        telling = sorted((r for r in (*reasons, *lesson) if r.weight >= _LEAST_REASON), key=lambda r: -r.weight)
+        after, lesson = _with_graded_siblings(before, alike)
+        telling = sorted((r for r in (*reasons, *lesson) if r.weight >= LEAST_REASON), key=lambda r: -r.weight)
         return Risk(round(after, 4), calibrated, telling[:_MOST_REASONS])
 
     def _as_labelled(self, run: Examined) -> Examined:
@@ -92,34 +114,67 @@ class RiskModel:
             return run
         return replace(run, assessment=replace(run.assessment, outcome=_OUTCOMES.get(verdict)))
 
-    def _raw(self, own: Observed, siblings: Sequence[Observed]) -> Floats:
-        return read_signals(own, siblings, self._norms.of(own.run), self._neighbours, self._kinds)
+    def _read(
+        self, task: Sequence[Examined], wanted: Container[str] | None
+    ) -> Iterator[tuple[Observed, list[Observed], list[float]]]:
+        """Each wanted run, with the graded runs of its panel and its unscaled signals."""
+        panel = list(map(self._observe, panel_of(task)))
+        graded = [each for each in panel if each.run.assessment.outcome]
+        places = [place for place, run in enumerate(task) if wanted is None or run.assessment.id in wanted]
+        runs = [panel[place] if place < len(panel) else self._observe(task[place]) for place in places]
+        for own, row in zip(runs, read_signals(runs, panel, self._norms, self._neighbours, self._kinds), strict=True):
+            yield own, graded, row
+
+    def _observe(self, run: Examined) -> Observed:
+        return Observed.of(self._as_labelled(run), self._kinds, self._free_text)
+
+    def _scaled(self, runs: Sequence[Examined], raw: Floats) -> Floats:
+        cohorts, scaled = defaultdict(list), np.empty_like(raw)
+        for row, run in enumerate(runs):
+            cohorts[self._scales.of(run)].append(row)
+        for scales, rows in cohorts.items():
+            scaled[rows] = scales.apply(raw[rows])
+        return scaled
 
 
-def _signal_reasons(run: Examined, signals: Floats, weighed: Floats) -> Iterator[Reason]:
+def _signal_reasons(run: Examined, values: Sequence[float], points: Sequence[float]) -> Iterator[Reason]:
     """The findings are given as one reason, by name."""
-    points: dict[str, float] = defaultdict(float)
-    for signal, value, weight in zip(SIGNALS, signals, weighed, strict=True):
-        if value > 0:
-            points["checks" if signal.name == "diagnosed" else signal.name] += float(value * weight)
-    found = dict.fromkeys(each.kind for each in sorted(run.assessment.findings, key=lambda each: not each.stands))
-    texts = {signal.name: signal.reason for signal in SIGNALS} | {"checks": f"Checks found {', '.join(found)}."}
-    return (Reason(name, texts[name], round(weight, 2)) for name, weight in points.items())
+    of_checks = 0.0
+    others = []
+    for signal, value, weight in zip(SIGNALS, values, points, strict=True):
+        if value > 0 and signal.name in ("checks", "diagnosed"):
+            of_checks += weight
+        elif value > 0 and weight > LEAST_REASON / 2:
+            others.append(Reason(signal.name, signal.reason, round(weight, 2)))
+    if of_checks:
+        found = dict.fromkeys(each.kind for each in sorted(run.assessment.findings, key=lambda each: not each.stands))
+        yield Reason("checks", f"Checks found {', '.join(found)}.", round(of_checks, 2))
+    yield from others
 
 
-def _learned_reasons(marks: Mapping[Trait, float]) -> Iterator[Reason]:
-    for mark, weight in marks.items():
-        if weight >= _LEAST_REASON:
-            words = f"the {mark.topic} is {mark.value}" if mark.topic in ("agent", "model") else phrasing.words(mark)
-            yield Reason("outcomes", f"In other graded runs, it fails more when {words}.", round(weight, 2))
+def _learned_reasons(correction: Correction, marks: Collection[Trait]) -> Iterator[Reason]:
+    for mark in correction.telling:
+        if mark in marks:
+            yield Reason("outcomes", _fails_more_when(mark), round(correction.marks[mark], 2))
 
 
-def _with_graded_siblings(risk: float, own: Observed, siblings: Sequence[Observed]) -> tuple[float, list[Reason]]:
+@lru_cache(maxsize=1024)
+def _fails_more_when(mark: Trait) -> str:
+    words = f"the {mark.topic} is {mark.value}" if mark.topic in ("agent", "model") else phrasing.words(mark)
+    return f"In other graded runs, it fails more when {words}."
+
+
+def _graded_alike(own: Observed, graded: Sequence[Observed]) -> _Alike:
+    failed = total = 0.0
+    for each in graded:
+        if each is not own and (weight := own.likeness.closeness(each.likeness) ** 2):
+            failed, total = failed + weight * (each.run.assessment.outcome == "fail"), total + weight
+    return _Alike(failed, total)
+
+
+def _with_graded_siblings(risk: float, alike: _Alike) -> tuple[float, list[Reason]]:
     """A sibling that did the same is likely to have been graded the same."""
-    graded = [each for each in siblings if each.run.assessment.outcome]
-    alike = [(own.likeness.closeness(each.likeness) ** 2, each.run.assessment.outcome == "fail") for each in graded]
-    failed, total = sum(weight for weight, fails in alike if fails), sum(weight for weight, _ in alike)
-    after = _bounded((_WORTH_IN_SIBLINGS * risk + failed) / (_WORTH_IN_SIBLINGS + total))
+    after = _bounded((_WORTH_IN_SIBLINGS * risk + alike.failed) / (_WORTH_IN_SIBLINGS + alike.total))
     return after, [Reason("graded_siblings", "Runs of its task that did much the same failed.", _shift(risk, after))]
 
 

@@ -3,6 +3,7 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from functools import cache
 
 import numpy as np
 
@@ -14,7 +15,7 @@ _RUNS_OF_A_TASK = 30
 
 
 def tools_of(sketch: Sketch) -> frozenset[str]:
-    return frozenset(move.tool for move in sketch.own_moves)
+    return frozenset([move.tool for move in sketch.moves if not move.by_user])
 
 
 class Neighbours:
@@ -29,29 +30,35 @@ class Neighbours:
             for stem in sketches[0].request:
                 holders[stem].append(row)
         self._holders = {stem: np.array(rows) for stem, rows in holders.items()}
+        self._weights = {stem: math.log((len(by_task) + 1) / len(rows)) ** 2 for stem, rows in holders.items()}
         self._lengths = np.array([self._length(sketches[0].request) for sketches in by_task.values()])
 
-    def disagreement(self, run: Examined) -> float:
-        """From 0 to 1: how far its tools are from those that similar requests led to."""
-        overlap = np.zeros(len(self._tools))
-        for stem in run.sketch.request:
-            if stem in self._holders:
-                overlap[self._holders[stem]] += self._rarity(stem) ** 2
-        if run.group in self._row_of:
-            overlap[self._row_of[run.group]] = 0
-        likeness = overlap / self._lengths
-        nearest = [row for row in np.argsort(-likeness.round(6), kind="stable")[:_NEAREST] if likeness[row] > 0]
-        if not nearest:
-            return math.nan
-        own = tools_of(run.sketch)
-        apart = [
-            sum(runs * distance(own, tools) for tools, runs in self._tools[row].items()) / self._tools[row].total()
-            for row in nearest
-        ]
-        return float(np.average(apart, weights=likeness[nearest]))
+    def disagreements(self, runs: Sequence[Examined]) -> list[float]:
+        """For runs of one task, from 0 to 1: how far each one's tools are from those that similar requests led to."""
+        nearest, apart = cache(self._nearest), cache(self._apart)
+        found = []
+        for run in runs:
+            own, rows = tools_of(run.sketch), nearest(run.group, *run.sketch.request)
+            weighed = sum(likeness * apart(own, row) for row, likeness in rows.items())
+            found.append(weighed / sum(rows.values()) if rows else math.nan)
+        return found
 
-    def _rarity(self, stem: str) -> float:
-        return math.log((len(self._tools) + 1) / len(self._holders[stem]))
+    def _nearest(self, task: str, *request: str) -> dict[int, float]:
+        if not (stems := [stem for stem in request if stem in self._holders]):
+            return {}
+        holders = [self._holders[stem] for stem in stems]
+        weights = np.array([self._weights[stem] for stem in stems]).repeat(list(map(len, holders)))
+        likeness = np.bincount(np.concatenate(holders), weights, len(self._tools)) / self._lengths
+        if task in self._row_of:
+            likeness[self._row_of[task]] = 0
+        left, nearest = likeness.round(6), {}
+        for _ in range(_NEAREST):
+            row = int(left.argmax())
+            nearest[row], left[row] = float(likeness[row]), -1
+        return {row: value for row, value in nearest.items() if value > 0}
+
+    def _apart(self, own: frozenset[str], row: int) -> float:
+        return sum(runs * distance(own, tools) for tools, runs in self._tools[row].items()) / self._tools[row].total()
 
     def _length(self, stems: Sequence[str]) -> float:
-        return math.sqrt(sum(self._rarity(stem) ** 2 for stem in stems)) or 1.0
+        return math.sqrt(sum(self._weights[stem] for stem in stems)) or 1.0

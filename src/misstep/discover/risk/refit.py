@@ -1,16 +1,21 @@
 """A correction to the shipped weights, learned from the user's own outcomes."""
 
+import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from itertools import chain
 from typing import NamedTuple
 from zlib import crc32
 
 import numpy as np
 
 from misstep.core.sketch import Examined
-from misstep.discover.mining import Trait, Vocabulary
+from misstep.discover.mining import Trait, Vocabulary, table_of
 from misstep.stats import fit_logistic
 from misstep.stats.strata import Flags, Floats, Indices
+
+LEAST_REASON = 0.1
+"""The least weight, in log-odds, that is worth giving as a reason."""
 
 _FOLDS = 5
 _MOST_MARKS = 300
@@ -28,8 +33,13 @@ class Correction(NamedTuple):
     signals: Floats
     """What to add to each signal's shipped weight."""
     marks: dict[Trait, float]
+    telling: list[Trait]
+    """The marks that are heavy enough to be reasons."""
     calibrated_for: frozenset[str | None]
     """The agents that it saw enough outcomes of, of both kinds."""
+
+    def level_with(self, marks: Collection[Trait]) -> float:
+        return self.level + math.fsum(filter(None, map(self.marks.get, marks)))
 
 
 class _Lessons(NamedTuple):
@@ -38,31 +48,35 @@ class _Lessons(NamedTuple):
     agents: list[str | None]
     failed: Flags
     signals: Floats
-    marks: Floats
+    marks: Flags
 
 
 class Refit:
-    def __init__(self, graded: Sequence[Examined], signals: Floats, weights: Floats, level: float) -> None:
+    def __init__(
+        self, graded: Sequence[Examined], vocabulary: Vocabulary, signals: Floats, weights: Floats, level: float
+    ) -> None:
         self._weights, self._level = weights, level
-        self._vocabulary = Vocabulary(graded)
+        self._vocabulary = vocabulary
         shown = [self.marks_of(run) for run in graded]
-        counts = Counter(mark for marks in shown for mark in marks)
-        self._marks = sorted(counts, key=lambda m: (not _is_setup(m), -min(counts[m], len(graded) - counts[m]), m))
+        counts = Counter(chain.from_iterable(shown))
+        # Metadata that is no setting is left out, since it may repeat the outcome under any name.
+        usable = (mark for mark in counts if mark.topic != "setup" or _is_setup(mark))
+        self._marks = sorted(usable, key=lambda m: (not _is_setup(m), -min(counts[m], len(graded) - counts[m]), m))
         del self._marks[_MOST_MARKS:]
+        self._vocabulary = vocabulary.narrowed(self._marks)
         lessons = _Lessons(
             agents=[run.assessment.agent for run in graded],
             failed=np.array([run.assessment.outcome == "fail" for run in graded]),
             signals=signals,
-            marks=np.array([[mark in marks for mark in self._marks] for marks in shown], dtype=float),
+            marks=table_of(shown, self._marks),
         )
         folds = np.array(list(map(_fold, graded)))
         self._whole = self._fit(lessons, np.arange(len(graded)))
         self._without = [self._fit(lessons, np.flatnonzero(folds != fold)) for fold in range(_FOLDS)]
 
-    def marks_of(self, run: Examined) -> set[Trait]:
-        """Metadata that is no setting is left out, since it may repeat the outcome under any name."""
-        named = {Trait(name, value=value) for name in ("agent", "model") if (value := getattr(run.assessment, name))}
-        return named | {each for each in self._vocabulary.of(run.sketch) if each.topic != "setup" or _is_setup(each)}
+    def marks_of(self, run: Examined) -> Collection[Trait]:
+        named = (Trait(name, value=value) for name in ("agent", "model") if (value := getattr(run.assessment, name)))
+        return self._vocabulary.of(run) | dict.fromkeys(named)
 
     def correction_for(self, run: Examined) -> Correction:
         """A graded run is scored by a fit that saw no run of its task."""
@@ -73,7 +87,7 @@ class Refit:
         failed = lessons.failed[rows].astype(float)
         # People often grade only the failures, and those alone would teach that every run fails.
         if len(set(failed)) < 2:
-            return Correction(0.0, np.zeros_like(self._weights), {}, frozenset())
+            return Correction(0.0, np.zeros_like(self._weights), {}, [], frozenset())
         signals, table = lessons.signals[rows], lessons.marks[rows]
         shipped, usual = signals @ self._weights, table.mean(axis=0)
         features = np.column_stack([np.ones(len(rows)), shipped - shipped.mean(), signals, table - usual])
@@ -82,10 +96,12 @@ class Refit:
         fitted = fit_logistic(features, failed, np.array(pulls), self._level + shipped, np.ones(len(rows)))
         (level, slope), of_signals, of_marks = np.split(fitted, [2, 2 + len(self._weights)])
         counts = {agent: (seen[agent, False], seen[agent, True]) for agent, _ in seen}
+        marks = dict(zip(self._marks, of_marks.tolist(), strict=True))
         return Correction(
             level=float(level - slope * shipped.mean() - usual @ of_marks),
             signals=of_signals + slope * self._weights,
-            marks=dict(zip(self._marks, of_marks.tolist(), strict=True)),
+            marks=marks,
+            telling=sorted(mark for mark, weight in marks.items() if weight >= LEAST_REASON),
             calibrated_for=frozenset(
                 a for a, each in counts.items() if all(each) and sum(each) >= _OUTCOMES_TO_CALIBRATE
             ),

@@ -1,17 +1,18 @@
 """The numbers from which a risk is made. None of them reads an outcome or what the source expected."""
 
 import math
-from collections.abc import Mapping, Sequence, Set
+from collections.abc import Iterator, Mapping, Sequence, Set
 from typing import Literal, NamedTuple
 
 import numpy as np
 
-from misstep.compare import Likeness, disagreement
+from misstep.compare import Consensus, Likeness
 from misstep.compare.latitude import Choice
 from misstep.core.finding import Kind
 from misstep.core.sketch import Examined
 from misstep.discover.norms import Norms
 from misstep.discover.risk.neighbours import Neighbours
+from misstep.discover.tasks import Cohorts
 from misstep.facts.diagnosis import risk
 from misstep.stats.strata import Floats
 
@@ -55,6 +56,8 @@ SIGNALS = (
     Signal("troubled_task", "centred", "Checks fault other runs of its task."),
 )
 _NEEDS_OTHER_RUNS = tuple(signal.name for signal in SIGNALS).index("unlike_neighbours")
+_UNREAD = {signal.name: 0.0 if n < _NEEDS_OTHER_RUNS else math.nan for n, signal in enumerate(SIGNALS)}
+_SCALES = np.array([signal.scale for signal in SIGNALS])
 
 
 class Observed(NamedTuple):
@@ -68,27 +71,35 @@ class Observed(NamedTuple):
     def of(cls, run: Examined, kinds: Mapping[str, Kind], free_text: Set[Choice]) -> "Observed":
         # A mined rule was chosen by the outcomes, and this run's may be among them.
         blind = [each for each in run.assessment.findings if each.kind in kinds and not kinds[each.kind].support]
-        checks = math.log((1 - risk([], kinds)) / max(1 - risk(blind, kinds), 1e-4))
+        checks = math.log((1 - risk([], kinds)) / max(1 - risk(blind, kinds), 1e-4)) if blind else 0.0
         return cls(run, Likeness.of(run.sketch, free_text), checks)
 
 
 def read_signals(
-    own: Observed, siblings: Sequence[Observed], norms: Norms, neighbours: Neighbours, kinds: Mapping[str, Kind]
-) -> Floats:
-    """In the order of `SIGNALS`, unscaled. One that there are no other runs for is NaN."""
-    run = own.run
-    standing = (each for each in run.assessment.findings if each.stands and each.kind in kinds and not each.timing)
-    found = run.sketch.measures | {
-        "checks": own.checks,
-        "diagnosed": any(not kinds[each.kind].support for each in standing),
-        "breaches": math.log1p(len({each.cause for each in norms.breaches(run.sketch)})),
-        "unlike_neighbours": neighbours.disagreement(run),
-    }
-    if siblings:
-        trust = [math.exp(-each.checks) for each in siblings]
-        found |= disagreement(own.likeness, [each.likeness for each in siblings], trust)
-        found["troubled_task"] = sum(each.checks for each in siblings) / len(siblings)
-    return np.array([found.get(s.name, 0.0 if n < _NEEDS_OTHER_RUNS else math.nan) for n, s in enumerate(SIGNALS)])
+    runs: Sequence[Observed],
+    panel: Sequence[Observed],
+    norms: Cohorts[Norms],
+    neighbours: Neighbours,
+    kinds: Mapping[str, Kind],
+) -> Iterator[list[float]]:
+    """For runs of one task, in the order of `SIGNALS`, unscaled. One that there are no other runs for is NaN."""
+    trust = {id(each): math.exp(-each.checks) for each in panel}
+    is_alone = len(panel) == 1 and all(own is panel[0] for own in runs)
+    consensus = None if is_alone else Consensus([each.likeness for each in panel], list(trust.values()))
+    trouble = math.fsum(each.checks for each in panel)
+    for own, unlike in zip(runs, neighbours.disagreements([own.run for own in runs]), strict=True):
+        run, is_on_panel = own.run, id(own) in trust
+        standing = (each for each in run.assessment.findings if each.stands and each.kind in kinds and not each.timing)
+        found = run.sketch.measures | {
+            "checks": own.checks,
+            "diagnosed": float(any(not kinds[each.kind].support for each in standing)),
+            "breaches": math.log1p(len({each.cause for each in norms.of(run).breaches(run.sketch)})),
+            "unlike_neighbours": unlike,
+        }
+        if consensus and (siblings := len(panel) - is_on_panel):
+            found |= consensus.disagreement(own.likeness, trust.get(id(own), 0.0))
+            found["troubled_task"] = (trouble - is_on_panel * own.checks) / siblings
+        yield list(map(found.get, _UNREAD, _UNREAD.values()))
 
 
 class Scales:
@@ -100,9 +111,9 @@ class Scales:
         self._spreads = np.sqrt(np.nansum((rows - self._means) ** 2, axis=0) / np.maximum(counts, 1)) + _SMALLEST_SPREAD
         self._trust = counts / (counts + _RUNS_TO_HALF_TRUST)
 
-    def apply(self, row: Floats) -> Floats:
-        centred = row - self._means * self._trust
-        standard = np.clip((row - self._means) / self._spreads, -_WIDEST, _WIDEST) * self._trust
-        forms = {"as_is": row, "centred": centred, "standard": standard, "above_usual": np.maximum(standard, 0)}
-        scaled = np.array([forms[signal.scale][n] for n, signal in enumerate(SIGNALS)])
+    def apply(self, rows: Floats) -> Floats:
+        centred = rows - self._means * self._trust
+        standard = np.clip((rows - self._means) / self._spreads, -_WIDEST, _WIDEST) * self._trust
+        forms = {"as_is": rows, "centred": centred, "standard": standard, "above_usual": np.maximum(standard, 0)}
+        scaled = np.select([scale == _SCALES for scale in forms], list(forms.values()))
         return np.where(np.isnan(scaled), 0.0, scaled)
