@@ -1,9 +1,12 @@
 import json
+import random
 
 import msgspec
 import pytest
 
 from misstep import convert
+from misstep.formats.dialects import read_message
+from misstep.formats.dialects.plain import read_plain
 from tests.builder import assessed, call, false_refund, read, result, run, say, system, user
 
 ANTHROPIC = {
@@ -162,3 +165,30 @@ def test_sdk_objects_in_a_message_list_are_read():
             return say("b")
 
     assert outline(read([user("a"), Reply()])) == [("user", "a"), ("assistant", "b")]
+
+
+def test_the_shortcut_for_plain_messages_reads_them_as_the_long_way_does():
+    call = {"id": "c1", "type": "function", "function": {"name": "f", "arguments": ""}}
+    choices = {
+        "content": ["Hi", "", None, ["Hi"]],
+        "name": ["", "ada", 7],
+        "tool_calls": [
+            None,
+            [],
+            [call, call | {"id": None}],
+            [call | {"id": None, "toolCallId": "c2"}],
+            [call | {"type": "custom"}],
+        ],
+        "tool_call_id": ["", "c1"],
+        "is_error": [True, False, "true", 1],
+        "refusal": [None, "No."],
+        "annotations": [None, [], [{"url": "u"}]],
+    }
+    draw, taken = random.Random(0), 0
+    for _ in range(1000):
+        message = {key: draw.choice(values) for key, values in choices.items() if draw.random() < 0.5}
+        message["role"] = draw.choice(["system", "user", "assistant", "tool", "developer"])
+        if plain := read_plain(message):
+            taken += 1
+            assert [plain] == read_message(message)
+    assert taken > 100

@@ -12,11 +12,18 @@ LARGEST_EXPANSION = 500
 LARGEST_UNPACKED = 64 * 2**30
 DEEPEST_ARCHIVE = 3
 
+_CONTAINERS = (dict, list)
+
 
 def nested_too_deeply(value: Any) -> bool:
-    level = [value] if isinstance(value, dict | list) else []
+    level = [value] if isinstance(value, _CONTAINERS) else []
     for _ in range(DEEPEST_NESTING):
-        children = (item.values() if isinstance(item, dict) else item for item in level)
-        if not (level := [child for group in children for child in group if isinstance(child, dict | list)]):
+        level = [
+            child
+            for item in level
+            for child in (item.values() if isinstance(item, dict) else item)
+            if type(child) is not str and isinstance(child, _CONTAINERS)
+        ]
+        if not level:
             return False
     return True

@@ -16,4 +16,5 @@ def summed(usages: Iterable[Usage]) -> Usage:
 
 def spent(usages: Iterable[Usage]) -> Usage:
     """A count of 0 is left out."""
-    return dict(sum((Counter(usage) for usage in usages if usage), Counter[str]()))
+    stated = [Counter(usage) for usage in usages if usage]
+    return dict(sum(stated, Counter[str]())) if stated else {}

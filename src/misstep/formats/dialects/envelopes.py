@@ -52,7 +52,7 @@ def with_role(value: Plain) -> Plain | None:
         return _from_responses(value)
     if value.get("kind") in ("request", "response") and isinstance(value.get("parts"), list):
         return _from_pydantic_ai(value)
-    return _from_langchain(value)
+    return _from_langchain(value) if "type" in value else None
 
 
 def _from_responses(item: Plain) -> Plain:

@@ -10,6 +10,7 @@ from misstep.core.times import read_stamp
 from misstep.core.trace import Mark, Message, Role, ToolCall
 from misstep.formats.dialects.envelopes import is_responses_item, whole_reply, with_role
 from misstep.formats.dialects.parts import are_parts, from_parts, joined, make_call, result_text
+from misstep.formats.dialects.plain import read_plain
 from misstep.formats.fields import as_text, first, is_true, json_type, section
 
 _ROLES: dict[str, Role] = {
@@ -48,22 +49,26 @@ def read_messages(values: Any, on_broken: Callable[[int, str], None] | None = No
         raise InputError(f"the messages should be a list, not {json_type(values)}")
     messages: list[Message] = []
     after_item, instructions = False, None
-    for position, value in ((at, each) for at, given in enumerate(values) for each in whole_reply(given) or [given]):
-        try:
-            read = read_message(value)
-        except InputError as error:
-            if on_broken is None:
-                raise InputError(f"message {position} {error}") from None
-            on_broken(position, str(error))
+    for position, given in enumerate(values):
+        if not after_item and (plain := read_plain(given)):
+            messages.append(plain)
             continue
-        # pydantic-ai repeats its instructions on every request.
-        if isinstance(value.get("instructions"), str) and value["instructions"] != instructions:
-            messages.append(Message("system", instructions := value["instructions"]))
-        is_item = is_responses_item(value)
-        if messages and (is_item or after_item) and continues_turn(messages[-1], read[0]):
-            _merge(messages[-1], read.pop(0))
-        messages += read
-        after_item = is_item
+        for value in whole_reply(given) or [given]:
+            try:
+                read = read_message(value)
+            except InputError as error:
+                if on_broken is None:
+                    raise InputError(f"message {position} {error}") from None
+                on_broken(position, str(error))
+                continue
+            # pydantic-ai repeats its instructions on every request.
+            if isinstance(value.get("instructions"), str) and value["instructions"] != instructions:
+                messages.append(Message("system", instructions := value["instructions"]))
+            is_item = is_responses_item(value)
+            if messages and (is_item or after_item) and continues_turn(messages[-1], read[0]):
+                _merge(messages[-1], read.pop(0))
+            messages += read
+            after_item = is_item
     return messages
 
 
@@ -89,7 +94,9 @@ def read_message(value: Any) -> list[Message]:
     known = _ROLES.get(label) or _ROLES.get(unicodedata.normalize("NFKC", label).strip(" \t.:").lower())
     role = known or "assistant"
     messages = _read_body(role, value)
-    own = next((message for message in reversed(messages) if message.role == role), messages[-1])
+    own = messages[-1]
+    if own.role != role:
+        own = next((message for message in reversed(messages) if message.role == role), own)
     own.name = own.name or as_text(value.get("name")) or (None if known else label)
     _add_details(own, value)
     for message in messages:
@@ -111,11 +118,11 @@ def _read_body(role: Role, value: dict[str, Any]) -> list[Message]:
 
 def _add_details(message: Message, value: dict[str, Any]) -> None:
     listed = _read_calls(value)
-    # A streamed block keeps the empty input that it started with, and only the listed call has the arguments.
-    by_id = {call.id: call for call in listed if call.id}
-    message.tool_calls = [
-        by_id.get(call.id or "", call) if call.function.arguments in ("", "{}") else call for call in message.tool_calls
-    ] or listed
+    if message.tool_calls:
+        # A streamed block keeps the empty input that it started with, and only the listed call has the arguments.
+        by_id = {call.id: call for call in listed if call.id}
+        listed = [by_id.get(c.id or "", c) if c.function.arguments in ("", "{}") else c for c in message.tool_calls]
+    message.tool_calls = listed
     message.tool_call_id = message.tool_call_id or as_text(value.get("tool_call_id"))
     message.is_error |= is_true(value.get("is_error")) or bool(value.get("error"))
     if isinstance(value.get("error"), str | dict) and value["error"]:
@@ -124,20 +131,19 @@ def _add_details(message: Message, value: dict[str, Any]) -> None:
     message.mark = _MARKS.get(str(value.get("mark"))) or message.mark
     message.subagent = as_text(value.get("subagent"))
     message.finish_reason = as_text(first(value, "finish_reason", "stop_reason"))
-    message.time = read_stamp(first(value, "time", "timestamp", "createdAt"))
+    written = first(value, "time", "timestamp", "createdAt")
+    message.time = None if written is None else read_stamp(written)
     message.usage = read_usage(value.get("usage"))
     extra = {key: item for key, item in value.items() if key not in _READ_KEYS and item not in (None, [], {})}
-    if message.time is None:
+    if message.time is None and written is not None:
         extra |= {key: value[key] for key in ("time", "timestamp") if value.get(key) is not None}
     message.metadata = (value["metadata"] if isinstance(value.get("metadata"), dict) else {}) | extra
 
 
 def _read_calls(value: dict[str, Any]) -> list[ToolCall]:
-    calls = (
-        first(value, "tool_calls", "function_call", "toolCalls")
-        or section(value, "additional_kwargs").get("tool_calls")
-        or []
-    )
+    calls = first(value, "tool_calls", "function_call", "toolCalls")
+    if not (calls := calls or section(value, "additional_kwargs").get("tool_calls")):
+        return []
     if isinstance(calls, str):
         calls = jsontext.loads_or_none(calls) if calls.strip() else []
     if isinstance(calls, dict):

@@ -46,7 +46,7 @@ class CallLogReader(Reader):
     def recognises(value: Any) -> bool:
         if not isinstance(value, dict):
             return False
-        held = any(_has_history(section(value, key)) for key in _REQUEST_HOLDERS)
+        held = any(_has_history(section(value, key)) for key in _REQUEST_HOLDERS if key in value)
         return held or _is_response(section(value, "response") or value) or _is_request_body(value)
 
     def read(self, record: Record) -> Iterator[Found]:

@@ -88,12 +88,14 @@ class ChatReader(Reader):
 
 
 def _last_stated(values: Any, *keys: str) -> str | None:
-    stated = (as_text(first(section(value), *keys)) for value in reversed(values if isinstance(values, list) else []))
-    return next(filter(None, stated), None)
+    for value in reversed(values if isinstance(values, list) else []):
+        if isinstance(value, dict) and not value.keys().isdisjoint(keys) and (stated := as_text(first(value, *keys))):
+            return stated
+    return None
 
 
 def _model_in(messages: list[Message]) -> str | None:
-    return _last_stated([message.metadata for message in messages], "model")
+    return _last_stated([message.metadata for message in messages if message.metadata], "model")
 
 
 def _message_ids(envelope: dict[str, Any]) -> list[Any]:
