@@ -90,8 +90,9 @@ def in_a_shell(text):
     ids=["requests", "claims", "bans", "commands"],
 )
 def test_the_checks_are_linear_in_the_size_of_a_message(place, piece):
-    texts = ("".join(piece.format(10_000 + number) for number in range(size)) for size in (2 * SHORT, 2 * LONG))
-    assessed(place(piece.format(1)))
+    texts = ["".join(piece.format(10_000 + number) for number in range(size)) for size in (2 * SHORT, 2 * LONG)]
+    # Imports and compilation happen once, and are not counted.
+    assessed(place(texts[-1]))
     short, long = (lines_run(assessed, place(text)) for text in texts)
     assert long <= MOST_GROWTH * short
 

@@ -20,8 +20,8 @@ T = TypeVar("T", bound=_AtAStep)
 class Timeline(Generic[T]):
     """A stretch runs from step `start` up to, but not at, `end`.
 
-    What `where`, `having` and `first_with` work out is kept under the function that they were given, which must therefore be
-    defined once, and not be a lambda or a closure.
+    What `where`, `having` and `first_with` work out is kept under the function that they were given, which must
+    therefore be defined once, and not be a lambda or a closure.
     """
 
     def __init__(self, items: Iterable[T]) -> None:
