@@ -16,6 +16,7 @@ ONE_PAGE, DAMAGED = "one-page-of-list_orders-taken-as-all", "get_order-result-da
 TWICE, OUTAGE, QUIT = "issue_refund-made-twice", "track_parcel-unavailable", "quit-after-empty-search"
 SHIPPED = "cancels-shipped-order"
 READER = "python:tests.readers:careful"
+FAULTY, MENDED = "python:misstep.demo.agent:faulty", "python:misstep.demo.agent:mended"
 
 
 def timed(runs):

@@ -75,7 +75,7 @@ def _line(value: Any) -> Line:
     if kind == Header.__struct_config__.tag:
         raise InputError("a second export starts here. Import each as a file of its own")
     if kind not in _TYPES:
-        raise InputError(f"a line must be an object whose type is one of {', '.join(_TYPES)}")
+        raise InputError(f"its type is {kind!r}, and a line must be an object whose type is one of {', '.join(_TYPES)}")
     line: Line = msgspec.convert(value, _TYPES[kind], strict=False)
     if fault := _fault_in(line):
         raise InputError(fault)
