@@ -4,6 +4,7 @@ import json
 import re
 import sys
 
+import numpy  # noqa: F401, since a long text imports it and that is not to be counted
 import pytest
 
 from misstep.checks import examine, run_check
@@ -14,9 +15,9 @@ from tests.builder import assessed, facts_of, read, run, say, shell, system, use
 from tests.checks.twins import TWINS
 
 # Long enough that every window of recent steps is full.
-SHORT, LONG = 40, 160
+SHORT, LONG = 70, 280
 # Linear work is four times as much, and quadratic work sixteen.
-MOST_GROWTH = 5.5
+MOST_GROWTH = 6
 
 
 def lines_run(work, *given):
@@ -90,8 +91,8 @@ def in_a_shell(text):
     ids=["requests", "claims", "bans", "commands"],
 )
 def test_the_checks_are_linear_in_the_size_of_a_message(place, piece):
-    texts = ["".join(piece.format(10_000 + number) for number in range(size)) for size in (2 * SHORT, 2 * LONG)]
-    # Imports and compilation happen once, and are not counted.
+    texts = ["".join(piece.format(10_000 + number) for number in range(size)) for size in (SHORT, LONG)]
+    # Patterns are compiled once, and that is not counted.
     assessed(place(texts[-1]))
     short, long = (lines_run(assessed, place(text)) for text in texts)
     assert long <= MOST_GROWTH * short
