@@ -14,8 +14,9 @@ from misstep.facts.moves import bare_moves
 
 _Row = tuple[Move | None, Move | None]
 
-_WINDOW = 100
+_WINDOW = 40
 """The most calls of a run that are matched at once, since difflib can take cubic time."""
+_KEPT = 30
 
 
 def side_by_side(run: Facts, sibling: Facts) -> list[Pair]:
@@ -60,13 +61,13 @@ def _landmarks(own: Sequence[Hashable], theirs: Sequence[Hashable]) -> list[tupl
 
 
 def _by_windows(own: Sequence[Move], theirs: Sequence[Move]) -> Iterator[_Row]:
-    """Only the first half of a window's rows is kept, since its edge may cut a match in two."""
+    """Only a window's first rows are kept, since its edge may cut a match in two."""
     start = their_start = 0
     while max(len(own) - start, len(theirs) - their_start) > _WINDOW:
         window = own[start : start + _WINDOW], theirs[their_start : their_start + _WINDOW]
         in_step = takewhile(lambda row: _key(row[0]) == _key(row[1]), zip(*window, strict=False))
         rows: Sequence[_Row] = list(in_step) or list(_rows(*window))
-        for left, right in rows[: _WINDOW // 2]:
+        for left, right in rows[:_KEPT]:
             start, their_start = start + (left is not None), their_start + (right is not None)
             yield left, right
     yield from _rows(own[start:], theirs[their_start:])

@@ -1,7 +1,7 @@
 """What this agent nearly always does, across tasks, and the calls that do otherwise. Outcomes play no part."""
 
 from collections import Counter, defaultdict
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from misstep.core.finding import Kind
@@ -117,10 +117,12 @@ class Norms:
                 self._norms[question.tool].append(Norm(question, answer, count, calls[question], is_firm))
         for norms in self._norms.values():
             norms.sort(key=lambda norm: (list(_WORDING).index(norm.question.topic), -norm.kept, norm))
+        shaped = (norm for norms in self._norms.values() for norm in norms if norm.question.topic == "shape")
+        self._shapes = {norm.question.tool: norm.answer for norm in shaped}
 
     def breaches(self, sketch: Sketch) -> Iterator[Sighting]:
         """At most one of each kind for a call: a lookup that was skipped breaks several norms at once."""
-        for move, answers in _asked(sketch, self._norms):
+        for move, answers in _asked(sketch, self._may_break):
             found: dict[str, Sighting] = {}
             for norm in self._norms.get(move.tool, ()):
                 given = answers.get(norm.question)
@@ -131,15 +133,23 @@ class Norms:
                 found.pop(ODD_SOURCE.name, None)
             yield from found.values()
 
+    def _may_break(self, move: Move) -> bool:
+        """A quick test that `_matters` implies. Most calls are lookups with sourced values and their usual result."""
+        if move.writes or "nowhere" in move.origins.values():
+            return move.tool in self._norms
+        return self._shapes.get(move.tool, move.shape) != move.shape
 
-def _asked(sketch: Sketch, tools: Container[str] | None = None) -> Iterator[tuple[Move, dict[_Asked, list[str]]]]:
+
+def _asked(
+    sketch: Sketch, is_wanted: Callable[[Move], bool] | None = None
+) -> Iterator[tuple[Move, dict[_Asked, list[str]]]]:
     """A call that the tool refused changed nothing, so it neither sets a norm nor breaks one."""
     earlier: dict[str, None] = {}
     has_records = any(move.shape.startswith(("{", "[{")) for move in sketch.moves)
     for move in sketch.moves:
         if move.in_workspace or move.by_user:
             continue
-        if move.state != "error" and (tools is None or move.tool in tools):
+        if move.state != "error" and (is_wanted is None or is_wanted(move)):
             tool = move.tool
             answers = {("preceded", tool, ""): list(earlier)}
             for key, source in move.origins.items():
