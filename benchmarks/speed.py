@@ -87,9 +87,7 @@ class Bench:
         ]:
             rate = runs / cost(PEERS, RUNNERS / f"run_{name}.py", source, "out.jsonl", *more).seconds
             print(f"  {RUNS / own / rate:.2f} times {name}'s {rate:,.0f} a second")
-        print(
-            f"  {own / cost(sys.executable, '-c', DECODE, file).seconds:.0f} times as long as msgspec takes to decode it"
-        )
+        print(f"  {own / cost(sys.executable, '-c', DECODE, file).seconds:.0f} times msgspec's decoding")
 
     def stages(self) -> None:
         def spent(work: Callable[[], object]) -> float:
@@ -111,9 +109,7 @@ class Bench:
         read = spent(lambda: traces.extend(islice(misstep.convert(file), 4000))) / 4000
         check = spent(lambda: all(examine(trace, settings) for trace in traces)) / 4000
         print(f"ms of CPU for a run, on one core: {first + second:.2f}")
-        print(
-            f"  read {read:.2f}, check {check:.2f}, pack and store {first - read - check:.2f}, compare and group {second:.2f}"
-        )
+        print(f"  read {read:.2f}, check {check:.2f}, store {first - read - check:.2f}, compare {second:.2f}")
 
     def growth(self) -> None:
         shapes: dict[str, tuple[int, Callable[[int], Iterable[Record]]]] = {
@@ -147,9 +143,7 @@ class Bench:
     def million(self) -> None:
         file = self.input("short", lambda: workloads.short(1_000_000))
         full = self.scan(file)
-        print(
-            f"1,000,000 short runs: {full.seconds:.0f} s, {full.megabytes:.0f} MB; the store is {self.share_stored(file)}"
-        )
+        print(f"1,000,000 short runs: {full.seconds:.0f} s, {full.megabytes:.0f} MB; store {self.share_stored(file)}")
 
     def help(self) -> None:
         def seconds(*command: object) -> float:
