@@ -1,11 +1,8 @@
 """JSON over HTTP, with retries. The key goes to the platform's own address and nowhere else."""
 
 import random
-import re
 from collections.abc import Callable, Mapping
 from contextlib import closing, suppress
-from datetime import UTC, datetime
-from email.utils import parsedate_to_datetime
 from time import sleep
 from typing import IO, Any, TypeVar
 
@@ -14,6 +11,7 @@ import msgspec
 
 from misstep.connect.service import Service, ServiceError, is_loopback
 from misstep.core import jsontext
+from misstep.core.times import retry_after
 
 T = TypeVar("T")
 Json = dict[str, Any]
@@ -167,7 +165,7 @@ class Client:
         said = "a web page." if _is_html(reply) else self._quoted(_message_in(reply.text)) or "no reason given."
         text = f"{self.name} answered {status} to {asked}: {said}"
         if _may_pass(status):
-            return Unavailable(text, status, _retry_after(reply.headers.get("Retry-After", "")))
+            return Unavailable(text, status, retry_after(reply.headers.get("Retry-After", "")))
         advice = {
             401: f"The key in {key} is wrong or has expired.",
             403: f"Check what the key in {key} may use. {self._access}",
@@ -203,13 +201,3 @@ def _message_in(body: str) -> str:
     details = error["details"] if isinstance(error.get("details"), list) else []
     more = [str(each["description"]) for each in details if isinstance(each, dict) and each.get("description")]
     return "; ".join([str(error["message"]).rstrip("."), *more])
-
-
-def _retry_after(header: str) -> float | None:
-    if re.fullmatch(r"\d+(\.\d+)?", header.strip()):
-        return float(header)
-    try:
-        when = parsedate_to_datetime(header)
-    except ValueError:
-        return None
-    return (when.replace(tzinfo=when.tzinfo or UTC) - datetime.now(UTC)).total_seconds()

@@ -7,6 +7,7 @@ import msgspec
 
 from misstep.core.errors import MisstepError
 from misstep.core.live import Alert
+from misstep.core.times import retry_after
 
 _TIMEOUT_SECONDS = 10
 _PASSING = (408, 425, 429)
@@ -45,5 +46,5 @@ class Webhook:
             raise WebhookError(
                 f"the webhook at {self._host} answered {status}{', a redirect' * (300 <= status < 400)}.",
                 may_pass=status >= 500 or status in _PASSING,
-                wait=float(wait) if wait.isdecimal() else 0,
+                wait=retry_after(wait) or 0,
             )

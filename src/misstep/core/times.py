@@ -102,3 +102,16 @@ def _zone_offset(name: str | None, offset: int | None) -> int:
     if offset is None and name and name not in _ZONE_HOURS:
         raise ValueError(f"unknown time zone {name}")
     return _ZONE_HOURS.get(name or "UTC", 0) * 3600 if offset is None else offset
+
+
+def retry_after(header: str) -> float | None:
+    """The seconds that a Retry-After header asks for."""
+    from email.utils import parsedate_to_datetime
+
+    if re.fullmatch(r"\d+(\.\d+)?", header.strip()):
+        return float(header)
+    try:
+        when = parsedate_to_datetime(header)
+    except ValueError:
+        return None
+    return max((when.replace(tzinfo=when.tzinfo or UTC) - datetime.now(UTC)).total_seconds(), 0)

@@ -2,10 +2,9 @@
 
 import re
 from collections.abc import Mapping
-from datetime import UTC, datetime
-from email.utils import parsedate_to_datetime
 
 from misstep.core.errors import ModelError
+from misstep.core.times import retry_after
 
 _TOO_LONG = re.compile(
     r"context[ _](?:length|size|window|limit)|prompt is too long|too many (?:input )?tokens|input.{0,30}too long", re.I
@@ -71,11 +70,6 @@ def from_status(status: int, body: str, headers: Mapping[str, str], address: str
 
 
 def _retry_after(headers: Mapping[str, str]) -> float | None:
-    for name, per_second in (("retry-after-ms", 1000), ("retry-after", 1)):
-        if re.fullmatch(r"\d+(\.\d+)?", value := headers.get(name, "").strip()):
-            return float(value) / per_second
-    try:
-        when = parsedate_to_datetime(headers.get("retry-after", ""))
-    except ValueError:
-        return None
-    return max((when.replace(tzinfo=when.tzinfo or UTC) - datetime.now(UTC)).total_seconds(), 0)
+    if re.fullmatch(r"\d+(\.\d+)?", milliseconds := headers.get("retry-after-ms", "").strip()):
+        return float(milliseconds) / 1000
+    return retry_after(headers.get("retry-after", ""))

@@ -2,6 +2,7 @@
 
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from itertools import groupby
 from operator import itemgetter
 from typing import NamedTuple, TypeVar
@@ -28,6 +29,7 @@ _RUNS_PER_BATCH = 200
 _MOST_OF_A_TASK_AT_ONCE = 1000
 _BODIES = "traces JOIN bodies ON bodies.trace = key LEFT JOIN preambles ON digest = preamble"
 _STORED = "id, file, format, origin, bodies.body, preambles.body"
+_LISTED = "SELECT value FROM json_each(?)"
 _FORGOTTEN = "a run was forgotten while it was being read. Try again."
 
 
@@ -53,7 +55,7 @@ class AnalysisStore:
             assessment = with_people(findings.assessment, [], self._people.curation(), (), lambda: self._facts(key))
             row = (key, checked_with, self._packer.pack(assessment))
             self._database.execute("INSERT INTO assessments VALUES (?, ?, ?)", row)
-            self._summaries.put(key, assessment)
+            self._summaries.put(key, assessment, is_new=True)
         else:
             self._database.execute("INSERT OR REPLACE INTO assessments VALUES (?, ?, x'')", (key, checked_with))
             self._conclude(key, findings.assessment)
@@ -70,14 +72,21 @@ class AnalysisStore:
                 self._conclude(key, each.assessment)
             self._database.execute("UPDATE revisions SET changed = changed + 1")
 
-    def conclude(self, assessments: Iterable[tuple[int, Assessment]]) -> list[int]:
+    def conclude(self, assessments: Sequence[tuple[int, Assessment]]) -> list[int]:
         """Within a transaction. Gives the keys, less those of runs that have since grown or been forgotten."""
-        current = "SELECT 1 FROM traces WHERE key = ? AND id = ? AND conversation = ?"
-        keys = []
-        for key, assessment in assessments:
-            if self._database.execute(current, (key, assessment.id, assessment.digest)).fetchone():
-                self._conclude(key, assessment)
-                keys.append(key)
+        said = (f"EXISTS (SELECT 1 FROM {table} WHERE trace = key)" for table in ("judgements", "labels", "splits"))
+        query = f"SELECT key, id, conversation, {' OR '.join(said)} FROM traces WHERE key IN ({_LISTED})"
+        rows = self._database.execute(query, (as_array([key for key, _ in assessments]),))
+        is_spoken_of = {(key, name, conversation): spoken for key, name, conversation, spoken in rows}
+        curation, keys = self._people.curation(), []
+        for key, run in assessments:
+            if (spoken := is_spoken_of.get((key, run.id, run.digest))) is None:
+                continue
+            if spoken:
+                self._conclude(key, run)
+            else:
+                self._write(key, with_people(run, [], curation, (), partial(self._facts, key)))
+            keys.append(key)
         return keys
 
     def unconcluded(self, *, is_live: bool, most: int = -1) -> list[int]:
@@ -198,6 +207,9 @@ class AnalysisStore:
         assessment = with_people(
             self._with_opinions(key, assessment), self._people.current(key), curation, splits, lambda: self._facts(key)
         )
+        self._write(key, assessment)
+
+    def _write(self, key: int, assessment: Assessment) -> None:
         change = "UPDATE assessments SET body = :body WHERE trace = :key AND body != :body"
         if self._database.execute(change, {"key": key, "body": self._packer.pack(assessment)}).rowcount:
             self._summaries.put(key, assessment)

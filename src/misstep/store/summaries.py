@@ -3,10 +3,11 @@
 import sqlite3
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
 from msgspec.structs import astuple
 
-from misstep.core.finding import Assessment
+from misstep.core.finding import Assessment, Gap
 from misstep.core.scope import Scope
 from misstep.core.summary import Portrait, Summary, Tally
 from misstep.core.taxonomy import Verdict
@@ -20,6 +21,7 @@ _TIMED = "traces JOIN summaries ON summaries.trace = key"
 _RUNS = f"{_TIMED} JOIN portraits ON portraits.trace = key"
 # What is left of a forgotten period was chosen by reviewers, and so stands for nothing.
 _COUNTS = "NOT generated AND key NOT IN (SELECT trace FROM spared)"
+_PUT = f"INSERT OR REPLACE INTO summaries VALUES (?{', ?' * 17})"
 _SHOWN = {
     "all": "1",
     "recorded": "NOT generated",
@@ -37,6 +39,11 @@ _SHOWN = {
 }
 
 
+@lru_cache(256)
+def _number_of(gaps: tuple[Gap, ...]) -> int:
+    return int(digest(gaps)[:12], 16) if gaps else 0
+
+
 class SummaryStore:
     def __init__(self, database: sqlite3.Connection, scoping: Scoping) -> None:
         self._database, self._scoping = database, scoping
@@ -46,7 +53,7 @@ class SummaryStore:
             "INSERT OR REPLACE INTO portraits VALUES (?, ?, ?, ?, ?, ?, ?)", (key, *astuple(portrait))
         )
 
-    def put(self, key: int, run: Assessment) -> None:
+    def put(self, key: int, run: Assessment, *, is_new: bool = False) -> None:
         root, review = run.diagnosis, run.review
         placed = next((each for each in (root, *run.causes) if each in run.causes), None)
         row = (
@@ -55,10 +62,13 @@ class SummaryStore:
             *(run.impact, bool(review and review.impact), alarm_of(run)),
             *(next((d.side for d in (root, placed) if d and d.side != "unknown"), "unknown"), root and root.step),
             *(placed and placed.cause, is_unexplained(run), is_grader_miss(run), bool(run.doubt)),
-            int(digest(run.not_assessed)[:12], 16) if run.not_assessed else 0,
+            _number_of(tuple(run.not_assessed)),
         )
-        self._database.execute(f"INSERT OR REPLACE INTO summaries VALUES ({', '.join('?' * len(row))})", row)
-        self._database.execute("DELETE FROM members WHERE trace = ?", (key,))
+        self._database.execute(_PUT, row)
+        if not is_new:
+            self._database.execute("DELETE FROM members WHERE trace = ?", (key,))
+        if not run.diagnoses:
+            return
         critical = {each.cause for each in run.causes if each.critical}
         self._database.executemany(
             "INSERT INTO members VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
