@@ -143,7 +143,7 @@ def test_the_skill_names_only_commands_that_exist():
     named = set(
         re.findall(r"(?:^|`)misstep ([a-z]+)(?= [A-Z'a-z-]|`)", skill_text().partition("## Ground")[2], re.MULTILINE)
     )
-    assert {"scan", "agent", "discover"} <= named <= main.commands.keys()
+    assert {"scan", "agent", "discover"} <= named <= set(main.list_commands(None))
 
 
 def test_search_finds_words_in_messages_and_calls(shop, rows):
