@@ -6,7 +6,7 @@ EXAMPLE_TARGET := --target python:misstep.demo.agent:faulty
 INSPECT := .venv/inspect
 PEERS := .venv/peers
 
-.PHONY: demo test lint bench models
+.PHONY: demo test lint bench models compiled
 
 demo: .venv/.runtime
 	@$(BIN)/misstep demo
@@ -21,7 +21,7 @@ demo: .venv/.runtime
 	@$(BIN)/misstep replay .misstep/cases $(EXAMPLE_TARGET) --system examples/fixed-prompt.txt
 	@echo; echo "(Run '. $(BIN)/activate' first, to put misstep on your PATH.)"
 
-test: .venv/.dev
+test: .venv/.dev compiled
 	$(BIN)/pytest
 
 lint: .venv/.dev
@@ -30,7 +30,7 @@ lint: .venv/.dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: .venv/.dev $(PEERS)/.installed
+bench: .venv/.dev compiled $(PEERS)/.installed
 	$(BIN)/python benchmarks/checks.py
 	$(BIN)/python benchmarks/scores.py
 	$(BIN)/python benchmarks/discovery.py
@@ -45,6 +45,10 @@ bench: .venv/.dev $(PEERS)/.installed
 # A real model server, an embedding model and Inspect AI, for the tests that otherwise skip. About 1.7 GB.
 models: .venv/.dev $(MODELS)/llama $(MODELS)/tiny.gguf $(INSPECT)/.installed
 	$(BIN)/hf download --quiet Xenova/all-MiniLM-L6-v2 tokenizer.json onnx/model.onnx
+
+# As an installed package is. Where Python may not write bytecode, each process would compile it all again.
+compiled: | $(BIN)/python
+	@$(BIN)/python -m compileall -q src
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "misstep needs Python 3.11 or later. Name one with: make PYTHON=python3.11")'

@@ -8,6 +8,7 @@ _SEARCHES_BEFORE_INDEXING = 30
 _BITS_OF_A_BYTE = 6
 _LOW_BITS = (1 << _BITS_OF_A_BYTE) - 1
 _MOST_PIECES_TRIED = 8
+_MOST_PLACES_TRIED = 30
 
 
 class Haystack:
@@ -54,6 +55,10 @@ class _Index:
         pieces = ((offset, self._starting_with(part[offset : offset + self._width])) for offset in offsets)
         offset, entries = min(pieces, key=lambda piece: len(piece[1]))
         position = (1 << self._position_bits) - 1
+        if len(part) < self._width and len(entries) > _MOST_PLACES_TRIED:
+            import numpy as np
+
+            return self._text.find(part, int((np.asarray(entries) & position).min()))
         starts = ((entry & position) - offset for entry in entries)
         found = (start for start in starts if start >= 0 and self._text.startswith(part, start))
         # Only the entries of a piece of full width are in the order of the text.
