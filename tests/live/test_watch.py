@@ -1,5 +1,7 @@
 import json
+import os
 import signal
+import sys
 from pathlib import Path
 
 import pytest
@@ -45,7 +47,7 @@ def test_it_may_start_on_an_empty_folder_that_holds_its_store(start, save, home)
     watcher = start("scan", "logs", "--watch", "--quiet-for", "0", "--store", "logs/s.db")
     eventually(lambda: "Watching logs" in watcher.said())
     save(false_refund(), good_refund(), name="logs/.new")
-    (home / "logs/.new").rename("logs/a.jsonl")
+    (home / "logs/.new").rename(os.fsdecode(b"logs/caf\xe9.jsonl") if sys.platform == "linux" else "logs/a.jsonl")
     assert f"2 runs read: 1 in {MODE}" in watcher.process.stdout.readline().decode()
     assert "warning" not in watcher.said()
 

@@ -1,13 +1,17 @@
 from pathlib import Path
+from unittest import mock
 
 import pytest
 
 import misstep
-from misstep.store import fits
+from misstep.core.scope import Scope
+from misstep.store import TraceStore, connect, fits, store_path
 from misstep.workflows import refresh, surveying
 from misstep.workflows.ingest import packing
+from misstep.workflows.ingest.ledger import Ledger
 from misstep.workflows.upkeep import forget
 from tests.builder import false_refund
+from tests.formats.story import gen_ai, otlp_of
 from tests.scale.inputs import conclusions, lines, runs, stored, untidy_folder
 from tests.shop import cancellation, with_fault
 
@@ -30,7 +34,7 @@ def test_an_unchanged_folder_is_reported_on_and_not_read(read):
     again = scan(tag="later")
     assert read == []
     assert (again.modes, again.problems, again.already_known) == (first.modes, first.problems, first.counts.runs)
-    assert misstep.survey(store="s.db", scope=misstep.Scope(tag="later")).counts == first.counts
+    assert misstep.survey(store="s.db", scope=Scope(tag="later")).counts == first.counts
 
 
 def test_of_a_file_that_has_grown_only_the_end_is_read(read, save):
@@ -58,7 +62,7 @@ def test_a_file_is_read_again_when_its_runs_are_no_longer_as_it_gave_them(read, 
     scan(name)
     match change:
         case "forgotten":
-            forget(misstep.Scope(), store="s.db")
+            forget(Scope(), store="s.db")
         case "regraded":
             scan([false_refund(id="a", outcome="pass")])
         case "settings":
@@ -109,3 +113,82 @@ def test_a_task_with_very_many_runs_is_compared_a_part_at_a_time(monkeypatch):
     monkeypatch.setattr("misstep.store.analysis._MOST_OF_A_TASK_AT_ONCE", 20)
     monkeypatch.setattr("misstep.store.analysis._RUNS_PER_BATCH", 20)
     assert scan(siblings, store=None).traces == whole.traces
+
+
+def test_a_score_beside_the_input_is_read_again_when_it_comes_or_changes(read):
+    steps = [{"step_id": 1, "source": "user", "message": "Hi"}, {"step_id": 2, "source": "agent", "message": "Hello"}]
+    trajectory, reward = Path("trial/agent/trajectory.json"), Path("trial/verifier/reward.txt")
+    for file in (trajectory, reward):
+        file.parent.mkdir(parents=True)
+    trajectory.write_text(lines([{"schema_version": "ATIF-v1.2", "session_id": "s", "agent": {}, "steps": steps}]))
+    assert scan(trajectory).traces[0].outcome is None
+    for text, outcome in (("0", "fail"), ("1.0", "pass")):
+        reward.write_text(text)
+        assert scan(trajectory).traces[0].outcome == outcome
+    read.clear()
+    assert (scan(trajectory).already_known, read) == (1, [])
+
+
+def test_the_later_of_two_files_keeps_the_last_word_on_an_outcome(read, save):
+    save(false_refund(id="a", outcome="fail"), name="logs/1.jsonl")
+    save(false_refund(id="a", outcome="pass"), name="logs/2.jsonl")
+    assert [scan().traces[0].outcome for _ in range(3)] == ["pass"] * 3
+
+
+def test_a_run_that_was_kept_for_its_label_counts_again_once_it_is_scanned(read, save, misstep, rows):
+    name = save(false_refund(id="a"))
+    scan(name, store=store_path())
+    Path("labels.csv").write_text("trace,reviewer,verdict\na,ana,genuine\n")
+    misstep("label", "labels.csv")
+    assert forget(Scope()).spared == rows("store", "info")[0]["spared"] == 1
+    scan(name, store=store_path())
+    assert rows("store", "info")[0]["spared"] == 0
+
+
+def test_notes_on_scores_and_sessions_are_those_of_the_whole_input_every_time(read, save):
+    scored = [false_refund(f"A-{n}", id=f"a{n}", reward=n % 2) for n in range(40)]
+    save(*scored[:5], false_refund(id="turn-1", session="s", scores={"tone": 0.5}), name="logs/1.jsonl")
+    save(*scored[5:], false_refund(id="turn-2", session="s"), *otlp_of(gen_ai), name="logs/2.jsonl")
+    notices = []
+    list(misstep.convert("logs", on_notice=notices.append))
+    assert len(notices) == 3
+    assert [scan().notices for _ in range(2)] == [notices] * 2
+
+
+def test_a_mended_file_that_gives_no_run_of_its_own_loses_its_problem(read, save):
+    save(*otlp_of(gen_ai), name="logs/1.jsonl")
+    Path("logs/2.jsonl").write_text("{cut")
+    scan()
+    save(*otlp_of(gen_ai), name="logs/2.jsonl")
+    assert scan().problems == []
+    with connect(Path("s.db"), create=False) as database:
+        assert TraceStore(database).problems() == []
+
+
+def test_runs_that_are_forgotten_during_a_scan_do_not_stop_it(read, save):
+    name = save(*runs())
+    scan(name)
+    recall = Ledger.recall
+
+    def recall_then_forget(*arguments):
+        if found := recall(*arguments):
+            with connect(Path("s.db"), create=False) as database:
+                TraceStore(database).upkeep.forget(found.keys[:1])
+        return found
+
+    with mock.patch.object(Ledger, "recall", recall_then_forget):
+        assert 100 < scan(name, tag="again").counts.runs < 120
+    assert scan(name).counts.runs == 120
+
+
+def test_only_the_store_s_own_files_are_left_out(save):
+    save(false_refund(), name="runs-1/a.jsonl")
+    save(false_refund("B-1"), name="runs-2.jsonl")
+    scan("runs-2.jsonl", store="runs")
+    found = scan(".", store="runs")
+    assert (found.counts.runs, found.problems) == (2, [])
+
+
+def test_a_converted_run_may_name_a_source_that_cannot_be_looked_at():
+    source = {"file": "x" * 300, "record": 1, "derived_id": True}
+    assert scan([false_refund(id="a", source=source)]).counts.runs == 1

@@ -1,4 +1,5 @@
 import gzip
+import sys
 from pathlib import Path
 
 import pytest
@@ -58,3 +59,9 @@ def test_a_worker_that_dies_is_an_error_and_a_rerun_finishes(small_parts, spawne
 def test_a_container_s_share_of_the_cores_counts(monkeypatch):
     monkeypatch.setattr(Path, "read_text", lambda *_, **__: "50000 100000\n")
     assert processes.cores() == 1
+
+
+def test_workers_start_though_a_caller_has_put_a_path_object_on_sys_path(monkeypatch):
+    monkeypatch.setattr("sys.path", [*sys.path, Path("lib")])
+    with processes.Workers(2) as workers:
+        assert list(workers.map(abs, [-1, -2], worth_starting=2)) == [(-1, 1), (-2, 2)]

@@ -10,7 +10,7 @@ from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator
 from fnmatch import fnmatchcase
 from functools import partial
-from itertools import islice, takewhile
+from itertools import takewhile
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
@@ -60,8 +60,10 @@ def names_under(path: str, on_error: Callable[[OSError], None] | None = None) ->
 class Files:
     """Names always use `/`."""
 
-    def __init__(self, report: Callable[[Problem], None]) -> None:
-        self._report = report
+    def __init__(
+        self, report: Callable[[Problem], None], on_look_beside: Callable[[str], None] = lambda _: None
+    ) -> None:
+        self._report, self._on_look_beside = report, on_look_beside
         self._openers: dict[str, Opener] = {}
         self._real_paths: set[str] = set()
         self._sorted: list[str] = []
@@ -92,7 +94,7 @@ class Files:
     def under(self, folder: str, pattern: str = "*") -> list[str]:
         """The input's files at any depth under a folder whose own name matches a pattern."""
         prefix = "" if folder in ("", ".") else f"{folder}/"
-        rest = islice(self._sorted, bisect_left(self._sorted, prefix), None)
+        rest = (self._sorted[at] for at in range(bisect_left(self._sorted, prefix), len(self._sorted)))
         names = takewhile(lambda name: name.startswith(prefix), rest)
         return [name for name in names if fnmatchcase(posixpath.basename(name), pattern)]
 
@@ -131,7 +133,10 @@ class Files:
             return None
 
     def _exists(self, name: str) -> bool:
-        return name in self or os.path.isfile(name)  # noqa: PTH113
+        if name in self:
+            return True
+        self._on_look_beside(name)
+        return os.path.isfile(name)  # noqa: PTH113
 
     def _opener(self, name: str) -> Opener:
         return self._openers.get(name) or partial(_open_file, Path(name))

@@ -30,15 +30,21 @@ Report = Callable[[Problem], None]
 
 
 def read_traces(
-    given: Input | Iterable[Remote], report: Report, options: ReadOptions | None = None, *, names_them: bool = True
+    given: Input | Iterable[Remote],
+    report: Report,
+    options: ReadOptions | None = None,
+    *,
+    names_them: bool = True,
+    on_look_beside: Callable[[str], None] = lambda _: None,
 ) -> Iterator[Trace]:
     """Every trace in the input, one at a time. What cannot be read is reported and passed over.
 
-    Unless it `names_them`, a run with no id is left without one.
+    Unless it `names_them`, a run with no id is left without one. `on_look_beside` is told of each file outside
+    the input that a reader looks for.
     """
     records: Counter[str] = Counter()
     copies: Counter[str] = Counter()
-    with closing(Files(report)) as files:
+    with closing(Files(report, on_look_beside)) as files:
         context = Context(files, options or ReadOptions(), report)
         for found, format_name in _read_input(given, context):
             file = found.file or context.file

@@ -5,10 +5,9 @@ from collections.abc import Callable, Iterable, Iterator
 
 from msgspec.structs import replace
 
+from misstep.core.notices import SessionNotes
 from misstep.core.trace import Message, Outcome, Trace, conversation_digest
 from misstep.formats.usage import spent
-
-_SESSIONS_REMEMBERED = 10_000
 
 
 def joined_by_session(traces: Iterable[Trace]) -> Iterator[Trace]:
@@ -22,29 +21,10 @@ def joined_by_session(traces: Iterable[Trace]) -> Iterator[Trace]:
         yield _joined(session, sorted(turns, key=lambda turn: turn.started_at or ""))
 
 
-class SessionNotes:
-    """A turn may repeat the ones before it, and then one failure counts several times."""
-
-    def __init__(self) -> None:
-        self._recent: dict[str, None] = {}
-        self._has_later_turns = False
-
-    def see(self, trace: Trace) -> None:
-        if trace.session and not self._has_later_turns:
-            self._has_later_turns = trace.session in self._recent
-            self._recent[trace.session] = None
-            if len(self._recent) > _SESSIONS_REMEMBERED:
-                del self._recent[next(iter(self._recent))]
-
-    def notices(self) -> list[str]:
-        notice = "Some runs are turns of one session, and each counts as a run. --join-sessions makes them one."
-        return [notice] * self._has_later_turns
-
-
 def noting_sessions(traces: Iterable[Trace], tell: Callable[[str], None]) -> Iterator[Trace]:
     notes = SessionNotes()
     for trace in traces:
-        notes.see(trace)
+        notes.see(trace.session)
         yield trace
     for notice in notes.notices():
         tell(notice)

@@ -1,8 +1,8 @@
 """Whether a trace is one that the store already holds."""
 
+import os
 import sqlite3
 from collections.abc import Callable, Iterator
-from pathlib import Path
 from typing import Literal, NamedTuple
 
 from misstep.core.trace import Trace, conversation_digest, digest
@@ -34,8 +34,9 @@ _SELECT = f"SELECT {', '.join(Held._fields)} FROM traces"
 def place_of(trace: Trace) -> str | None:
     """A run with no id changes its derived id as it grows, so its place in a file has to identify it."""
     source = trace.source
-    if source and source.derived_id and (file := Path(source.file)).is_file():
-        return digest(str(file.resolve()).encode(errors="replace"), source.record)
+    # Path.is_file would raise for a converted run whose file is in a folder that this user may not enter.
+    if source and source.derived_id and os.path.isfile(source.file):  # noqa: PTH113
+        return digest(os.path.realpath(source.file).encode(errors="replace"), source.record)
     return None
 
 

@@ -3,9 +3,10 @@
 import sqlite3
 from typing import NamedTuple
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from misstep.core.mode import Problem
+from misstep.core.notices import ScoreNotes, SessionNotes
 from misstep.store.records import Packer
 
 
@@ -18,6 +19,10 @@ class Notes(Struct, omit_defaults=True):
     notices: list[str] = []
     copies: list[tuple[str, int]] = []
     """For each run with no id: what it is like, and which copy of that it was."""
+    sessions: SessionNotes = field(default_factory=SessionNotes)
+    scores: ScoreNotes = field(default_factory=ScoreNotes)
+    beside: dict[str, tuple[int, ...] | None] = {}
+    """The state of each file outside the input that a reader looked for, such as a run's score."""
     needs_company: bool = False
     """The file cannot be read by itself."""
 

@@ -86,8 +86,8 @@ class TraceStore:
     def note_problems(self, files: Iterable[str], problems: Sequence[Problem]) -> None:
         """Replace what is known to be wrong with these files."""
         with transaction(self._database):
-            read = {*files, *(problem.file for problem in problems)}
-            self._database.executemany("DELETE FROM problems WHERE file = ?", ((file,) for file in read))
+            read = as_array([*files, *{problem.file for problem in problems}])
+            self._database.execute("DELETE FROM problems WHERE file IN (SELECT value FROM json_each(?))", (read,))
             self._database.executemany("INSERT INTO problems VALUES (?, ?, ?)", map(msgspec.structs.astuple, problems))
 
     def add_problem(self, problem: Problem) -> None:

@@ -44,6 +44,10 @@ class Upkeep:
         for start in range(0, len(keys), _RUNS_PER_BATCH):
             batch = (as_array(keys[start : start + _RUNS_PER_BATCH]),)
             with transaction(self._database):
+                # Of the spared too, or a scan would pass over their files and not bring them back.
+                self._database.execute(
+                    f"DELETE FROM readings WHERE number IN (SELECT reading FROM traces WHERE {_AMONG})", batch
+                )
                 removed += self._remove(batch)
                 self._database.execute(f"INSERT OR IGNORE INTO spared SELECT key FROM traces WHERE {_AMONG}", batch)
                 self._database.execute("UPDATE revisions SET changed = changed + 1")

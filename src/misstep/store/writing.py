@@ -73,10 +73,10 @@ class Writer:
         self._analysis.put(key, findings_of(examined, self._packer), checked_with)
 
     def tag(self, keys: Iterable[int], tag: str | None) -> None:
+        """Another process may have forgotten some of them."""
         if tag:
-            self._database.executemany(
-                "INSERT OR IGNORE INTO tags VALUES (?, ?)", [(key, storable(tag)) for key in keys]
-            )
+            change = "INSERT OR IGNORE INTO tags SELECT key, ? FROM traces WHERE key = ?"
+            self._database.executemany(change, [(storable(tag), key) for key in keys])
 
     def _check_again(self, key: int, parcel: Parcel, terms: Terms) -> None:
         name, content = self._database.execute("SELECT id, content FROM traces WHERE key = ?", (key,)).fetchone()

@@ -26,7 +26,7 @@ _TASKS_AHEAD = 2
 def spawn(main: Callable[[], object]) -> "subprocess.Popen[bytes]":
     """Not by multiprocessing, which would run the caller's own script again. Ctrl-C reaches only the parent."""
     command = [sys.executable, "-P", "-c", f"from {main.__module__} import {main.__name__} as main; main()"]
-    environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path), "OPENBLAS_NUM_THREADS": "1"}
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(map(str, sys.path)), "OPENBLAS_NUM_THREADS": "1"}
     return subprocess.Popen(
         command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment, start_new_session=True
     )

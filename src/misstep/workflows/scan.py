@@ -71,7 +71,7 @@ def scan(
         held.note_problems(ledger.files, ledger.problems)
         refresh(held, chosen, workers, refit=refit)
         result = survey_scope(held, held.scope_of(list(ledger.changes)), chosen, with_traces=with_traces)
-        notices = ledger.all_notices() + _on_waiting(held)
+        notices = ledger.notices(options) + _on_waiting(held)
     tally = Counter(ledger.changes.values())
     return replace(
         result,

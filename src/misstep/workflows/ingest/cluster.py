@@ -38,6 +38,7 @@ def read_on_cluster(
     packing = packing._replace(options=replace(options, outcomes=options.outcomes and _absolute(options.outcomes)))
     with _connected(address) as client, _shard_folder(shards) as folder:
         files = list({file.name: file for path in paths for file in _files(path, store, ledger.problems)}.values())
+        ledger.files.update(file.name for file in files)
         shift, merge = Shift(packing, folder, own_code()), _Merge(ledger, folder)
         merge.refused = in_company([file.name for file in files]) if options.are_per_run else {f.name for f in files}
         for receipt in _in_order(client, shift.read_apart, _tasks(files, merge.refused)):
@@ -70,7 +71,8 @@ class _Merge:
             elif name:
                 self._ledger.take_part(name, packed, "", None)
             else:
-                self._ledger.take(packed, None, Notes())
+                self._ledger.take(packed, None, notes := Notes())
+                self._ledger.note(None, notes)
 
 
 @contextmanager

@@ -8,9 +8,9 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from misstep.core.mode import Problem
-from misstep.formats.grading import ScoreNotes
+from misstep.core.notices import ScoreNotes, SessionNotes
+from misstep.formats import ReadOptions
 from misstep.formats.reading import derived_id
-from misstep.formats.sessions import SessionNotes
 from misstep.store import Change, Terms, TraceStore, connect
 from misstep.store.readings import Notes, Reading
 from misstep.workflows.examiner import Examiner
@@ -34,11 +34,12 @@ class Ledger:
         self._held = self.existing
         self.changes: dict[int, Change] = {}
         self.problems: list[Problem] = []
-        self.notices: list[str] = []
         self.files: set[str] = set()
         self._copies: Counter[str] = Counter()
-        self._so_far: dict[str, Notes] = defaultdict(Notes)
-        self._sessions, self._scores, self._read = SessionNotes(), ScoreNotes(), 0
+        self._so_far: dict[str | None, Notes] = defaultdict(Notes)
+        """By file, and under None for all that were read together."""
+        self._altered: set[int] = set()
+        self._read = 0
 
     @property
     def held(self) -> TraceStore:
@@ -53,7 +54,9 @@ class Ledger:
         return self.existing.readings.find(place, stamp) if self.existing else None
 
     def take_again(self, name: str | None, reading: Reading) -> bool:
-        """False where runs like those in it have been added before it, so that its own now need other ids."""
+        """False where what came before it has altered its runs, or added their likes so that they need other ids."""
+        if not self._altered.isdisjoint(reading.keys):
+            return False
         firsts = dict(reversed(reading.notes.copies))
         if any(self._copies[alike] + 1 != copy for alike, copy in firsts.items()):
             return False
@@ -69,8 +72,6 @@ class Ledger:
         for index, parcel in enumerate(packed.parcels):
             if (source := parcel.head.source) and index not in packed.restored:
                 source.record, source.line = source.record + before.records, source.line + before.lines
-            self._sessions.see(parcel.head)
-            self._scores.see(parcel.head)
         problems = [replace(each, line=each.line and each.line + before.lines) for each in packed.problems]
         notes = Notes(packed.lines, len(packed.parcels), problems)
         number = self.held.readings.begin(place, stamp) if stamp else None
@@ -84,20 +85,25 @@ class Ledger:
             self._copies[alike] += 1
             notes.copies.append((alike, self._copies[alike]))
             packed.parcels[index].head.id = derived_id(alike, self._copies[alike])
+        for parcel in packed.parcels:
+            notes.sessions.see(parcel.head.session)
+            notes.scores.see(parcel.head)
         terms = Terms(self._examiner, self._examiner.checked_with, self._tag, reading)
         added = [self.held.writer.add(parcel, terms) for parcel in packed.parcels]
         self.files.update(parcel.head.source.file for parcel in packed.parcels if parcel.head.source)
+        self._altered.update(key for key, change in added if change in ("updated", "regraded"))
         self._count(added)
         return [key for key, _ in added]
 
     def note(self, name: str | None, notes: Notes) -> None:
         self.problems += notes.problems
-        self.notices += notes.notices
+        own = self._so_far[name]
+        own.lines, own.records = own.lines + notes.lines, own.records + notes.records
+        own.notices += notes.notices
+        own.sessions.add(notes.sessions)
+        own.scores.add(notes.scores)
         if name:
-            own = self._so_far[name]
-            own.lines, own.records = own.lines + notes.lines, own.records + notes.records
             own.copies += notes.copies
-            self.files.add(name)
 
     def start_again(self, name: str) -> None:
         """The file will be read from its start, and the runs that it has given will be found to be known."""
@@ -105,8 +111,14 @@ class Ledger:
             self._copies.subtract(alike for alike, _ in own.copies)
             self.problems = [problem for problem in self.problems if problem.file != name]
 
-    def all_notices(self) -> list[str]:
-        return list(dict.fromkeys([*self._sessions.notices(), *self._scores.notices(), *self.notices]))
+    def notices(self, options: ReadOptions) -> list[str]:
+        if not options.are_per_run:
+            return self._so_far[None].notices
+        sessions, scores = SessionNotes(), ScoreNotes()
+        for notes in self._so_far.values():
+            sessions.add(notes.sessions)
+            scores.add(notes.scores)
+        return [*sessions.notices(), *scores.notices()]
 
     def _count(self, changes: Iterable[tuple[int, Change]]) -> None:
         for key, change in changes:

@@ -21,7 +21,7 @@ from misstep.store.readings import Notes, Reading
 from misstep.workflows.context import code_digest
 from misstep.workflows.ingest.ledger import Ledger
 from misstep.workflows.ingest.packing import Packed, Packing, Part, batches
-from misstep.workflows.ingest.sources import Source, sources_of
+from misstep.workflows.ingest.sources import Source, sources_of, state_of
 from misstep.workflows.processes import Workers
 
 _TASKS_WORTH_WORKERS = 6
@@ -68,6 +68,7 @@ class LocalReading:
             self._read_together(given, None, None)
             return
         sources, options = sources_of(paths, self._store), self._packing.options
+        self._ledger.files.update(each.name for each in sources)
         self._refused = in_company([each.name for each in sources]) | {s.name for s in sources if s.size is None}
         if options.are_per_run:
             self._read_apart([each for each in sources if each.name not in self._refused])
@@ -145,11 +146,18 @@ class LocalReading:
 
     def _read_together(self, given: Input, place: str | None, stamp: str | None) -> None:
         ledger, options, notes = self._ledger, self._packing.options, Notes()
-        if place and stamp and (known := ledger.recall(place, stamp)):
+        known = ledger.recall(place, stamp) if place and stamp else None
+        if known and all(state and state == state_of(name) for name, state in known.notes.beside.items()):
             with ledger.held.writing():
                 if ledger.take_again(None, known):
                     return
-        traces = read_traces(given, notes.problems.append, options, names_them=not options.are_per_run)
+
+        def look_beside(name: str) -> None:
+            notes.beside.setdefault(name, state_of(name))
+
+        traces = read_traces(
+            given, notes.problems.append, options, names_them=not options.are_per_run, on_look_beside=look_beside
+        )
         encoded = map(
             msgspec.json.encode, batches(selected(traces, options, notes.problems.append, notes.notices.append))
         )

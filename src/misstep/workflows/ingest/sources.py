@@ -1,6 +1,7 @@
 """The files that an input names, each with a stamp that changes when it does."""
 
 import os
+import re
 import stat
 import time
 from collections.abc import Iterable, Iterator, Sequence
@@ -11,6 +12,8 @@ from misstep.formats.files import name_of, names_under
 
 # Within a tick of a file system's clock, a file can change again and keep its time.
 _SECONDS_TO_SETTLE = 2
+_ABSENT = (-1,)
+_OWN_ENDINGS = re.compile(r"(-(wal|shm|journal|live|job\d+))?")
 
 
 class Source(NamedTuple):
@@ -25,29 +28,41 @@ class Source(NamedTuple):
 def sources_of(paths: Sequence[str], store: Path | None) -> list[Source]:
     """In the order in which they are read, each once, and without the store's own files."""
     seen: set[object] = set()
-    settled, found = time.time() - _SECONDS_TO_SETTLE, []
+    found = []
     for path in _expanded(paths):
         try:
             about = os.stat(path) if path != "-" else None  # noqa: PTH116
         except (OSError, ValueError):
             about = None
         if about is None or not stat.S_ISREG(about.st_mode):
-            found.append(Source(path, path))
+            found.append(Source(path, name_of(path)))
         elif (
             identity := (about.st_dev, about.st_ino or path) if about.st_nlink == 1 else os.path.realpath(path)
         ) not in seen:
             seen.add(identity)
-            state = (about.st_size, about.st_mtime_ns, about.st_ctime_ns, about.st_ino)
-            found.append(Source(path, name_of(path), about.st_size, state if about.st_mtime < settled else None))
+            found.append(Source(path, name_of(path), about.st_size, _state(about)))
     return [each for each in found if not is_of_the_store(each.path, store) or each.path in paths]
+
+
+def state_of(path: str) -> tuple[int, ...] | None:
+    """As a source's, and that there is no such file is a state too."""
+    try:
+        return _state(os.stat(path))  # noqa: PTH116
+    except (OSError, ValueError):
+        return _ABSENT
 
 
 def is_of_the_store(path: str, store: Path | None) -> bool:
     """The store itself, its log or one of its locks."""
     if store is None or store.name not in path:
         return False
-    own, whole = str(Path(path).resolve()), str(store.resolve())
-    return own == whole or own.startswith(f"{whole}-")
+    own, whole = os.path.realpath(path), os.path.realpath(store)
+    return own.startswith(whole) and bool(_OWN_ENDINGS.fullmatch(own, len(whole)))
+
+
+def _state(about: os.stat_result) -> tuple[int, ...] | None:
+    has_settled = about.st_mtime < time.time() - _SECONDS_TO_SETTLE
+    return (about.st_size, about.st_mtime_ns, about.st_ctime_ns, about.st_ino) if has_settled else None
 
 
 def _expanded(paths: Iterable[str]) -> Iterator[str]:

@@ -16,6 +16,7 @@ from misstep.core.trace import Trace
 from misstep.facts.membership import places_of
 from misstep.formats import ReadOptions, read_traces, selected
 from misstep.formats.dispatch import require_format, span_formats
+from misstep.formats.files import name_of
 from misstep.store import Terms, TraceStore, connect
 from misstep.workflows.examiner import Examiner
 from misstep.workflows.headings import mode_in_brief
@@ -109,11 +110,11 @@ class _Reader:
                         self._add(trace)
         except InputError as error:
             self._warn(str(error))
-        unfinished, known = set(map(Path, changes.unfinished)), held.problems()
-        lasting = [problem for problem in problems if Path(problem.file) not in unfinished]
-        held.note_problems([Path(name).as_posix() for name in files], lasting)
-        for problem in (problem for problem in lasting if problem not in known):
-            self._warn(str(problem))
+        unfinished, known = set(map(name_of, changes.unfinished)), set(map(str, held.problems()))
+        lasting = [problem for problem in problems if problem.file not in unfinished]
+        held.note_problems(map(name_of, files), lasting)
+        for warning in (warning for warning in map(str, lasting) if warning not in known):
+            self._warn(warning)
 
     def _add(self, trace: Trace) -> None:
         over = None
