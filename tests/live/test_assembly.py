@@ -7,6 +7,7 @@ from opentelemetry.trace import SpanKind
 
 from misstep import convert
 from misstep.core.scope import Scope
+from misstep.formats import otlp
 from misstep.workflows.examiner import Examiner
 from tests.builder import false_refund, good_refund, run, say, use, user
 from tests.formats.story import gen_ai, otlp_of
@@ -117,6 +118,15 @@ def test_traffic_with_no_agent_in_it_is_counted_and_makes_no_run(desk):
     live.receive(recorded(lambda tracer: tracer.start_span("GET /health", kind=SpanKind.SERVER).end()))
     live.wait()
     assert (stored(live), live.held.inbox.traffic()[:3], live.warnings) == ([], (1, 0, 1), [])
+
+
+def test_a_fault_in_reading_one_trace_holds_nothing_up(desk, monkeypatch):
+    live, bad, good, read = desk(), spans_of(good_refund("B-1")), spans_of(good_refund()), otlp.piece_of
+    monkeypatch.setattr(otlp, "piece_of", lambda own: 1 / 0 if own[0].trace == id_of(bad) else read(own))
+    live.receive(bad, good)
+    live.wait()
+    assert [trace.id for trace in stored(live)] == [id_of(good)]
+    assert "ZeroDivisionError" in live.warnings[0]
 
 
 def test_a_trace_that_cannot_be_analysed_is_named_and_holds_nothing_up(desk, monkeypatch):

@@ -78,3 +78,12 @@ def test_a_file_is_read_once_it_rests_or_has_been_busy_for_long(save):
 )
 def test_what_cannot_be_watched_is_refused(misstep, arguments, words):
     assert words in misstep("scan", *arguments, code=2).stderr
+
+
+def test_runs_that_lack_the_score_are_kept(start, save, home, rows):
+    (home / "logs").mkdir()
+    watcher = start("scan", "logs", "--watch", "--quiet-for", "0", "--score", "tone")
+    eventually(lambda: "Watching logs" in watcher.said())
+    Path(save(false_refund(id="ungraded"))).rename("logs/a.jsonl")
+    eventually(lambda: "no run has the score tone" in watcher.said())
+    assert eventually(lambda: rows("store", "info")[0]["runs"]) == 1

@@ -2,7 +2,7 @@ import gzip
 import json
 import subprocess
 import sys
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import pytest
@@ -13,10 +13,9 @@ from tests.live.conftest import eventually
 from tests.scale.inputs import conclusions, lines, runs, stored, untidy_folder
 
 
-@pytest.fixture(scope="module")
-def dask(tmp_path_factory):
-    """A real scheduler and two worker processes, on loopback only and in a folder of their own."""
-    folder = tmp_path_factory.mktemp("dask")
+@contextmanager
+def started(folder, size):
+    """A real scheduler and worker processes, on loopback only and in a folder of their own."""
     with ExitStack() as running:
 
         def start(kind, *options):
@@ -27,13 +26,19 @@ def dask(tmp_path_factory):
             running.callback(process.kill)
             return process
 
-        start("scheduler", "--port", "0")
-        workers = [start("worker", "--no-nanny", "--nthreads", "1", "--local-directory", ".") for _ in range(2)]
+        scheduler = start("scheduler", "--port", "0")
+        workers = [start("worker", "--no-nanny", "--nthreads", "1", "--local-directory", ".") for _ in range(size)]
         about = folder / "scheduler.json"
         address = json.loads(eventually(lambda: about.exists() and about.read_text()))["address"]
         with cluster._connected(address) as client:
-            client.wait_for_workers(2, timeout=90)
-        yield address, workers
+            client.wait_for_workers(size, timeout=90)
+        yield address, workers, scheduler
+
+
+@pytest.fixture(scope="module")
+def dask(tmp_path_factory):
+    with started(tmp_path_factory.mktemp("dask"), 2) as running:
+        yield running
 
 
 @pytest.fixture
@@ -68,7 +73,7 @@ def test_what_a_worker_cannot_do_is_said(dask, save, monkeypatch):
 
 
 def test_a_cluster_gives_what_a_local_scan_gives_though_a_worker_is_killed(dask, large):
-    address, (victim, _) = dask
+    address, (victim, _), _ = dask
     found = misstep.scan(large, store="dask.db", dask=address, on_progress=lambda read: read > 150 and victim.kill())
     assert victim.wait() < 0
     assert stored("dask.db") == stored("local.db")
@@ -87,3 +92,25 @@ def test_stretches_hold_each_line_once(size, home):
 
 def test_an_address_with_no_scheduler_is_named(misstep, save):
     assert "cannot reach a Dask scheduler" in misstep("scan", save(*runs()), "--dask", "nonsense://x", code=2).stderr
+
+
+def test_storage_that_cannot_be_reached_is_named(dask, save):
+    for given, place in (("zip://a::nowhere.zip", "."), (save(*runs()), "zip://a::nowhere.zip")):
+        with pytest.raises(misstep.MisstepError, match=r"nowhere\.zip"):
+            misstep.scan(given, dask=dask[0], shards=place)
+
+
+def test_its_own_shards_are_no_input(dask, save):
+    save(*runs())
+    assert misstep.scan(".", store="s.db", dask=dask[0]).problems == []
+
+
+def test_a_scheduler_that_stops_midway_is_an_error_and_what_was_stored_is_kept(tmp_path_factory, save, monkeypatch):
+    monkeypatch.setattr(cluster, "_TASK_BYTES", 20_000)
+    with (
+        started(tmp_path_factory.mktemp("dask"), 1) as (address, _, scheduler),
+        pytest.raises(misstep.MisstepError, match="What was stored is kept"),
+    ):
+        misstep.scan(save(*runs(3)), store="s.db", dask=address, on_progress=lambda _: scheduler.kill())
+    assert stored("s.db")
+    assert list(Path().glob("shards-*")) == []

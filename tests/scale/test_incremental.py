@@ -5,6 +5,7 @@ import pytest
 
 import misstep
 from misstep.core.scope import Scope
+from misstep.core.settings import Settings
 from misstep.store import TraceStore, connect, fits, store_path
 from misstep.workflows import refresh, surveying
 from misstep.workflows.ingest import packing
@@ -192,3 +193,15 @@ def test_only_the_store_s_own_files_are_left_out(save):
 def test_a_converted_run_may_name_a_source_that_cannot_be_looked_at():
     source = {"file": "x" * 300, "record": 1, "derived_id": True}
     assert scan([false_refund(id="a", source=source)]).counts.runs == 1
+
+
+def test_a_conclusion_drawn_before_a_regrade_does_not_undo_it():
+    scan([false_refund(id="a", outcome="fail")])
+    with connect(Path("s.db"), create=False) as database:
+        held = TraceStore(database)
+        (lot,) = refresh.lots_of(held, None)
+        stale = refresh.learn(held, Settings(), refit=False).conclude(lot)
+        scan([false_refund(id="a", outcome="pass")])
+        with held.writing():
+            held.analysis.conclude(stale)
+    assert misstep.survey(store="s.db").traces[0].outcome == "pass"

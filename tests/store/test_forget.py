@@ -33,8 +33,10 @@ def test_old_runs_go_but_none_that_a_label_or_a_case_rests_on(two_months, misste
     assert rows("profile")[0]["failure_rate"]["estimate"] == pytest.approx(1 / 7, abs=1e-3)
 
 
-def test_nothing_of_a_forgotten_run_is_left_in_the_file(two_months, misstep, rows):
-    misstep("store", "forget", "--until", "2026-02-01", "--compact")
+@pytest.mark.parametrize("options", [[], ["--compact"]])
+def test_nothing_of_a_forgotten_run_is_left_in_the_file(two_months, misstep, rows, options):
+    assert b"old3" in store_path().read_bytes()
+    misstep("store", "forget", "--until", "2026-02-01", *options)
     assert not any(b"old3" in file.read_bytes() for file in Path(".misstep").iterdir())
     assert rows("modes") == []
 

@@ -73,14 +73,15 @@ class AnalysisStore:
             self._database.execute("UPDATE revisions SET changed = changed + 1")
 
     def conclude(self, assessments: Sequence[tuple[int, Assessment]]) -> list[int]:
-        """Within a transaction. Gives the keys, less those of runs that have since grown or been forgotten."""
+        """Within a transaction. Gives the keys, less those of runs that have since grown, been regraded or gone."""
         said = (f"EXISTS (SELECT 1 FROM {table} WHERE trace = key)" for table in ("judgements", "labels", "splits"))
-        query = f"SELECT key, id, conversation, {' OR '.join(said)} FROM traces WHERE key IN ({_LISTED})"
+        outcome = "SELECT outcome FROM summaries WHERE trace = key"
+        query = f"SELECT key, id, conversation, ({outcome}), {' OR '.join(said)} FROM traces WHERE key IN ({_LISTED})"
         rows = self._database.execute(query, (as_array([key for key, _ in assessments]),))
-        is_spoken_of = {(key, name, conversation): spoken for key, name, conversation, spoken in rows}
+        is_spoken_of = {row[:-1]: row[-1] for row in rows}
         curation, keys = self._people.curation(), []
         for key, run in assessments:
-            if (spoken := is_spoken_of.get((key, run.id, run.digest))) is None:
+            if (spoken := is_spoken_of.get((key, run.id, run.digest, run.outcome))) is None:
                 continue
             if spoken:
                 self._conclude(key, run)

@@ -83,6 +83,8 @@ def _make_folder(folder: Path) -> None:
 
 def _prepare(database: sqlite3.Connection, path: Path | None) -> None:
     database.execute("PRAGMA foreign_keys = ON")
+    # Not only when forgetting, since a run that has grown or moved would leave its earlier bytes in free pages.
+    database.execute("PRAGMA secure_delete = ON")
     if _version(database, path) == len(MIGRATIONS):
         return
     # Records are a few kilobytes, and would leave much of a smaller page empty.

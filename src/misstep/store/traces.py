@@ -115,8 +115,9 @@ class TraceStore:
         return [key for (key,) in self._in_scope("SELECT key FROM traces WHERE {} ORDER BY id", scope)]
 
     def trace_as_json(self, key: int) -> bytes:
-        (body,) = self._database.execute("SELECT body FROM bodies WHERE trace = ?", (key,)).fetchone()
-        return self._packer.inflate(body)
+        """Perhaps without its system prompt and tools. Empty if another process has forgotten it."""
+        row = self._database.execute("SELECT body FROM bodies WHERE trace = ?", (key,)).fetchone()
+        return self._packer.inflate(row[0]) if row else b""
 
     def metadata(self, scope: Scope) -> Iterator[tuple[int, dict[str, Any]]]:
         rows = self._in_scope("SELECT key, body FROM bodies JOIN traces ON trace = key WHERE {}", scope)

@@ -39,7 +39,6 @@ class Upkeep:
 
     def forget(self, keys: Sequence[int]) -> int:
         """Gives how many were removed. The rest were needed, perhaps only since the caller looked."""
-        self._database.execute("PRAGMA secure_delete = ON")
         removed = 0
         for start in range(0, len(keys), _RUNS_PER_BATCH):
             batch = (as_array(keys[start : start + _RUNS_PER_BATCH]),)

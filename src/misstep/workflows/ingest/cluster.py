@@ -5,7 +5,7 @@ import time
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -20,7 +20,17 @@ from misstep.formats.portions import BLOCK_BYTES, in_company
 from misstep.store.readings import Notes
 from misstep.workflows.ingest.ledger import Ledger
 from misstep.workflows.ingest.packing import Packing
-from misstep.workflows.ingest.shards import MARKER, File, Receipt, Shard, Shift, Stretch, file_system, own_code
+from misstep.workflows.ingest.shards import (
+    MARKER,
+    File,
+    Receipt,
+    Shard,
+    Shift,
+    Stretch,
+    file_system,
+    own_code,
+    storage_explained,
+)
 from misstep.workflows.ingest.sources import sources_of
 
 _TASK_BYTES = 8 * BLOCK_BYTES
@@ -28,6 +38,7 @@ _FILES_PER_TASK = 500
 _TASKS_AHEAD = 3
 _SECONDS_TO_CONNECT = 15
 _SECONDS_WITH_NO_WORKER = 60
+_KEPT = "What was stored is kept."
 _COMPRESSED = (".gz", ".gzip", ".zst", ".zstd")
 
 
@@ -36,8 +47,11 @@ def read_on_cluster(
 ) -> None:
     options = packing.options
     packing = packing._replace(options=replace(options, outcomes=options.outcomes and _absolute(options.outcomes)))
-    with _connected(address) as client, _shard_folder(shards) as folder:
+    with ExitStack() as running:
+        client = running.enter_context(_connected(address))
+        # Before the shards' folder is made, since it may lie among them.
         files = list({file.name: file for path in paths for file in _files(path, store, ledger.problems)}.values())
+        folder = running.enter_context(_shard_folder(shards))
         ledger.files.update(file.name for file in files)
         shift, merge = Shift(packing, folder, own_code()), _Merge(ledger, folder)
         merge.refused = in_company([file.name for file in files]) if options.are_per_run else {f.name for f in files}
@@ -54,13 +68,14 @@ class _Merge:
 
     def take(self, receipt: Receipt) -> None:
         for path in receipt.shards:
-            shard = msgspec.msgpack.decode(self._system.cat_file(path), type=Shard)
+            with storage_explained(f"cannot take the shard {path}", _KEPT):
+                shard = msgspec.msgpack.decode(self._system.cat_file(path), type=Shard)
+                self._system.rm_file(path)
             if self._ledger.is_open or any(packed and packed.parcels for _, packed in shard):
                 with self._ledger.held.writing():
                     self._take(shard)
             else:
                 self.refused.update(name for name, _ in shard)
-            self._system.rm_file(path)
         self._ledger.note(None, receipt.notes)
 
     def _take(self, shard: Shard) -> None:
@@ -94,11 +109,9 @@ def _connected(address: str) -> Iterator[Any]:
 def _shard_folder(within: str) -> Iterator[str]:
     folder = f"{(within if '://' in within else _absolute(within)).rstrip('/')}/shards-{uuid4().hex[:12]}"
     system, path = file_system(folder)
-    try:
+    with storage_explained(f"cannot write shards under {within}", "Name another place with --shards."):
         system.makedirs(path, exist_ok=True)
         system.pipe_file(f"{path}/{MARKER}", b"")
-    except OSError as error:
-        raise MisstepError(f"cannot write shards under {within}: {error}. Name another place with --shards.") from None
     try:
         yield folder
     finally:
@@ -117,7 +130,8 @@ def _files(given: str, store: Path | None, problems: list[Problem]) -> Iterator[
                 yield File(source.name, source.path, source.path, source.size)
         return
     system, root = file_system(given)
-    found = system.find(root, detail=True)
+    with storage_explained(f"cannot list {given}"):
+        found = system.find(root, detail=True)
     problems += [Problem(system.unstrip_protocol(root), None, "there is no file there")] * (not found)
     for path in sorted(found, key=lambda path: path.split("/")):
         if "/." not in path.removeprefix(root):
@@ -141,19 +155,25 @@ def _tasks(files: Iterable[File], refused: set[str]) -> Iterator[list[Stretch]]:
 
 def _in_order(client: Any, job: Any, tasks: Iterable[Any]) -> Iterator[Receipt]:
     under_way: deque[Any] = deque()
-    for task in tasks:
-        # As one object, or Dask would look through it for tasks of its own.
-        under_way.append(client.submit(partial(job, task), key=f"misstep-{uuid4().hex}"))
-        if len(under_way) > _TASKS_AHEAD * max(sum(client.nthreads().values()), 1):
+    try:
+        for task in tasks:
+            # As one object, or Dask would look through it for tasks of its own.
+            under_way.append(client.submit(partial(job, task), key=f"misstep-{uuid4().hex}"))
+            if len(under_way) > _TASKS_AHEAD * max(sum(client.nthreads().values()), 1):
+                yield _result(client, under_way.popleft())
+        while under_way:
             yield _result(client, under_way.popleft())
-    while under_way:
-        yield _result(client, under_way.popleft())
+    except MisstepError:
+        raise
+    # Dask has no one class for a lost scheduler, and raises here whatever a worker met.
+    except Exception as error:
+        raise MisstepError(f"the cluster failed ({type(error).__name__}: {error}). {_KEPT}") from error
 
 
 def _result(client: Any, future: Any) -> Receipt:
     from distributed import KilledWorker
 
-    worked_at, kept = time.monotonic(), "What was stored is kept."
+    worked_at = time.monotonic()
     try:
         while not future.done():
             with suppress(TimeoutError):
@@ -161,14 +181,14 @@ def _result(client: Any, future: Any) -> Receipt:
             if not future.done() and client.nthreads():
                 worked_at = time.monotonic()
             elif time.monotonic() > worked_at + _SECONDS_WITH_NO_WORKER:
-                raise MisstepError(f"the cluster has had no worker for {_SECONDS_WITH_NO_WORKER} seconds. {kept}")
+                raise MisstepError(f"the cluster has had no worker for {_SECONDS_WITH_NO_WORKER} seconds. {_KEPT}")
         receipt: Receipt = future.result()
     except KilledWorker:
         raise MisstepError(
-            f"several workers died on one part of the input, perhaps for lack of memory. {kept}"
+            f"several workers died on one part of the input, perhaps for lack of memory. {_KEPT}"
         ) from None
     except CancelledError:
-        raise MisstepError(f"the cluster dropped the work, as it does when its scheduler stops. {kept}") from None
+        raise MisstepError(f"the cluster dropped the work, as it does when its scheduler stops. {_KEPT}") from None
     return receipt
 
 

@@ -1,6 +1,7 @@
 """What a cluster's worker does: read its share of the sources, and leave the packed runs in shards."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 from typing import IO, Any, NamedTuple
 from uuid import uuid4
@@ -56,11 +57,18 @@ def file_system(address: str) -> tuple[Any, str]:
 
     if "://" not in address:
         return fsspec.filesystem("file"), address
-    try:
+    with storage_explained(f"cannot use the {address.partition('://')[0]}:// address"):
         found: tuple[Any, str] = fsspec.core.url_to_fs(address)
-    except (ImportError, ValueError) as error:
-        raise MisstepError(f"cannot use {address.partition('://')[0]}:// addresses: {error}") from None
     return found
+
+
+@contextmanager
+def storage_explained(failure: str, advice: str = "") -> Iterator[None]:
+    """Each of fsspec's back ends has errors of its own, such as for missing credentials."""
+    try:
+        yield
+    except Exception as error:
+        raise MisstepError(f"{failure}: {str(error).rstrip('.')}. {advice}".rstrip()) from None
 
 
 def own_code() -> str:
@@ -100,7 +108,8 @@ class Shift(NamedTuple):
     def _write(self, shard: Shard) -> str:
         """Under a new name, since a task is run again when its worker dies."""
         system, folder = file_system(self.folder)
-        system.pipe_file(path := f"{folder}/{uuid4().hex}", msgspec.msgpack.encode(shard))
+        with storage_explained(f"a worker cannot write a shard under {self.folder}"):
+            system.pipe_file(path := f"{folder}/{uuid4().hex}", msgspec.msgpack.encode(shard))
         return path
 
 

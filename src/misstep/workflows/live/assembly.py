@@ -68,9 +68,13 @@ class Assembly:
         return len(due)
 
     def _piece(self, arrival: Arrival, now: float) -> otlp.Piece | None:
+        deliveries = self._inbox.deliveries(arrival.id)
         try:
-            piece = otlp.piece_of(self._inbox.deliveries(arrival.id))
-        except InputError as error:
+            piece = otlp.piece_of(deliveries)
+        except Exception as error:
+            # A missing extra is no fault of the trace, which waits for it.
+            if isinstance(error, MisstepError) and not isinstance(error, InputError):
+                raise
             self._give_up(arrival, error)
             return None
         if piece is None:

@@ -2,7 +2,7 @@
 
 import time
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple, NoReturn
 
@@ -103,18 +103,22 @@ class _Reader:
         files = [name for name in changes.files if name != options.outcomes]
         traces = selected(read_traces(files, problems.append, options), options, problems.append, lambda _: None)
         examiner.take_rules(held)
-        try:
-            for batch in batches(traces):
-                with held.writing():
-                    for trace in batch:
-                        self._add(trace)
-        except InputError as error:
-            self._warn(str(error))
+        for batch in batches(self._as_far_as_they_go(traces)):
+            with held.writing():
+                for trace in batch:
+                    self._add(trace)
         unfinished, known = set(map(name_of, changes.unfinished)), set(map(str, held.problems()))
         lasting = [problem for problem in problems if problem.file not in unfinished]
         held.note_problems(map(name_of, files), lasting)
         for warning in (warning for warning in map(str, lasting) if warning not in known):
             self._warn(warning)
+
+    def _as_far_as_they_go(self, traces: Iterator[Trace]) -> Iterator[Trace]:
+        """That none has the score is known only after the last, and must not cost the batch under way."""
+        try:
+            yield from traces
+        except InputError as error:
+            self._warn(str(error))
 
     def _add(self, trace: Trace) -> None:
         over = None
