@@ -20,7 +20,7 @@ def main() -> None:
 
 main.add_stage("Find failures", "scan", "rules", "triage", "demo")
 main.add_stage("Look into them", "modes", "traces", "show", "search", "report")
-main.add_stage("Have them read", "judge", "discover", "agent", "agent:mcp")
+main.add_stage("Have them read", "judge", "discover", "agent", "mcp")
 main.add_stage("Review and measure", "sample", "serve", "label", "agreement", "profile")
 main.add_stage("Keep them fixed", "freeze", "replay", "prove", "probe", "export")
 main.add_stage("Move traces", "convert", "attach", "pull", "push", "store")

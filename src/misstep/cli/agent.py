@@ -120,17 +120,3 @@ def cancel(store: str | None, as_json: bool) -> None:
         print_json([{"dropped": dropped}])
     else:
         click.echo(f"Dropped {count(dropped, 'piece')}.")
-
-
-@click.command()
-@options.store
-@options.settings
-def mcp(store: str | None, settings: str | None) -> None:
-    """Serve the same work to a coding agent over MCP, on stdio."""
-    from misstep.core.errors import missing_extra
-
-    try:
-        from misstep.mcp import server_for
-    except ImportError:
-        raise missing_extra("`misstep mcp`", "mcp") from None
-    server_for(store, settings).run("stdio")

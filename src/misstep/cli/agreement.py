@@ -7,12 +7,7 @@ from misstep.cli import options
 
 @click.command()
 @click.option("--question", metavar="TEXT", help="Compare judges' answers to this question, and not the verdicts.")
-@options.scoped
-@options.limit
-@options.store
-@options.settings
-@options.redact
-@options.as_json
+@options.listing
 def agreement(
     question: str | None,
     limit: int | None,

@@ -27,7 +27,7 @@ def attach(
     """Add recordings to voice calls, and check their timing.
 
     PATH is a WAV, FLAC, OGG or MP3 file, or a folder of them, each named after its trace: ID.wav, or ID.agent.wav and
-    ID.caller.wav. Exits 2 if any could not be attached, and keeps the rest.
+    ID.caller.wav. Exits 2 if any could not be attached, and keeps the rest. It needs the audio extra.
     """
     from misstep.cli.output import ROWS, SECONDS_BETWEEN_LOGGED_UPDATES, print_json, status_line, warnings
     from misstep.core.errors import InputError

@@ -103,6 +103,7 @@ def _decide(action: "Action", *slugs: str, as_json: bool, **given: Any) -> None:
     from misstep.cli.output import print_json
     from misstep.core.masking import masked
     from misstep.report.rates import decided
+    from misstep.report.screen import console, print_next
     from misstep.report.wording import one_line
     from misstep.workflows.curate import decide_modes
     from misstep.workflows.modes import survey
@@ -114,3 +115,5 @@ def _decide(action: "Action", *slugs: str, as_json: bool, **given: Any) -> None:
         print_json(masked([mode for mode in found if mode.slug in touched]))
     else:
         click.echo("\n".join(f"{one_line(decided(each))}." for each in masked(made)) or "Nothing had to change.")
+        if action == "confirm":
+            print_next(console(), ["freeze"], options.carried(store=given["store"]))

@@ -17,31 +17,29 @@ class StagedGroup(click.Group):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self._stages: dict[str, list[str]] = {}
-        self._homes: dict[str, str] = {}
 
     def add_stage(self, title: str, *commands: str) -> None:
-        """Each is `NAME`, for the command of that name in `cli/NAME.py`, or else `MODULE:NAME`."""
-        homes = {each.rpartition(":")[2]: each.partition(":")[0] for each in commands}
-        self._stages[title] = list(homes)
-        self._homes |= homes
+        """Each is the command of that name in `cli/NAME.py`."""
+        self._stages[title] = list(commands)
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(self._homes)
+        return [name for names in self._stages.values() for name in names]
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         # For a name that is misspelt, click suggests the nearest of those that are loaded.
-        for name in [cmd_name] if cmd_name in self._homes else self._homes:
+        known = self.list_commands(ctx)
+        for name in [cmd_name] if cmd_name in known else known:
             self._load(name)
         return self.commands.get(cmd_name)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        width = max(map(len, self._homes))
+        width = max(map(len, self.list_commands(ctx)))
         for title, names in self._stages.items():
             with formatter.section(title):
                 formatter.write_dl([(f"{name:{width}}", self._load(name).get_short_help_str(66)) for name in names])
 
     def _load(self, name: str) -> click.Command:
-        self.add_command(getattr(import_module(f"misstep.cli.{self._homes[name]}"), name))
+        self.add_command(getattr(import_module(f"misstep.cli.{name}"), name))
         return self.commands[name]
 
     def invoke(self, ctx: click.Context) -> Any:

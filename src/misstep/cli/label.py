@@ -33,4 +33,5 @@ def label(file: str, reviewer: str | None, store: str | None, settings: str | No
         print_json(masked(added))
     else:
         click.echo(f"Stored {count(len(added), 'new label')}.")
-        print_next(console(), ["profile"], options.carried(store=store))
+        if added:
+            print_next(console(), ["profile"], options.carried(store=store))

@@ -12,7 +12,10 @@ if TYPE_CHECKING:
     from misstep.core.chat import ModelOptions
     from misstep.core.results import Progress
 
-MODEL_HELP = "openai:MODEL, anthropic:MODEL, python:module:function, cmd:COMMAND, or agent for your coding agent."
+MODEL_HELP = (
+    "openai:MODEL or anthropic:MODEL, with the extra of that name; python:module:function; cmd:COMMAND; or agent for "
+    "your coding agent."
+)
 
 
 def asking(command: F) -> F:

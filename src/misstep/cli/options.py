@@ -80,6 +80,12 @@ def scoped(command: F) -> F:
     return add(command)
 
 
+listing: Callable[[Callable[..., None]], Callable[..., None]] = together(
+    scoped, limit, store, settings, redact, as_json
+)
+"""For a command that prints rows about the runs in a scope."""
+
+
 def scope_from(conditions: dict[str, Any]) -> "Scope":
     from misstep.core.scope import Scope
 

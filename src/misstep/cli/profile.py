@@ -21,12 +21,7 @@ _A_GATE_DID_NOT_HOLD = 1
 @click.option(
     "--fail-on", metavar="GATE", multiple=True, help="Exit 1 on catastrophic, new-mode or a bound such as 'rate>5%'."
 )
-@options.scoped
-@options.limit
-@options.store
-@options.settings
-@options.redact
-@options.as_json
+@options.listing
 @click.pass_context
 def profile(
     context: click.Context,

@@ -54,7 +54,7 @@ def pull() -> None:
 @click.option("--since", metavar="TIME", callback=options.moment, help="From this date, time (UTC) or age (7d).")
 @click.option("--until", metavar="TIME", callback=options.moment, help="Before it.")
 @click.option("--workspace", metavar="ID", help="Default: $COVAL_WORKSPACE_ID, else the account's default.")
-@click.option("--audio", is_flag=True, help="Also fetch the recordings, and check them.")
+@click.option("--audio", is_flag=True, help="Also fetch the recordings, and check them. Needs the audio extra.")
 @click.option(
     "--label",
     "labels",

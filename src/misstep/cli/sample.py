@@ -28,12 +28,7 @@ def _mix(_context: click.Context, _option: click.Parameter, text: str | None) ->
 @click.option("-o", "--output", "sheet", metavar="FILE", help="Write a blind, shuffled .csv to label.")
 @click.option("--with-proposals", is_flag=True, help="Add misstep's opinions to that sheet, as machine_* columns.")
 @click.option("--table", metavar="FILE", help="Write the review table of hypotheses, as .csv or .md.")
-@options.scoped
-@options.limit
-@options.store
-@options.settings
-@options.redact
-@options.as_json
+@options.listing
 def sample(
     size: int,
     seed: int | None,

@@ -16,7 +16,9 @@ if TYPE_CHECKING:
 )
 @click.option("--refit", is_flag=True, help="Mine and fit again, even if a large store has grown only a little.")
 @click.option("--jobs", type=click.IntRange(min=1), metavar="N", help="At most N workers. Default: one for each core.")
-@click.option("--dask", metavar="ADDRESS", help="Read and check on the workers of this Dask scheduler.")
+@click.option(
+    "--dask", metavar="ADDRESS", help="Read and check on the workers of this Dask scheduler. Needs the dask extra."
+)
 @click.option("--shards", metavar="PLACE", help="Where those workers leave their results. Default: beside the store.")
 @click.option("--watch", is_flag=True, help="Go on reading what is added, until Ctrl-C.")
 @options.quiet_for

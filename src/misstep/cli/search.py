@@ -7,12 +7,7 @@ from misstep.cli import options
 
 @click.command()
 @click.argument("text")
-@options.scoped
-@options.limit
-@options.store
-@options.settings
-@options.redact
-@options.as_json
+@options.listing
 def search(
     text: str,
     limit: int | None,

@@ -39,7 +39,7 @@ def serve(
     """Open the review app, and take live traces over OTLP.
 
     The app has the modes, the traces, a blind queue and the profile. Spans that are sent to /v1/traces are stored, and
-    their runs are placed in the modes as they end.
+    their runs are placed in the modes as they end. Spans in protobuf need the otlp extra.
     """
     import sys
 

@@ -10,7 +10,7 @@ from misstep.cli.options import F, together
 if TYPE_CHECKING:
     from misstep.core.chat import TargetOptions
 
-TARGET_HELP = "openai:MODEL, anthropic:MODEL, python:module:function or cmd:COMMAND."
+TARGET_HELP = "openai:MODEL or anthropic:MODEL, with the extra of that name; python:module:function; or cmd:COMMAND."
 tools = click.option("--tools", metavar="FILE", help="A JSON list of tool schemas, in place of the recorded ones.")
 
 

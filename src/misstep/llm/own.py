@@ -10,6 +10,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import traceback
 from collections.abc import Awaitable
 from contextlib import suppress
 from pathlib import Path
@@ -21,6 +22,7 @@ from misstep.core.errors import ModelError
 from misstep.llm.failures import Failure, Transient
 
 _LONGEST_ERROR = 300
+_CALLERS = (__file__, str(Path(asyncio.__file__).parent))
 
 
 class _Own:
@@ -77,6 +79,10 @@ class FunctionBackend(_Own):
         self._module, _, self._name = target.rpartition(":")
         if not self._module or not self._name:
             raise ModelError(f"python:{target} should be python:module:function.")
+        if self._module.endswith(".py") and Path(self._module).is_file():
+            meant = ".".join(Path(os.path.relpath(self._module)).with_suffix("").parts)
+            hint = "Run it from that file's folder." if meant.startswith(".") else f"Write python:{meant}:{self._name}."
+            raise ModelError(f"python:{target} names a file, and should name a module. {hint}")
 
     def connect(self) -> None:
         if str(Path.cwd()) not in sys.path:
@@ -109,8 +115,15 @@ class FunctionBackend(_Own):
             given = asyncio.run(_awaited(given)) if inspect.isawaitable(given) else given
         except (Exception, SystemExit) as error:
             why = jsontext.storable(f"{type(error).__name__}: {error}"[:_LONGEST_ERROR])
-            raise Failure(f"The function raised {why}", may_be_billed=True) from None
+            raise Failure(f"The function raised {why}{_place_of(error)}", may_be_billed=True) from None
         return given.model_dump() if hasattr(given, "model_dump") else given
+
+
+def _place_of(error: BaseException) -> str:
+    """The deepest line in the first file that it called, since the user's own code is what they can mend."""
+    frames = [each for each in traceback.extract_tb(error.__traceback__) if not each.filename.startswith(_CALLERS)]
+    own = [each for each in frames if each.filename == frames[0].filename]
+    return f" ({jsontext.storable(Path(own[-1].filename).name)}:{own[-1].lineno})" if own else ""
 
 
 async def _awaited(awaitable: Awaitable[Any]) -> Any:

@@ -8,7 +8,7 @@ from rich.text import Text
 
 from misstep.core.case import CaseResult, Change, Frozen
 from misstep.report.screen import clipped, print_next, table
-from misstep.report.wording import count, one_line, why_it_failed
+from misstep.report.wording import TARGET_FORMS, count, one_line, why_it_failed
 
 # The worst first, since a mode takes the standing of its worst case.
 _CHANGES: dict[Change, tuple[str, str]] = {
@@ -60,6 +60,7 @@ def print_frozen(screen: Console, frozen: Frozen, folder: str) -> None:
     if refused := sum(bool(each.trace) for each in frozen.refusals):
         screen.print(Text(f"{count(refused, 'run')} gave no valid case. --verbose says why.", "dim"))
     if frozen.cases:
+        screen.print(Text(f"TARGET is your agent: {TARGET_FORMS}.", "dim"))
         print_next(screen, ["replay", folder, "--target", "TARGET"], [])
 
 

@@ -139,4 +139,6 @@ def print_mode(screen: Console, mode: Mode, options: list[str]) -> None:
             *contrast_fields(evidence.contrast),
         )
     screen.print()
+    if mode.status == "proposed":
+        screen.print(Text("Once you have read its runs, decide with `misstep modes confirm` or `reject`.", "dim"))
     print_next(screen, ["show", mode.evidence[0].trace] if mode.evidence else ["modes"], options)

@@ -9,7 +9,7 @@ from rich.text import Text
 from misstep.core.profile import Comparison, Profile
 from misstep.core.pull import PARTIAL
 from misstep.report import rates
-from misstep.report.screen import print_fields, print_next, table
+from misstep.report.screen import print_fields, print_next, table, without_empty_columns
 from misstep.report.wording import count, one_line
 
 _MOST_IN_DETAIL = 4
@@ -66,7 +66,7 @@ def _print_table(screen: Console, profiles: Sequence[Profile]) -> None:
             "" if each.score is None else f"{each.score:.1f}",
             Text(each.tier_review_status or "", "bold red"),
         )
-    screen.print(grid)
+    screen.print(without_empty_columns(grid))
 
 
 def _print_profile(screen: Console, profile: Profile, *, is_first: bool) -> None:

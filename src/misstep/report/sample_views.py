@@ -10,6 +10,7 @@ from misstep.report.screen import print_fields, print_next, table
 from misstep.report.wording import COVAL_REVIEW, count, covered, one_line
 
 _LONGEST_EXCERPT = 60
+_VERDICTS = "pass, genuine (the agent failed), bad_item (the task is at fault), harness_error (the test is) or unsure"
 
 
 def print_sample(screen: Console, sample: Sample, options: list[str], *, sheet: str | None, limit: int) -> None:
@@ -40,7 +41,7 @@ def print_sample(screen: Console, sample: Sample, options: list[str], *, sheet: 
         ("Labelled", f"{labelled:,} of them already" if labelled else None),
         (
             "Sheet",
-            sheet and f"{sheet}. Fill in reviewer and verdict: pass, genuine, bad_item, harness_error or unsure.",
+            sheet and f"{sheet}. Fill in reviewer and verdict: {_VERDICTS}.",
         ),
     )
     if not sheet and all(row.source == "coval" for row in sample.rows):
@@ -52,7 +53,7 @@ def print_sample(screen: Console, sample: Sample, options: list[str], *, sheet: 
 
 
 def _print_rows(screen: Console, sample: Sample, limit: int) -> None:
-    grid = table("reason", "id", "risk", "supposed")
+    grid = table("reason", "id", "risk", "supposed mode, or an excerpt")
     for row in sample.rows[:limit]:
         supposed = Text(one_line(row.proposed_mode or (row.detail if row.reason == "diverse" else row.excerpt)))
         if not row.proposed_mode:

@@ -61,6 +61,11 @@ def table(*headings: str) -> Table:
     return grid
 
 
+def without_empty_columns(grid: Table) -> Table:
+    grid.columns = [column for column in grid.columns if any(column.cells)] or grid.columns
+    return grid
+
+
 def print_next(screen: Console, command: list[str], options: list[str]) -> None:
     *verb, last = command
     words = [*verb, *options, "--", last] if last.startswith("-") else [*command, *options]

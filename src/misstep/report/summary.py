@@ -10,6 +10,7 @@ from misstep.report.wording import NOT_A_RATE, by_status, count, grading, headli
 _SHORTEST_SCREEN = 24
 _MOST_CARDS = 5
 _INDENT = 3
+_FEWEST_WORTH_GRADING = 20
 
 
 def print_summary(screen: Console, survey: Survey, options: list[str]) -> None:
@@ -18,7 +19,7 @@ def print_summary(screen: Console, survey: Survey, options: list[str]) -> None:
     head = Text.assemble((headline(survey), "bold"), (f" · {grading(survey.counts)}{known}", "dim"))
     top, foot = (
         [*clipped(screen, head, lines=2), Text()],
-        [line for note in _notes(survey) for line in clipped(screen, note)],
+        [line for note in _notes(survey) for line in clipped(screen, note, lines=2)],
     )
     # Two lines are kept for the next command and the shell's prompt.
     room = max(screen.height, _SHORTEST_SCREEN) - len(top) - len(foot) - 2
@@ -71,9 +72,9 @@ def _card(screen: Console, rank: int, mode: Mode) -> list[Text]:
     where = f"{mode.side} fault, {mode.impact} · step {evidence.step} of {one_line(evidence.trace)} · {mode.slug}"
     quote = f"“{one_line(evidence.quote)}”" if evidence.quote else "(nothing)"
     parts = (
-        (Text(where, "dim"), 1),
+        (Text(where, "dim"), 3),
         (Text(quote, "italic"), 1),
-        (Text(one_line(evidence.explanation)), 1),
+        (Text(one_line(evidence.explanation)), 2),
         (Text.assemble(("Fix: ", "green"), one_line(mode.fix)), 2),
     )
     body = [line for text, lines in parts for line in clipped(screen, text, lines=lines, indent=_INDENT)]
@@ -94,4 +95,6 @@ def _notes(survey: Survey) -> list[Text]:
     for each in survey.gaps[:2]:
         gap = f"{each.gap.what.partition(', so ')[0].rstrip('.')}. {each.gap.remedy}"
         notes.append(Text.assemble((f"Gap in {count(each.runs, 'run')}: ", "bold"), one_line(gap)))
+    if not survey.counts.graded and survey.counts.runs >= _FEWEST_WORTH_GRADING:
+        notes.append(Text("If a grader scored these runs, add --outcomes FILE to find more.", "dim"))
     return [*notes, Text(NOT_A_RATE if survey.modes else "No finding does not mean that a run succeeded.", "dim")]

@@ -7,7 +7,7 @@ from rich.text import Text
 
 from misstep.core.finding import LIKELY_ROOT, AssessedTrace, Assessment
 from misstep.report.cause_views import print_beside, print_diagnosis, risk_fields
-from misstep.report.screen import print_fields, print_next, table
+from misstep.report.screen import print_fields, print_next, table, without_empty_columns
 from misstep.report.steps import Step, steps_of
 from misstep.report.voice_views import recording_in_words
 from misstep.report.wording import calibration, count, one_line, said_by
@@ -37,7 +37,7 @@ def print_traces(screen: Console, traces: Sequence[Assessment], options: list[st
             str(root.step) if root else "",
             cause,
         )
-    screen.print(grid)
+    screen.print(without_empty_columns(grid))
     if total > len(traces):
         screen.print(Text(f"and {total - len(traces):,} more. Raise --limit to see them.", "dim"))
     screen.print(Text(calibration(traces), "dim"))

@@ -16,6 +16,7 @@ from misstep.core.work import Spend
 NOT_A_RATE = "Counts are what was found in these runs, not failure rates."
 PRECISION_CAVEAT = "Precision is against people's labels, on whichever runs they labelled."
 COVAL_REVIEW = "That prepares a review project in Coval, where reviewers hear the calls. `misstep serve` is local."
+TARGET_FORMS = "python:module:function, cmd:COMMAND, openai:MODEL or anthropic:MODEL"
 
 REPAIR: dict[Side, str] = {
     "model": "repair the prompt or the model",

@@ -162,7 +162,7 @@ def _rate_notes(seen: Observation, rate: Interval, beyond: Interval) -> Iterator
     if seen.tasks == 1 < len(seen.counted):
         yield "These are all runs of one task, so the rate says nothing of any other."
     elif seen.basis != "sample" and seen.tasks < len(seen.counted):
-        yield f"They repeat {seen.tasks:,} tasks, and tell as much as {rate.size:,.0f} independent runs."
+        yield f"The runs repeat {seen.tasks:,} tasks, and tell as much as {rate.size:,.0f} independent runs."
     elif beyond.high - beyond.low > _WORTH_A_NOTE * (rate.high - rate.low):
         yield f"That is on these tasks. They repeat, so for others like them it is {_said(beyond)}."
     if seen.unsure:
@@ -173,7 +173,8 @@ def _run_notes(group: Group, seen: Observation) -> Iterator[str]:
     if corrected := _overruled(seen):
         yield f"People's labels overrule the grader on {corrected:,} of them."
     if guessed := sum(bool(run.impact) and not run.impact_confirmed for run in seen.failed):
-        yield f"The impact of {guessed:,} of the {len(seen.failed):,} failures is only suspected."
+        which = "each failure" if guessed == len(seen.failed) else f"{guessed:,} of the {len(seen.failed):,} failures"
+        yield f"The impact of {which} is only suspected."
     if all(run.synthetic for run in group.runs):
         yield "These runs are synthetic."
     elif made_up := sum(run.synthetic for run in group.runs):

@@ -18,6 +18,7 @@ from misstep.store import TraceStore, connect, store_path
 from misstep.workflows.where import resolve_where
 
 _ANALYSIS = ("core", "facts", "checks", "rules", "compare", "stats", "discover")
+_MOST_SUGGESTED = 3
 
 StorePath = str | os.PathLike[str] | None
 SettingsSource = Settings | str | os.PathLike[str] | None
@@ -45,7 +46,9 @@ def require_mode(held: TraceStore, slug: str) -> None:
     if (merged := curation.destination(slug)) != slug:
         raise StoreError(f"{slug} was merged into {merged}. `misstep modes reopen {slug}` undoes that.")
     if slug not in (known := [*shown, *curation.decided_beyond(shown)]):
-        raise StoreError(f"no mode has the slug {slug}. {suggestion(slug, known, '`misstep modes` lists them.')}")
+        holding = [each for each in known if slug in each][:_MOST_SUGGESTED]
+        otherwise = f"Did you mean {' or '.join(holding)}?" if holding else "`misstep modes` lists them."
+        raise StoreError(f"no mode has the slug {slug}. {suggestion(slug, known, otherwise)}")
 
 
 def checks_digest(settings: Settings, python: Sequence[PythonCheck]) -> str:

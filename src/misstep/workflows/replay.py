@@ -21,6 +21,7 @@ from misstep.regress import folder
 from misstep.regress.attempt import attempt, playing
 from misstep.regress.replaying import change_from, replayed, with_fix
 from misstep.report.junit import junit
+from misstep.report.wording import TARGET_FORMS
 from misstep.rules import evaluate
 from misstep.workflows.context import SettingsSource, settings_from
 from misstep.workflows.convert import convert
@@ -54,7 +55,7 @@ def replay(
     if times < 1:
         raise MisstepError(f"the number of tries is {times}, and must be at least 1.")
     if target is None and traces is None:
-        raise MisstepError("name a --target to replay the cases against, or --traces to check.")
+        raise MisstepError(f"name a --target to replay the cases against ({TARGET_FORMS}), or --traces to check.")
     frozen, checks = _wanted(place, modes)
     notices = [f"{len(checks)} of the checks need new traces, and were not run. Give --traces PATH."] * bool(
         checks and traces is None

@@ -15,6 +15,7 @@ from misstep.judge.search.checking import choose_checks
 from misstep.judge.search.corpus import Corpus
 from misstep.judge.search.drawing import draw, is_fit_to_share
 from misstep.judge.search.leads import Hits, disputes, hits_of, kind_for, open_leads, rule_of, take_stock
+from misstep.judge.search.policies import policies
 
 _MOST_DRAFTS = 3
 _LEFT_TO_RECONSIDER = 0.35
@@ -112,7 +113,7 @@ def _policy_drafts(search: Search, corpus: Corpus) -> list[PolicyDrafting]:
     if search.policy_drafted or search.plan.policy == "no" or _is_unusable(search):
         return []
     search.policy_drafted = True
-    return [PolicyDrafting(trace) for trace in drafting.policies(search, corpus)]
+    return [PolicyDrafting(trace) for trace in policies(search, corpus)]
 
 
 def _reconsidering(search: Search, *, is_due: bool) -> list[Reconsidering]:
