@@ -1,5 +1,8 @@
 import inspect
 import re
+import shlex
+import shutil
+import tomllib
 
 import misstep as library
 from misstep.checks import kinds, validate_settings
@@ -62,3 +65,27 @@ def test_every_link_leads_somewhere():
             if not target.exists() or (anchor and anchor not in anchors(target)):
                 broken.append(f"{file.name}: {path}#{anchor}")
     assert broken == []
+
+
+def test_the_guide_prints_what_it_shows(misstep, home, monkeypatch):
+    shutil.copytree(ROOT / "examples", "examples")
+    ran = []
+    for language, block in re.findall(r"^```(\w+)\n(.*?)^```", page("docs/guide.md"), re.DOTALL | re.MULTILINE):
+        if language == "csv":
+            (home / "sheet.csv").write_text(block, encoding="utf-8")
+            continue
+        for line, shown in re.findall(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", block, re.MULTILINE):
+            program, *words = shlex.split(line, comments=True)
+            if program == "export":
+                monkeypatch.setenv(*words[0].split("="))
+                continue
+            printed = re.sub(" +\n", "\n", misstep(*words, code=int(line.endswith("# exit 1"))).stdout)
+            assert re.fullmatch(re.escape(shown).replace("…\\\n", "(?:.*\n)*"), printed), f"{line}\n{printed}"
+            ran.append(words[0])
+    assert (ran[0], ran[-1]) == ("demo", "replay")
+
+
+def test_the_readme_lists_every_page_and_every_extra():
+    readme, extras = page("README.md"), tomllib.loads(page("pyproject.toml"))["project"]["optional-dependencies"]
+    assert [file.name for file in ROOT.glob("docs/*.md") if f"(docs/{file.name})" not in readme] == []
+    assert [name for name in extras if name != "dev" and f"`{name}`" not in readme] == []
