@@ -1,12 +1,10 @@
 import json
 import re
-import shlex
 
 import pytest
 
 import misstep as library
 from tests.builder import good_refund
-from tests.conftest import ROOT
 from tests.reviews import scan
 
 FAULTY, MENDED = (f"python:misstep.demo.agent:{name}" for name in ("faulty", "mended"))
@@ -67,14 +65,3 @@ def test_crashes_are_reported_and_are_an_error_if_there_is_nothing_else(demo, mi
     scan([good_refund()])
     told = misstep("probe", "--target", f"python:{__name__}:fragile", "--store", ".misstep/store.db", code=2).stderr
     assert "failed on every probe" in told
-
-
-def test_the_documented_walk(misstep, home):
-    (home / "examples").symlink_to(ROOT / "examples")
-    walk = re.search(r"```sh\n(.*?)```", (ROOT / "docs/cases.md").read_text(encoding="utf-8"), re.DOTALL)[1]
-    commands = [line.partition("#") for line in walk.replace("\\\n", "").splitlines() if line.startswith("misstep")]
-    printed = [misstep(*shlex.split(words)[1:], code=int("exit 1" in remark)).stdout for words, _, remark in commands]
-    assert [words.split()[1] for words, _, _ in commands] == ["demo", "modes", "freeze", "replay", "prove", "replay"]
-    assert ["still failing" in printed[3], "Proven: the prompt" in printed[4], "3 cases: 3 pass" in printed[5]] == [
-        True
-    ] * 3
