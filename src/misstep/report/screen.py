@@ -62,8 +62,11 @@ def table(*headings: str) -> Table:
 
 
 def without_empty_columns(grid: Table) -> Table:
-    grid.columns = [column for column in grid.columns if any(column.cells)] or grid.columns
-    return grid
+    kept = [column for column in grid.columns if any(column.cells)] or grid.columns
+    narrow = table(*(str(column.header) for column in kept))
+    for cells in zip(*(column.cells for column in kept), strict=True):
+        narrow.add_row(*cells)
+    return narrow
 
 
 def print_next(screen: Console, command: list[str], options: list[str]) -> None:
