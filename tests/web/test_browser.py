@@ -167,3 +167,9 @@ def test_search_filters_and_the_theme_are_kept_and_nothing_overflows_a_phone(ser
     for path in ("", f"modes/{REFUND}", "traces", "trace?id=bad-refund-0", "agreement", "profile?earlier=a&later=b"):
         page.goto(app.url + path)
         assert page.evaluate("document.documentElement.scrollWidth") <= 390, path
+
+
+def test_a_button_in_a_paragraph_is_not_underlined_like_a_link(serve, page):
+    scan(mixed())
+    page.goto(f"{serve().url}profile")
+    expect(page.get_by_role("link", name="Review some runs")).to_have_css("text-decoration-line", "none")
