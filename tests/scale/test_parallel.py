@@ -1,4 +1,5 @@
 import gzip
+import os
 import sys
 from pathlib import Path
 
@@ -65,3 +66,10 @@ def test_workers_start_though_a_caller_has_put_a_path_object_on_sys_path(monkeyp
     monkeypatch.setattr("sys.path", [*sys.path, Path("lib")])
     with processes.Workers(2) as workers:
         assert list(workers.map(abs, [-1, -2], worth_starting=2)) == [(-1, 1), (-2, 2)]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such names")
+def test_files_whose_names_differ_only_in_bytes_that_are_not_utf_8_are_all_read(save):
+    for number, name in enumerate((b"logs/caf\xe8.jsonl", b"logs/caf\xe9.jsonl")):
+        save(runs()[number]["messages"], name=os.fsdecode(name))
+    assert misstep.scan("logs").counts.runs == len(list(misstep.convert("logs"))) == 2

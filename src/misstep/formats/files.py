@@ -41,7 +41,8 @@ class Remote(NamedTuple):
 
 
 def name_of(path: str) -> str:
-    return str(storable(posixpath.normpath(Path(path).as_posix())))
+    """Bytes that are not UTF-8 are spelled out, so that two files never share a name."""
+    return posixpath.normpath(Path(path).as_posix()).encode(errors="backslashreplace").decode()
 
 
 def beside(name: str, relative: str) -> str:
