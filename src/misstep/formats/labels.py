@@ -79,6 +79,7 @@ def label_from(cells: Mapping[str, str], lengths: Mapping[str, int]) -> Label:
 
 def _one_of(choices: tuple[Any, ...], field: str, cell: str) -> Any:
     if (word := re.sub(r"[\s-]+", "_", cell.lower())) not in choices:
-        hint = suggestion(word, choices, "")
+        is_a_failure = field == "verdict" and word.startswith("fail")
+        hint = "For a failure of the agent, write genuine." if is_a_failure else suggestion(word, choices, "")
         raise InputError(f"the {field} is {cell}, and must be one of {', '.join(choices)}. {hint}".strip())
     return word

@@ -12,7 +12,7 @@ from typing import IO, Any, NamedTuple
 
 import msgspec
 
-from misstep.core.errors import InputError
+from misstep.core.errors import InputError, missing_extra
 from misstep.core.jsontext import storable
 from misstep.formats import limits
 from misstep.formats.columns import KNOWN_NAMES, PER_CONVERSATION, plain
@@ -162,7 +162,7 @@ def _parquet_rows(file: IO[bytes]) -> Iterator[Record]:
         import pyarrow
         from pyarrow import parquet
     except ImportError:
-        raise InputError("reading Parquet needs pyarrow. Install it with: pip install pyarrow") from None
+        raise InputError(str(missing_extra("reading Parquet", "parquet"))) from None
     try:
         table = parquet.ParquetFile(file)
         columns = _column_names(table.schema_arrow.names)

@@ -60,7 +60,7 @@ def coverage(candidates: Sequence[Candidate], dimensions: Sequence[str], picks: 
     return [
         Coverage("conversation", *(len({each.twin for each in group}) for group in groups)),
         *(
-            Coverage(name, *(len({each.traits[n] for each in group}) for group in groups))
+            Coverage(name, *(len({each.traits[n] for each in group} - {"unknown"}) for group in groups))
             for n, name in enumerate(dimensions)
         ),
     ]

@@ -1,12 +1,14 @@
 """Logistic regression with each weight pulled toward zero."""
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from misstep.stats.strata import Floats
 
 _MOST_ROUNDS = 60
 _CLOSE_ENOUGH = 1e-7
 _BENDS_THE_CURVE = 0.2
+_LIBRARIES = ThreadpoolController()
 
 
 def fit_logistic(features: Floats, failed: Floats, pull: Floats, offset: Floats, shares: Floats) -> Floats:
@@ -15,7 +17,12 @@ def fit_logistic(features: Floats, failed: Floats, pull: Floats, offset: Floats,
     `pull` is the precision of each weight's prior. `offset` is each row's log-odds before the fit, so the result is a
     correction to whatever gave those. `shares` is how much each row counts.
     """
+    # On matrices this small, threads spend longer waiting for each other than working, and change the last digits.
+    with _LIBRARIES.limit(limits=1, user_api="blas"):
+        return _fitted(features, failed, pull, offset, shares)
 
+
+def _fitted(features: Floats, failed: Floats, pull: Floats, offset: Floats, shares: Floats) -> Floats:
     def loss(weights: Floats, odds: Floats) -> float:
         return float(shares @ (np.logaddexp(0, odds) - failed * odds) + pull @ weights**2 / 2)
 

@@ -14,7 +14,7 @@ MIGRATIONS = [
         (
             """
             CREATE TABLE traces (
-                key INTEGER PRIMARY KEY,
+                key INTEGER PRIMARY KEY AUTOINCREMENT,  -- work under way may still hold a forgotten run's
                 id TEXT NOT NULL UNIQUE,
                 source_id TEXT NOT NULL,
                 place TEXT,                  -- file and record, for a run whose source gave no id
