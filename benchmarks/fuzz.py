@@ -23,7 +23,6 @@ import random
 import re
 import signal
 import sys
-import tarfile
 import tempfile
 import time
 import traceback
@@ -138,6 +137,7 @@ def shortened(value: Any, most: int) -> Any:
 
 
 def byte_seeds() -> Iterator[bytes]:
+    import pyarrow.parquet
     import zstandard
 
     from tests.formats.story import CHAT
@@ -147,12 +147,13 @@ def byte_seeds() -> Iterator[bytes]:
     chat, table = json.dumps(CHAT, indent=1), (ROOT / "tests/formats/fixtures/messages.csv").read_bytes()
     yield from (table, table.replace(b",", b"\t"), chat.encode("utf-16"), data := chat.encode())
     yield from (gzip.compress(data, 0), zstandard.compress(data))
-    with zipfile.ZipFile(zipped := io.BytesIO(), "w") as archive:
-        archive.writestr("a/chat.json", data)
-    with tarfile.open(fileobj=(tarred := io.BytesIO()), mode="w") as tar:
-        (member := tarfile.TarInfo("a/chat.json")).size = len(data)
-        tar.addfile(member, io.BytesIO(data))
-    yield from (zipped.getvalue(), tarred.getvalue())
+    for method in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA):
+        with zipfile.ZipFile(zipped := io.BytesIO(), "w", method) as archive:
+            archive.writestr("a/chat.json", data)
+        yield zipped.getvalue()
+    rows = pyarrow.table({"id": ["r1", "r1"], "role": ["user", "assistant"], "content": ["Hi", "Hello"]})
+    pyarrow.parquet.write_table(rows, parquet := io.BytesIO())
+    yield parquet.getvalue()
 
 
 def structure_seeds() -> Iterator[bytes]:

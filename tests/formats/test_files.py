@@ -156,3 +156,25 @@ def test_a_record_of_any_shape_is_read_or_refused_and_never_crashes(trace, chang
         assert "<memory>" in str(error) or "empty" in str(error)
     else:
         assert [gap for each in traces for gap in assess(each, Settings()).not_assessed if "raised" in gap.what] == []
+
+
+@pytest.mark.parametrize(
+    ("method", "landmark", "offset", "byte", "said"),
+    [
+        pytest.param(zipfile.ZIP_STORED, b"PK\x01\x02", 6, 235, "cannot be unpacked", id="an unknown version"),
+        pytest.param(zipfile.ZIP_STORED, b"PK\x01\x02", 46, 0, "damaged", id="a member with no name"),
+        pytest.param(zipfile.ZIP_LZMA, b"runs.jsonl", 19, 255, "damaged", id="damaged LZMA"),
+    ],
+)
+def test_a_damaged_zip_costs_only_itself(home, method, landmark, offset, byte, said):
+    with zipfile.ZipFile(buffer := io.BytesIO(), "w", method) as archive:
+        archive.writestr("runs.jsonl", LINES)
+    damaged = bytearray(buffer.getvalue())
+    damaged[damaged.index(landmark) + offset] = byte
+    (home / "damaged.zip").write_bytes(damaged)
+    (home / "whole.jsonl").write_text(LINES, encoding="utf-8")
+    problems = []
+    assert list(convert(["damaged.zip", "whole.jsonl"], on_problem=problems.append)) == list(convert("whole.jsonl"))
+    (problem,) = map(str, problems)
+    assert "damaged.zip" in problem
+    assert said in problem.replace("damaged.zip", "")

@@ -21,7 +21,15 @@ from misstep.formats import limits
 from misstep.formats.frames import with_frames_as_rows
 from misstep.formats.record import Broken, Record
 from misstep.formats.records import read_records
-from misstep.formats.unpacking import READ_ERRORS, ZIP, buffered, decompressed, open_member, why_unreadable
+from misstep.formats.unpacking import (
+    READ_ERRORS,
+    ZIP,
+    buffered,
+    decompressed,
+    open_archive,
+    open_member,
+    why_unreadable,
+)
 
 STDIN = "standard input"
 
@@ -175,7 +183,7 @@ class Files:
             raise InputError("archives inside archives, too deep to read. Unpack it first.")
         for member in self._archive(name, opener).infolist():
             inner = posixpath.normpath(f"/{member.filename}")
-            if not member.is_dir() and "/." not in inner and "/__MACOSX/" not in inner:
+            if not member.filename.endswith("/") and "/." not in inner and "/__MACOSX/" not in inner:
                 open_it = partial(self._open_member, name, opener, member)
                 self._add(f"{name}{inner}", open_it, look_inside=inner.endswith((".zip", ".eval")), depth=depth)
 
@@ -189,7 +197,7 @@ class Files:
             if not raw.seekable():
                 raw = io.BytesIO(raw.read(limits.LARGEST_DOCUMENT))
             self._handles[name] = raw
-            self._archives[name] = zipfile.ZipFile(raw)
+            self._archives[name] = open_archive(raw)
             if len(self._archives) > _ARCHIVES_KEPT_OPEN:
                 self._archives.pop(oldest := next(iter(self._archives)))
                 self._handles.pop(oldest).close()

@@ -6,6 +6,7 @@ import io
 import struct
 import zipfile
 import zlib
+from contextlib import suppress
 from typing import IO, Any, TextIO, cast
 
 import zstandard
@@ -13,7 +14,21 @@ import zstandard
 from misstep.core.errors import InputError
 from misstep.formats import limits
 
-READ_ERRORS = (InputError, OSError, EOFError, zlib.error, zstandard.ZstdError, zipfile.BadZipFile, UnicodeError)
+READ_ERRORS: tuple[type[Exception], ...] = (
+    InputError,
+    OSError,
+    EOFError,
+    zlib.error,
+    zstandard.ZstdError,
+    zipfile.BadZipFile,
+    UnicodeError,
+)
+# Python is often built without it.
+with suppress(ImportError):
+    from lzma import LZMAError
+
+    READ_ERRORS += (LZMAError,)
+
 ZIP = b"PK\x03\x04"
 
 _ZSTANDARD_IN_ZIP = 93
@@ -75,6 +90,13 @@ def decompressed(raw: IO[bytes]) -> io.BufferedReader:
         elif head == b"\x28\xb5\x2f\xfd":
             stream = buffered(_Metered(_unzstd(packed), packed))
     return stream
+
+
+def open_archive(raw: IO[bytes]) -> zipfile.ZipFile:
+    try:
+        return zipfile.ZipFile(raw)
+    except NotImplementedError as error:
+        raise InputError(f"cannot be unpacked: {error}") from None
 
 
 def open_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> io.BufferedReader:
