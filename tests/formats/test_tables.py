@@ -195,7 +195,7 @@ def test_parquet_with_nested_messages_and_nanoseconds():
 def test_parquet_that_cannot_be_read_says_why(monkeypatch):
     assert "damaged or cut off" in load(SAVED["Parquet"][:200])[1][0]
     monkeypatch.setitem(sys.modules, "pyarrow", None)
-    assert "pip install pyarrow" in load(SAVED["Parquet"])[1][0]
+    assert "the parquet extra" in load(SAVED["Parquet"])[1][0]
 
 
 @given(st.integers(0, len(MESSAGES)), st.integers(0, 30), st.text('",;\t\n\0[{a1', max_size=5))
