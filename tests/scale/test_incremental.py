@@ -8,7 +8,7 @@ from misstep.core.scope import Scope
 from misstep.core.settings import Settings
 from misstep.store import TraceStore, connect, fits, store_path
 from misstep.workflows import refresh, surveying
-from misstep.workflows.ingest import packing
+from misstep.workflows.ingest import local, packing
 from misstep.workflows.ingest.ledger import Ledger
 from misstep.workflows.upkeep import forget
 from tests.builder import false_refund
@@ -29,9 +29,10 @@ def scan(given="logs", store="s.db", **options):
     return misstep.scan(given, store=store, jobs=1, **options)
 
 
-def test_an_unchanged_folder_is_reported_on_and_not_read(read):
+def test_an_unchanged_folder_is_reported_on_and_not_read(read, monkeypatch):
     first = scan(untidy_folder())
     read.clear()
+    monkeypatch.setattr(local, "blocks_of", lambda raw: read.append(raw.name))
     again = scan(tag="later")
     assert read == []
     assert (again.modes, again.problems, again.already_known) == (first.modes, first.problems, first.counts.runs)

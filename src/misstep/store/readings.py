@@ -23,6 +23,8 @@ class Notes(Struct, omit_defaults=True):
     scores: ScoreNotes = field(default_factory=ScoreNotes)
     beside: dict[str, tuple[int, ...] | None] = {}
     """The state of each file outside the input that a reader looked for, such as a run's score."""
+    blocks: list[str] = []
+    """For a large file as a whole: the stamp of each of its parts."""
     needs_company: bool = False
     """The file cannot be read by itself."""
 

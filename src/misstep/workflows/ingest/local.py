@@ -8,6 +8,7 @@ are then examined by the workers.
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from hashlib import sha256
+from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -34,10 +35,11 @@ class _Entry(NamedTuple):
     stamp: str | None
     data: bytes = b""
     known: Reading | None = None
+    block: int | None = None
 
     @property
     def part(self) -> Part:
-        return Part(self.source.name, self.data, (self.source.size or 0) <= LARGEST_WHOLE_FILE)
+        return Part(self.source.name, self.data, is_whole=self.block is None)
 
 
 class _Task(list[_Entry]):
@@ -62,6 +64,7 @@ class LocalReading:
         self._how = digest(packing.examiner.checked_with, packing.options, code_digest("formats"))
         self._here = str(Path.cwd()).encode(errors="replace")
         self._refused: set[str] = set()
+        self._cut: dict[Source, list[str]] = {}
 
     def read(self, given: Input) -> None:
         if (paths := paths_in(given)) is None:
@@ -95,6 +98,9 @@ class LocalReading:
                         self._take(entry, packed)
             else:
                 self._refused.update(entry.source.name for entry in task)
+        for source, blocks in self._cut.items():
+            if source.name not in self._refused:
+                self._note(source, Notes(blocks=blocks))
 
     def _take(self, entry: _Entry, packed: Packed | None) -> None:
         source, ledger = entry.source, self._ledger
@@ -104,29 +110,40 @@ class LocalReading:
         if entry.known:
             if ledger.take_again(source.name, entry.known):
                 return
-            (packed,) = self._packing.parts([entry.part._replace(data=entry.data or _bytes_of(source))])
+            (packed,) = self._packing.parts([entry.part._replace(data=entry.data or _bytes_of(source, entry.block))])
         if packed:
             ledger.take_part(source.name, packed, entry.place, entry.stamp)
             return
         self._refused.add(source.name)
         ledger.start_again(source.name)
+        self._note(source, Notes(needs_company=True))
+
+    def _note(self, source: Source, notes: Notes) -> None:
         if stamp := self._stamp_of(source):
-            readings = ledger.held.readings
-            readings.end(readings.begin(self._place_of(source, None), stamp), 0, Notes(needs_company=True))
+            readings = self._ledger.held.readings
+            readings.end(readings.begin(self._place_of(source, None), stamp), 0, notes)
 
     def _entries(self, source: Source) -> Iterator[_Entry]:
         place, stamp = self._place_of(source, None), self._stamp_of(source)
         known = self._ledger.recall(place, stamp) if stamp else None
         if known and known.notes.needs_company:
             self._refused.add(source.name)
-        elif known or (source.size or 0) <= LARGEST_WHOLE_FILE:
+        elif (source.size or 0) <= LARGEST_WHOLE_FILE:
             yield _Entry(source, place, stamp, b"" if known else _bytes_of(source), known)
         else:
-            yield from self._blocks(source)
+            yield from self._known_blocks(source, known.notes.blocks if known else []) or self._blocks(source)
+
+    def _known_blocks(self, source: Source, stamps: Sequence[str]) -> list[_Entry]:
+        """All of them or none, for a file that has not changed. It need not even be opened."""
+        placed = ((index, self._place_of(source, index), stamp) for index, stamp in enumerate(stamps))
+        entries = [
+            _Entry(source, place, stamp, b"", self._ledger.recall(place, stamp), n) for n, place, stamp in placed
+        ]
+        return entries if all(entry.known for entry in entries) else []
 
     def _blocks(self, source: Source) -> Iterator[_Entry]:
         """Each is stamped with all the bytes up to its end, since its line numbers depend on them."""
-        so_far = sha256(self._how.encode())
+        so_far, stamps = sha256(self._how.encode()), self._cut.setdefault(source, [])
         try:
             with Path(source.path).open("rb") as raw:
                 for index, block in enumerate(blocks_of(raw)):
@@ -134,7 +151,8 @@ class LocalReading:
                         return
                     so_far.update(block)
                     place, stamp = self._place_of(source, index), so_far.hexdigest()[:24]
-                    yield _Entry(source, place, stamp, block, self._ledger.recall(place, stamp))
+                    stamps.append(stamp)
+                    yield _Entry(source, place, stamp, block, self._ledger.recall(place, stamp), index)
         except (NotAloneError, OSError):
             yield _Entry(source, "", None)
 
@@ -191,9 +209,10 @@ def _tasks(entries: Iterable[_Entry]) -> Iterator[_Task]:
         yield task
 
 
-def _bytes_of(source: Source) -> bytes:
+def _bytes_of(source: Source, block: int | None = None) -> bytes:
     """None at all if it cannot be read, which sends it to the reader that says why."""
     try:
-        return Path(source.path).read_bytes()
-    except OSError:
+        with Path(source.path).open("rb") as raw:
+            return raw.read() if block is None else next(islice(blocks_of(raw), block, None), b"")
+    except (NotAloneError, OSError):
         return b""
