@@ -39,6 +39,14 @@ def test_an_unchanged_folder_is_reported_on_and_not_read(read, monkeypatch):
     assert misstep.survey(store="s.db", scope=Scope(tag="later")).counts == first.counts
 
 
+def test_where_a_scan_is_started_from_does_not_matter(read, home, monkeypatch):
+    folder, store = home / untidy_folder(), home / "s.db"
+    scan(folder, store)
+    read.clear()
+    monkeypatch.chdir(folder)
+    assert (scan(folder, store).already_known > 120, read) == (True, [])
+
+
 def test_of_a_file_that_has_grown_only_the_end_is_read(read, save):
     scan(save(*runs()))
     read.clear()

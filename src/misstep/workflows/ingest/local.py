@@ -62,7 +62,6 @@ class LocalReading:
     def __init__(self, ledger: Ledger, packing: Packing, workers: Workers, store: Path | None) -> None:
         self._ledger, self._packing, self._workers, self._store = ledger, packing, workers, store
         self._how = digest(packing.examiner.checked_with, packing.options, code_digest("formats"))
-        self._here = str(Path.cwd()).encode(errors="replace")
         self._refused: set[str] = set()
         self._cut: dict[Source, list[str]] = {}
 
@@ -79,7 +78,7 @@ class LocalReading:
             stamped = [*rest, *sources_of([options.outcomes] if options.outcomes else [], None)]
             states = [(each.name, each.state) for each in stamped]
             stamp = digest(self._how, states) if all(each.state for each in stamped) else None
-            self._read_together([each.path for each in rest], digest(self._here, list(map(os.fsencode, paths))), stamp)
+            self._read_together([each.path for each in rest], digest(list(map(_whereabouts, paths))), stamp)
 
     def _read_apart(self, sources: Sequence[Source]) -> None:
         tasks = _tasks(entry for source in sources for entry in self._entries(source))
@@ -157,7 +156,7 @@ class LocalReading:
             yield _Entry(source, "", None)
 
     def _place_of(self, source: Source, index: int | None) -> str:
-        return digest(self._here, source.name, index)
+        return digest(_whereabouts(source.path), source.name, index)
 
     def _stamp_of(self, source: Source) -> str | None:
         return digest(self._how, source.state) if source.state else None
@@ -207,6 +206,10 @@ def _tasks(entries: Iterable[_Entry]) -> Iterator[_Task]:
             task, size = _Task(), 0
     if task:
         yield task
+
+
+def _whereabouts(path: str) -> bytes:
+    return os.fsencode(os.path.abspath(path))  # noqa: PTH100
 
 
 def _bytes_of(source: Source, block: int | None = None) -> bytes:
