@@ -1,6 +1,5 @@
 """Exact counts of a scope, for one with too many runs to read them all."""
 
-import sqlite3
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -15,8 +14,8 @@ _MOST_SUSPECT_FIRST = "ORDER BY risk DESC, conversation, id"
 
 
 class CensusStore:
-    def __init__(self, database: sqlite3.Connection, scoping: Scoping) -> None:
-        self._database, self._rows = database, scoping.rows
+    def __init__(self, scoping: Scoping) -> None:
+        self._rows = scoping.rows
 
     def counts(self, scope: Scope) -> RunCounts:
         counted = "count(*), total(synthetic), count(outcome), total(outcome = 'fail')"

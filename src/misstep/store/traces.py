@@ -67,7 +67,7 @@ class TraceStore:
         self.writer = Writer(database, self.analysis)
         self.readings = ReadingStore(database)
         self.fits = FitStore(database, self.people)
-        self.census = CensusStore(database, scoping)
+        self.census = CensusStore(scoping)
 
     def journal(self, job: int) -> Journal:
         return Journal(self._database, job)

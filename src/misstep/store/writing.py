@@ -69,7 +69,7 @@ class Writer:
     def rewrite(self, key: int, trace: Trace, examined: Examined, checked_with: str) -> None:
         """`trace` has the id of the one that it replaces."""
         self._database.execute("DELETE FROM splits WHERE trace = ?", (key,))
-        self._write(parcel_of(trace, self._packer), trace.source_id or trace.id, None)
+        self._write(parcel_of(trace, self._packer), trace.source_id or trace.id, place_of(trace), None)
         self._analysis.put(key, findings_of(examined, self._packer), checked_with)
 
     def tag(self, keys: Iterable[int], tag: str | None) -> None:
@@ -90,11 +90,12 @@ class Writer:
     def _put(self, parcel: Parcel, terms: Terms) -> tuple[int, Change, Parcel | None]:
         """The run's key, and the run as it is now stored if that has changed."""
         head, whole = parcel.head, partial(trace_in, parcel, self._packer)
-        found = find_held(self._database, parcel, place_of(head), whole, self._analysis.trace)
+        place = place_of(head)
+        found = find_held(self._database, parcel, place, whole, self._analysis.trace)
         if found is None:
             if (own_id := free_id(self._database, parcel)) != head.id:
                 parcel = replace(parcel, head=replace(head, id=own_id, source_id=head.source_id or head.id))
-            return self._write(parcel, head.id, terms.reading), "new", parcel
+            return self._write(parcel, head.id, place, terms.reading), "new", parcel
         held, relation = found
         if relation == "shorter" or held.content == parcel.content:
             return held.key, "known", None
@@ -110,13 +111,14 @@ class Writer:
         merged.findings = parcel.findings if merged.content == parcel.content else None
         self._database.execute("DELETE FROM splits WHERE trace = ?", (key,))
         regraded = is_same and earlier.outcome not in (None, trace.outcome)
-        return self._write(merged, parcel.head.id, terms.reading), "regraded" if regraded else "updated", merged
+        key = self._write(merged, parcel.head.id, place_of(merged.head), terms.reading)
+        return key, "regraded" if regraded else "updated", merged
 
-    def _write(self, parcel: Parcel, source_id: str, reading: int | None) -> int:
+    def _write(self, parcel: Parcel, source_id: str, place: str | None, reading: int | None) -> int:
         head = parcel.head
         source = head.source or Source("", 0)
         row = (
-            *(stamp(datetime.now(UTC)), head.id, source_id, place_of(head), parcel.conversation, parcel.content),
+            *(stamp(datetime.now(UTC)), head.id, source_id, place, parcel.conversation, parcel.content),
             *(parcel.steps, head.task, head.agent, head.model, head.started_at),
             *(source.file, source.format, origin_of(head), reading),
         )

@@ -74,31 +74,34 @@ class Workers:
 
     def map(
         self,
-        job: Callable[[T], R],
+        job: Callable[[Any], R],
         tasks: Iterable[T],
         *,
         worth_starting: int,
-        is_idle: Callable[[T], bool] = lambda _: False,
+        work_in: Callable[[T], object] = lambda task: task,
     ) -> Iterator[tuple[T, R | None]]:
-        """With fewer tasks than are `worth_starting` for, no process is. An idle one only keeps its place."""
-        tasks, ahead, busy = iter(tasks), deque[T](), 0
+        """The job is given the `work_in` each task, and a task with none only keeps its place.
+
+        With fewer tasks than are `worth_starting` for, no process is.
+        """
+        pairs, ahead, busy = ((task, work_in(task)) for task in tasks), deque[tuple[T, object]](), 0
 
         def here() -> Iterator[tuple[T, R | None]]:
-            return ((task, None if is_idle(task) else job(task)) for task in _drained(ahead))
+            return ((task, job(work) if work else None) for task, work in _drained(ahead))
 
-        for task in tasks:
-            ahead.append(task)
-            busy += not is_idle(task)
+        for task, work in pairs:
+            ahead.append((task, work))
+            busy += bool(work)
             if self._most > 1 and busy >= (2 if self._processes else worth_starting):
-                yield from self._in_parallel(pickle.dumps(job), chain(_drained(ahead), tasks), is_idle)
+                yield from self._in_parallel(pickle.dumps(job), chain(_drained(ahead), pairs))
             elif self._most == 1 or len(ahead) > worth_starting:
                 yield from here()
         yield from here()
 
-    def _in_parallel(self, job: bytes, tasks: Iterator[T], is_idle: Callable[[T], bool]) -> Iterator[tuple[T, Any]]:
+    def _in_parallel(self, job: bytes, pairs: Iterator[tuple[T, object]]) -> Iterator[tuple[T, Any]]:
         under_way: deque[tuple[T, Future[bytes] | None]] = deque()
-        for task in tasks:
-            under_way.append((task, None if is_idle(task) else self._couriers.submit(self._ask, job, task)))
+        for task, work in pairs:
+            under_way.append((task, self._couriers.submit(self._ask, job, work) if work else None))
             if len(under_way) > _TASKS_AHEAD * self._most:
                 yield _answered(*under_way.popleft())
         while under_way:

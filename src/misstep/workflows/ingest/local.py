@@ -42,22 +42,6 @@ class _Entry(NamedTuple):
         return Part(self.source.name, self.data, is_whole=self.block is None)
 
 
-class _Task(list[_Entry]):
-    def __reduce__(self) -> tuple[type[list[Part]], tuple[list[Part]]]:
-        """A worker needs only the parts."""
-        return list, (self.parts(),)
-
-    def parts(self) -> list[Part]:
-        return [entry.part for entry in self if not entry.known]
-
-
-class _ReadParts(NamedTuple):
-    packing: Packing
-
-    def read(self, task: _Task | list[Part]) -> list[Packed | None]:
-        return self.packing.parts(task.parts() if isinstance(task, _Task) else task)
-
-
 class LocalReading:
     def __init__(self, ledger: Ledger, packing: Packing, workers: Workers, store: Path | None) -> None:
         self._ledger, self._packing, self._workers, self._store = ledger, packing, workers, store
@@ -82,12 +66,7 @@ class LocalReading:
 
     def _read_apart(self, sources: Sequence[Source]) -> None:
         tasks = _tasks(entry for source in sources for entry in self._entries(source))
-        answers = self._workers.map(
-            _ReadParts(self._packing).read,
-            tasks,
-            worth_starting=_TASKS_WORTH_WORKERS,
-            is_idle=lambda task: all(each.known for each in task),
-        )
+        answers = self._workers.map(self._packing.parts, tasks, worth_starting=_TASKS_WORTH_WORKERS, work_in=_unread)
         for task, answer in answers:
             results = iter(answer or ())
             pairs = [(entry, None if entry.known else next(results)) for entry in task]
@@ -196,16 +175,20 @@ def paths_in(given: Input) -> list[str] | None:
     return [os.fspath(item) for item in items] if are_paths else None
 
 
-def _tasks(entries: Iterable[_Entry]) -> Iterator[_Task]:
-    task, size = _Task(), 0
+def _tasks(entries: Iterable[_Entry]) -> Iterator[list[_Entry]]:
+    task, size = list[_Entry](), 0
     for entry in entries:
         task.append(entry)
         size += len(entry.data)
         if size >= BLOCK_BYTES or len(task) >= _FILES_PER_TASK:
             yield task
-            task, size = _Task(), 0
+            task, size = [], 0
     if task:
         yield task
+
+
+def _unread(task: Sequence[_Entry]) -> list[Part]:
+    return [entry.part for entry in task if not entry.known]
 
 
 def _whereabouts(path: str) -> bytes:
