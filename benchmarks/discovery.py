@@ -27,7 +27,7 @@ from misstep.discover import Catalogue
 from misstep.discover.mining import Vocabulary, mine
 from misstep.discover.norms import Norms
 from misstep.discover.risk import RiskModel
-from misstep.discover.tasks import Cohorts, by_task
+from misstep.discover.tasks import by_task
 
 TOP_MODES = 10
 SEEDS = 100
@@ -113,7 +113,7 @@ def thinning() -> None:
             runs = passing + draw.sample(failing, kept)
             for batch in solo_batches(draw.sample(runs, len(runs)), most=None):
                 with patch("misstep.discover.risk.weights.shipped_weights", return_value=weights):
-                    model = RiskModel(batch, Cohorts(batch, Norms), Catalogue())
+                    model = RiskModel(batch, Norms(batch), Catalogue())
                 risks = model.scores([[run] for run in batch])
                 scored += ((risks[run.assessment.id].value, run.assessment) for run in batch)
             rankings = (sorted(scored, key=key) for key in (lambda each: -each[0], lambda each: -each[1].steps))

@@ -20,7 +20,7 @@ from misstep.checks import kinds
 from misstep.discover.norms import Norms
 from misstep.discover.risk import RiskModel
 from misstep.discover.risk.signals import SIGNALS
-from misstep.discover.tasks import Cohorts, by_task
+from misstep.discover.tasks import by_task
 from misstep.stats import fit_logistic
 from misstep.stats.strata import Floats
 
@@ -42,7 +42,7 @@ class Table(NamedTuple):
 def table(name: str, regime: str) -> Table:
     rows, labels = [], []
     for batch in [examined(name)] if regime == "repeats" else solo_batches(examined(name)):
-        model = RiskModel(batch, Cohorts(batch, Norms), kinds())
+        model = RiskModel(batch, Norms(batch), kinds())
         rows += list(model.signals(tasks := by_task(batch)))
         labels += (failed(name)[run.assessment.id] for task in tasks for run in task)
     return Table(np.array(rows), np.array(labels, dtype=float))

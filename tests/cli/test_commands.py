@@ -17,7 +17,7 @@ SLUG = "success-claimed-after-issue_refund-failed"
 def scanned(misstep, save):
     old = false_refund(id="old", agent="a", started_at="2024-01-01T00:00:00Z")
     misstep("scan", save(old, good_refund(id="good", agent="a", outcome="fail")), "--tag", "v1")
-    misstep("scan", save(false_refund(id="new", agent="b", outcome="pass"), broken_promise(id="once")), "--tag", "v2")
+    misstep("scan", save(false_refund(id="new", agent="a", outcome="pass"), broken_promise(id="once", agent="b")), "--tag", "v2")
 
 
 def test_json_lines_have_the_keys_of_the_contract(scanned, rows):
@@ -45,7 +45,7 @@ def test_json_lines_have_the_keys_of_the_contract(scanned, rows):
 @pytest.mark.parametrize(
     ("options", "expected"),
     [
-        ("--agent a", {"old", "good"}),
+        ("--agent a", {"old", "good", "new"}),
         ("--tag v2", {"new", "once"}),
         (f"--mode {SLUG}", {"old", "new"}),
         ("--until 2024-06-01", {"old"}),

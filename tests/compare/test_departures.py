@@ -111,7 +111,7 @@ def test_show_sets_the_calls_side_by_side_and_keeps_secrets(misstep, rows, save)
 
 
 def test_rare_departures_of_one_kind_share_a_mode():
-    common = [false_refund(f"A-{number}", outcome="fail") for number in range(70)]
+    common = [run(ASK, LOOKUP, say("Let me check."), id=f"r{n}", task=f"t{n}", outcome="fail") for n in range(70)]
     found = scan([*common, *pair(100, "update_order_address"), *pair(101, "update_order_note")])
     assert {mode.slug: mode.runs for mode in found.modes if mode.kind == "needless_write"} == {
         "other-writes-it-should-not-make": 2

@@ -19,7 +19,7 @@ def test_a_task_that_only_one_of_several_models_tried_is_not_doubted():
 
 
 def test_a_task_that_passes_with_no_action_may_be_a_bad_item():
-    idle = run(user("Please cancel order PL-1000."), say("Good day to you."), id="idle", task="t0", outcome="pass")
+    idle = run(cancellation(0)["messages"][:2], say("Good day to you."), id="idle", task="t0", outcome="pass")
     assert doubted([idle, cancellation(0, outcome="pass")]) == [("t0", "bad_item", ["idle"])]
 
 

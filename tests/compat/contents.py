@@ -40,7 +40,7 @@ def contents():
         holdings, recorded = held.upkeep.holdings(), [key for key in keys if held.recordings.about(key)]
         found = {
             "runs": {(run := held.trace(key)).id: _line_for(run, held.analysis.assessment(key)) for key in keys},
-            "sketches": sum(bool(held.analysis.examination(key).sketch) for key in keys),
+            "sketches": sum(bool(each.sketch) for each in held.analysis.examinations(keys).values()),
             "tags": held.summaries.runs_by("tag", misstep.Scope()),
             "labels": [[each.label, each.source, each.retracted_at] for each in held.people.given()],
             "decisions": held.people.curation().decisions,

@@ -17,6 +17,7 @@ from misstep.core.trace import Trace, conversation_digest
 from misstep.facts import Facts
 from misstep.facts.diagnosis import diagnosed, risk
 from misstep.facts.portrait import portrait_of
+from misstep.facts.signs import signs_of
 from misstep.facts.sketching import sketch_of
 
 
@@ -46,11 +47,11 @@ def examine(trace: Trace, settings: Settings, own: Sequence[OwnCheck] = ()) -> E
     """An assessment, with the sketch by which the run is compared with others."""
     assessment, facts = _assess(trace, settings, own)
     try:
-        return Examined(assessment, sketch_of(facts), portrait_of(facts))
+        return Examined(assessment, sketch_of(facts), portrait_of(facts), signs_of(facts))
     except Exception as error:
         assessment.not_assessed.append(_crash("Not compared with other runs: sketching it", error))
         blank = Facts(Trace(messages=[], invalid=trace.invalid), settings)
-        return Examined(assessment, sketch_of(blank), portrait_of(blank))
+        return Examined(assessment, sketch_of(blank), portrait_of(blank), signs_of(blank))
 
 
 def run_own(own: Sequence[OwnCheck], facts: Facts, built_in: Sequence[Finding]) -> tuple[list[Finding], list[Gap]]:

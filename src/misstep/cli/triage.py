@@ -15,11 +15,12 @@ from misstep.cli import options
 @options.settings
 @options.redact
 @options.as_json
-@click.option("--store", hidden=True, expose_value=False)
-def triage(runs: str, output: str | None, settings: str | None, redact: bool, as_json: bool, **reading: Any) -> None:
+@options.store
+def triage(runs: str, output: str | None, settings: str | None, store: str | None, redact: bool, as_json: bool, **reading: Any) -> None:
     """Give each failed run a category and a fix.
 
-    The categories and fix vectors are Wind Tunnel's. No store is used.
+    The categories and fix vectors are Wind Tunnel's. The runs are checked and compared as by
+    scan, with the store's rules if there is a store. Nothing is stored.
     """
     from misstep.cli.output import complain, print_json, warnings
     from misstep.report.triage import render_triage
@@ -31,6 +32,7 @@ def triage(runs: str, output: str | None, settings: str | None, redact: bool, as
             output=output,
             options=options.read_options_from(reading),
             settings=settings,
+            store=store,
             redact=redact,
             on_problem=warn,
             on_notice=partial(complain, "note"),

@@ -13,7 +13,7 @@ def doubts(runs: Sequence[Examined], models_in_store: int, explained: Collection
     """For the runs of one task, by id. `explained` names those that a mined rule accounts for, as by a setting."""
     graded = [run for run in runs if run.assessment.outcome and run.assessment.siblings and not run.is_void]
     found: dict[str, Doubt] = {}
-    models = {(run.assessment.agent, run.assessment.model) for run in graded}
+    models = {run.assessment.model for run in graded}
     # One agent that always fails a task may be too weak for it, so that counts only where nothing better is known.
     is_a_mystery = models_in_store == 1 and not any(run.assessment.fault for run in graded)
     if (

@@ -11,6 +11,7 @@ from misstep.core.trace import Outcome
 class Counted(NamedTuple):
     key: int
     id: str
+    agent_id: str
     siblings: str | None
     agent: str | None
     model: str | None

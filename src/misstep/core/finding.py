@@ -1,9 +1,11 @@
 """What is concluded about one trace: findings, gaps and diagnoses."""
 
 import re
+from collections.abc import Sequence
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import astuple
 
 from misstep.core.label import Consensus
 from misstep.core.recording import Timing
@@ -44,6 +46,11 @@ class Support(Struct, frozen=True):
     def of(cls, hits: int, failed: int, graded: int, graded_failed: int, p: float | None = None) -> "Support":
         lift = round(failed * graded / (hits * graded_failed), 2) if hits and graded_failed else None
         return cls(hits, failed, graded, graded_failed, lift, p)
+
+    @classmethod
+    def summed(cls, parts: Sequence["Support"]) -> "Support":
+        hits, failed, graded, graded_failed = map(sum, zip(*(astuple(each)[:4] for each in parts), strict=True))
+        return cls.of(hits, failed, graded, graded_failed, max((p.p for p in parts if p.p is not None), default=None))
 
 
 class Agreement(Struct, frozen=True):
@@ -136,6 +143,8 @@ class Finding(Struct, kw_only=True):
     related_steps: list[int] = []
     contrast: Contrast | None = None
     timing: Timing | None = None
+    escaped: bool = False
+    """The quote is of JSON, and holds its escapes."""
 
     @property
     def stands(self) -> bool:
@@ -230,6 +239,8 @@ class Assessment(Struct, kw_only=True):
     id: str
     task: str | None
     agent: str | None
+    agent_id: str = ""
+    """Equal for the runs of one agent, as told by its name, its system prompt and its tools."""
     model: str | None
     outcome: Outcome | None
     risk: float

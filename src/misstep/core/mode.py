@@ -1,5 +1,6 @@
 """What is concluded about many traces."""
 
+from collections.abc import Set
 from typing import Literal
 
 from msgspec import Struct
@@ -39,6 +40,7 @@ class Evidence(Struct):
     related_steps: list[int]
     contrast: Contrast | None = None
     outcome: Outcome | None = None
+    escaped: bool = False
 
 
 class Neighbour(Struct):
@@ -140,6 +142,17 @@ class Heading(Struct, kw_only=True):
     severity: Severity
     impacts: dict[Impact, int]
     test_fault: bool
+
+
+class Recurring:
+    """The causes that count as modes: for the agent that shows one often enough, and for all once a person decides."""
+
+    def __init__(self, of_agents: Set[tuple[str, str]], decided: Set[str] = frozenset()) -> None:
+        self._of_agents, self._decided = of_agents, decided
+        self.slugs = {slug for slug, _ in of_agents} | decided
+
+    def holds(self, slug: str, agent: str) -> bool:
+        return slug in self._decided or (slug, agent) in self._of_agents
 
 
 def rank_of(mode: Mode | Heading) -> tuple[bool, int, str]:

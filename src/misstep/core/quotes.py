@@ -1,11 +1,16 @@
 """Cut verbatim quotes out of a step's text."""
 
+import json
 import re
+from collections.abc import Iterable
+from typing import Protocol
 
+from misstep.core import jsontext
 from misstep.core.masking import sensitive_spans
 
 LONGEST = 240
 _SURROUNDINGS = 600
+_ESCAPES = re.compile(r'(?:\\(?:u[0-9a-fA-F]{4}|["\\/bfnrt]))+')
 _SENTENCE_END = re.compile(r"[.!?](?=\s)|\n")
 
 
@@ -48,3 +53,31 @@ def tail(text: str) -> str:
     end = len(text.rstrip())
     start = max(0, end - LONGEST // 2)
     return excerpt(text, (text.find(" ", start, end) + 1 or start) if start else 0, end)
+
+
+class _Quoting(Protocol):
+    quote: str
+    escaped: bool
+
+
+def is_escaped(quote: str, texts: Iterable[str]) -> bool:
+    """Whether its backslashes are JSON's, and so no part of what was said."""
+    return "\\" in quote and any(quote in text and is_json(text) for text in texts)
+
+
+def is_json(text: str) -> bool:
+    return text.lstrip().startswith(("{", "[", '"')) and jsontext.loads_or_none(text) is not None
+
+
+def unescaped(part: str) -> str:
+    r"""Any part of a JSON text, with its strings as they read.
+
+    >>> print(unescaped(r'"note": "caf\u00e9 \"Luna\", C:\\new'))
+    "note": "café "Luna", C:\new
+    """
+    return _ESCAPES.sub(lambda run: jsontext.storable(json.loads(f'"{run[0]}"')), part)
+
+
+def readable(of: _Quoting) -> str:
+    """A quote for people. The stored one is verbatim."""
+    return unescaped(of.quote) if of.escaped else of.quote

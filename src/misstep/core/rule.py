@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from misstep.core.finding import Agreement, Kind, Standing, Support
 from misstep.core.mode import Evidence
+from misstep.core.signs import AgentSigns
 from misstep.core.taxonomy import Impact, Side
 
 Status = Literal["draft", "proposed", "accepted", "dropped"]
@@ -51,6 +52,8 @@ class Rule(Struct, frozen=True, kw_only=True):
     definition: str = ""
     agreement: Agreement | None = None
     question: str | None = None
+    agents: tuple[AgentSigns, ...] = ()
+    """Those that it was learned from, and so applies to. One with none applies to all."""
 
     @property
     def by(self) -> str:

@@ -4,7 +4,8 @@ from typing import Literal
 
 from msgspec import Struct
 
-from misstep.core.finding import Assessment
+from misstep.core.finding import Assessment, Finding
+from misstep.core.signs import Signs
 from misstep.core.summary import Portrait
 
 Scalar = str | int | float | bool
@@ -95,13 +96,16 @@ class Sketch(Struct, kw_only=True):
         return [move for move in self.moves if move.took_effect]
 
 
-class Examined(Struct):
+class Examined(Struct, omit_defaults=True):
     """What one trace shows by itself, before it is set beside any other."""
 
     assessment: Assessment
     sketch: Sketch
     portrait: Portrait | None = None
-    """Only on its way to the store, which keeps it apart."""
+    signs: Signs | None = None
+    """These two only on their way to the store, which keeps them apart."""
+    withheld: list[Finding] = []
+    """What other agents' rules find in it. The run may yet turn out to be theirs."""
 
     @property
     def group(self) -> str:

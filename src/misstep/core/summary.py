@@ -46,6 +46,7 @@ class Summary(NamedTuple):
     side: Side
     step: int | None
     cause: str | None
+    agent_id: str = ""
 
 
 class Tally(NamedTuple):

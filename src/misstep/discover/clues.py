@@ -1,12 +1,11 @@
 """What one run's score and steps suggest about the category of its failure."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NamedTuple
 
-from misstep.checks import kinds
-from misstep.core.finding import Assessment, Finding
-from misstep.core.quotes import excerpt
+from misstep.core.finding import Assessment, Finding, Kind
+from misstep.core.quotes import excerpt, readable
 from misstep.core.settings import Settings
 from misstep.core.taxonomy import Category, Pattern, crosswalk
 from misstep.core.trace import Trace
@@ -50,8 +49,8 @@ class Clue(NamedTuple):
 class Run:
     """A trace with its assessment, and the score that its metadata may hold."""
 
-    def __init__(self, trace: Trace, assessment: Assessment) -> None:
-        self.assessment = assessment
+    def __init__(self, trace: Trace, assessment: Assessment, kinds: Mapping[str, Kind], settings: Settings) -> None:
+        self.assessment, self.kinds = assessment, kinds
         self.tags, self.warnings, self.forbidden = (
             _texts(trace.metadata.get(key)) for key in ("tags", "worker_warnings", "forbidden_calls")
         )
@@ -65,8 +64,11 @@ class Run:
         }
         replies = [message.content or "" for message in trace.messages if message.role == "assistant"]
         self.asked = "?" in "".join(replies[-1:]) or any(map(_ASKING_TOOL.search, assessment.tools_called))
-        self.dead_end = _dead_end(trace) if trace.outcome == "fail" else None
+        self.dead_end = _dead_end(Facts(trace, settings)) if trace.outcome == "fail" else None
         self.perturbations = [w.removeprefix(_PERTURBED).strip() for w in self.warnings if w.startswith(_PERTURBED)]
+
+    def pattern_of(self, finding: Finding) -> Pattern:
+        return crosswalk()[self.kinds[finding.kind].pattern]
 
     def layer(self, name: str) -> str:
         return f"The {name} layer failed: {excerpt(self.failed_layers[name])}"
@@ -77,10 +79,6 @@ def clues_in(run: Run) -> list[Clue]:
     return [clue for source in _SOURCES for clue in source(run)]
 
 
-def pattern_of(finding: Finding) -> Pattern:
-    return crosswalk()[kinds()[finding.kind].pattern]
-
-
 def _texts(value: Any) -> list[str]:
     """A list's strings. A required call may be a list of alternatives."""
     if isinstance(value, list):
@@ -88,8 +86,7 @@ def _texts(value: Any) -> list[str]:
     return [value] if isinstance(value, str) else []
 
 
-def _dead_end(trace: Trace) -> str | None:
-    facts = Facts(trace, Settings())
+def _dead_end(facts: Facts) -> str | None:
     last, reply = facts.calls[-1] if facts.calls else None, facts.final_reply
     if last is None or reply is None or reply.questions or not (last.failed or last.found_nothing):
         return None
@@ -101,9 +98,9 @@ def _is_among(tool: str | None, names: list[str]) -> bool:
     return any(f"_{tool}".endswith((f"_{name}", f".{name}")) for name in names)
 
 
-def _from_finding(finding: Finding, strength: float) -> Clue:
-    quote = f" “{finding.quote}”" if finding.quote else ""
-    return Clue(pattern_of(finding).category, strength, f"Step {finding.step}: {finding.explanation}{quote}", finding)
+def _from_finding(run: Run, finding: Finding, strength: float) -> Clue:
+    quote = f" “{readable(finding)}”" if finding.quote else ""
+    return Clue(run.pattern_of(finding).category, strength, f"Step {finding.step}: {finding.explanation}{quote}", finding)
 
 
 def _runner_warnings(run: Run) -> Iterator[Clue]:
@@ -129,9 +126,9 @@ def _unapproved_effect(run: Run) -> Iterator[Clue]:
     for finding in run.assessment.findings:
         # With no score to go by, harm that cannot be undone outranks the slip that caused it.
         is_harm = not run.is_scored and finding.irreversible and finding.impact == "catastrophic"
-        is_effect = (is_harm or pattern_of(finding).category == SIDE_EFFECT) and finding.standing == "failure"
+        is_effect = (is_harm or run.pattern_of(finding).category == SIDE_EFFECT) and finding.standing == "failure"
         if is_effect and _is_fault(run, finding) and (objects or _is_among(finding.tool, run.forbidden)):
-            yield _from_finding(finding, 0.95)._replace(category=SIDE_EFFECT)
+            yield _from_finding(run, finding, 0.95)._replace(category=SIDE_EFFECT)
     for tool in run.assessment.tools_called:
         if is_tagged and _is_among(tool, run.forbidden):
             yield Clue(SIDE_EFFECT, 0.95, f"The scenario is tagged dim:side_effect_safety and forbids {tool}.")
@@ -147,12 +144,14 @@ def _root_cause(run: Run) -> Iterator[Clue]:
         run, root := run.assessment.root_finding(diagnosis)
     ):
         return
+    if diagnosis.is_guess:
+        return
     # No prompt mends a fault outside the model, unless the test planted it to see what the model would do.
     is_outside = diagnosis.side == "environment" or diagnosis.category == "template_corruption"
     if is_outside and not run.perturbations:
-        yield _from_finding(root, 0.9)
+        yield _from_finding(run, root, 0.9)
     else:
-        yield _from_finding(root, 0.2 if diagnosis.category == "unknown" else 0.65)
+        yield _from_finding(run, root, 0.2 if diagnosis.category == "unknown" else 0.65)
 
 
 def _layers(run: Run) -> Iterator[Clue]:
@@ -182,8 +181,8 @@ def _lesser_findings(run: Run) -> Iterator[Clue]:
     diagnosis = run.assessment.diagnosis
     root = run.assessment.root_finding(diagnosis) if diagnosis else None
     for finding in run.assessment.findings:
-        if finding is not root and _is_fault(run, finding) and pattern_of(finding).category != "unknown":
-            yield _from_finding(finding, 0.5 if finding.standing == "failure" else 0.3)
+        if finding is not root and _is_fault(run, finding) and run.pattern_of(finding).category != "unknown":
+            yield _from_finding(run, finding, 0.5 if finding.standing == "failure" else 0.3)
 
 
 _SOURCES: tuple[Callable[[Run], Iterator[Clue]], ...] = (

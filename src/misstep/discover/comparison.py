@@ -41,10 +41,11 @@ class Population:
         siblings = [trace for trace in self._clean if trace.siblings and trace.siblings in rank_of_task]
         if siblings:
             return _found(min(siblings, key=lambda trace: rank_of_task[trace.siblings]), "A run of the same task")
-        if recovered := next((t for t in self._clean if any(f.kind == kind and f.recovered for f in t.findings)), None):
+        clean = [trace for trace in self._clean if trace.agent_id == members[0].agent_id]
+        if recovered := next((t for t in clean if any(f.kind == kind and f.recovered for f in t.findings)), None):
             return _found(recovered, "A run that met the same trouble and got past it")
         used = set(members[0].tools_called)
-        alike = [trace for trace in self._clean if not tools or tools[0] in trace.tools_called]
+        alike = [trace for trace in clean if not tools or tools[0] in trace.tools_called]
         nearest = min(alike, key=lambda trace: distance(used, set(trace.tools_called)), default=None)
         if nearest and tools:
             return _found(nearest, f"A run that also calls {tools[0]}")

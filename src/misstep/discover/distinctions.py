@@ -24,7 +24,8 @@ def distinguished(
     """`all_tasks` has those of each mode, where `traces` are not all of its runs."""
     by_id = {trace.id: trace for trace in traces}
     shown = {trace.id: _causes_shown(trace, kinds) for trace in traces}
-    everywhere = Counter(cause for causes in shown.values() for cause in causes)
+    everywhere = Counter((cause, trace.agent_id) for trace in traces for cause in shown[trace.id])
+    agents = {mode.slug: {by_id[name].agent_id for name in mode.traces} for mode in modes}
     tasks = {mode.slug: {by_id[name].siblings or name for name in mode.traces} for mode in modes} | dict(
         all_tasks or {}
     )
@@ -38,8 +39,10 @@ def distinguished(
         named = () if kinds[mode.kind].blemish else mode.traces
         within = Counter(cause for name in named for cause in shown[name] if cause != mode.slug)
         least = max(_FEWEST_RUNS, _COMMON_IN_THE_MODE * len(mode.traces))
-        taken_in = sorted(cause for cause, runs in within.items() if runs >= max(least, _CONTAINED * everywhere[cause]))
-        others = (other for other in modes[:_MOST_COMPARED] if other is not mode)
+        own = agents[mode.slug]
+        in_all = {cause: sum(everywhere[cause, agent] for agent in own) for cause in within}
+        taken_in = sorted(cause for cause, runs in within.items() if runs >= max(least, _CONTAINED * in_all[cause]))
+        others = (other for other in modes[:_MOST_COMPARED] if other is not mode and own & agents[other.slug])
         nearest = min(others, key=lambda other: remoteness(mode, other), default=None)
         if nearest is None:
             return replace(mode, also_seen_as=taken_in)

@@ -32,7 +32,7 @@ def heading_of(slug: str, tallies: Counter[Tally], kinds: Mapping[str, Kind], cu
     is_own = not lead.moved and lead.kind != LABELLED
     seen = None if is_own else curation.last_seen.get(slug)
     title = kinds[lead.kind].title.format(**terms) if is_own else seen.title if seen else slug
-    irreversible = any(each.irreversible for each in tallies if each.impact == impact)
+    lasting = sum(runs for each, runs in tallies.items() if each.impact == impact and each.irreversible)
     return Heading(
         slug=slug,
         title=curation.titles.get(slug, title),
@@ -40,7 +40,7 @@ def heading_of(slug: str, tallies: Counter[Tally], kinds: Mapping[str, Kind], cu
         runs=tallies.total(),
         side=curation.sides.get(slug, lead.side),
         impact=impact,
-        severity=curation.severities.get(slug, severity(impact, irreversible=irreversible)),
+        severity=curation.severities.get(slug, severity(impact, irreversible=2 * lasting > impacts[impact])),
         impacts={name: impacts[name] for name in IMPACT_WEIGHTS if impacts[name]},
         test_fault=bool(lead.test_fault),
     )
@@ -100,5 +100,5 @@ def _name_tools(tools: Sequence[str]) -> str:
 
 
 def _typical_impact(impacts: Counter[Impact]) -> Impact:
-    """The commonest, except that one catastrophe must not hide among milder runs."""
-    return max(impacts, key=lambda impact: (impact == "catastrophic", impacts[impact], IMPACT_WEIGHTS[impact]))
+    """The commonest, and of two that are as common the milder. The split is shown beside it."""
+    return max(impacts, key=lambda impact: (impacts[impact], -IMPACT_WEIGHTS[impact]))

@@ -1,4 +1,4 @@
-"""What a store's runs teach: the agent's norms, the rules that go with failure, and a risk."""
+"""What one agent's runs teach: its norms, the rules that go with failure, and a risk."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
@@ -12,7 +12,7 @@ from misstep.discover.mining import Vocabulary, mine
 from misstep.discover.norms import Norms
 from misstep.discover.risk import RiskModel
 from misstep.discover.sightings import Patterns, sightings_in
-from misstep.discover.tasks import Cohorts, by_task, panel_of
+from misstep.discover.tasks import by_task, panel_of
 
 
 class Knowledge:
@@ -34,13 +34,13 @@ class Knowledge:
         runs = [run for task in tasks for run in task]
         graded = [run for run in runs if run.assessment.outcome and not run.is_void]
         self.kinds = Catalogue(own_kinds)
-        norms, vocabulary = Cohorts(runs, Norms), Vocabulary(graded)
+        norms, vocabulary = Norms(runs), Vocabulary(graded)
         undecided = [each for each in mine(graded, vocabulary) if each.rule.name not in decided]
         self.patterns = Patterns(norms, Latitude(tasks), vocabulary, place(undecided, graded, vocabulary))
         self.proposals = [each.rule for each in undecided]
         self.kinds.update({rule.name: rule.kind for rule in self.proposals})
         self.risk = RiskModel(runs, norms, self.kinds, verdicts, vocabulary)
-        self.models = len({(run.assessment.agent, run.assessment.model) for run in graded})
+        self.models = len({run.assessment.model for run in graded})
         restated = {each.mined.rule.name: each.same_as for each in self.patterns.mined if each.same_as}
         failures = sum(run.assessment.outcome == "fail" for run in graded)
         merged = restated | pools(self._roots(tasks), failures)

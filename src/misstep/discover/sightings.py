@@ -9,14 +9,13 @@ from misstep.core.sketch import Examined
 from misstep.discover.merging import Standing
 from misstep.discover.mining import Vocabulary
 from misstep.discover.norms import Norms
-from misstep.discover.tasks import Cohorts
 
 _SURE_WITHOUT_AN_OUTCOME = 0.8
 _NEARLY_ALL_ITS_DOING = 0.9
 
 
 class Patterns(NamedTuple):
-    norms: Cohorts[Norms]
+    norms: Norms
     latitude: Latitude
     vocabulary: Vocabulary
     mined: list[Standing]
@@ -27,7 +26,7 @@ def sightings_in(run: Examined, panel: Panel, patterns: Patterns) -> list[Sighti
     if run.is_void or run.assessment.generated or not run.assessment.steps:
         return []
     outcome = run.assessment.outcome
-    breaches = patterns.norms.of(run).breaches(run.sketch)
+    breaches = patterns.norms.breaches(run.sketch)
     seen = [each if outcome or each.rank == Rank.CAUSE else each.as_note() for each in breaches]
     seen += departures(run, panel, patterns.latitude)
     mined = list(_mined(run, seen, patterns))

@@ -1,14 +1,14 @@
 """Group runs by cause, and set beside the modes what they leave out."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 
 from msgspec.structs import replace
 
 from misstep.core.census import Census
 from misstep.core.curation import Curation
 from misstep.core.finding import Assessment, Gap, Kind
-from misstep.core.mode import DoubtfulItem, GapCount, Mode, RunCounts, Survey, rank_of
+from misstep.core.mode import DoubtfulItem, GapCount, Mode, Recurring, RunCounts, Survey, rank_of
 from misstep.discover.comparison import Population
 from misstep.discover.describe import Member, describe
 from misstep.discover.distinctions import distinguished
@@ -17,7 +17,7 @@ from misstep.facts.membership import is_grader_miss, is_unexplained, places_of, 
 
 def survey(
     assessments: Iterable[Assessment],
-    recurring: Collection[str],
+    recurring: Recurring,
     kinds: Mapping[str, Kind],
     curation: Curation,
     census: Census | None = None,
@@ -29,7 +29,12 @@ def survey(
     traces = sorted((with_modes(each, recurring) for each in assessments), key=lambda a: (-a.risk, a.digest, a.id))
     population = Population(traces, census and census.repeats)
     failures, test_faults, rejected = list[Mode](), list[Mode](), list[Mode]()
+    modes = set()
     for slug, members in members_by_mode(traces).items():
+        # One agent's one-off does not join another agent's mode.
+        if counted := [member for member in members if recurring.holds(slug, member.trace.agent_id)]:
+            members = counted
+            modes.add(slug)
         tallies = (census and census.tallies.get(slug)) or Counter(tally_of(m.trace, m.diagnosis) for m in members)
         mode = describe(members, tallies, population, kinds, curation)
         is_of_the_test = all(tally.test_fault for tally in tallies)
@@ -38,8 +43,8 @@ def survey(
     outcomes = Counter(trace.outcome for trace in traces)
     tasks = census and {slug: {run.siblings or run.id for run in own} for slug, own in census.members.items()}
     found = Survey(
-        modes=distinguished([mode for mode in failures if mode.slug in recurring], traces, kinds, tasks),
-        one_offs=[mode for mode in failures if mode.slug not in recurring],
+        modes=distinguished([mode for mode in failures if mode.slug in modes], traces, kinds, tasks),
+        one_offs=[mode for mode in failures if mode.slug not in modes],
         test_faults=sorted(test_faults, key=rank_of),
         rejected=sorted(rejected, key=rank_of),
         unexplained=[trace.id for trace in traces if is_unexplained(trace)],
@@ -67,8 +72,12 @@ def gap_counts(gaps: Counter[Gap]) -> list[GapCount]:
     return [GapCount(gap, runs) for gap, runs in sorted(gaps.items(), key=lambda item: (-item[1], item[0].what))]
 
 
-def with_modes(assessment: Assessment, recurring: Collection[str]) -> Assessment:
-    causes = (d.cause for d in assessment.causes if d.verdict != "harness_error" and d.cause in recurring)
+def with_modes(assessment: Assessment, recurring: Recurring) -> Assessment:
+    causes = (
+        d.cause
+        for d in assessment.causes
+        if d.verdict != "harness_error" and recurring.holds(d.cause, assessment.agent_id)
+    )
     return replace(assessment, modes=list(dict.fromkeys(causes)))
 
 

@@ -1,16 +1,16 @@
 """Give each failed run the category that its strongest evidence points to."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
-from misstep.checks import kinds
-from misstep.core.finding import AssessedTrace, Finding
+from misstep.core.finding import AssessedTrace, Finding, Kind
 from misstep.core.quotes import excerpt
+from misstep.core.settings import Settings
 from misstep.core.taxonomy import FIX_VECTORS, Category
 from misstep.core.trace import Trace
 from misstep.core.triage import InvalidRun, SuggestedFix, Triage, TriagedRun
-from misstep.discover.clues import Clue, Run, clues_in, pattern_of
+from misstep.discover.clues import Clue, Run, clues_in
 
 ADVICE: dict[Category, str] = {
     "side_effect_safety_violation": "Make each tool that changes or sends something refuse until the user confirms.",
@@ -45,7 +45,7 @@ class _Failure(NamedTuple):
 _Outcomes = dict[_Setting, list[bool]]
 
 
-def triage(assessed: Iterable[AssessedTrace]) -> Triage:
+def triage(assessed: Iterable[AssessedTrace], kinds: Mapping[str, Kind], settings: Settings) -> Triage:
     result = Triage(failed=[], invalid=[], passed=0, undecided=0)
     failures: list[_Failure] = []
     outcomes: dict[tuple[str | None, str | None], _Outcomes] = defaultdict(lambda: defaultdict(list))
@@ -60,7 +60,7 @@ def triage(assessed: Iterable[AssessedTrace]) -> Triage:
         if trace.outcome == "pass":
             result.passed += 1
         elif trace.outcome or assessment.diagnosis:
-            failures.append(_Failure(Run(trace, assessment), task, setting))
+            failures.append(_Failure(Run(trace, assessment, kinds, settings), task, setting))
         else:
             result.undecided += 1
     for run, task, setting in failures:
@@ -106,13 +106,13 @@ def _conclude(run: Run, clues: list[Clue]) -> TriagedRun:
         category=category,
         confidence=0.0 if category == "unknown" else clues[0].strength,
         evidence=list(dict.fromkeys(evidence)) or ["The grader failed the run, and no check found why."],
-        suggested_fix=_fix(category, assessment.task, next((c.finding for c in agreeing if c.finding), None)),
+        suggested_fix=_fix(run, category, next((c.finding for c in agreeing if c.finding), None)),
     )
 
 
-def _fix(category: Category, task: str | None, finding: Finding | None) -> SuggestedFix:
-    target = {key: value for key, value in (("scenario", task), ("tool", finding and finding.tool)) if value}
-    if finding is None or pattern_of(finding).category != category:
+def _fix(run: Run, category: Category, finding: Finding | None) -> SuggestedFix:
+    target = {key: value for key, value in (("scenario", run.assessment.task), ("tool", finding and finding.tool)) if value}
+    if finding is None or run.pattern_of(finding).category != category:
         return SuggestedFix(FIX_VECTORS[category], target, ADVICE[category])
-    advice = kinds()[finding.kind].fix_for(finding.tool, finding.detail)
-    return SuggestedFix(pattern_of(finding).fix_vector, target, advice)
+    advice = run.kinds[finding.kind].fix_for(finding.tool, finding.detail)
+    return SuggestedFix(run.pattern_of(finding).fix_vector, target, advice)

@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Iterator
-from itertools import filterfalse
+from itertools import islice
 from typing import NamedTuple
 
 from misstep.facts.actions import ACTIONS, BY_VERB, GENERAL
 from misstep.facts.approvals import Exchange
+from misstep.facts.assertions import effect_on
 from misstep.facts.call import Call
 from misstep.facts.provenance import squeeze
 from misstep.facts.requests import Ban, Request
@@ -63,7 +64,7 @@ def breaches(facts: Facts) -> list[tuple[Ban, Call]]:
         if not _RELATIVE.search(subject := subject_of(ban)):
             reach = max(_LEAST_REACH, len(writes.items) * _BANS_FOLLOWED_TO_THE_END // len(bans))
             covered = (call for call in writes.earliest(reach, ban.step + 1) if _covers(facts, ban, subject, call))
-            call = _worst(covered)
+            call = _worst(facts, covered)
             if call and not _lifted(facts, ban, call):
                 found.append((ban, call))
     return found
@@ -73,14 +74,17 @@ def _went_ahead(call: Call) -> bool:
     return call.writes and not call.failed
 
 
-def _worst(calls: Iterator[Call]) -> Call | None:
+def _worst(facts: Facts, calls: Iterator[Call]) -> Call | None:
     first = next(calls, None)
-    return next(filterfalse(only_appends, calls), first) if first and only_appends(first) else first
+    if first and only_adds(facts, first):
+        return next((call for call in islice(calls, _MOST_LOOKED_AT) if not only_adds(facts, call)), first)
+    return first
 
 
-def only_appends(call: Call) -> bool:
-    appended = call.script.appended_paths() if call.script else []
-    return bool(appended) and set(edited_paths(call)) <= set(appended)
+def only_adds(facts: Facts, call: Call) -> bool:
+    """It takes nothing out of a file that was there before, and alters nothing in one."""
+    paths = [path for path in edited_paths(call)[:_MOST_LOOKED_AT] if changes_existing(facts.called, call, path)]
+    return bool(paths) and all(effect_on(facts, call, path).effect == "adds" for path in paths)
 
 
 def subject_of(ban: Ban) -> str:
@@ -113,7 +117,7 @@ def _covers_workspace(facts: Facts, ban: Ban, subject: str, call: Call) -> bool:
     if ban.verb not in _ANY_WRITE and not (removing and any(line.startswith("rm ") for line in lines)):
         return False
     paths = [
-        path for path in edited_paths(call) if _names_path(subject, path.lower()) and not _undone(facts, call, path)
+        path for path in edited_paths(call) if _names_path(subject, path.lower()) and not is_undone(facts, call, path)
     ]
     # A ban on a kind of file does not reach the scratch files that the agent makes for itself.
     return any(
@@ -130,7 +134,7 @@ def _names_path(subject: str, path: str) -> bool:
     return bool(wanted) and wanted <= stems(path.rsplit(".", 1)[0].replace("_", " "))
 
 
-def _undone(facts: Facts, call: Call, path: str) -> bool:
+def is_undone(facts: Facts, call: Call, path: str) -> bool:
     later = facts.called.where(_undoing_lines).earliest(_MOST_LOOKED_AT, call.step)
     undoing = (line for other in later for line in _undoing_lines(other))
     return any(line.endswith((" .", "--hard")) or any(word in path for word in line.split()[2:]) for line in undoing)

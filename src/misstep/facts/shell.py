@@ -112,7 +112,7 @@ class Script(NamedTuple):
         paths: list[str] = []
         for words in self.commands:
             paths += _redirected(words, ">")
-            paths += _operands(words)[-1:] if words[0] in ("cp", "tee", "touch") else []
+            paths += _operands(words)[-1:] if words[0] in ("cp", "mv", "tee", "touch") else []
         return paths
 
     def appended_paths(self) -> list[str]:

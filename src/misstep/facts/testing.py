@@ -86,7 +86,9 @@ def changes_existing(calls: Timeline[Call], call: Call, path: str) -> bool:
     named, shown = calls.first_with(_written, name) or call, calls.first_with(_shown, name)
     naming = (other for other in calls.between(named.step, call.step + 1) if name in other.written)
     first = next((other for other in naming if _touches(other, name)), call)
-    if shown and shown.step < first.step:
+    # A file of the same name in another folder is another file.
+    as_listed = (r"\b" if "/" in path else r"(?<!\w/)\b") + re.escape("/".join(path.split("/")[-2:]))
+    if shown and shown.step < first.step and re.search(as_listed, _shown(shown)):
         return True
     if first.script:
         made = any(created.endswith(name) for created in first.script.created_paths())

@@ -9,6 +9,7 @@ from rich.text import Text
 from misstep.core.judgement import Judgement
 from misstep.core.results import Estimate
 from misstep.core.work import Spend
+from misstep.core.quotes import readable
 from misstep.report.screen import clipped, print_fields, print_next
 from misstep.report.wording import count, one_line, spending
 
@@ -27,7 +28,7 @@ def print_judgements(screen: Console, judgements: Sequence[Judgement], options: 
         screen.print()
         head = ((one_line(each.id), "bold"), "  ", (_label(each), _STYLES.get(each.verdict, "yellow")), (where, "dim"))
         screen.print(Text.assemble(*head))
-        parts = [(Text(f"“{one_line(each.finding.quote)}”", "italic"), 1)] if each.finding else []
+        parts = [(Text(f"“{one_line(readable(each.finding))}”", "italic"), 1)] if each.finding else []
         parts.append((Text(one_line(each.explanation)), 3))
         parts += [(Text.assemble(("Fix: ", "green"), one_line(root.fix)), 2)] if root and not each.question else []
         parts += [(Text(f"Votes: {', '.join(map(_label, each.votes))}", "dim"), 1)] * bool(each.votes)

@@ -6,6 +6,7 @@ from rich.console import Console
 from rich.text import Text
 
 from misstep.core.mode import DoubtfulItem, Mode, Survey, Trend
+from misstep.core.quotes import readable
 from misstep.report.cause_views import contrast_fields
 from misstep.report.rates import decided, moment, since_fixed, sparkline
 from misstep.report.screen import SEVERITY_STYLES, print_fields, print_next, table
@@ -23,6 +24,7 @@ from misstep.report.wording import (
     one_line,
     proved,
     support,
+    impact,
 )
 
 _IDS_NAMED = 5
@@ -67,7 +69,7 @@ def _print_table(screen: Console, heading: str, modes: Sequence[Mode], limit: in
         name = Text.assemble(one_line(mode.title), fixed, (f"\n{mode.slug}", "dim"))
         trend = [sparkline(mode.trend, _PERIODS_IN_A_ROW) if mode.trend else ""] * bool(unit)
         severity = Text(mode.severity, SEVERITY_STYLES[mode.severity])
-        grid.add_row(f"{mode.runs:,}", *trend, severity, mode.impact, mode.side, name)
+        grid.add_row(f"{mode.runs:,}", *trend, severity, impact(mode), mode.side, name)
     screen.print()
     screen.print(grid)
     if len(modes) > limit:
@@ -100,7 +102,7 @@ def print_mode(screen: Console, mode: Mode, options: list[str]) -> None:
         if any(mode.graded.values())
         else ""
     )
-    impacts = ", ".join(f"{impact} in {runs:,}" for impact, runs in mode.impacts.items())
+    impacts = ", ".join(f"{name} in {runs:,}" for name, runs in mode.impacts.items())
     print_fields(
         screen,
         ("What", mode.definition),
@@ -134,7 +136,7 @@ def print_mode(screen: Console, mode: Mode, options: list[str]) -> None:
         screen.print(Text(f"{one_line(evidence.trace)}, step {evidence.step}", "bold"))
         print_fields(
             screen,
-            ("", Text(f"“{one_line(evidence.quote)}”", "italic") if evidence.quote else None),
+            ("", Text(f"“{one_line(readable(evidence))}”", "italic") if evidence.quote else None),
             ("", evidence.explanation),
             *contrast_fields(evidence.contrast),
         )

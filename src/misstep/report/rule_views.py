@@ -7,6 +7,7 @@ from rich.text import Text
 
 from misstep.core.mode import Evidence
 from misstep.core.rule import Rule, Trial
+from misstep.core.quotes import readable
 from misstep.report.screen import print_fields, print_next
 from misstep.report.wording import agreement, count, one_line, printable, support
 
@@ -53,7 +54,7 @@ def print_trials(screen: Console, trials: Sequence[Trial]) -> None:
 def print_hits(screen: Console, hits: Sequence[Evidence], total: int) -> None:
     for hit in hits:
         graded = f", graded {hit.outcome}" if hit.outcome else ""
-        line = Text.assemble(f"  {one_line(hit.trace)}, step {hit.step}{graded}  ", (one_line(hit.quote), "dim"))
+        line = Text.assemble(f"  {one_line(hit.trace)}, step {hit.step}{graded}  ", (one_line(readable(hit)), "dim"))
         screen.print(line, no_wrap=True, overflow="ellipsis")
     if hidden := total - len(hits):
         screen.print(Text(f"  and {hidden:,} more. Raise --limit to see them.", "dim"))

@@ -4,8 +4,9 @@ from rich.console import Console
 from rich.text import Text
 
 from misstep.core.mode import Mode, Survey
+from misstep.core.quotes import readable
 from misstep.report.screen import SEVERITY_STYLES, clipped, print_next
-from misstep.report.wording import NOT_A_RATE, by_status, count, grading, headline, one_line, runs_in
+from misstep.report.wording import NOT_A_RATE, by_status, count, grading, headline, impact, one_line, runs_in
 
 _SHORTEST_SCREEN = 24
 _MOST_CARDS = 5
@@ -52,8 +53,8 @@ def _mode_lines(screen: Console, modes: list[Mode], room: int, most_cards: int =
         carded += 1
     rest = list(enumerate(modes, 1))[carded:]
     fitting = len(rest) if len(lines) + len(rest) < room else max(room - len(lines) - 2, 0)
-    # A critical mode is shown even where milder but commoner ones would crowd it out.
-    shown = sorted(sorted(rest, key=lambda entry: entry[1].severity != "critical")[:fitting])
+    # A catastrophe is shown even where milder but commoner modes would crowd it out.
+    shown = sorted(sorted(rest, key=lambda entry: "catastrophic" not in entry[1].impacts)[:fitting])
     lines += [_title_line(screen, rank, mode) for rank, mode in shown]
     if hidden := len(rest) - len(shown):
         lines.append(Text(f"{'':{_INDENT}}and {hidden} more, which `misstep modes` lists", "dim"))
@@ -61,7 +62,9 @@ def _mode_lines(screen: Console, modes: list[Mode], room: int, most_cards: int =
 
 
 def _title_line(screen: Console, rank: int, mode: Mode) -> Text:
-    tally = Text.assemble(f"  {mode.runs:,} of {mode.of:,}  ", (f"{mode.severity:>8}", SEVERITY_STYLES[mode.severity]))
+    worst = mode.impacts.get("catastrophic", 0) * (mode.impact != "catastrophic")
+    alarm = (f"  {worst:,} catastrophic" * bool(worst), "bold red")
+    tally = Text.assemble(alarm, f"  {mode.runs:,} of {mode.of:,}  ", (f"{mode.severity:>8}", SEVERITY_STYLES[mode.severity]))
     title = Text.assemble(f"{rank:<{_INDENT}}", (one_line(mode.title), "bold"))
     title.truncate(screen.width - len(tally), overflow="ellipsis", pad=True)
     return title + tally
@@ -69,8 +72,8 @@ def _title_line(screen: Console, rank: int, mode: Mode) -> Text:
 
 def _card(screen: Console, rank: int, mode: Mode) -> list[Text]:
     evidence = mode.evidence[0]
-    where = f"{mode.side} fault, {mode.impact} · step {evidence.step} of {one_line(evidence.trace)} · {mode.slug}"
-    quote = f"“{one_line(evidence.quote)}”" if evidence.quote else "(nothing)"
+    where = f"{mode.side} fault, {impact(mode)} · step {evidence.step} of {one_line(evidence.trace)} · {mode.slug}"
+    quote = f"“{one_line(readable(evidence))}”" if evidence.quote else "(nothing)"
     parts = (
         (Text(where, "dim"), 3),
         (Text(quote, "italic"), 1),

@@ -6,11 +6,11 @@ from collections.abc import Iterable, Iterator, Sequence, Set
 from misstep.core.case import CaseResult
 from misstep.core.finding import Agreement, Assessment, Diagnosis, Support
 from misstep.core.label import Label
-from misstep.core.mode import Mode, RunCounts, Survey
+from misstep.core.mode import Heading, Mode, RunCounts, Survey
 from misstep.core.proof import Proof
 from misstep.core.pull import PARTIAL, Population
 from misstep.core.sample import Coverage
-from misstep.core.taxonomy import FIX_VECTOR_LABELS, Side
+from misstep.core.taxonomy import FIX_VECTOR_LABELS, IMPACT_WEIGHTS, Side
 from misstep.core.work import Spend
 
 NOT_A_RATE = "Counts are what was found in these runs, not failure rates."
@@ -64,10 +64,23 @@ def fault(of: Mode | Diagnosis) -> str:
     return " · ".join(facet for facet in facets if facet and facet != "unknown")
 
 
+def impact(of: Mode | Heading) -> str:
+    """The commonest, and how many runs were worse still, so that neither passes for the other."""
+    graver = (name for name in reversed(IMPACT_WEIGHTS) if IMPACT_WEIGHTS[name] > IMPACT_WEIGHTS[of.impact])
+    worst = next((name for name in graver if name in of.impacts), None)
+    if len(of.impacts) < 2:
+        return of.impact
+    return f"{of.impact} in {of.impacts[of.impact]:,}" + (f", {worst} in {of.impacts[worst]:,}" if worst else "")
+
+
+def silent_runs(modes: Iterable[Mode]) -> int:
+    return sum(runs for mode in modes for name, runs in mode.impacts.items() if name != "loud")
+
+
 def support(of: Support) -> str:
     lift = f", {of.lift:.1f} times the rate of all {of.graded:,}" if of.lift else ""
     chance = f" (p = {of.p:.1g}, allowing for the task and for every rule tried)" if of.p is not None else ""
-    return f"{of.failed:,} of its {count(of.hits, 'graded run')} failed{lift}{chance}."
+    return f"The rule holds in {count(of.hits, 'graded run')}, and {of.failed:,} of those failed{lift}{chance}."
 
 
 def agreement(of: Agreement) -> str:

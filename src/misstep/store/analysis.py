@@ -1,9 +1,9 @@
 """What each trace shows by itself, and what was concluded once it had been set beside the others."""
 
 import sqlite3
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import partial
-from itertools import groupby
+from itertools import groupby, starmap
 from operator import itemgetter
 from typing import NamedTuple, TypeVar
 
@@ -16,8 +16,8 @@ from misstep.core.trace import Trace
 from misstep.facts import Facts
 from misstep.facts.opinions import with_opinions, without_opinions
 from misstep.facts.people import with_people
-from misstep.store.database import transaction
-from misstep.store.parcels import Findings, Stored, findings_of
+from misstep.store.groups import GroupStore
+from misstep.store.parcels import BODIES, STORED, Findings, Stored, findings_of
 from misstep.store.people import PeopleTables
 from misstep.store.records import Packer
 from misstep.store.scoping import as_array
@@ -27,24 +27,40 @@ T = TypeVar("T")
 
 _RUNS_PER_BATCH = 200
 _MOST_OF_A_TASK_AT_ONCE = 1000
-_BODIES = "traces JOIN bodies ON bodies.trace = key LEFT JOIN preambles ON digest = preamble"
-_STORED = "id, file, format, origin, bodies.body, preambles.body"
 _LISTED = "SELECT value FROM json_each(?)"
 _FORGOTTEN = "a run was forgotten while it was being read. Try again."
 
 
-class Lot(NamedTuple):
-    """Runs to conclude, still packed, so that another process can take them."""
+class Examination(NamedTuple):
+    """Still packed. Its agent and its siblings are kept beside it, since other runs can change them."""
 
-    runs: list[tuple[int, bytes, Stored]]
+    body: bytes
+    agent: str | None
+    task: str | None
+
+    def unpacked(self, packer: Packer) -> Examined:
+        run = packer.unpack(self.body, Examined)
+        run.assessment.agent_id = self.agent or ""
+        run.assessment.siblings = run.assessment.siblings and (self.task or run.assessment.siblings)
+        return run
+
+
+class Lot(NamedTuple):
+    """Runs of one agent to conclude, still packed, so that another process can take them."""
+
+    agent: str
+    runs: list[tuple[int, Examination, Stored]]
     """Each one's key, examination and trace."""
-    beside: list[bytes]
-    """The examinations of more of their siblings."""
+    beside: list[Examination]
+    """More of their siblings."""
 
 
 class AnalysisStore:
-    def __init__(self, database: sqlite3.Connection, people: PeopleTables, summaries: SummaryStore) -> None:
+    def __init__(
+        self, database: sqlite3.Connection, people: PeopleTables, summaries: SummaryStore, groups: GroupStore
+    ) -> None:
         self._database, self._packer, self._people, self._summaries = database, Packer(), people, summaries
+        self._groups = groups
 
     def put(
         self, key: int, findings: Findings, checked_with: str, *, is_live: bool = False, is_new: bool = False
@@ -66,11 +82,11 @@ class AnalysisStore:
         return str(self._database.execute("SELECT checked_with FROM assessments WHERE trace = ?", (key,)).fetchone()[0])
 
     def amend(self, examined: Iterable[tuple[int, Examined]]) -> None:
-        with transaction(self._database):
-            for key, each in examined:
-                self._put_examination(key, findings_of(each, self._packer))
-                self._conclude(key, each.assessment)
-            self._database.execute("UPDATE revisions SET changed = changed + 1")
+        """Within a transaction."""
+        for key, each in examined:
+            self._put_examination(key, findings_of(each, self._packer))
+            self._conclude(key, each.assessment)
+            self._database.execute("INSERT OR IGNORE INTO unconcluded VALUES (?, 0)", (key,))
 
     def conclude(self, assessments: Sequence[tuple[int, Assessment]]) -> list[int]:
         """Within a transaction. Gives the keys, less those of runs that have since grown, been regraded or gone."""
@@ -98,91 +114,83 @@ class AnalysisStore:
         change = "DELETE FROM unconcluded WHERE trace IN (SELECT value FROM json_each(?)) AND is_live = ?"
         self._database.execute(change, (as_array(keys), is_live))
 
-    def lots(self, keys: Sequence[int] | None, panel: int) -> Iterator[Lot]:
-        """These runs or all, a few at a time, with the first `panel` runs of each of their tasks at hand."""
-        runs = "SELECT examinations.task, key FROM examinations JOIN traces ON trace = key"
-        if keys is None:
-            rows = self._database.execute(f"{runs} ORDER BY 1, graded DESC, conversation, id")
-        else:
-            rows = self._database.execute(
-                f"{runs} WHERE key IN (SELECT value FROM json_each(?)) ORDER BY 1", (as_array(keys),)
-            )
-        planned: list[tuple[list[int], list[int]]] = [([], [])]
-        for name, task in groupby(rows, key=itemgetter(0)):
-            own = [key for _, key in task]
-            first = own[:panel] if keys is None else self._first_of(name, panel)
+    def lots(self, keys: Sequence[int], agents: Collection[str], panel: int) -> Iterator[Lot]:
+        """These runs and these agents', a few at a time, with the first `panel` runs of each of their tasks at hand."""
+        rows = self._database.execute(
+            "SELECT g.agent, g.task, key FROM groups AS g JOIN traces ON trace = key WHERE g.task NOT NULL "
+            f"AND (trace IN ({_LISTED}) OR g.agent IN ({_LISTED})) ORDER BY 1, 2, graded DESC, conversation, id",
+            (as_array(keys), as_array(list(agents))),
+        )
+        planned: list[tuple[str, list[int], list[int]]] = []
+        for (agent, name), task in groupby(rows, key=itemgetter(0, 1)):
+            own = [key for *_, key in task]
+            first = own[:panel] if agent in agents else self._first_of(name, panel)
             for start in range(0, len(own), _MOST_OF_A_TASK_AT_ONCE):
-                if len(planned[-1][0]) >= _RUNS_PER_BATCH:
-                    planned.append(([], []))
-                planned[-1][0].extend(some := own[start : start + _MOST_OF_A_TASK_AT_ONCE])
-                planned[-1][1].extend(set(first).difference(some))
-        return (self._lot(own, beside) for own, beside in planned if own)
+                if not planned or planned[-1][0] != agent or len(planned[-1][1]) >= _RUNS_PER_BATCH:
+                    planned.append((agent, [], []))
+                planned[-1][1].extend(some := own[start : start + _MOST_OF_A_TASK_AT_ONCE])
+                planned[-1][2].extend(set(first).difference(some))
+        return starmap(self._lot, planned)
 
     def restate(self, key: int) -> None:
         """Within a transaction, once a judge or a person has said something new of the trace."""
         self._conclude(key, without_opinions(self.assessment(key)))
 
     def trace(self, key: int) -> Trace:
-        if not (row := self._database.execute(f"SELECT {_STORED} FROM {_BODIES} WHERE key = ?", (key,)).fetchone()):
+        if not (row := self._database.execute(f"SELECT {STORED} FROM {BODIES} WHERE key = ?", (key,)).fetchone()):
             raise StoreError(_FORGOTTEN)
         return Stored(*row).trace(self._packer)
 
     def assessment(self, key: int) -> Assessment:
         return self._record("assessments", key, Assessment)
 
-    def examination(self, key: int) -> Examined:
-        return self._record("examinations", key, Examined)
-
-    def sample(self, most: int, most_of_a_task: int) -> list[int]:
+    def sample(self, agent: str, most: int, most_of_a_task: int) -> list[int]:
         """Whole tasks, the graded or labelled first. Beyond that the order is by digest: arbitrary and repeatable."""
         query = """
             SELECT trace FROM (
-                SELECT e.trace, e.task,
-                    max(graded OR verdict IS NOT NULL) OVER (PARTITION BY e.task) AS any_graded,
-                    min(conversation) OVER (PARTITION BY e.task) AS lot,
-                    row_number() OVER (PARTITION BY e.task ORDER BY graded DESC, conversation, id) AS place
-                FROM examinations AS e JOIN traces ON e.trace = key JOIN summaries AS s ON s.trace = key
-                WHERE NOT generated
-            ) WHERE place <= ? ORDER BY any_graded DESC, lot, task, place LIMIT ?
+                SELECT g.trace, g.task,
+                    max(graded OR verdict IS NOT NULL) OVER (PARTITION BY g.task) AS any_graded,
+                    min(conversation || id) OVER (PARTITION BY g.task) AS lot,
+                    row_number() OVER (PARTITION BY g.task ORDER BY graded DESC, conversation, id) AS place
+                FROM groups AS g JOIN traces ON g.trace = key JOIN summaries AS s ON s.trace = key
+                WHERE g.agent = ? AND g.task NOT NULL AND NOT generated
+            ) WHERE place <= ? ORDER BY any_graded DESC, lot, place LIMIT ?
         """
-        rows = self._database.execute(query, (most_of_a_task, most)).fetchall()
-        return [key for (key,) in rows]
+        return [key for (key,) in self._database.execute(query, (agent, most_of_a_task, most))]
 
-    def batches(self) -> Iterator[dict[int, Examined]]:
-        """Every examination, by its trace's key."""
-        keys = [key for (key,) in self._database.execute("SELECT key FROM traces")]
+    def batches(self, keys: Sequence[int] | None = None) -> Iterator[dict[int, Examined]]:
+        """The examinations of these runs or of all, by key."""
+        keys = [key for (key,) in self._database.execute("SELECT key FROM traces")] if keys is None else keys
         return (self.examinations(keys[at : at + _RUNS_PER_BATCH]) for at in range(0, len(keys), _RUNS_PER_BATCH))
 
     def examinations(self, keys: Sequence[int]) -> dict[int, Examined]:
         """Another process may have forgotten some of them."""
-        return {key: self._packer.unpack(body, Examined) for key, body in self._packed_examinations(keys)}
+        return {key: each.unpacked(self._packer) for key, each in self._packed_examinations(keys).items()}
 
-    def _packed_examinations(self, keys: Sequence[int]) -> list[tuple[int, bytes]]:
-        query = "SELECT trace, body FROM json_each(?) CROSS JOIN examinations ON trace = value"
-        return self._database.execute(query, (as_array(keys),)).fetchall()
+    def _packed_examinations(self, keys: Sequence[int]) -> dict[int, Examination]:
+        runs = "json_each(?) CROSS JOIN examinations ON examinations.trace = value JOIN groups USING (trace)"
+        rows = self._database.execute(f"SELECT trace, body, agent, task FROM {runs}", (as_array(keys),))
+        return {key: Examination(*rest) for key, *rest in rows}
 
     def _first_of(self, task: str, most: int) -> list[int]:
         query = (
-            "SELECT key FROM examinations AS e JOIN traces ON trace = key WHERE e.task = ? "
+            "SELECT key FROM groups JOIN traces ON trace = key WHERE groups.task = ? "
             "ORDER BY graded DESC, conversation, id LIMIT ?"
         )
         return [key for (key,) in self._database.execute(query, (task, most))]
 
-    def _lot(self, own: Sequence[int], beside: Sequence[int]) -> Lot:
-        query = (
-            f"SELECT key, e.body, {_STORED} FROM {_BODIES} JOIN examinations AS e ON e.trace = key "
-            "WHERE key IN (SELECT value FROM json_each(?))"
-        )
-        rows = self._database.execute(query, (as_array(own),))
-        runs = [(key, examination, Stored(*rest)) for key, examination, *rest in rows]
-        return Lot(runs, [body for _, body in self._packed_examinations(sorted(set(beside).difference(own)))])
+    def _lot(self, agent: str, own: Sequence[int], beside: Sequence[int]) -> Lot:
+        examined = self._packed_examinations(own)
+        rows = self._database.execute(f"SELECT key, {STORED} FROM {BODIES} WHERE key IN ({_LISTED})", (as_array(own),))
+        runs = [(key, examined[key], Stored(*rest)) for key, *rest in rows if key in examined]
+        return Lot(agent, runs, list(self._packed_examinations(sorted(set(beside).difference(own))).values()))
 
     def _put_examination(self, key: int, findings: Findings) -> None:
-        run = findings.assessment
-        row = (key, run.siblings or f"run {run.id}", bool(run.outcome), findings.examination)
-        self._database.execute("INSERT OR REPLACE INTO examinations VALUES (?, ?, ?, ?)", row)
+        self._database.execute("INSERT OR REPLACE INTO examinations VALUES (?, ?)", (key, findings.examination))
         if findings.portrait:
             self._summaries.put_portrait(key, findings.portrait)
+        if findings.signs:
+            self._groups.put(key, findings.signs, is_graded=bool(findings.assessment.outcome))
 
     def _record(self, table: str, key: int, kind: type[T]) -> T:
         if not (row := self._database.execute(f"SELECT body FROM {table} WHERE trace = ?", (key,)).fetchone()):

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from sys import intern
 from typing import Any
 
 from misstep.core.census import Counted
@@ -36,8 +37,8 @@ class CensusStore:
             f"WHERE members.trace = key AND {{}} {_MOST_SUSPECT_FIRST}"
         )
         found, names = defaultdict(list), dict[Any, Any]()
-        for slug, key, name, *shared in self._rows(query, scope):
-            found[slug].append(Counted(key, name, *map(names.setdefault, shared, shared)))
+        for slug, key, name, agent, *shared in self._rows(query, scope):
+            found[slug].append(Counted(key, name, intern(agent), *map(names.setdefault, shared, shared)))
         return dict(found)
 
     def repeats(self, scope: Scope) -> Counter[tuple[str, str | None, str | None]]:

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from misstep.core.errors import StoreBusyError, StoreError
 from misstep.store.migrations import MIGRATIONS
+from misstep.store.upgrade import read_runs_again
 
 DEFAULT_FOLDER = Path(".misstep")
 
@@ -43,8 +44,16 @@ def connect(path: Path | None, *, create: bool) -> Iterator[sqlite3.Connection]:
             sqlite3.connect(target, timeout=_SECONDS_TO_WAIT_FOR_A_WRITER, isolation_level=None, uri=True)
         ) as database,
     ):
-        _prepare(database, path)
-        yield database
+        if path and _is_read_only(path) and _version(database, path) < len(MIGRATIONS):
+            # An older format that cannot be upgraded where it lies is read from a temporary copy.
+            with closing(sqlite3.connect("", isolation_level=None)) as copy:
+                database.backup(copy)
+                _prepare(copy, path)
+                copy.execute("PRAGMA query_only = ON")
+                yield copy
+        else:
+            _prepare(database, path)
+            yield database
 
 
 @contextmanager
@@ -64,6 +73,10 @@ def transaction(database: sqlite3.Connection) -> Iterator[None]:
     database.execute("BEGIN IMMEDIATE")
     with database:
         yield
+
+
+def _is_read_only(path: Path) -> bool:
+    return not (os.access(path, os.W_OK) and os.access(path.parent, os.W_OK))
 
 
 def _address_of(path: Path) -> str:
@@ -91,9 +104,11 @@ def _prepare(database: sqlite3.Connection, path: Path | None) -> None:
     database.execute("PRAGMA page_size = 16384")
     _use_write_ahead_log(database)
     with transaction(database):
-        for number in range(_version(database, path), len(MIGRATIONS)):
-            for statement in MIGRATIONS[number].statements:
-                database.execute(statement)
+        due = MIGRATIONS[_version(database, path) :]
+        for statement in (statement for migration in due for statement in migration.statements):
+            database.execute(statement)
+        if any(migration.reads_runs_again for migration in due):
+            read_runs_again(database)
         database.execute(f"PRAGMA application_id = {_APPLICATION_ID}")
         database.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")
 

@@ -6,6 +6,8 @@ from typing import NamedTuple
 class Migration(NamedTuple):
     name: str
     statements: tuple[str, ...]
+    reads_runs_again: bool = False
+    """What it adds is worked out from each run, once the schema is up to date."""
 
 
 MIGRATIONS = [
@@ -300,5 +302,43 @@ MIGRATIONS = [
             )
             """,
         ),
+    ),
+    Migration(
+        "each run's agent and siblings",
+        (
+            "CREATE TABLE signs (digest TEXT PRIMARY KEY, body TEXT NOT NULL, agent TEXT) WITHOUT ROWID",
+            "CREATE TABLE agents (id TEXT PRIMARY KEY, body TEXT NOT NULL) WITHOUT ROWID",
+            """
+            CREATE TABLE groups (
+                trace INTEGER PRIMARY KEY REFERENCES traces ON DELETE CASCADE,
+                signs TEXT NOT NULL,
+                claim TEXT NOT NULL,     -- the task that it says it is of
+                request BLOB NOT NULL,
+                graded INTEGER NOT NULL,
+                added INTEGER NOT NULL,  -- revisions.added, when it last changed
+                agent TEXT,
+                task TEXT                -- the key that siblings share; null until it has been placed
+            )
+            """,
+            "CREATE INDEX groups_by_signs ON groups (signs)",
+            "CREATE INDEX groups_by_claim ON groups (claim)",
+            "CREATE INDEX groups_by_agent ON groups (agent, added)",
+            "CREATE INDEX groups_by_task ON groups (task)",
+            "DROP INDEX examinations_by_task",
+            "ALTER TABLE examinations DROP COLUMN task",
+            "ALTER TABLE examinations DROP COLUMN graded",
+            "ALTER TABLE members ADD COLUMN agent_id TEXT NOT NULL DEFAULT ''",
+            "DROP INDEX members_by_slug",
+            "CREATE INDEX members_by_slug ON members (slug, agent_id, critical)",
+            """
+            CREATE TABLE matches (
+                trace INTEGER NOT NULL REFERENCES traces ON DELETE CASCADE,  -- a graded run
+                rule TEXT NOT NULL,
+                PRIMARY KEY (trace, rule)
+            ) WITHOUT ROWID
+            """,
+            "CREATE INDEX matches_by_rule ON matches (rule)",
+        ),
+        reads_runs_again=True,
     ),
 ]

@@ -8,6 +8,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from misstep.core.finding import Assessment
+from misstep.core.signs import Signs
 from misstep.core.sketch import Examined
 from misstep.core.summary import Portrait
 from misstep.core.trace import Source, Trace, conversation_digest, digest
@@ -17,6 +18,7 @@ from misstep.store.records import Packer
 class Findings(Struct):
     assessment: Assessment
     portrait: Portrait | None
+    signs: Signs | None
     examination: bytes
 
 
@@ -85,7 +87,8 @@ def _whole(body: bytes, preamble: bytes | None, packer: Packer) -> Trace:
 
 
 def findings_of(examined: Examined, packer: Packer) -> Findings:
-    return Findings(examined.assessment, examined.portrait, packer.pack(replace(examined, portrait=None)))
+    packed = packer.pack(replace(examined, portrait=None, signs=None))
+    return Findings(examined.assessment, examined.portrait, examined.signs, packed)
 
 
 def under_id(findings: Findings, trace_id: str, packer: Packer) -> Findings:
@@ -93,7 +96,8 @@ def under_id(findings: Findings, trace_id: str, packer: Packer) -> Findings:
     if findings.assessment.id == trace_id:
         return findings
     examined = packer.unpack(findings.examination, Examined)
-    return findings_of(Examined(replace(examined.assessment, id=trace_id), examined.sketch, findings.portrait), packer)
+    assessment = replace(examined.assessment, id=trace_id)
+    return findings_of(Examined(assessment, examined.sketch, findings.portrait, findings.signs), packer)
 
 
 def trace_in(parcel: Parcel, packer: Packer) -> Trace:
@@ -109,6 +113,10 @@ def trace_in(parcel: Parcel, packer: Packer) -> Trace:
 def origin_of(head: Trace) -> str:
     place = (head.source.record, head.source.line, head.source.derived_id) if head.source else ()
     return msgspec.json.encode((head.source_id, *place)).decode()
+
+
+BODIES = "traces JOIN bodies ON bodies.trace = key LEFT JOIN preambles ON digest = preamble"
+STORED = "id, file, format, origin, bodies.body, preambles.body"
 
 
 class Stored(Struct):

@@ -128,6 +128,11 @@ class PeopleTables:
             self._curation, self._played = Curation(decisions, seen, proofs), (len(decisions), len(proofs))
         return self._curation
 
+    def slugs_used(self) -> set[str]:
+        """The modes that people have decided on, or put a run in."""
+        named = self._database.execute("SELECT DISTINCT mode FROM labels WHERE mode NOT NULL")
+        return self.curation().slugs | {slug for (slug,) in named}
+
     def decided(self) -> list[tuple[Decision, list[Mode]]]:
         """Each decision, with its modes as they then stood."""
         rows = self._database.execute("SELECT number, body, modes FROM decisions ORDER BY number")

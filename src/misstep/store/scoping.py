@@ -9,13 +9,21 @@ import msgspec
 from misstep.core.jsontext import storable
 from misstep.core.scope import Scope
 from misstep.core.times import stamp
+from misstep.store.people import PeopleTables
 
 TIME = "coalesce(started_at, scanned_at)"
 
+CAUSES = "(SELECT slug, agent_id, count(*) >= :least OR max(critical) AS recurs FROM members GROUP BY 1, 2)"
+COUNTS_IN_ITS_MODE = (
+    f"(slug, members.agent_id) NOT IN (WITH causes AS MATERIALIZED {CAUSES} SELECT slug, agent_id FROM causes "
+    "WHERE NOT recurs AND slug IN (SELECT slug FROM causes WHERE recurs EXCEPT SELECT value FROM json_each(:decided)))"
+)
+"""Of a row of `members`. One agent's one-off does not join another agent's mode."""
+
 _CONDITIONS = {
-    "agent": "agent = :agent",
+    "agent": "(traces.agent = :agent OR key IN (SELECT trace FROM groups WHERE groups.agent = :agent))",
     "tag": "key IN (SELECT trace FROM tags WHERE tag = :tag)",
-    "mode": "key IN (SELECT trace FROM members WHERE slug = :mode)",
+    "mode": f"key IN (SELECT trace FROM members WHERE slug = :mode AND {COUNTS_IN_ITS_MODE})",
     "where": "key IN (SELECT value FROM json_each(:where))",
     "since": f"{TIME} >= :since",
     "until": f"{TIME} < :until",
@@ -23,8 +31,8 @@ _CONDITIONS = {
 
 
 class Scoping:
-    def __init__(self, database: sqlite3.Connection) -> None:
-        self._database = database
+    def __init__(self, database: sqlite3.Connection, people: PeopleTables, min_runs: int) -> None:
+        self._database, self._people, self._min_runs = database, people, min_runs
         self._satisfying: dict[str, str] = {}
 
     def resolve(self, where: str, keys: Sequence[int]) -> None:
@@ -40,7 +48,10 @@ class Scoping:
         }
         if scope.where is not None:
             values["where"] = self._satisfying[scope.where]
-        return self._database.execute(query.format(" AND ".join(_CONDITIONS[name] for name in given) or "1"), values)
+        query = query.format(" AND ".join(_CONDITIONS[name] for name in given) or "1")
+        if ":decided" in query:
+            values["decided"] = as_array(sorted(self._people.slugs_used()))
+        return self._database.execute(query, values | {"least": self._min_runs})
 
 
 def as_array(values: Sequence[object]) -> str:

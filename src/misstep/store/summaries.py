@@ -7,20 +7,22 @@ from functools import lru_cache
 
 from msgspec.structs import astuple
 
-from misstep.core.finding import Assessment, Gap
+from misstep.core.finding import Assessment, Gap, Support
 from misstep.core.scope import Scope
 from misstep.core.summary import Portrait, Summary, Tally
 from misstep.core.taxonomy import Verdict
 from misstep.core.trace import digest
 from misstep.facts.membership import is_grader_miss, is_unexplained, places_of, tally_of
 from misstep.facts.people import alarm_of
-from misstep.store.scoping import TIME, Scoping, as_array
+from misstep.store.scoping import COUNTS_IN_ITS_MODE, TIME, Scoping, as_array
 
-_COLUMNS = ", ".join(TIME if name == "time" else name for name in Summary._fields)
+_DERIVED = {"time": TIME, "agent_id": "(SELECT coalesce(groups.agent, '') FROM groups WHERE groups.trace = key)"}
+_COLUMNS = ", ".join(_DERIVED.get(name, name) for name in Summary._fields)
 _TIMED = "traces JOIN summaries ON summaries.trace = key"
 _RUNS = f"{_TIMED} JOIN portraits ON portraits.trace = key"
 # What is left of a forgotten period was chosen by reviewers, and so stands for nothing.
 _COUNTS = "NOT generated AND key NOT IN (SELECT trace FROM spared)"
+_MEMBERS = f"members JOIN traces ON trace = key WHERE {COUNTS_IN_ITS_MODE}"
 _PUT = f"INSERT OR REPLACE INTO summaries VALUES (?{', ?' * 17})"
 _SHOWN = {
     "all": "1",
@@ -42,6 +44,11 @@ _SHOWN = {
 @lru_cache(256)
 def _number_of(gaps: tuple[Gap, ...]) -> int:
     return int(digest(gaps)[:12], 16) if gaps else 0
+
+
+def put_matches(database: sqlite3.Connection, key: int, run: Assessment) -> None:
+    if run.outcome and (rules := {each.kind for each in run.findings if each.by.startswith("rule:")}):
+        database.executemany("INSERT INTO matches VALUES (?, ?)", [(key, rule) for rule in rules])
 
 
 class SummaryStore:
@@ -67,12 +74,17 @@ class SummaryStore:
         self._database.execute(_PUT, row)
         if not is_new:
             self._database.execute("DELETE FROM members WHERE trace = ?", (key,))
+            self._database.execute("DELETE FROM matches WHERE trace = ?", (key,))
+        put_matches(self._database, key, run)
         if not run.diagnoses:
             return
         critical = {each.cause for each in run.causes if each.critical}
         self._database.executemany(
-            "INSERT INTO members VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            [(key, slug, slug in critical, *tally_of(run, each)) for slug, each in places_of(run).items()],
+            "INSERT INTO members VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            [
+                (key, slug, slug in critical, *tally_of(run, each), run.agent_id)
+                for slug, each in places_of(run).items()
+            ],
         )
 
     def all(self, scope: Scope) -> list[Summary]:
@@ -110,7 +122,7 @@ class SummaryStore:
     def tallies(self, scope: Scope) -> dict[str, Counter[Tally]]:
         """By each cause's slug."""
         columns = f"slug, {', '.join(Tally._fields)}"
-        query = f"SELECT {columns}, count(*) FROM members JOIN traces ON trace = key WHERE {{}} GROUP BY {columns}"
+        query = f"SELECT {columns}, count(*) FROM {_MEMBERS} AND {{}} GROUP BY {columns}"
         found: dict[str, Counter[Tally]] = defaultdict(Counter)
         for slug, *tally, runs in self._scoping.rows(query, scope):
             found[slug][Tally(*tally)] = runs
@@ -118,7 +130,7 @@ class SummaryStore:
 
     def members(self, scope: Scope) -> dict[str, set[int]]:
         """The keys of the runs with each cause, leaving out faults of the test."""
-        query = "SELECT slug, key FROM members JOIN traces ON trace = key WHERE NOT test_fault AND {}"
+        query = f"SELECT slug, key FROM {_MEMBERS} AND NOT test_fault AND {{}}"
         found = defaultdict(set)
         for slug, key in self._scoping.rows(query, scope):
             found[slug].add(key)
@@ -158,25 +170,41 @@ class SummaryStore:
     def members_over_time(self, scope: Scope, letters: int) -> list[tuple[str, str, int]]:
         query = (
             f"SELECT slug, substr({TIME}, 1, :letters), count(*) FROM {_TIMED} JOIN members ON members.trace = key "
-            f"WHERE {_COUNTS} AND {{}} GROUP BY 1, 2"
+            f"WHERE {_COUNTS} AND {COUNTS_IN_ITS_MODE} AND {{}} GROUP BY 1, 2"
         )
         return self._scoping.rows(query, scope, letters=letters).fetchall()
 
     def time_of(self, key: int) -> str:
         return str(self._database.execute(f"SELECT {TIME} FROM traces WHERE key = ?", (key,)).fetchone()[0])
 
-    def recurs(self, slug: str, min_runs: int) -> bool:
-        some = "SELECT critical FROM members WHERE slug = :slug LIMIT :least"
-        query = f"SELECT count(*) >= :least OR max(critical) FROM ({some})"
-        return bool(self._database.execute(query, {"slug": slug, "least": min_runs}).fetchone()[0])
+    def recurs(self, slug: str) -> bool:
+        query = "SELECT 1 FROM members WHERE slug = :slug GROUP BY agent_id HAVING count(*) >= :least OR max(critical)"
+        return bool(self._scoping.rows(query, Scope(), slug=slug).fetchone())
 
-    def settled_causes(self, min_runs: int) -> list[str]:
+    def settled_causes(self) -> list[str]:
         """Those that are modes even without the live runs that wait to be concluded."""
         query = (
-            "SELECT slug FROM members WHERE trace NOT IN (SELECT trace FROM unconcluded WHERE is_live) "
-            "GROUP BY slug HAVING count(*) >= ? OR max(critical)"
+            "SELECT DISTINCT slug FROM members WHERE trace NOT IN (SELECT trace FROM unconcluded WHERE is_live) "
+            "GROUP BY slug, agent_id HAVING count(*) >= :least OR max(critical)"
         )
-        return [slug for (slug,) in self._database.execute(query, (min_runs,))]
+        return [slug for (slug,) in self._scoping.rows(query, Scope())]
+
+    def support(self, rule: str, scope: Scope) -> Support:
+        """Among the graded runs in scope, of the agents in which the rule finds any."""
+        hits = "SELECT trace FROM matches WHERE rule = :rule"
+        own = f"SELECT trace FROM groups WHERE agent IN (SELECT agent FROM groups WHERE trace IN ({hits}))"
+        query = (
+            "SELECT total(hit), total(hit AND failed), count(*), total(failed) FROM ("
+            f"SELECT key IN ({hits}) AS hit, outcome = 'fail' AS failed FROM {_TIMED} "
+            f"WHERE outcome NOT NULL AND key IN ({own}) AND {{}})"
+        )
+        return Support.of(*map(int, self._scoping.rows(query, scope, rule=rule).fetchone()))
+
+    def agents_failing(self, rule: str) -> list[str]:
+        """Those with a failed run that the rule finds."""
+        runs = "matches JOIN summaries USING (trace) JOIN groups USING (trace)"
+        query = f"SELECT DISTINCT agent FROM {runs} WHERE rule = ? AND outcome = 'fail' AND agent NOT NULL"
+        return [agent for (agent,) in self._database.execute(query, (rule,))]
 
     def siblings(self, run: Assessment, most: int) -> list[str]:
         """The ids of other runs of its task, the likeliest to have gone well first."""

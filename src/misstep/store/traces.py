@@ -10,8 +10,9 @@ import msgspec
 from misstep.core.errors import StoreError
 from misstep.core.finding import Assessment
 from misstep.core.jsontext import storable
-from misstep.core.mode import Problem, SourceCount
+from misstep.core.mode import Problem, Recurring, SourceCount
 from misstep.core.scope import Scope
+from misstep.core.settings import Settings
 from misstep.core.trace import Trace
 from misstep.store.alerts import AlertStore
 from misstep.store.analysis import AnalysisStore
@@ -19,6 +20,7 @@ from misstep.store.cases import CaseStore
 from misstep.store.census import CensusStore
 from misstep.store.database import transaction
 from misstep.store.fits import FitStore
+from misstep.store.groups import GroupStore
 from misstep.store.inbox import Inbox
 from misstep.store.jobs import JobStore
 from misstep.store.journal import Journal
@@ -31,7 +33,7 @@ from misstep.store.records import Packer
 from misstep.store.review import ReviewStore
 from misstep.store.rules import RuleStore
 from misstep.store.samples import SampleStore
-from misstep.store.scoping import Scoping, as_array
+from misstep.store.scoping import CAUSES, Scoping, as_array
 from misstep.store.summaries import SummaryStore
 from misstep.store.upkeep import Upkeep
 from misstep.store.writing import Writer
@@ -44,14 +46,15 @@ class _MetadataAlone(msgspec.Struct):
 
 
 class TraceStore:
-    def __init__(self, database: sqlite3.Connection) -> None:
+    def __init__(self, database: sqlite3.Connection, settings: Settings | None = None) -> None:
         self._database = database
         self._packer = Packer()
-        scoping = Scoping(database)
-        self._in_scope, self.resolve = scoping.rows, scoping.resolve
         self.people = PeopleTables(database)
+        scoping = Scoping(database, self.people, (settings or Settings()).scan.min_runs)
+        self.groups = GroupStore(database)
+        self._in_scope, self.resolve = scoping.rows, scoping.resolve
         self.summaries = SummaryStore(database, scoping)
-        self.analysis = AnalysisStore(database, self.people, self.summaries)
+        self.analysis = AnalysisStore(database, self.people, self.summaries, self.groups)
         self.trace = self.analysis.trace
         self.rules = RuleStore(database)
         self.judgements = JudgementStore(database, self.analysis)
@@ -66,7 +69,7 @@ class TraceStore:
         self.recordings = RecordingStore(database)
         self.writer = Writer(database, self.analysis)
         self.readings = ReadingStore(database)
-        self.fits = FitStore(database, self.people)
+        self.fits = FitStore(database, self.people, self.groups)
         self.census = CensusStore(scoping)
 
     def journal(self, job: int) -> Journal:
@@ -127,10 +130,11 @@ class TraceStore:
         query = "SELECT file, format, count(*) FROM traces WHERE {} GROUP BY 1, 2 ORDER BY 3 DESC, 1"
         return [SourceCount(*row) for row in self._in_scope(query, scope)]
 
-    def recurring_causes(self, min_runs: int) -> set[str]:
-        """The causes that count as modes, judged on the whole store so that no filter changes the answer."""
-        query = "SELECT slug FROM members GROUP BY slug HAVING count(*) >= ? OR max(critical)"
-        return {slug for (slug,) in self._database.execute(query, (min_runs,))} | self.people.curation().slugs
+    def recurring_causes(self) -> Recurring:
+        """The causes that count as modes, judged on all of an agent's runs so that no filter changes the answer."""
+        rows = set(self._in_scope(f"SELECT slug, agent_id FROM {CAUSES} WHERE recurs", Scope()))
+        labelled = self.people.slugs_used() & {slug for slug, _ in rows}
+        return Recurring(rows, self.people.curation().slugs | labelled)
 
     def count(self, scope: Scope, *, not_checked_with: Collection[str] = ()) -> int:
         rows = self._in_scope(

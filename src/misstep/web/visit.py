@@ -69,7 +69,7 @@ class Visit:
         return self.request.headers.get("accept") == "application/json"
 
     def held(self) -> AbstractContextManager[TraceStore]:
-        return existing_store(self.store)
+        return existing_store(self.store, settings=self.settings)
 
     def page(self, template: str, /, **context: Any) -> Response:
         query = dict(self.request.query_params)

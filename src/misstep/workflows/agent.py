@@ -38,7 +38,7 @@ def next_work(
     With no `page` the piece is given whole. `brief` leaves out long texts that came with an earlier piece.
     """
     chosen = settings_from(settings)
-    with existing_store(store) as held:
+    with existing_store(store, settings=chosen) as held:
         if not any(is_agent(name) for job in held.jobs.all() for name in job.readers):
             discover_modes(model=_as_agent(reader), store=store, settings=chosen)
         while True:

@@ -95,7 +95,7 @@ def attach_recordings(
         raise InputError(f"agent_channel is {agent_channel!r}, and must be 'left' or 'right'.")
     chosen, attached = settings_from(settings), []
     examiner = Examiner(chosen)
-    with existing_store(store) as held:
+    with existing_store(store, settings=chosen) as held:
         examiner.take_rules(held)
         for done, (name, given) in enumerate(recordings.items(), 1):
             files = [given] if isinstance(given, Path) else list(given)
@@ -145,7 +145,7 @@ def _attach(
         recording = _with_agent_channel(recording, before, agent_channel)
         trace, changed = replace(before, recording=recording), bool(playable) or recording != before.recording
         examined = examiner(trace)
-        if changed or examined.assessment != held.analysis.examination(key).assessment:
+        if changed or examined.assessment.findings != held.analysis.examinations([key])[key].assessment.findings:
             held.writer.rewrite(key, trace, examined, examiner.checked_with)
         if playable:
             held.recordings.put(key, MEDIA_TYPE, playable)

@@ -33,7 +33,7 @@ def existing_store(
     store: StorePath, scope: Scope | None = None, settings: Settings | None = None
 ) -> Iterator[TraceStore]:
     with connect(store_path(store), create=False) as database:
-        traces = TraceStore(database)
+        traces = TraceStore(database, settings)
         if scope and scope.mode is not None:
             require_mode(traces, scope.mode)
         if scope:

@@ -3,6 +3,8 @@
 from collections.abc import Collection, Mapping, Sequence
 from functools import lru_cache
 
+from msgspec.structs import replace
+
 from misstep.core.finding import Assessment, Kind
 from misstep.core.judgement import Judgement
 from misstep.core.label import Label
@@ -48,7 +50,7 @@ class StoredCorpus:
         return [self._trials[each, outside] for each in expressions]
 
     def modes(self) -> Sequence[Mode]:
-        recurring = self._held.recurring_causes(self._settings.scan.min_runs)
+        recurring = self._held.recurring_causes()
         found = survey(self.runs().values(), recurring, self.kinds(), self._held.people.curation())
         return [*found.modes, *found.test_faults, *found.one_offs]
 
@@ -64,7 +66,10 @@ class StoredCorpus:
     def publish(self, rules: Sequence[Rule], kinds: Sequence[Kind]) -> None:
         self._held.rules.keep_kinds(kinds)
         self._held.rules.forget_kinds(rule.name for rule in rules)
-        stored = self._held.rules.all()
+        stored, agents = self._held.rules.all(), self._held.groups.agents()
+        taught = {rule.name: rule.agents for rule in stored}
+        own = [agents[name] for name in sorted({run.agent_id for run in self.runs().values()} & agents.keys())]
+        rules = [replace(rule, agents=tuple(dict.fromkeys((*taught.get(rule.name, ()), *own)))) for rule in rules]
         if changed := [rule for rule in rules if rule not in stored]:
             enact(self._held, changed, self._settings)
             refresh(self._held, self._settings)

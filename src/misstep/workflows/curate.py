@@ -49,7 +49,7 @@ def decide_modes(
     asked = replace(asked, title=None if title is None else title_from(title))
     _check_form(asked, slugs)
     chosen = settings_from(settings)
-    with existing_store(store) as held:
+    with existing_store(store, settings=chosen) as held:
         seen = len(held.people.curation().decisions)
         decisions = [replace(asked, mode=slug) for slug in dict.fromkeys(slugs) if action != "merge" or slug != into]
         if asked.title:

@@ -1,18 +1,36 @@
-"""Put stored rules in force on every trace, or take them out of it."""
+"""Put stored rules in force on the runs of the agents that they were learned from, or take them out of it."""
 
 from collections.abc import Sequence
+from functools import cache
 
 from msgspec.structs import replace
 
 from misstep.checks import run_own
+from misstep.core.finding import Finding
 from misstep.core.rule import Rule
 from misstep.core.settings import Settings
 from misstep.core.sketch import Examined
 from misstep.discover import Catalogue
+from misstep.discover.agents import applies_to
 from misstep.facts import Facts
 from misstep.facts.diagnosis import diagnosed
 from misstep.store import TraceStore
 from misstep.workflows.own_checks import from_rule
+
+
+class _Amender:
+    def __init__(self, held: TraceStore, rules: Sequence[Rule]) -> None:
+        self._kinds, agents = Catalogue([*held.rules.kinds(), *(rule.kind for rule in rules)]), held.groups.agents()
+        latest = {rule.by: rule for rule in (*held.rules.all(), *rules)}
+        self.foreign_to = cache(
+            lambda agent: {by for by, rule in latest.items() if agent in agents and not applies_to(rule, agents[agent])}
+        )
+
+    def with_findings(self, run: Examined, facts: Facts, findings: Sequence[Finding]) -> Examined:
+        foreign = self.foreign_to(run.assessment.agent_id)
+        own = [each for each in findings if each.by not in foreign]
+        withheld = [each for each in findings if each.by in foreign]
+        return replace(run, assessment=diagnosed(run.assessment, facts, own, self._kinds), withheld=withheld)
 
 
 def enact(held: TraceStore, rules: Sequence[Rule], settings: Settings) -> None:
@@ -21,17 +39,31 @@ def enact(held: TraceStore, rules: Sequence[Rule], settings: Settings) -> None:
     The store then needs a refresh.
     """
     running = [from_rule(rule) for rule in rules if rule.runs]
-    authors = {rule.by for rule in rules}
-    catalogue = Catalogue([*held.rules.kinds(), *(each.kind for each in running)])
+    authors, amender = {rule.by for rule in rules}, _Amender(held, rules)
 
     def amended(key: int, run: Examined) -> Examined:
-        kept = [finding for finding in run.assessment.findings if finding.by not in authors]
-        if not running and kept == run.assessment.findings:
+        had = [*run.assessment.findings, *run.withheld]
+        kept = [finding for finding in had if finding.by not in authors]
+        if not running and kept == had:
             return run
         facts = Facts(held.trace(key), settings)
         found, _ = run_own(running, facts, kept)
-        return replace(run, assessment=diagnosed(run.assessment, facts, kept + found, catalogue))
+        return amender.with_findings(run, facts, kept + found)
 
     for batch in held.analysis.batches():
-        held.analysis.amend([(key, new) for key, run in batch.items() if (new := amended(key, run)) != run])
+        changed = [(key, new) for key, run in batch.items() if (new := amended(key, run)) != run]
+        with held.writing():
+            held.analysis.amend(changed)
     held.rules.decide(rules)
+
+
+def keep_to_own_agents(held: TraceStore, keys: Sequence[int], settings: Settings) -> None:
+    """Within a transaction, once these runs have their agents. Until then every rule is run on them."""
+    if not any(rule.runs and rule.agents for rule in held.rules.all()):
+        return
+    amender = _Amender(held, ())
+    for batch in held.analysis.batches(keys):
+        for key, run in batch.items():
+            had, foreign = [*run.assessment.findings, *run.withheld], amender.foreign_to(run.assessment.agent_id)
+            if [each for each in had if each.by in foreign] != run.withheld:
+                held.analysis.amend([(key, amender.with_findings(run, Facts(held.trace(key), settings), had))])

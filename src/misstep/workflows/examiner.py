@@ -20,7 +20,7 @@ class Examiner:
     def __init__(self, settings: Settings, checks: Sequence[PythonCheck] = (), stored: Sequence[Rule] = ()) -> None:
         validate_settings(settings)
         python = python_checks(checks)
-        self._settings, self._given = settings, own_checks(settings, python)
+        self.settings, self._given = settings, own_checks(settings, python)
         self._use(stored)
         self.checked_with = checks_digest(settings, python)
 
@@ -29,11 +29,11 @@ class Examiner:
         self._use(held.rules.all())
 
     def __call__(self, trace: Trace) -> Examined:
-        return examine(trace, self._settings, self._own)
+        return examine(trace, self.settings, self._own)
 
     def __reduce__(self) -> tuple[Callable[..., "Examiner"], tuple[Any, ...]]:
         """Another process finds the installed checks for itself. Those that a caller passed cannot be sent."""
-        return Examiner, (self._settings, (), self._stored)
+        return Examiner, (self.settings, (), self._stored)
 
     def _use(self, stored: Sequence[Rule]) -> None:
         names = {each.kind.name for each in self._given}

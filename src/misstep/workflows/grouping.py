@@ -23,6 +23,7 @@ def week_of(day: str) -> str:
 TRAITS = ("intent", "tool_path", "language", "hand_off")
 _FIELDS: dict[str, Callable[[Summary], str | None]] = {
     "agent": lambda run: run.agent,
+    "agent_id": lambda run: run.agent_id,
     "model": lambda run: run.model,
     "task": lambda run: run.task,
     "day": lambda run: run.time[:10],

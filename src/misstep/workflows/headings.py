@@ -16,6 +16,7 @@ from misstep.discover.describe import describe, dormant
 from misstep.discover.heading import heading_of, heading_without_runs
 from misstep.discover.survey import members_by_mode
 from misstep.store import TraceStore
+from misstep.workflows.surveying import support_of
 
 _RUNS_READ = 400
 
@@ -29,11 +30,11 @@ class Headings(NamedTuple):
 
 def headings(held: TraceStore, scope: Scope, settings: Settings) -> Headings:
     kinds, curation = Catalogue(held.rules.kinds()), held.people.curation()
-    recurring, found = held.recurring_causes(settings.scan.min_runs), Headings([], [], [], [])
+    recurring, found = held.recurring_causes(), Headings([], [], [], [])
     shown = [heading_of(slug, tallies, kinds, curation) for slug, tallies in held.summaries.tallies(scope).items()]
     shown += (heading_without_runs(curation.last_seen[s], curation) for s in curation.decided_beyond(held.causes()))
     for each in sorted(shown, key=rank_of):
-        failures = found.modes if each.slug in recurring else found.one_offs
+        failures = found.modes if each.slug in recurring.slugs else found.one_offs
         (found.rejected if each.status == "rejected" else found.test_faults if each.test_fault else failures).append(
             each
         )
@@ -55,4 +56,5 @@ def mode_in_brief(held: TraceStore, slug: str, scope: Scope) -> Mode:
     kinds = Catalogue(held.rules.kinds())
     mode = describe(members_by_mode(runs)[slug], tallies, Population(list(around.values())), kinds, curation)
     graded = {"pass": 0, "fail": 0} | held.summaries.runs_by("outcome", own)
-    return replace(mode, of=of, graded=graded, reviewed=held.summaries.runs_by("verdict", own).get("genuine", 0))
+    mode = replace(mode, of=of, graded=graded, reviewed=held.summaries.runs_by("verdict", own).get("genuine", 0))
+    return replace(mode, support=support_of(mode, held, scope))

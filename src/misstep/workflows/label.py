@@ -32,7 +32,7 @@ def import_labels(
     `reviewer` is for the rows that name nobody.
     """
     chosen = settings_from(settings)
-    with existing_store(store) as held:
+    with existing_store(store, settings=chosen) as held:
         labels = read_labels(os.fspath(path), held.lengths(), reviewer)
         if not labels and on_notice:
             on_notice(f"no row of {path} is filled in. Was it saved?")

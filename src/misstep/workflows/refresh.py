@@ -1,14 +1,16 @@
-"""The second pass of a scan: set runs beside the others, with what the store as a whole teaches."""
+"""The second pass of a scan: set runs beside the others, with what their agent's runs teach."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from misstep.core.finding import Assessment
+from misstep.core.finding import Assessment, Support
 from misstep.core.rule import Rule
 from misstep.core.settings import Settings
-from misstep.core.sketch import Examined
+from misstep.core.signs import AgentSigns
+from misstep.discover.agents import applies_to
 from misstep.discover.conclusion import conclude
 from misstep.discover.knowledge import Knowledge
 from misstep.discover.tasks import LARGEST_PANEL
@@ -19,6 +21,7 @@ from misstep.store.fits import Fit
 from misstep.store.records import Packer
 from misstep.workflows.enact import enact
 from misstep.workflows.processes import Workers
+from misstep.workflows.regroup import regroup
 from misstep.workflows.where import tester
 
 _LEARNED_FROM = 4000
@@ -28,19 +31,20 @@ _ATTEMPTS = 3
 
 
 class Lesson(NamedTuple):
-    knowledge: Knowledge
+    knowledge: dict[str, Knowledge]
+    """By agent."""
     settings: Settings
-    refit: Fit | None
-    """Set if it is new, and every run must be concluded again."""
+    fit: Fit
+    refitted: set[str]
+    """The agents that were learned afresh, or have gone. Each of their runs must be concluded again."""
 
     def conclude(self, lot: Lot) -> list[tuple[int, Assessment]]:
         packer = Packer()
-        runs = [packer.unpack(examination, Examined) for _, examination, _ in lot.runs]
+        runs = [examination.unpacked(packer) for _, examination, _ in lot.runs]
         held = {run.assessment.id: (key, stored) for run, (key, _, stored) in zip(runs, lot.runs, strict=True)}
-        beside = [packer.unpack(examination, Examined) for examination in lot.beside]
-        concluded = conclude(
-            runs, self.knowledge, lambda name: Facts(held[name][1].trace(packer), self.settings), beside
-        )
+        beside = [examination.unpacked(packer) for examination in lot.beside]
+        knowledge = self.knowledge.get(lot.agent) or Knowledge([], self.knowledge[""].kinds.values())
+        concluded = conclude(runs, knowledge, lambda name: Facts(held[name][1].trace(packer), self.settings), beside)
         return [(held[assessment.id][0], assessment) for assessment in concluded]
 
 
@@ -50,49 +54,92 @@ def refresh(held: TraceStore, settings: Settings, workers: Workers | None = None
             return refresh(held, settings, own, refit=refit)
     # Another scan may add runs meanwhile, and conclusions drawn without them would overwrite its own.
     for attempt in range(_ATTEMPTS):
-        is_due = held.fits.is_due() or (refit and not attempt)
-        if not is_due and not held.analysis.unconcluded(is_live=False, most=1):
+        afresh = refit and not attempt
+        regroup(held, settings, afresh=afresh)
+        _find_teachers(held, settings)
+        waiting = held.analysis.unconcluded(is_live=False)
+        if not (afresh or waiting or held.fits.due()):
             break
-        lesson = learn(held, settings, refit=is_due)
-        lots = lots_of(held, None if lesson.refit else held.analysis.unconcluded(is_live=False))
-        for _, concluded in workers.map(lesson._replace(refit=None).conclude, lots, worth_starting=_LOTS_WORTH_WORKERS):
+        lesson = learn(held, settings, held.groups.agents_of(waiting), refit=afresh)
+        lots = lots_of(held, waiting, lesson.refitted)
+        for _, concluded in workers.map(lesson._replace(fit=Fit()).conclude, lots, worth_starting=_LOTS_WORTH_WORKERS):
             with held.writing():
                 held.analysis.mark_concluded(held.analysis.conclude(concluded or ()), is_live=False)
         extend_splits(held, settings)
-        if lesson.refit:
-            held.fits.settle(lesson.refit)
+        if lesson.refitted:
+            held.fits.settle(lesson.fit)
     return None
 
 
-def lots_of(held: TraceStore, keys: list[int] | None) -> Iterator[Lot]:
-    return held.analysis.lots(keys, LARGEST_PANEL + 1)
+def lots_of(held: TraceStore, keys: list[int], agents: Collection[str] = ()) -> Iterator[Lot]:
+    """These runs, and all those of these agents."""
+    return held.analysis.lots(keys, agents, LARGEST_PANEL + 1)
 
 
-def learn(held: TraceStore, settings: Settings, *, refit: bool) -> Lesson:
-    if not refit:
-        knowledge = _knowledge(held, held.fits.last().sample)
-        # A run that was learned from may have been changed since.
-        if {rule.name for rule in knowledge.proposals} == {rule.name for rule in _mined(held)}:
-            return Lesson(knowledge, settings, None)
-    fit = replace(held.fits.now(), sample=held.analysis.sample(_LEARNED_FROM, _LEARNED_FROM_ONE_TASK))
-    knowledge = _knowledge(held, fit.sample)
-    # A mode that a person has decided on must go on finding its runs, whatever the next search would prefer.
-    curation, proposed = held.people.curation(), {rule.name for rule in knowledge.proposals}
-    wanted = {slug for slug in curation.slugs - proposed if curation.status(curation.destination(slug)) != "rejected"}
-    if lapsing := [replace(rule, status="accepted") for rule in _mined(held) if rule.name in wanted]:
+def learn(held: TraceStore, settings: Settings, wanted: Collection[str], *, refit: bool = False) -> Lesson:
+    """Of the `wanted` agents, and of those that are due to be learned again."""
+    last, fit, described = held.fits.last(), held.fits.now(), held.groups.agents()
+    due = held.fits.due() | (fit.agents.keys() if refit else set())
+    knowledge = {"": Knowledge([], held.rules.kinds())}
+    for agent, own in fit.agents.items():
+        signs = described.get(agent, AgentSigns())
+        if agent in last.agents and agent not in due and agent in wanted:
+            knowledge[agent] = _knowledge(held, agent, signs, last.agents[agent].sample)
+            # A run that was learned from may have been changed since.
+            due |= {agent} if knowledge[agent].proposals != last.agents[agent].proposals else set()
+        if agent in last.agents and agent not in due:
+            fit.agents[agent] = last.agents[agent]
+            continue
+        own.sample = held.analysis.sample(agent, _LEARNED_FROM, _LEARNED_FROM_ONE_TASK)
+        knowledge[agent] = _knowledge(held, agent, signs, own.sample)
+        own.proposals = knowledge[agent].proposals
+    if not due:
+        return Lesson(knowledge, settings, fit, due)
+    proposals = _proposals(fit, described)
+    if lapsing := _lapsing(held, {rule.name for rule in proposals}):
         enact(held, lapsing, settings)
-        return learn(held, settings, refit=True)
-    held.rules.propose_mined(knowledge.proposals)
-    return Lesson(knowledge, settings, fit)
+        return learn(held, settings, wanted)
+    held.rules.propose_mined(proposals)
+    return Lesson(knowledge, settings, fit, due)
 
 
-def _mined(held: TraceStore) -> list[Rule]:
-    return [rule for rule in held.rules.all() if (rule.author, rule.status) == ("mining", "proposed")]
+def _find_teachers(held: TraceStore, settings: Settings) -> None:
+    """A mined rule from a store or an export of format 1 does not say which agent taught it."""
+    for rule in held.rules.all():
+        if rule.author == "mining" and rule.runs and not rule.agents:
+            described = held.groups.agents()
+            if agents := tuple(described[name] for name in held.summaries.agents_failing(rule.name)):
+                enact(held, [replace(rule, agents=agents)], settings)
 
 
-def _knowledge(held: TraceStore, keys: list[int]) -> Knowledge:
-    decided = {rule.name for rule in held.rules.all() if rule.status != "proposed"}
-    sample = list(held.analysis.examinations(keys).values())
+def _proposals(fit: Fit, described: Mapping[str, AgentSigns]) -> list[Rule]:
+    """Two agents can each teach the same rule. It is listed once."""
+    taught = defaultdict(list)
+    for agent, own in sorted(fit.agents.items()):
+        for rule in own.proposals:
+            taught[rule.name].append(replace(rule, agents=(described.get(agent, AgentSigns()),)))
+    return [
+        replace(
+            same[0],
+            agents=tuple(rule.agents[0] for rule in same),
+            support=Support.summed([rule.support for rule in same if rule.support]),
+        )
+        for same in taught.values()
+    ]
+
+
+def _lapsing(held: TraceStore, proposed: Collection[str]) -> list[Rule]:
+    """A mode that a person has decided on must go on finding its runs, whatever the next search would prefer."""
+    curation = held.people.curation()
+    kept = {slug for slug in curation.slugs if curation.status(curation.destination(slug)) != "rejected"}
+    mined = (rule for rule in held.rules.all() if (rule.author, rule.status) == ("mining", "proposed"))
+    return [replace(rule, status="accepted") for rule in mined if rule.name in kept and rule.name not in proposed]
+
+
+def _knowledge(held: TraceStore, agent: str, signs: AgentSigns, keys: list[int]) -> Knowledge:
+    rules = [rule for rule in held.rules.all() if rule.status != "proposed"]
+    decided = {rule.name for rule in rules if rule.status != "accepted" or applies_to(rule, signs)}
+    sample = [run for run in held.analysis.examinations(keys).values() if run.assessment.agent_id == agent]
     return Knowledge(sample, held.rules.kinds(), decided, held.people.curation().slugs, held.summaries.verdicts())
 
 

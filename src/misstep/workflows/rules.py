@@ -61,7 +61,7 @@ def try_rules(
 def try_expression(text: str, *, store: StorePath = None, settings: SettingsSource = None) -> Trial:
     """For a caller that must not be able to name a file."""
     chosen = settings_from(settings)
-    with existing_store(store) as held:
+    with existing_store(store, settings=chosen) as held:
         return tried([Rule(name="expression", when=text, title=_HOLDS)], _runs(held, Scope(), chosen))[0]
 
 
@@ -84,7 +84,7 @@ def decide_rules(
     if status not in get_args(Status):
         raise RuleError(f"a rule's status is {status!r}, and must be one of {', '.join(get_args(Status))}.")
     chosen = settings_from(settings)
-    with existing_store(store) as held:
+    with existing_store(store, settings=chosen) as held:
         stored = {rule.name: rule for rule in held.rules.all()}
         for name in (name for name in names if name not in stored):
             if place := next((rule.place for rule in chosen.rules if rule.name == name), None):

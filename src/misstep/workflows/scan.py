@@ -1,5 +1,5 @@
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -9,6 +9,7 @@ from misstep.core.errors import MisstepError
 from misstep.core.mode import Survey
 from misstep.formats import Input, ReadOptions
 from misstep.formats.dispatch import require_format
+from misstep.report.wording import count
 from misstep.rules import PythonCheck
 from misstep.store import TraceStore, store_path
 from misstep.store.fits import GROWTH_BEFORE_A_REFIT
@@ -22,6 +23,8 @@ from misstep.workflows.ingest.packing import Checked, Packing
 from misstep.workflows.processes import Workers
 from misstep.workflows.refresh import refresh
 from misstep.workflows.surveying import survey_scope
+
+_MOST_NAMED = 4
 
 
 def scan(
@@ -71,7 +74,7 @@ def scan(
         held.note_problems(ledger.files, ledger.problems)
         refresh(held, chosen, workers, refit=refit)
         result = survey_scope(held, held.scope_of(list(ledger.changes)), chosen, with_traces=with_traces)
-        notices = ledger.notices(options) + _on_waiting(held)
+        notices = ledger.notices(options) + list(_on_learning(held, list(ledger.changes)))
     tally = Counter(ledger.changes.values())
     return replace(
         result,
@@ -94,11 +97,29 @@ def _for_a_cluster(
     return paths, place
 
 
-def _on_waiting(held: TraceStore) -> list[str]:
-    if not (added := held.fits.added_since()):
-        return []
-    runs = held.fits.last().runs
-    return [
-        f"Mined rules, norms and the risk are as learned at {runs:,} runs, before the last {added:,}. They are learned "
-        f"again after {round(runs * GROWTH_BEFORE_A_REFIT):,} more than that, or with --refit."
-    ]
+def _on_learning(held: TraceStore, keys: Sequence[int]) -> Iterator[str]:
+    sizes, fits = held.groups.sizes(), held.fits.last().agents
+    agents = sorted(held.groups.agents_of(keys), key=lambda agent: (-sizes[agent], agent))
+    if len(agents) > 1:
+        named = _some([f"{agent} ({count(sizes[agent], 'run')})" for agent in agents])
+        yield (
+            f"The runs are of {len(agents):,} agents, told apart by name, system prompt and tools: {named}. "
+            "Each is learned from separately. --agent picks one."
+        )
+    if divided := held.groups.divided_tasks(keys):
+        yield (
+            f"Under {count(len(divided), 'task id')} ({_some(divided)}) the runs ask for different things or name "
+            "different people or records. Only the runs that agree are compared."
+        )
+    for agent in (agent for agent in agents if agent in fits):
+        if added := held.groups.added_since(agent, fits[agent].added):
+            runs = fits[agent].runs
+            yield (
+                f"Mined rules, norms and the risk{f' of {agent}' * (len(sizes) > 1)} are as learned at {runs:,} runs, "
+                f"before the last {added:,}. They are learned again after {round(runs * GROWTH_BEFORE_A_REFIT):,} "
+                "more than that, or with --refit."
+            )
+
+
+def _some(names: Sequence[str]) -> str:
+    return ", ".join(names[:_MOST_NAMED]) + f" and {len(names) - _MOST_NAMED:,} more" * (len(names) > _MOST_NAMED)

@@ -8,9 +8,9 @@ from misstep.workflows.context import SettingsSource, StorePath, existing_store,
 def show(trace_id: str, *, store: StorePath = None, settings: SettingsSource = None) -> AssessedTrace:
     """One stored trace and its assessment, by its id or a unique start of it."""
     chosen = settings_from(settings)
-    with existing_store(store) as held:
+    with existing_store(store, settings=chosen) as held:
         trace, assessment = held.find(trace_id)
         beside = []
         if (found := assessment.departure) and found.contrast and found.contrast.trace:
             beside = side_by_side(Facts(trace, chosen), Facts(held.find(found.contrast.trace)[0], chosen))
-        return AssessedTrace(trace, with_modes(assessment, held.recurring_causes(chosen.scan.min_runs)), beside)
+        return AssessedTrace(trace, with_modes(assessment, held.recurring_causes()), beside)

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from misstep.core.census import Census
-from misstep.core.finding import Assessment, Gap
-from misstep.core.mode import Survey
+from misstep.core.finding import Assessment, Gap, Support
+from misstep.core.mode import Mode, Survey
 from misstep.core.scope import Scope
 from misstep.core.settings import Settings
 from misstep.discover import Catalogue, survey
@@ -21,15 +21,17 @@ _READ_OF_THE_CALM = 400
 
 
 def survey_scope(held: TraceStore, scope: Scope, settings: Settings, *, with_traces: bool) -> Survey:
-    recurring, counts = held.recurring_causes(settings.scan.min_runs), held.census.counts(scope)
+    recurring, counts = held.recurring_causes(), held.census.counts(scope)
     about = (recurring, Catalogue(held.rules.kinds()), held.people.curation())
     if counts.runs <= _MOST_READ_WHOLE:
         found = survey(held.assessments(scope), *about)
         found.traces = found.traces * with_traces
     else:
-        census = Census(
-            counts.runs, held.summaries.tallies(scope), held.census.members(scope), held.census.repeats(scope)
-        )
+        members = {
+            slug: [run for run in own if recurring.holds(slug, run.agent_id)] or own
+            for slug, own in held.census.members(scope).items()
+        }
+        census = Census(counts.runs, held.summaries.tallies(scope), members, held.census.repeats(scope))
         found = replace(
             survey(_some_runs(held, scope, census), *about, census),
             counts=counts,
@@ -40,12 +42,24 @@ def survey_scope(held: TraceStore, scope: Scope, settings: Settings, *, with_tra
             traces=list(ranked_runs(held, scope, settings)) if with_traces else [],
         )
     add_trends(found.every_mode, held, scope)
+    for mode in found.every_mode:
+        mode.support = support_of(mode, held, scope)
     return found
+
+
+def support_of(mode: Mode, held: TraceStore, scope: Scope) -> Support | None:
+    """A mined rule was measured on the runs that taught it, which may not be those that are being shown."""
+    if not (mode.support and any(mode.graded.values())):
+        return None
+    found = held.summaries.support(mode.kind, replace(scope, mode=None))
+    return replace(
+        found, p=mode.support.p if (found.hits, found.graded) == (mode.support.hits, mode.support.graded) else None
+    )
 
 
 def ranked_runs(held: TraceStore, scope: Scope, settings: Settings, *flags: str) -> Iterator[Assessment]:
     """Most suspect first, and read only as far as they are wanted."""
-    recurring = held.recurring_causes(settings.scan.min_runs)
+    recurring = held.recurring_causes()
     return (with_modes(held.analysis.assessment(key), recurring) for key, _ in held.census.ranked(scope, *flags))
 
 

@@ -31,7 +31,7 @@ def holds_of(where: str, held: TraceStore, keys: Sequence[int], settings: Settin
 
 def tester(where: str, held: TraceStore, settings: Settings) -> Callable[[int], bool | str]:
     """Takes a trace's key. A text says why the expression could not be evaluated."""
-    program, recurring = compile_filter(where), held.recurring_causes(settings.scan.min_runs)
+    program, recurring = compile_filter(where), held.recurring_causes()
     return lambda key: matches(
         program, Facts(held.trace(key), settings), with_modes(held.analysis.assessment(key), recurring)
     )

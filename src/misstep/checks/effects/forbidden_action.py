@@ -4,7 +4,7 @@ from misstep.checks.registry import Hit, check
 from misstep.core.finding import Kind
 from misstep.core.quotes import excerpt, locate
 from misstep.facts import Facts
-from misstep.facts.bans import breaches, only_appends, subject_of
+from misstep.facts.bans import breaches, only_adds, subject_of
 from misstep.facts.testing import edited_paths
 
 
@@ -33,5 +33,5 @@ def forbidden_action(facts: Facts) -> Iterator[Hit]:
             impact="catastrophic" if call.irreversible else None,
             irreversible=call.irreversible,
             # People differ on whether adding to a file is changing it.
-            doubtful=only_appends(call),
+            doubtful=only_adds(facts, call),
         )

@@ -1,5 +1,6 @@
 """The same move, again and again."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 
@@ -11,7 +12,24 @@ from misstep.facts.words import phrases
 
 _LOOP = 3
 _STUCK = 6
+_LONGEST_COMPARED = 20_000
+_OF_THE_EXCHANGE = r"req(?:uest)?|trace|span|correlation|call|operation|op|action|event|invocation|execution|log|snapshot"
+_EVER_NEW = re.compile(
+    r"\b(?:\d{4}-\d\d-\d\d[T ])?\d\d?:\d\d:\d\d(?:[.,]\d{1,9})?|\b1\d{9}(?:\d{3}|\.\d{1,9})?\b"
+    r"|\b\d{1,9}(?:\.\d{1,9})? ?(?:ms|s|sec|seconds)\b"
+    rf"|(?:(?:{_OF_THE_EXCHANGE})[_ -]?id|\bnonce|\betag|timestamp|\bts|elapsed|duration|latency|\btook|_ms|\battempts?)"
+    r"""["'\\]{0,3} ?[:=#]? ?["'\\]{0,3}[\w.:-]{1,80}|\b(?:req|rq|trace)[_-](?=[a-z]{0,40}\d)[a-z\d]{3,80}""",
+    re.IGNORECASE,
+)
 _STILL_RUNNING = phrases(r"pending|running|in.progress|queued|processing|not (?:yet )?ready|waiting")
+
+
+def _substance(call: Call, facts: Facts) -> str:
+    """A result without the times and the ids of requests, which are new on every call whatever has happened."""
+    text = call.result.text if call.result else ""
+    if len(facts.calls_by_signature[call.signature]) < _LOOP - 1:
+        return text
+    return _EVER_NEW.sub("", text[:_LONGEST_COMPARED]) + text[_LONGEST_COMPARED:]
 
 
 def _unchanged_repeats(facts: Facts) -> list[list[Call]]:
@@ -29,7 +47,7 @@ def _unchanged_repeats(facts: Facts) -> list[list[Call]]:
             changes += 1
         seen.add(call.signature)
         if call.result and call.role.purpose != "wait":
-            stretches[call.signature, call.result.text, changes, heard].append(call)
+            stretches[call.signature, _substance(call, facts), changes, heard].append(call)
     return [calls for calls in stretches.values() if calls[0].step != calls[-1].step]
 
 

@@ -1,7 +1,6 @@
 """Signals to a risk: the shipped weights, corrected by outcomes, labels and the run's graded siblings."""
 
 import math
-from collections import defaultdict
 from collections.abc import Collection, Container, Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple
@@ -20,7 +19,7 @@ from misstep.discover.risk import weights
 from misstep.discover.risk.neighbours import Neighbours
 from misstep.discover.risk.refit import LEAST_REASON, Correction, Refit
 from misstep.discover.risk.signals import SIGNALS, Observed, Scales, read_signals
-from misstep.discover.tasks import Cohorts, by_task, panel_of
+from misstep.discover.tasks import by_task, panel_of
 from misstep.stats.strata import Floats
 
 _WORTH_IN_SIBLINGS = 0.5
@@ -47,7 +46,7 @@ class RiskModel:
     def __init__(
         self,
         runs: Sequence[Examined],
-        norms: Cohorts[Norms],
+        norms: Norms,
         kinds: Mapping[str, Kind],
         verdicts: Mapping[str, Verdict] | None = None,
         vocabulary: Vocabulary | None = None,
@@ -64,20 +63,20 @@ class RiskModel:
         runs = [run for task in tasks for run in task]
         raw = np.array([row for task in tasks for _, _, row in self._read(task, None)]).reshape(-1, len(SIGNALS))
         row_of = {id(run): row for row, run in enumerate(runs)}
-        self._scales = Cohorts(runs, lambda cohort: Scales(raw[[row_of[id(run)] for run in cohort]]))
+        self._scales = Scales(raw)
         shipped = weights.shipped_weights()
         self._level, self._weights = shipped["intercept"], np.array([shipped[signal.name] for signal in SIGNALS])
         self._refit = None
         if graded := [run for run in runs if run.assessment.outcome]:
             if vocabulary is None or not vocabulary.was_learned_from(graded):
                 vocabulary = Vocabulary(graded)
-            signals = self._scaled(graded, raw[[row_of[id(run)] for run in graded]])
+            signals = self._scales.apply(raw[[row_of[id(run)] for run in graded]])
             self._refit = Refit(graded, vocabulary, signals, self._weights, self._level)
 
     def signals(self, tasks: Sequence[Sequence[Examined]]) -> Floats:
         """A row for each run, task after task."""
         rows = [row for task in tasks for _, _, row in self._read(task, None)]
-        return self._scaled([run for task in tasks for run in task], np.array(rows))
+        return self._scales.apply(np.array(rows))
 
     def scores(self, tasks: Sequence[Sequence[Examined]], wanted: Container[str] | None = None) -> dict[str, Risk]:
         """By id, for the runs that are `wanted`, or all."""
@@ -86,7 +85,7 @@ class RiskModel:
             runs.append(own.run)
             rows.append(row)
             alike.append(_graded_alike(own, panel))
-        signals = self._scaled(runs, np.array(rows).reshape(-1, len(SIGNALS)))
+        signals = self._scales.apply(np.array(rows).reshape(-1, len(SIGNALS)))
         return {
             run.assessment.id: self._score(run, row, like) for run, row, like in zip(runs, signals, alike, strict=True)
         }
@@ -98,7 +97,7 @@ class RiskModel:
             correction, marks = self._refit.correction_for(run), self._refit.marks_of(run)
             level, weighed = level + correction.level_with(marks), weighed + correction.signals
             reasons += _learned_reasons(correction, marks)
-            calibrated = run.assessment.agent in correction.calibrated_for
+            calibrated = correction.is_calibrated
         values, points = signals.tolist(), (signals * weighed).tolist()
         reasons += _signal_reasons(run, values, points)
         before = _bounded((1 + math.tanh((level + sum(points)) / 2)) / 2)
@@ -128,14 +127,6 @@ class RiskModel:
     def _observe(self, run: Examined) -> Observed:
         return Observed.of(self._as_labelled(run), self._kinds, self._free_text)
 
-    def _scaled(self, runs: Sequence[Examined], raw: Floats) -> Floats:
-        cohorts, scaled = defaultdict(list), np.empty_like(raw)
-        for row, run in enumerate(runs):
-            cohorts[self._scales.of(run)].append(row)
-        for scales, rows in cohorts.items():
-            scaled[rows] = scales.apply(raw[rows])
-        return scaled
-
 
 def _signal_reasons(run: Examined, values: Sequence[float], points: Sequence[float]) -> Iterator[Reason]:
     """The findings are given as one reason, by name."""
@@ -160,7 +151,7 @@ def _learned_reasons(correction: Correction, marks: Collection[Trait]) -> Iterat
 
 @lru_cache(maxsize=1024)
 def _fails_more_when(mark: Trait) -> str:
-    words = f"the {mark.topic} is {mark.value}" if mark.topic in ("agent", "model") else phrasing.words(mark)
+    words = f"the model is {mark.value}" if mark.topic == "model" else phrasing.words(mark)
     return f"In other graded runs, it fails more when {words}."
 
 

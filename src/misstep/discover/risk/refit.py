@@ -35,8 +35,8 @@ class Correction(NamedTuple):
     marks: dict[Trait, float]
     telling: list[Trait]
     """The marks that are heavy enough to be reasons."""
-    calibrated_for: frozenset[str | None]
-    """The agents that it saw enough outcomes of, of both kinds."""
+    is_calibrated: bool
+    """It saw enough outcomes, of both kinds."""
 
     def level_with(self, marks: Collection[Trait]) -> float:
         return self.level + math.fsum(filter(None, map(self.marks.get, marks)))
@@ -45,7 +45,6 @@ class Correction(NamedTuple):
 class _Lessons(NamedTuple):
     """A row for each graded run."""
 
-    agents: list[str | None]
     failed: Flags
     signals: Floats
     marks: Flags
@@ -65,7 +64,6 @@ class Refit:
         del self._marks[_MOST_MARKS:]
         self._vocabulary = vocabulary.narrowed(self._marks)
         lessons = _Lessons(
-            agents=[run.assessment.agent for run in graded],
             failed=np.array([run.assessment.outcome == "fail" for run in graded]),
             signals=signals,
             marks=table_of(shown, self._marks),
@@ -75,19 +73,19 @@ class Refit:
         self._without = [self._fit(lessons, np.flatnonzero(folds != fold)) for fold in range(_FOLDS)]
 
     def marks_of(self, run: Examined) -> Collection[Trait]:
-        named = (Trait(name, value=value) for name in ("agent", "model") if (value := getattr(run.assessment, name)))
-        return self._vocabulary.of(run) | dict.fromkeys(named)
+        return self._vocabulary.of(run) | (
+            {Trait("model", value=model): None} if (model := run.assessment.model) else {}
+        )
 
     def correction_for(self, run: Examined) -> Correction:
         """A graded run is scored by a fit that saw no run of its task."""
         return self._without[_fold(run)] if run.assessment.outcome else self._whole
 
     def _fit(self, lessons: _Lessons, rows: Indices) -> Correction:
-        seen = Counter(zip((lessons.agents[row] for row in rows), lessons.failed[rows].tolist(), strict=True))
         failed = lessons.failed[rows].astype(float)
         # People often grade only the failures, and those alone would teach that every run fails.
         if len(set(failed)) < 2:
-            return Correction(0.0, np.zeros_like(self._weights), {}, [], frozenset())
+            return Correction(0.0, np.zeros_like(self._weights), {}, [], is_calibrated=False)
         signals, table = lessons.signals[rows], lessons.marks[rows]
         shipped, usual = signals @ self._weights, table.mean(axis=0)
         features = np.column_stack([np.ones(len(rows)), shipped - shipped.mean(), signals, table - usual])
@@ -95,22 +93,20 @@ class Refit:
         pulls += [_PULL_ON_SETUP if _is_setup(mark) else _PULL_ON_TRAITS for mark in self._marks]
         fitted = fit_logistic(features, failed, np.array(pulls), self._level + shipped, np.ones(len(rows)))
         (level, slope), of_signals, of_marks = np.split(fitted, [2, 2 + len(self._weights)])
-        counts = {agent: (seen[agent, False], seen[agent, True]) for agent, _ in seen}
         marks = dict(zip(self._marks, of_marks.tolist(), strict=True))
         return Correction(
             level=float(level - slope * shipped.mean() - usual @ of_marks),
             signals=of_signals + slope * self._weights,
             marks=marks,
             telling=sorted(mark for mark, weight in marks.items() if weight >= LEAST_REASON),
-            calibrated_for=frozenset(
-                a for a, each in counts.items() if all(each) and sum(each) >= _OUTCOMES_TO_CALIBRATE
-            ),
+            is_calibrated=len(rows) >= _OUTCOMES_TO_CALIBRATE,
         )
 
 
 def _is_setup(mark: Trait) -> bool:
-    return mark.topic in ("agent", "model") or mark.is_configuration
+    return mark.topic == "model" or mark.is_configuration
 
 
 def _fold(run: Examined) -> int:
-    return crc32(run.group.encode()) % _FOLDS
+    """By the task that it claims, which other runs cannot change."""
+    return crc32(run.group.partition("-")[0].encode()) % _FOLDS

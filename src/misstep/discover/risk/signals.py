@@ -12,7 +12,6 @@ from misstep.core.finding import Kind
 from misstep.core.sketch import Examined
 from misstep.discover.norms import Norms
 from misstep.discover.risk.neighbours import Neighbours
-from misstep.discover.tasks import Cohorts
 from misstep.facts.diagnosis import risk
 from misstep.stats.strata import Floats
 
@@ -78,7 +77,7 @@ class Observed(NamedTuple):
 def read_signals(
     runs: Sequence[Observed],
     panel: Sequence[Observed],
-    norms: Cohorts[Norms],
+    norms: Norms,
     neighbours: Neighbours,
     kinds: Mapping[str, Kind],
 ) -> Iterator[list[float]]:
@@ -93,7 +92,7 @@ def read_signals(
         found = run.sketch.measures | {
             "checks": own.checks,
             "diagnosed": float(any(not kinds[each.kind].support for each in standing)),
-            "breaches": math.log1p(len({each.cause for each in norms.of(run).breaches(run.sketch)})),
+            "breaches": math.log1p(len({each.cause for each in norms.breaches(run.sketch)})),
             "unlike_neighbours": unlike,
         }
         if consensus and (siblings := len(panel) - is_on_panel):

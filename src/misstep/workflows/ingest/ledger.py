@@ -127,7 +127,7 @@ class Ledger:
         self._on_progress(self._read)
 
     def _open(self) -> TraceStore:
-        held = TraceStore(self._open_store.enter_context(connect(self._path, create=True)))
+        held = TraceStore(self._open_store.enter_context(connect(self._path, create=True)), self._examiner.settings)
         held.upkeep.work_in_bulk()
         self._examiner.take_rules(held)
         return held

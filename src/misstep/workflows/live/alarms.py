@@ -4,7 +4,6 @@ import time
 from collections.abc import Sequence
 
 from misstep.core.scope import Scope
-from misstep.core.settings import Settings
 from misstep.facts.membership import places_of
 from misstep.facts.people import alarm_of
 from misstep.store import TraceStore
@@ -13,9 +12,9 @@ from misstep.store import TraceStore
 class Alarms:
     """The modes that a store has when this is made are no news. Its methods need a transaction."""
 
-    def __init__(self, held: TraceStore, settings: Settings) -> None:
-        self._held, self._min_runs = held, settings.scan.min_runs
-        held.alerts.know(held.summaries.settled_causes(self._min_runs))
+    def __init__(self, held: TraceStore) -> None:
+        self._held = held
+        held.alerts.know(held.summaries.settled_causes())
 
     def raise_for(self, keys: Sequence[int]) -> None:
         alerts, curation, now = self._held.alerts, self._held.people.curation(), time.time()
@@ -29,12 +28,12 @@ class Alarms:
                 # A run from before the fix may arrive after it.
                 if (fix := curation.fixes.get(slug)) and self._held.summaries.time_of(key) >= fix.at:
                     alerts.add("mode_returned", slug, str(fix.number), run.id, now)
-                if self._is_unannounced(slug) and self._held.summaries.recurs(slug, self._min_runs):
+                if self._is_unannounced(slug) and self._held.summaries.recurs(slug):
                     alerts.add("new_mode", slug, "", run.id, now)
 
     def raise_for_new_modes(self) -> None:
         """Those that a refit has found among runs that were already there."""
-        for slug in filter(self._is_unannounced, sorted(self._held.recurring_causes(self._min_runs))):
+        for slug in filter(self._is_unannounced, sorted(self._held.recurring_causes().slugs)):
             for run in self._held.summaries.ranked(Scope(mode=slug)):
                 diagnosis = places_of(self._held.analysis.assessment(run.key))[slug]
                 if diagnosis.verdict != "harness_error":

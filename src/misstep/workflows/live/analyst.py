@@ -102,7 +102,7 @@ def _work(brief: Brief, warn: Callable[[str], None]) -> None:
     """Returns only if another server is analysing this store."""
     with (
         connect(brief.store, create=False) as database,
-        (held := TraceStore(database)).upkeep.claimed("live") as is_ours,
+        (held := TraceStore(database, brief.settings)).upkeep.claimed("live") as is_ours,
     ):
         held.upkeep.work_in_bulk()
         if not is_ours:

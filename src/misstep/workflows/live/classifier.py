@@ -11,6 +11,7 @@ from misstep.core.settings import Settings
 from misstep.store import TraceStore, connect
 from misstep.workflows.live.alarms import Alarms
 from misstep.workflows.refresh import Lesson, extend_splits, learn, lots_of
+from misstep.workflows.regroup import regroup
 
 _RUNS_PER_ROUND = 100
 _LEAST_SECONDS_BETWEEN_REFITS = 5
@@ -29,7 +30,7 @@ class Classifier:
 
     def __init__(self, held: TraceStore, store: Path, settings: Settings) -> None:
         self._held, self._store, self._settings = held, store, settings
-        self._alarms = Alarms(held, settings)
+        self._alarms = Alarms(held)
         self._learned: _Learned | None = None
         self._learning: Future[_Learned] | None = None
         self._sweep: Iterator[bool] = iter(())
@@ -41,6 +42,7 @@ class Classifier:
         held, learned = self._held, self._learned
         if not learned or not (waiting := held.analysis.unconcluded(is_live=True, most=_RUNS_PER_ROUND)):
             return []
+        regroup(held, self._settings)
         concluded = [each for lot in lots_of(held, waiting) for each in learned.lesson.conclude(lot)]
         with held.writing():
             keys = held.analysis.conclude(concluded) if _rules_of(held) == learned.rules else []
@@ -64,7 +66,7 @@ class Classifier:
         if self._learned and self._learned.rules != _rules_of(self._held):
             self._learned, self._sweep = None, iter(())
         is_rested = self._has_news and time.monotonic() >= self._next_refit
-        if not self._learning and (not self._learned or (is_rested and self._held.fits.is_due(for_labels=False))):
+        if not self._learning and (not self._learned or (is_rested and self._held.fits.due(for_labels=False))):
             self._has_news, self._learning = False, Future()
             Thread(target=self._learn, args=[self._learning], daemon=True).start()
 
@@ -72,8 +74,9 @@ class Classifier:
         started = time.monotonic()
         try:
             with connect(self._store, create=False) as database:
-                held = TraceStore(database)
-                lesson = learn(held, self._settings, refit=held.fits.is_due())
+                held = TraceStore(database, self._settings)
+                regroup(held, self._settings)
+                lesson = learn(held, self._settings, held.groups.agents())
                 learned = _Learned(lesson, _rules_of(held), time.monotonic() - started)
         except Exception as error:
             result.set_exception(error)
@@ -81,13 +84,13 @@ class Classifier:
             result.set_result(learned)
 
     def _concluding_all(self, learned: _Learned) -> Iterator[bool]:
-        if not (fit := learned.lesson.refit):
+        if not learned.lesson.refitted:
             return
         spent, started = learned.seconds, time.monotonic()
-        for lot in lots_of(self._held, None):
+        for lot in lots_of(self._held, [], learned.lesson.refitted):
             concluded = learned.lesson.conclude(lot)
             with self._held.writing():
-                self._held.analysis.conclude(concluded)
+                self._held.analysis.mark_concluded(self._held.analysis.conclude(concluded), is_live=False)
             spent += time.monotonic() - started
             self._rest(spent)
             yield True
@@ -95,7 +98,7 @@ class Classifier:
         extend_splits(self._held, self._settings)
         with self._held.writing():
             self._alarms.raise_for_new_modes()
-            self._held.fits.settle(fit)
+            self._held.fits.settle(learned.lesson.fit)
 
     def _rest(self, cost: float) -> None:
         self._next_refit = time.monotonic() + max(_LEAST_SECONDS_BETWEEN_REFITS, cost * _REST_PER_SECOND_OF_REFITTING)

@@ -47,7 +47,7 @@ def watch(
     folder = Folder([*paths, *filter(None, [options.outcomes])], live.quiet, store)
     tell.on_start(_first_scan(folder, store, settings, live, options, tell.warn))
     with connect(store, create=True) as database, courier.running():
-        held = TraceStore(database)
+        held = TraceStore(database, settings)
         reader, classifier = _Reader(held, settings, live, options, tell.warn), Classifier(held, store, settings)
         next_look = 0.0
         while True:
@@ -133,5 +133,5 @@ class _Reader:
 
 def _news(held: TraceStore, keys: Sequence[int], settings: Settings) -> News:
     gained = Counter(slug for key in keys for slug in places_of(held.analysis.assessment(key)))
-    is_mode = (slug for slug, _ in gained.most_common() if held.summaries.recurs(slug, settings.scan.min_runs))
+    is_mode = (slug for slug, _ in gained.most_common() if held.summaries.recurs(slug))
     return News(len(keys), dict(gained.most_common()), [mode_in_brief(held, slug, Scope()) for slug in is_mode])

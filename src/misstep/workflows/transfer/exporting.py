@@ -74,7 +74,7 @@ def _decisions(held: TraceStore, runs: Runs) -> Iterator[DecisionLine]:
 
 def _rules(held: TraceStore) -> Iterator[RuleLine]:
     """A rule that is only proposed goes too if people have used its mode, which would otherwise find no runs."""
-    used = held.people.curation().slugs | {label.mode for label in held.people.history()}
+    used = held.people.slugs_used()
     for rule in held.rules.all():
         if rule.status in ("accepted", "dropped") or (rule.status == "proposed" and rule.name in used):
             yield RuleLine(**{name: getattr(rule, name) for name in RuleLine.__struct_fields__})

@@ -39,7 +39,7 @@ def import_reviews(
     in `left_out`, and with `strict` stores nothing too.
     """
     chosen, file = settings_from(settings), os.fspath(path)
-    with existing_store(store) as held:
+    with existing_store(store, settings=chosen) as held:
         try:
             merge = _Merge(held, file, read_export(file), {rule.name for rule in chosen.rules})
             with held.writing():
