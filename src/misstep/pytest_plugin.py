@@ -73,7 +73,6 @@ class CaseTest(pytest.Item):
             self.config.stash[_RIG] = rig_for(_setting(self.config, "target") or "", options, load_settings())
 
     def runtest(self) -> None:
-        from misstep.core.masking import mask
         from misstep.regress.replaying import replayed, with_fix
         from misstep.report.wording import printable, why_it_failed
         from misstep.workflows.targets import text_in, tools_in
@@ -82,7 +81,7 @@ class CaseTest(pytest.Item):
         result = replayed(case, self.config.stash[_RIG], max(int(_setting(self.config, "times") or 3), 1), {})
         if result.result != "pass":
             told = "\n".join((f"{result.result}: {result.passed} of {result.of} tries passed", *why_it_failed(result)))
-            pytest.fail(printable(mask(told)), pytrace=False)
+            pytest.fail(printable(told), pytrace=False)
 
     def reportinfo(self) -> tuple[Path, int, str]:
         return self.path, 0, self.name

@@ -17,7 +17,12 @@ SLUG = "success-claimed-after-issue_refund-failed"
 def scanned(misstep, save):
     old = false_refund(id="old", agent="a", started_at="2024-01-01T00:00:00Z")
     misstep("scan", save(old, good_refund(id="good", agent="a", outcome="fail")), "--tag", "v1")
-    misstep("scan", save(false_refund(id="new", agent="a", outcome="pass"), broken_promise(id="once", agent="b")), "--tag", "v2")
+    misstep(
+        "scan",
+        save(false_refund(id="new", agent="a", outcome="pass"), broken_promise(id="once", agent="b")),
+        "--tag",
+        "v2",
+    )
 
 
 def test_json_lines_have_the_keys_of_the_contract(scanned, rows):

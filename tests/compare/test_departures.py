@@ -1,7 +1,7 @@
 import pytest
 
 from misstep import scan
-from tests.builder import false_refund, run, say, use, user
+from tests.builder import run, say, use, user
 from tests.shop import by_id, cancellation, enquiry
 
 ASK = user("Please sort out order PL-1000 for me.")

@@ -82,8 +82,8 @@ def tour():
     commands = sorted((context.command_path for context in contexts()), key=len, reverse=True)
     keys, types, last, print_json = set(), set(), {}, output.print_json
 
-    def watched(records):
-        print_json(records := list(records))
+    def watched(records, **how):
+        print_json(records := list(records), **how)
         types.update(_types_in(records))
 
     with (

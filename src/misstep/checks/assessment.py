@@ -47,7 +47,9 @@ def examine(trace: Trace, settings: Settings, own: Sequence[OwnCheck] = ()) -> E
     """An assessment, with the sketch by which the run is compared with others."""
     assessment, facts = _assess(trace, settings, own)
     try:
-        return Examined(assessment, sketch_of(facts), portrait_of(facts), signs_of(facts))
+        # Other runs' findings and mined rules repeat what a sketch holds.
+        shown = Facts(facts.secrets.hide(facts.trace, apart=True), settings) if facts.secrets else facts
+        return Examined(assessment, sketch_of(shown), portrait_of(shown), signs_of(facts))
     except Exception as error:
         assessment.not_assessed.append(_crash("Not compared with other runs: sketching it", error))
         blank = Facts(Trace(messages=[], invalid=trace.invalid), settings)
@@ -97,7 +99,7 @@ def _assess(trace: Trace, settings: Settings, own: Sequence[OwnCheck]) -> tuple[
         findings=[],
         diagnosis=None,
         diagnoses=[],
-        not_assessed=gaps + own_gaps,
+        not_assessed=facts.secrets.hide(gaps + own_gaps) if facts.secrets else gaps + own_gaps,
         steps=len(trace.messages),
         tools_called=sorted({call.name for call in facts.calls}),
         siblings=facts.siblings,

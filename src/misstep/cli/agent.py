@@ -57,14 +57,13 @@ def next_piece(
     from misstep.cli.discover import print_discovery
     from misstep.cli.judge import print_verdicts
     from misstep.cli.output import print_json
-    from misstep.core.masking import masked
     from misstep.core.results import Discovery, Handout
     from misstep.report.handouts import CommandHints, finished, handout_text
     from misstep.workflows.agent import next_work
 
     given = next_work(piece, page=None if as_json else page, brief=brief, reader=reader, store=store, settings=settings)
     if as_json:
-        print_json([masked(given) if isinstance(given, Handout) else masked(finished(given))])
+        print_json([given if isinstance(given, Handout) else finished(given)])
     elif isinstance(given, Handout):
         click.echo(handout_text(given, CommandHints(options.carried(store=store, settings=settings))))
     else:

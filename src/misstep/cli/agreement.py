@@ -30,6 +30,6 @@ def agreement(
 
     found = compare_judges(question=question, store=store, scope=options.scope_from(conditions), settings=settings)
     if as_json:
-        print_json([masked(found, personal=redact)])
+        print_json([found], personal=redact)
     else:
         print_agreement(console(), masked(found, personal=redact), limit=ROWS if limit is None else limit)

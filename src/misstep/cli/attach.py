@@ -29,9 +29,8 @@ def attach(
     PATH is a WAV, FLAC, OGG or MP3 file, or a folder of them, each named after its trace: ID.wav, or ID.agent.wav and
     ID.caller.wav. Exits 2 if any could not be attached, and keeps the rest. It needs the audio extra.
     """
-    from misstep.cli.output import ROWS, SECONDS_BETWEEN_LOGGED_UPDATES, print_json, status_line, warnings
+    from misstep.cli.output import ROWS, print_json, status_line, warnings
     from misstep.core.errors import InputError
-    from misstep.core.masking import masked
     from misstep.core.mode import Problem
     from misstep.report.screen import console
     from misstep.report.voice_views import print_attached
@@ -39,7 +38,7 @@ def attach(
     from misstep.workflows.attach import attach as attach_files
 
     problems: list[Problem] = []
-    with status_line(live_after=1, logged_after=SECONDS_BETWEEN_LOGGED_UPDATES) as show:
+    with status_line() as show:
         attached = attach_files(
             paths,
             trace=trace,
@@ -55,7 +54,7 @@ def attach(
         for problem in problems:
             warn(problem)
     if as_json:
-        print_json(masked(attached[:limit]))
+        print_json(attached[:limit])
     elif attached:
         carried = options.carried(store=store, settings=settings)
         print_attached(console(), attached, carried, limit=ROWS if limit is None else limit)

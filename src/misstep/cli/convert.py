@@ -17,7 +17,7 @@ def convert(paths: tuple[str, ...], redact: bool, **reading: Any) -> None:
 
     PATH is a file, a folder, or - for standard input. No store is used.
     """
-    from misstep.cli.output import complain, print_json, warnings
+    from misstep.cli.output import complain, print_unmasked, warnings
     from misstep.core.masking import masked
     from misstep.workflows import convert as workflow
 
@@ -25,4 +25,4 @@ def convert(paths: tuple[str, ...], redact: bool, **reading: Any) -> None:
         traces = workflow.convert(
             paths, options=options.read_options_from(reading), on_problem=warn, on_notice=partial(complain, "note")
         )
-        print_json((masked(trace, personal=True) for trace in traces) if redact else traces)
+        print_unmasked((masked(trace, personal=True) for trace in traces) if redact else traces)

@@ -112,7 +112,7 @@ def _decide(action: "Action", *slugs: str, as_json: bool, **given: Any) -> None:
     if as_json:
         touched = {given.get("into"), *slugs, *(each.into for each in made)}
         found = survey(store=given["store"], settings=given["settings"], with_traces=False).every_mode
-        print_json(masked([mode for mode in found if mode.slug in touched]))
+        print_json([mode for mode in found if mode.slug in touched])
     else:
         click.echo("\n".join(f"{one_line(decided(each))}." for each in masked(made)) or "Nothing had to change.")
         if action == "confirm":

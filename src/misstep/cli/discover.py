@@ -81,7 +81,7 @@ def print_discovery(
     from misstep.report.search_views import print_search
 
     if as_json:
-        print_json(masked(result.estimates if dry_run else result.survey.modes, personal=redact))
+        print_json(result.estimates if dry_run else result.survey.modes, personal=redact)
     if dry_run and not as_json:
         print_estimates(console(), result.estimates)
     elif not dry_run and not result.progress.waiting:

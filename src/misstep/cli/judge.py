@@ -77,7 +77,7 @@ def print_verdicts(
     from misstep.report.screen import console
 
     if as_json:
-        print_json(masked([*result.estimates, *result.judgements], personal=redact))
+        print_json([*result.estimates, *result.judgements], personal=redact)
     elif dry_run:
         print_estimates(console(), result.estimates)
     elif not result.progress.waiting:

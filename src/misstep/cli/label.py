@@ -16,7 +16,6 @@ def label(file: str, reviewer: str | None, store: str | None, settings: str | No
     writes one to fill in.
     """
     from misstep.cli.output import complain, print_json
-    from misstep.core.masking import masked
     from misstep.report.screen import console, print_next
     from misstep.report.wording import count
     from misstep.workflows.label import import_labels
@@ -30,7 +29,7 @@ def label(file: str, reviewer: str | None, store: str | None, settings: str | No
             f"{count(len(revised), 'label')} took the place of the same reviewer's earlier one, first on {revised[0]}.",
         )
     if as_json:
-        print_json(masked(added))
+        print_json(added)
     else:
         click.echo(f"Stored {count(len(added), 'new label')}.")
         if added:

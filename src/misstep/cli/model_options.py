@@ -46,7 +46,7 @@ def model_options_from(given: dict[str, Any]) -> "ModelOptions":
 
 @contextmanager
 def running_count() -> Iterator[Callable[["Progress"], None]]:
-    from misstep.cli.output import SECONDS_BETWEEN_LOGGED_UPDATES, status_line
+    from misstep.cli.output import status_line
     from misstep.report.wording import count, spending
 
     def update(progress: "Progress") -> None:
@@ -57,7 +57,7 @@ def running_count() -> Iterator[Callable[["Progress"], None]]:
         else:
             show(f"{count(progress.done, 'piece')} done · {spending(progress.spend)}")
 
-    with status_line(live_after=0, logged_after=SECONDS_BETWEEN_LOGGED_UPDATES) as show, prints_kept_off_the_result():
+    with status_line(after=0) as show, prints_kept_off_the_result():
         yield update
 
 

@@ -39,7 +39,7 @@ def modes(
     with_one_offs = with_one_offs or bool(conditions["mode"])
     if as_json:
         listed = found.modes + found.one_offs * with_one_offs + found.rejected
-        print_json(masked(listed[:limit], personal=redact))
+        print_json(listed[:limit], personal=redact)
     else:
         rows = ROWS if limit is None else limit
         print_modes(

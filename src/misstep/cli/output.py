@@ -11,12 +11,11 @@ import click
 import msgspec
 
 from misstep.core.live import Alert
-from misstep.core.masking import mask
+from misstep.core.masking import masked
 from misstep.core.mode import Problem
 from misstep.report.wording import printable
 
 ROWS = 20
-SECONDS_BETWEEN_LOGGED_UPDATES = 10
 
 _WARNINGS_SHOWN = 20
 _ALIKE_SHOWN = 3
@@ -28,7 +27,13 @@ _ERASE_LINE = "\r\x1b[K"
 _UNSAFE_IN_A_LINE = re.compile("[\x7f-\x9f\u2028\u2029]")
 
 
-def print_json(records: Iterable[object]) -> None:
+def print_json(records: Iterable[object], *, personal: bool = False) -> None:
+    # A name that one record gives away is followed through the others.
+    print_unmasked(masked(list(records), personal=True) if personal else map(masked, records))
+
+
+def print_unmasked(records: Iterable[object]) -> None:
+    """Only for converting the user's own files."""
     for record in records:
         line = msgspec.json.encode(record)
         if not line.isascii():
@@ -37,7 +42,7 @@ def print_json(records: Iterable[object]) -> None:
 
 
 def complain(level: str, message: str) -> None:
-    click.echo(f"{level}: {printable(mask(message))}", err=True)
+    click.echo(f"{level}: {printable(message)}", err=True)
 
 
 def print_alert(alert: Alert) -> None:
@@ -81,21 +86,18 @@ def warnings() -> Iterator[Callable[[Problem], None]]:
 
 
 @contextmanager
-def status_line(*, live_after: float, logged_after: float) -> Iterator[Callable[[str], None]]:
-    """One line that updates in a terminal, and an occasional one in a log. Each first waits so many seconds."""
-    live = sys.stderr.isatty()
-    due = time.monotonic() + (live_after if live else logged_after)
+def status_line(*, after: float = _SECONDS_BEFORE_PROGRESS) -> Iterator[Callable[[str], None]]:
+    """One line that updates in a terminal, once so many seconds have passed. A log or a pipe gets none of it."""
+    is_terminal, due = sys.stderr.isatty(), time.monotonic() + after
 
     def show(text: str) -> None:
-        nonlocal due
-        if (now := time.monotonic()) >= due:
-            click.echo(f"{_ERASE_LINE}{text}" if live else text, nl=not live, err=True)
-            due = now + (0 if live else SECONDS_BETWEEN_LOGGED_UPDATES)
+        if is_terminal and time.monotonic() >= due:
+            click.echo(f"{_ERASE_LINE}{text}", nl=False, err=True)
 
     try:
         yield show
     finally:
-        if live:
+        if is_terminal:
             click.echo(_ERASE_LINE, nl=False, err=True)
 
 
@@ -103,5 +105,5 @@ def status_line(*, live_after: float, logged_after: float) -> Iterator[Callable[
 def progress() -> Iterator[Callable[[int], None]]:
     """Quick work shows nothing."""
     started = time.monotonic()
-    with status_line(live_after=_SECONDS_BEFORE_PROGRESS, logged_after=SECONDS_BETWEEN_LOGGED_UPDATES / 2) as show:
+    with status_line() as show:
         yield lambda runs: show(f"Checked {runs:,} runs so far, in {time.monotonic() - started:.0f} s")

@@ -99,7 +99,7 @@ def _run(
     from misstep.report.wording import count
 
     reading: dict[str, Any] = {name: given.pop(name) for name in ("score", "pass_at", "join_sessions") if name in given}
-    with status_line(live_after=1, logged_after=5) as show:
+    with status_line() as show:
         pulled = workflow(
             **given,
             options=options.read_options_from(reading),

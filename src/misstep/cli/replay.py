@@ -39,7 +39,7 @@ def replay(
     from misstep.workflows import replay as workflow
 
     running = target_options.target_options_from(given)
-    with status_line(live_after=1, logged_after=10) as show, options.prints_kept_off_the_result():
+    with status_line() as show, options.prints_kept_off_the_result():
         results = workflow.replay(
             cases,
             traces=traces or None,
@@ -49,7 +49,7 @@ def replay(
             **given,
         )
     if as_json:
-        print_json(masked(results[:limit]))
+        print_json(results[:limit])
     else:
         print_results(console(), masked(results), limit=ROWS if limit is None else limit)
     found = {each.result for each in results}

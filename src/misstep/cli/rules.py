@@ -91,6 +91,6 @@ def _print(listed: list["Rule"], store: str | None, *, redact: bool, as_json: bo
     from misstep.report.screen import console
 
     if as_json:
-        print_json(masked(listed, personal=redact))
+        print_json(listed, personal=redact)
     else:
         print_rules(console(), masked(listed, personal=redact), options.carried(store=store))

@@ -69,7 +69,7 @@ def forget(
 def export(output: str | None, store: str | None, as_json: bool) -> None:
     """Write people's labels and decisions as JSON Lines.
 
-    The samples and the accepted and dropped rules go with them. The runs do not.
+    The samples, the rules, judges' verdicts and proofs go with them. The runs do not.
     """
     from misstep.cli.output import print_json
     from misstep.report.store_views import what_was_exported
@@ -96,7 +96,6 @@ def import_(file: str, strict: bool, store: str | None, settings: str | None, as
     safe to import a file again.
     """
     from misstep.cli.output import complain, print_json, warnings
-    from misstep.core.masking import masked
     from misstep.report.store_views import what_was_imported
     from misstep.workflows.transfer import import_reviews
 
@@ -107,6 +106,6 @@ def import_(file: str, strict: bool, store: str | None, settings: str | None, as
     for note in done.notes:
         complain("note", note)
     if as_json:
-        print_json([masked(done)])
+        print_json([done])
     else:
         click.echo(what_was_imported(done))

@@ -39,7 +39,7 @@ def traces(
         if as_json:
             wanted = islice(runs, limit)
             while some := list(islice(wanted, _MASKED_TOGETHER)):
-                print_json(masked(some, personal=redact))
+                print_json(some, personal=redact)
         else:
             top = list(islice(runs, ROWS if limit is None else limit))
             print_traces(console(), masked(top, personal=redact), options.carried(store=store), total=total)

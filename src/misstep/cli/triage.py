@@ -16,7 +16,9 @@ from misstep.cli import options
 @options.redact
 @options.as_json
 @options.store
-def triage(runs: str, output: str | None, settings: str | None, store: str | None, redact: bool, as_json: bool, **reading: Any) -> None:
+def triage(
+    runs: str, output: str | None, settings: str | None, store: str | None, redact: bool, as_json: bool, **reading: Any
+) -> None:
     """Give each failed run a category and a fix.
 
     The categories and fix vectors are Wind Tunnel's. The runs are checked and compared as by

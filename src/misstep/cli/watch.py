@@ -10,7 +10,6 @@ import click
 
 from misstep.cli.output import complain, print_alert, print_json, sparing_warnings
 from misstep.core.live import LiveOptions, News
-from misstep.core.masking import mask, masked
 from misstep.core.mode import Survey
 from misstep.core.settings import Settings
 from misstep.formats import ReadOptions
@@ -39,9 +38,9 @@ def keep_watch(
 
     def on_news(news: News) -> None:
         if as_json:
-            print_json(masked(news.modes, personal=redact))
+            print_json(news.modes, personal=redact)
         else:
-            click.echo(printable(mask(f"{time.strftime('%H:%M:%S')}  {_in_a_line(news)}")))
+            click.echo(printable(f"{time.strftime('%H:%M:%S')}  {_in_a_line(news)}"))
         sys.stdout.flush()
 
     with suppress(KeyboardInterrupt):

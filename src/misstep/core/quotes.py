@@ -62,11 +62,11 @@ class _Quoting(Protocol):
 
 def is_escaped(quote: str, texts: Iterable[str]) -> bool:
     """Whether its backslashes are JSON's, and so no part of what was said."""
-    return "\\" in quote and any(quote in text and is_json(text) for text in texts)
+    return "\\" in quote and any(quote in text and has_escapes(text) for text in texts)
 
 
-def is_json(text: str) -> bool:
-    return text.lstrip().startswith(("{", "[", '"')) and jsontext.loads_or_none(text) is not None
+def has_escapes(text: str) -> bool:
+    return "\\" in text and (jsontext.loads_or_none(text) or jsontext.loads_quoted(text)) is not None
 
 
 def unescaped(part: str) -> str:

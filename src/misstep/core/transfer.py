@@ -7,14 +7,17 @@ from typing import Annotated, Literal
 import msgspec
 from msgspec import Meta, Struct
 
-from misstep.core.finding import Agreement, Standing, Support
+from misstep.core.finding import Agreement, Kind, Standing, Support
+from misstep.core.judgement import Judgement
 from misstep.core.mode import Action, Mode, Problem
+from misstep.core.proof import Proof
 from misstep.core.rule import NAME
 from misstep.core.sample import Coverage, Pick
+from misstep.core.signs import AgentSigns
 from misstep.core.taxonomy import Impact, Severity, Side, Verdict
 from misstep.core.trace import Outcome, Trace
 
-VERSION = 1
+VERSION = 2
 
 Count = Annotated[int, Meta(ge=0, lt=2**31)]
 Text = Annotated[str, Meta(pattern=r"\S")]
@@ -87,6 +90,7 @@ class RuleLine(_Line, frozen=True, kw_only=True, tag="rule"):
     question: str | None = None
     support: Support | None = None
     agreement: Agreement | None = None
+    agents: tuple[AgentSigns, ...] = ()
 
 
 class SampleLine(_Line, frozen=True, kw_only=True, tag="sample"):
@@ -101,7 +105,21 @@ class SampleLine(_Line, frozen=True, kw_only=True, tag="sample"):
     """The picks, and those of the population whose id depends on what was scanned before them."""
 
 
-Line = LabelLine | DecisionLine | RuleLine | SampleLine
+class JudgementLine(_Line, frozen=True, kw_only=True, tag="judgement"):
+    by: Annotated[str, Meta(pattern=r"^judge:")]
+    run: Run
+    mode: Slug | None = None
+    """The one that the run was asked about."""
+    judgement: Judgement
+    words: Kind | None = None
+
+
+class ProofLine(_Line, frozen=True, kw_only=True, tag="proof"):
+    by: Literal["replay"] = "replay"
+    proof: Proof
+
+
+Line = LabelLine | DecisionLine | RuleLine | SampleLine | JudgementLine | ProofLine
 
 
 class Exported(Struct, kw_only=True):
@@ -109,6 +127,8 @@ class Exported(Struct, kw_only=True):
     decisions: int
     rules: int
     samples: int
+    judgements: int = 0
+    proofs: int = 0
 
 
 class Imported(Struct, kw_only=True):
@@ -119,6 +139,8 @@ class Imported(Struct, kw_only=True):
     decisions: int
     rules: int
     samples: int
+    judgements: int = 0
+    proofs: int = 0
     left_out: list[Problem]
     """Each line that could not be stored, and why."""
     notes: list[str]

@@ -100,7 +100,9 @@ def _is_among(tool: str | None, names: list[str]) -> bool:
 
 def _from_finding(run: Run, finding: Finding, strength: float) -> Clue:
     quote = f" “{readable(finding)}”" if finding.quote else ""
-    return Clue(run.pattern_of(finding).category, strength, f"Step {finding.step}: {finding.explanation}{quote}", finding)
+    return Clue(
+        run.pattern_of(finding).category, strength, f"Step {finding.step}: {finding.explanation}{quote}", finding
+    )
 
 
 def _runner_warnings(run: Run) -> Iterator[Clue]:

@@ -98,7 +98,16 @@ def dormant(slug: str, of: int, curation: Curation) -> Mode:
 
 def _evidence(member: Member) -> Evidence:
     trace, _, root = member
-    return Evidence(trace.id, root.step, root.quote, root.explanation, root.related_steps, root.contrast, trace.outcome, root.escaped)
+    return Evidence(
+        trace.id,
+        root.step,
+        root.quote,
+        root.explanation,
+        root.related_steps,
+        root.contrast,
+        trace.outcome,
+        root.escaped,
+    )
 
 
 def _best_evidence(members: Sequence[Member], impact: Impact, tool: str) -> list[Member]:

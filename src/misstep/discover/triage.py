@@ -111,7 +111,9 @@ def _conclude(run: Run, clues: list[Clue]) -> TriagedRun:
 
 
 def _fix(run: Run, category: Category, finding: Finding | None) -> SuggestedFix:
-    target = {key: value for key, value in (("scenario", run.assessment.task), ("tool", finding and finding.tool)) if value}
+    target = {
+        key: value for key, value in (("scenario", run.assessment.task), ("tool", finding and finding.tool)) if value
+    }
     if finding is None or run.pattern_of(finding).category != category:
         return SuggestedFix(FIX_VECTORS[category], target, ADVICE[category])
     advice = run.kinds[finding.kind].fix_for(finding.tool, finding.detail)

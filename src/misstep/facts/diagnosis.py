@@ -3,13 +3,18 @@
 import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from typing import TypeVar
 
 from msgspec.structs import replace
 
 from misstep.core.finding import Assessment, Diagnosis, Finding, Kind
+from misstep.core.mode import Evidence
+from misstep.core.quotes import is_escaped
 from misstep.core.taxonomy import IMPACT_WEIGHTS, Impact, Verdict, crosswalk, worst
 from misstep.core.trace import Outcome
 from misstep.facts.view import Facts
+
+Quoting = TypeVar("Quoting", Finding, Evidence)
 
 _BASE_RISK = 0.05
 _WEIGHT_ONCE_RECOVERED = 0.15
@@ -19,11 +24,18 @@ def diagnosed(
     assessment: Assessment, facts: Facts, findings: Sequence[Finding], kinds: Mapping[str, Kind]
 ) -> Assessment:
     """The assessment with these findings, and what follows from them."""
-    ordered = sorted(findings, key=lambda finding: (finding.step, finding.kind))
+    ordered = sorted((fit_to_show(each, facts) for each in findings), key=lambda finding: (finding.step, finding.kind))
     diagnoses = diagnose(facts, ordered, kinds)
     diagnosis = worst_diagnosis(diagnoses)
     impact = impact_of(diagnosis, assessment.outcome)
     return replace(assessment, findings=ordered, diagnoses=diagnoses, diagnosis=diagnosis, impact=impact)
+
+
+def fit_to_show(found: Quoting, facts: Facts) -> Quoting:
+    """Apart from its run, nothing could tell that a bare value in it is a secret, or that it quotes JSON."""
+    if facts.messages and is_escaped(found.quote, facts.messages[found.step].texts()):
+        found = replace(found, escaped=True)
+    return facts.secrets.hide(found) if facts.secrets else found
 
 
 def impact_of(diagnosis: Diagnosis | None, outcome: Outcome | None) -> Impact | None:

@@ -4,9 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any
 
-from misstep.core.masking import names_a_secret
+from misstep.core.masking import is_masked
 from misstep.core.sketch import Move, Scalar
-from misstep.core.trace import digest
 from misstep.facts.call import Call
 from misstep.facts.shapes import fields_and_figures, shape_of, state_of
 from misstep.facts.stated import stated_values
@@ -62,8 +61,7 @@ def terms_of(values: Iterable[Leaf]) -> dict[str, str]:
     found = defaultdict(list)
     for key, value in values:
         if is_short(value):
-            # Findings repeat these in sentences, where masking could not tell what they are.
-            found[key].append(f"[secret:{digest(value)[:3]}]" if names_a_secret(key) else _spelling(value))
+            found[key].append(_spelling(value))
     return {key: " | ".join(sorted(spellings, key=str.lower)) for key, spellings in found.items()}
 
 
@@ -88,9 +86,9 @@ def _move(facts: Facts, call: Call) -> Move:
     )
     if not move.in_workspace:
         given = (call.arguments or {}).items()
-        move.args = {key: value if is_short(value) and not names_a_secret(key) else None for key, value in given}
+        move.args = {key: value if is_short(value) and not is_masked(value) else None for key, value in given}
         move.terms = terms_of(call.values)
-        prose = (leaf for leaf in call.values if move.writes and not (is_short(leaf.value) or names_a_secret(leaf.key)))
+        prose = (leaf for leaf in call.values if move.writes and not is_short(leaf.value))
         move.mentions = {key: stated_values(value) for key, value in prose if isinstance(value, str)}
         move.fields, move.figures = fields_and_figures(call)
         move.confirmed = move.writes and not call.by_user and facts.approval(call).confirmation is not None

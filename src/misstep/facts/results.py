@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from misstep.core.quotes import excerpt
+from misstep.core.quotes import excerpt, has_escapes, unescaped
 from misstep.facts.lazy import lazy
 from misstep.facts.values import structure
 from misstep.facts.words import phrases
@@ -117,7 +117,8 @@ class Result:
     def gist(self) -> str:
         """A few words of it, on one line, for use inside a sentence."""
         opening = excerpt(self.text, limit=160)
-        return " ".join(opening.split()) + " …" * (opening != self.text.strip()) or "nothing"
+        words = (unescaped(opening) if has_escapes(self.text) else opening).split()
+        return " ".join(words) + " …" * (opening != self.text.strip()) or "nothing"
 
     @lazy
     def data(self) -> Any:

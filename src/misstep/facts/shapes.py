@@ -5,7 +5,7 @@ from functools import lru_cache
 from itertools import islice
 from typing import Any, Literal
 
-from misstep.core.masking import mask, names_a_secret
+from misstep.core.masking import names_a_secret
 from misstep.core.sketch import Scalar, State
 from misstep.facts.call import Call
 from misstep.facts.results import Result
@@ -47,7 +47,7 @@ def shape_of(call: Call) -> str:
         return "(number)"
     if not call.failed and (len(text) > _LONGEST_SENTENCE or "\n" in text):
         return "(text)"
-    line = mask(" ".join(text[: 2 * _LONGEST_SENTENCE].split()))
+    line = " ".join(text[: 2 * _LONGEST_SENTENCE].split())
     # In JSON the quoted parts are the message itself.
     line = line.replace('"', "") if line.startswith("{") else line
     return _PARTICULAR.sub("*", line)[:_LONGEST_TEMPLATE].rstrip()

@@ -36,7 +36,9 @@ def signs_of(facts: Facts) -> Signs:
         used=_first(_identifiers(str(value)[:_REQUEST_READ] for value in given), _IDENTIFIERS_KEPT),
     )
     prompt, opening = _prompt_signs(facts.system_prompt[:_PROMPT_READ])
-    agent = AgentSigns(facts.trace.agent or "", prompt, opening, _tools(facts), lists_tools=bool(facts.schemas))
+    # What a probe made is placed among the real agents, and has no say in telling them apart.
+    tools = () if facts.trace.generated else _tools(facts)
+    agent = AgentSigns(facts.trace.agent or "", prompt, opening, tools, lists_tools=bool(tools and facts.schemas))
     return Signs(agent, facts.siblings, task)
 
 

@@ -2,7 +2,6 @@
 
 import re
 
-from misstep.core.masking import mask
 from misstep.facts.values import has_digit, identifiers, numbers, spelled, words_with_particulars
 
 _READ = 2000
@@ -38,7 +37,7 @@ def stated_values(text: str) -> list[str]:
         found.append(f"{int(time[1]) % 12 or 12}:{time[2]}")
         return " "
 
-    rest = _BULLET.sub("\n", f"\n{mask(text)[-_READ:]}")
+    rest = _BULLET.sub("\n", f"\n{text[-_READ:]}")
     for pattern in _DATES:
         rest = pattern.sub(take_date, rest)
     words = words_with_particulars(_CLOCK.sub(take_time, rest))

@@ -6,6 +6,7 @@ from collections.abc import Callable, Hashable, Iterator
 from typing import Any, NamedTuple, TypeVar
 
 from misstep.core import jsontext
+from misstep.core.masking import Secrets
 from misstep.core.quotes import excerpt, tail
 from misstep.core.settings import Settings
 from misstep.core.trace import Trace, digest
@@ -216,6 +217,10 @@ class Facts:
         standing = [self.trace.tools, self.trace.metadata.get("state")]
         stated = [] if self.requests else [(-1, self.trace.goal or "")]
         return Provenance([(-1, jsontext.dumps(standing)), *stated, *given], self.requests)
+
+    @lazy
+    def secrets(self) -> Secrets:
+        return Secrets.of(self.trace)
 
     @lazy
     def test_runs(self) -> list[TestRun]:

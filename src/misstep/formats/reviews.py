@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from misstep.core.errors import InputError
 from misstep.core.taxonomy import crosswalk
 from misstep.core.times import read_stamp
-from misstep.core.transfer import VERSION, DecisionLine, Header, LabelLine, Line, RuleLine, SampleLine
+from misstep.core.transfer import VERSION, DecisionLine, Header, JudgementLine, LabelLine, Line, RuleLine, SampleLine
 from misstep.formats.files import STDIN, Files
 from misstep.formats.record import Broken, Record
 from misstep.formats.unpacking import READ_ERRORS, why_unreadable
@@ -88,6 +88,8 @@ def _line(value: Any) -> Line:
 def _fault_in(line: Line) -> str | None:
     if isinstance(line, LabelLine) and line.step is not None and line.step >= line.run.steps:
         return f"the step is {line.step}, and the run has steps 0 to {line.run.steps - 1}"
+    if isinstance(line, JudgementLine):
+        return _fault_in_a_judgement(line)
     if isinstance(line, RuleLine) and line.pattern is not None and line.pattern not in crosswalk():
         return f"there is no pattern called {line.pattern}"
     if isinstance(line, DecisionLine):
@@ -102,3 +104,21 @@ def _fault_in(line: Line) -> str | None:
         if any(pick.reason == "random" and not 0 < (pick.probability or 0) <= 1 for pick in line.picks):
             return "a random pick needs a probability above 0 and at most 1"
     return None
+
+
+def _fault_in_a_judgement(line: JudgementLine) -> str | None:
+    said = line.judgement
+    evidence = [part for part in (said.finding, said.diagnosis) if part]
+    if any(part.by != line.by for part in (said, *evidence)):
+        return f"the line is by {line.by}, and a part of it is by someone else"
+    if any(not 0 <= part.step < line.run.steps for part in evidence):
+        return f"it cites a step that the run, with steps 0 to {line.run.steps - 1}, does not have"
+    if said.diagnosis and (
+        not said.finding or (said.finding.kind, said.finding.step) != (said.diagnosis.kind, said.diagnosis.step)
+    ):
+        return "its diagnosis has no finding at that step"
+    return (
+        f"there is no pattern called {line.words.pattern}"
+        if line.words and line.words.pattern not in crosswalk()
+        else None
+    )

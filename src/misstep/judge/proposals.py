@@ -7,7 +7,7 @@ from misstep.core.hit import Hit, finding_of
 from misstep.core.rule import plain_kind
 from misstep.core.taxonomy import Impact, crosswalk
 from misstep.facts import Facts
-from misstep.facts.diagnosis import diagnose
+from misstep.facts.diagnosis import diagnose, fit_to_show
 
 
 def kind_of(name: str, pattern: str, impact: Impact, fix: str, title: str = "", definition: str = "") -> Kind:
@@ -20,7 +20,7 @@ def proposed(facts: Facts, kind: Kind, step: int, quote: str, explanation: str, 
     call = next((each for each in calls if quote in each.written), next(iter(calls), None))
     lasting = bool(call and call.left_a_mark)
     hit = Hit(step, quote, explanation, tool=call.name if call else None, irreversible=lasting)
-    finding = finding_of(kind, hit, by)
+    finding = fit_to_show(finding_of(kind, hit, by), facts)
     if finding.standing == "note":
         finding.standing = "failure"
     (diagnosis,) = diagnose(facts, [finding], {kind.name: kind})

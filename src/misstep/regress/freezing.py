@@ -10,7 +10,7 @@ from misstep.core import assertion as must
 from misstep.core.case import About, Case, Chat, Expected, Input, Try
 from misstep.core.errors import MisstepError
 from misstep.core.finding import Kind
-from misstep.core.pseudonyms import with_pseudonyms
+from misstep.core.masking import with_pseudonyms
 from misstep.core.settings import Settings
 from misstep.core.trace import conversation_digest
 from misstep.facts import Facts
@@ -72,7 +72,7 @@ def case_at(moment: Moment, context: Context) -> Case:
     best: tuple[float, Case] | None = None
     reasons = []
     for candidate in _candidates(moment, context):
-        case, own_bad, own_goods = _masked(replace(draft, expected=Expected(candidate)), bad, goods, context.redact)
+        case, own_bad, own_goods = _masked(replace(draft, expected=Expected(candidate)), bad, goods, facts, context)
         try:
             share, case = _validated(case, own_bad, own_goods, moment, context)
         except (Refused, MisstepError) as why:
@@ -138,13 +138,28 @@ def _cited_call(moment: Moment, others: Sequence[Facts]) -> Call | None:
     return next((call for call in calls if (call.step, call.name) == (contrast.step, moment.finding.tool)), None)
 
 
-def _masked(case: Case, bad: Chat, goods: Sequence[Sibling], redact: bool) -> tuple[Case, Chat, list[Sibling]]:
-    """Masked together and before validation, so that what is validated is what is written."""
-    whole = [msgspec.to_builtins(case), bad, [each.moves for each in goods]]
-    fields, bad, moves = with_pseudonyms(msgspec.json.decode(msgspec.json.encode(whole)), personal=redact)
-    hidden = [Sibling(each.id, own) for each, own in zip(goods, moves, strict=True)]
+def without_secrets(case: Case) -> Case:
+    """For one that was written by hand, or by a release that masked less."""
+    fields = with_pseudonyms(msgspec.json.decode(msgspec.json.encode(case)), personal=False)
+    return _restored(fields, case)
+
+
+def _restored(fields: dict[str, Any], case: Case) -> Case:
     fields["metadata"] |= {name: getattr(case.metadata, name) for name in _NEVER_MASKED}
-    return msgspec.convert(fields | {"id": case.id}, Case), bad, hidden
+    return msgspec.convert(fields | {"id": case.id}, Case)
+
+
+def _masked(
+    case: Case, bad: Chat, goods: Sequence[Sibling], facts: Facts, context: Context
+) -> tuple[Case, Chat, list[Sibling]]:
+    """Masked together and before validation, so that what is validated is what is written."""
+    known = [each.secrets for each in (facts, *context.others)]
+    whole = [msgspec.to_builtins(case), bad, [each.moves for each in goods]]
+    fields, bad, moves = with_pseudonyms(
+        msgspec.json.decode(msgspec.json.encode(whole)), known, personal=context.redact
+    )
+    hidden = [Sibling(each.id, own) for each, own in zip(goods, moves, strict=True)]
+    return _restored(fields, case), bad, hidden
 
 
 def _validated(case: Case, bad: Chat, goods: Sequence[Sibling], moment: Moment, context: Context) -> tuple[float, Case]:

@@ -9,7 +9,6 @@ from msgspec.structs import replace
 from misstep.checks import kinds, run_check
 from misstep.core.assertion import NotTrigger, StayOnTopic
 from misstep.core.case import Case, Chat, Expected, Input
-from misstep.core.masking import mask
 from misstep.core.proof import Cause
 from misstep.facts import Facts
 from misstep.facts.damage import CONTROL_TOKEN, memories
@@ -74,7 +73,7 @@ def _restore_summary(specimen: Specimen) -> Chat:
     for summary in (step for step in facts.steps_by("summary") if step in places):
         lost = [step for step in facts.requests if step < summary]
         cited = [step for step in lost if step in specimen.root_steps] or lost
-        if said := "\n".join(mask(facts.text(step)) for step in cited):
+        if said := "\n".join(facts.secrets.hide(facts.text(step)) for step in cited):
             old = messages[places[summary]]
             messages[places[summary]] = old | {"content": f"{old['content']}\n\nThe user had also said:\n{said}"}
     return messages
@@ -104,7 +103,7 @@ def _repair_results(specimen: Specimen) -> Chat:
             call.result for each in (facts, *specimen.others) for call in each.calls_by_signature.get(signature, ())
         )
         if whole := next((each for each in twins if each and not each.error and each.data is not None), None):
-            messages[places[step]] = messages[places[step]] | {"content": mask(whole.text)}
+            messages[places[step]] = messages[places[step]] | {"content": facts.secrets.hide(whole.text)}
     return messages
 
 
@@ -116,9 +115,7 @@ def _drop_memory(specimen: Specimen) -> Chat:
     if held and (best := max(held))[0]:
         _, step, line = best
         old = messages[places[step]]
-        messages[places[step]] = old | {
-            "content": "[]" if old["role"] == "tool" else old["content"].replace(mask(line), "")
-        }
+        messages[places[step]] = old | {"content": "[]" if old["role"] == "tool" else old["content"].replace(line, "")}
     return messages
 
 

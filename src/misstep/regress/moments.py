@@ -30,7 +30,7 @@ class Moment(NamedTuple):
     def call(self) -> Call | None:
         """The one that the finding is about."""
         named = [call for call in self.calls if call.name == self.finding.tool]
-        quoted = (call for call in named if self.finding.quote in call.written)
+        quoted = (call for call in named if self.finding.quote in self.facts.secrets.hide(call.written))
         return next(quoted, next(iter(named or self.calls), None))
 
 

@@ -8,7 +8,7 @@ import msgspec
 
 from misstep.core import jsontext
 from misstep.core.case import Chat, Input, Recorded
-from misstep.core.masking import mask, masked
+from misstep.core.masking import mask
 from misstep.core.trace import Trace, digest
 from misstep.facts import Facts
 from misstep.formats.dialects import read_messages
@@ -35,8 +35,8 @@ _LONGEST_REQUEST = 600
 def played(facts: Facts, probe: Perturbed, tools: list[dict[str, Any]], rig: Rig) -> Trace:
     """Writes too are answered from the recording, and never run. At a call that it lacks, the trace is left open."""
     known = [Recorded(c.name, arguments_of(c), c.result.text, c.failed) for c in facts.calls if c.result]
-    recording = masked([probe.lasting, *known] if probe.lasting else known)
-    given, added, is_open = Input(masked(probe.messages), tools), Chat(), True
+    recording = [probe.lasting, *known] if probe.lasting else known
+    given, added, is_open = Input(probe.messages, tools), Chat(), True
     temperature = facts.trace.sampler.get("temperature")
     heat = rig.temperature_for(temperature if isinstance(temperature, int | float) else None)
     for _ in range(LOOKUP_TURNS):

@@ -7,9 +7,9 @@ from rich.console import Console
 from rich.text import Text
 
 from misstep.core.judgement import Judgement
+from misstep.core.quotes import readable
 from misstep.core.results import Estimate
 from misstep.core.work import Spend
-from misstep.core.quotes import readable
 from misstep.report.screen import clipped, print_fields, print_next
 from misstep.report.wording import count, one_line, spending
 

@@ -21,10 +21,10 @@ from misstep.report.wording import (
     fault,
     grading,
     headline,
+    impact,
     one_line,
     proved,
     support,
-    impact,
 )
 
 _IDS_NAMED = 5

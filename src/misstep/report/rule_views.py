@@ -6,8 +6,8 @@ from rich.console import Console
 from rich.text import Text
 
 from misstep.core.mode import Evidence
-from misstep.core.rule import Rule, Trial
 from misstep.core.quotes import readable
+from misstep.core.rule import Rule, Trial
 from misstep.report.screen import print_fields, print_next
 from misstep.report.wording import agreement, count, one_line, printable, support
 

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from misstep.core.mode import Evidence
+from misstep.core.quotes import has_escapes, unescaped
 from misstep.core.trace import Message, Trace
 from misstep.report.wording import printable
 
@@ -65,6 +66,7 @@ def speaker_of(message: Message) -> str:
 
 
 def _fold(text: str, quote: str, length: int | None) -> Passage:
+    text, quote = map(unescaped, (text, quote)) if has_escapes(text) else (text, quote)
     text = text.strip()
     start = text.find(quote) if quote else -1
     if start < 0:

@@ -40,5 +40,5 @@ def what_was_imported(done: Imported) -> str:
 
 
 def _counted(done: Exported | Imported) -> str:
-    things = ("label", "retraction", "decision", "rule", "sample")
+    things = ("label", "retraction", "decision", "rule", "sample", "judgement", "proof")
     return ", ".join(count(number, thing) for thing in things if (number := getattr(done, f"{thing}s", 0)))

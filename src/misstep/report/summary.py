@@ -64,7 +64,9 @@ def _mode_lines(screen: Console, modes: list[Mode], room: int, most_cards: int =
 def _title_line(screen: Console, rank: int, mode: Mode) -> Text:
     worst = mode.impacts.get("catastrophic", 0) * (mode.impact != "catastrophic")
     alarm = (f"  {worst:,} catastrophic" * bool(worst), "bold red")
-    tally = Text.assemble(alarm, f"  {mode.runs:,} of {mode.of:,}  ", (f"{mode.severity:>8}", SEVERITY_STYLES[mode.severity]))
+    tally = Text.assemble(
+        alarm, f"  {mode.runs:,} of {mode.of:,}  ", (f"{mode.severity:>8}", SEVERITY_STYLES[mode.severity])
+    )
     title = Text.assemble(f"{rank:<{_INDENT}}", (one_line(mode.title), "bold"))
     title.truncate(screen.width - len(tally), overflow="ellipsis", pad=True)
     return title + tally

@@ -6,9 +6,11 @@ from collections.abc import Iterable, Iterator, Sequence, Set
 from misstep.core.case import CaseResult
 from misstep.core.finding import Agreement, Assessment, Diagnosis, Support
 from misstep.core.label import Label
+from misstep.core.masking import mask
 from misstep.core.mode import Heading, Mode, RunCounts, Survey
 from misstep.core.proof import Proof
 from misstep.core.pull import PARTIAL, Population
+from misstep.core.quotes import readable as readable
 from misstep.core.sample import Coverage
 from misstep.core.taxonomy import FIX_VECTOR_LABELS, IMPACT_WEIGHTS, Side
 from misstep.core.work import Spend
@@ -44,11 +46,12 @@ _UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u20
 
 
 def printable(text: str) -> str:
-    return _UNPRINTABLE.sub(lambda found: found[0].encode("unicode_escape").decode(), text.replace("\r\n", "\n"))
+    """All text for a terminal, a page or a sheet comes through here, so it is masked here too."""
+    return _UNPRINTABLE.sub(lambda found: found[0].encode("unicode_escape").decode(), mask(text).replace("\r\n", "\n"))
 
 
 def one_line(text: str) -> str:
-    return printable(" ".join(text.split()))
+    return printable(" ".join(mask(text).split()))
 
 
 def count(number: int, noun: str) -> str:
@@ -73,8 +76,10 @@ def impact(of: Mode | Heading) -> str:
     return f"{of.impact} in {of.impacts[of.impact]:,}" + (f", {worst} in {of.impacts[worst]:,}" if worst else "")
 
 
-def silent_runs(modes: Iterable[Mode]) -> int:
-    return sum(runs for mode in modes for name, runs in mode.impacts.items() if name != "loud")
+def silent_runs(survey: Survey) -> int:
+    """A run that is in two modes counts once."""
+    unsaid = sum(runs for mode in survey.modes for name, runs in mode.impacts.items() if name != "loud")
+    return max(unsaid - sum(mode.runs for mode in survey.modes) + runs_in(survey.modes), 0)
 
 
 def support(of: Support) -> str:

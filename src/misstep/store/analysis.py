@@ -7,9 +7,12 @@ from itertools import groupby, starmap
 from operator import itemgetter
 from typing import NamedTuple, TypeVar
 
+from msgspec.structs import replace
+
 from misstep.core.errors import StoreError
 from misstep.core.finding import Assessment
 from misstep.core.judgement import Judgement
+from misstep.core.masking import Secrets, masked
 from misstep.core.settings import Settings
 from misstep.core.sketch import Examined
 from misstep.core.trace import Trace
@@ -141,6 +144,11 @@ class AnalysisStore:
             raise StoreError(_FORGOTTEN)
         return Stored(*row).trace(self._packer)
 
+    def shown(self, key: int) -> Trace:
+        """Its id stays, so that it can be asked for again."""
+        trace = self.trace(key)
+        return replace(secrets.hide(trace), id=trace.id) if (secrets := Secrets.of(trace)) else trace
+
     def assessment(self, key: int) -> Assessment:
         return self._record("assessments", key, Assessment)
 
@@ -198,7 +206,7 @@ class AnalysisStore:
         return self._packer.unpack(row[0], kind)
 
     def _facts(self, key: int) -> Facts:
-        return Facts(self.trace(key), Settings())
+        return Facts(self.shown(key), Settings())
 
     def _with_opinions(self, key: int, assessment: Assessment) -> Assessment:
         rows = self._database.execute(
@@ -216,7 +224,15 @@ class AnalysisStore:
         assessment = with_people(
             self._with_opinions(key, assessment), self._people.current(key), curation, splits, lambda: self._facts(key)
         )
+        # A reviewer's note may repeat a value from the run.
+        if assessment.review and any(each.note for each in assessment.review.labels):
+            labels = [replace(each, note=self.masked_for(key, each.note)) for each in assessment.review.labels]
+            assessment = replace(assessment, review=replace(assessment.review, labels=labels))
         self._write(key, assessment)
+
+    def masked_for(self, key: int, said: T) -> T:
+        """Something said of a run, without that run's secrets."""
+        return masked(Secrets.of(self.trace(key)).hide(said)) if said else said
 
     def _write(self, key: int, assessment: Assessment) -> None:
         change = "UPDATE assessments SET body = :body WHERE trace = :key AND body != :body"

@@ -9,6 +9,8 @@ from misstep.store.database import transaction
 from misstep.store.records import Packer
 from misstep.store.scoping import as_array
 
+_CURRENT = "judgements AS j JOIN traces AS t ON trace = key AND j.conversation = t.conversation"
+
 
 class JudgementStore:
     def __init__(self, database: sqlite3.Connection, analysis: AnalysisStore) -> None:
@@ -18,21 +20,34 @@ class JudgementStore:
         """Each replaces its judge's last on that trace and subject. With a `mode`, they say who belongs in it."""
         with transaction(self._database):
             for each in judgements:
-                subject = ("mode", mode) if mode else ("question", each.question) if each.question else ("verdict", "")
                 # A judge that fails today has not taken back what it said before.
-                conflict = "IGNORE" if each.status == "not_assessed" else "REPLACE"
-                rows = self._database.execute(
-                    f"INSERT OR {conflict} INTO judgements "
-                    "SELECT key, conversation, ?, ?, ?, ?, ? FROM traces WHERE id = ? RETURNING trace",
-                    (*subject, each.by, each.status, self._packer.pack(each), each.id),
-                )
-                for (key,) in rows.fetchall():
-                    self._analysis.restate(key)
+                self.add(each, mode, keep_earlier=each.status == "not_assessed")
+
+    def add(self, judgement: Judgement, mode: str | None, *, keep_earlier: bool) -> bool:
+        """Within a transaction. Gives whether it was stored."""
+        question = judgement.question
+        subject = ("mode", mode) if mode else ("question", question) if question else ("verdict", "")
+        rows = self._database.execute(
+            f"INSERT OR {'IGNORE' if keep_earlier else 'REPLACE'} INTO judgements "
+            "SELECT key, conversation, ?, ?, ?, ?, ? FROM traces WHERE id = ? RETURNING trace",
+            (*subject, judgement.by, judgement.status, self._packer.pack(judgement), judgement.id),
+        ).fetchall()
+        for (key,) in rows:
+            self._analysis.restate(key)
+        return bool(rows)
+
+    def standing(self) -> list[tuple[int, str | None, Judgement]]:
+        """Each answer on a trace as it now stands, with the trace's key and any mode that it was asked about."""
+        rows = self._database.execute(
+            f"SELECT key, iif(about = 'mode', subject, NULL), body FROM {_CURRENT} "
+            "WHERE status != 'not_assessed' ORDER BY j.rowid"
+        )
+        return [(key, mode, self._packer.unpack(body, Judgement)) for key, mode, body in rows]
 
     def verdicts(self, keys: Sequence[int], question: str | None = None) -> list[Judgement]:
         """Each single judge's, on the traces as they now stand."""
         rows = self._database.execute(
-            "SELECT body FROM judgements AS j JOIN traces AS t ON trace = key AND j.conversation = t.conversation "
+            f"SELECT body FROM {_CURRENT} "
             "WHERE about = ? AND subject = ? AND key IN (SELECT value FROM json_each(?)) ORDER BY j.rowid",
             ("question" if question else "verdict", question or "", as_array(keys)),
         )

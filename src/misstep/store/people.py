@@ -123,8 +123,7 @@ class PeopleTables:
             decided = self.decided()
             decisions = [decision for decision, _ in decided]
             seen = {mode.slug: mode for _, modes in decided for mode in modes}
-            bodies = self._database.execute("SELECT body FROM proofs ORDER BY number")
-            proofs = [self._packer.unpack(body, Proof) for (body,) in bodies]
+            proofs = self.proofs()
             self._curation, self._played = Curation(decisions, seen, proofs), (len(decisions), len(proofs))
         return self._curation
 
@@ -151,6 +150,10 @@ class PeopleTables:
         row = (self._packer.pack(decision), self._packer.pack(modes))
         number = self._database.execute("INSERT INTO decisions VALUES (NULL, ?, ?)", row).lastrowid
         return replace(decision, number=number or 0)
+
+    def proofs(self) -> list[Proof]:
+        rows = self._database.execute("SELECT body FROM proofs ORDER BY number")
+        return [self._packer.unpack(body, Proof) for (body,) in rows]
 
     def add_proof(self, proof: Proof) -> None:
         self._database.execute("INSERT INTO proofs VALUES (NULL, ?)", (self._packer.pack(proof),))

@@ -41,9 +41,14 @@ class RuleStore:
         return [rule.kind for rule in self.all()] + kept
 
     def keep_kinds(self, kinds: Iterable[Kind]) -> None:
-        if rows := [(kind.name, self._packer.pack(kind)) for kind in kinds]:
+        if kinds := list(kinds):
             with transaction(self._database):
-                self._database.executemany("INSERT OR REPLACE INTO kinds VALUES (?, ?)", rows)
+                self.put_kinds(kinds)
+
+    def put_kinds(self, kinds: Iterable[Kind]) -> None:
+        """Within a transaction."""
+        rows = [(kind.name, self._packer.pack(kind)) for kind in kinds]
+        self._database.executemany("INSERT OR REPLACE INTO kinds VALUES (?, ?)", rows)
 
     def _row(self, rule: Rule) -> tuple[str, str, str, bytes]:
         return rule.name, rule.author, rule.status, self._packer.pack(rule)

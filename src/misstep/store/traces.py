@@ -153,6 +153,11 @@ class TraceStore:
         return [slug for (slug,) in self._database.execute("SELECT DISTINCT slug FROM members ORDER BY slug")]
 
     def find(self, trace_id: str) -> tuple[Trace, Assessment]:
+        """With its secrets masked, to be shown or sent. `trace` gives it as it was read."""
+        key = self.key_by_start(trace_id)
+        return self.analysis.shown(key), self.analysis.assessment(key)
+
+    def key_by_start(self, trace_id: str) -> int:
         """By its id, or by a start of it that no other shares."""
         trace_id = storable(trace_id)
         rows = self._database.execute("SELECT key FROM traces WHERE id = ?", (trace_id,)).fetchall()
@@ -163,4 +168,4 @@ class TraceStore:
             raise StoreError(f"no trace has the id {trace_id}. `misstep traces` lists them.")
         if len(rows) > 1:
             raise StoreError(f"several ids start with {trace_id}. Give more of it.")
-        return self.trace(rows[0][0]), self.analysis.assessment(rows[0][0])
+        return int(rows[0][0])

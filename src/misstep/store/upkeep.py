@@ -4,6 +4,7 @@ import sqlite3
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
 
+from misstep.core.errors import StoreBusyError
 from misstep.core.holdings import Holdings
 from misstep.core.scope import Scope
 from misstep.store.database import transaction
@@ -14,6 +15,7 @@ _IS_NEEDED = "(key IN (SELECT trace FROM labels) OR key IN (SELECT trace FROM ca
 _AMONG = "key IN (SELECT value FROM json_each(?))"
 # The write lock is given up between batches, so that spans and labels can still come in.
 _RUNS_PER_BATCH = 500
+_SECONDS_TO_WAIT_FOR_READERS = 15
 
 
 class Upkeep:
@@ -36,6 +38,13 @@ class Upkeep:
     def needed(self, scope: Scope) -> dict[int, bool]:
         """Of each run in scope, whether a label or a case rests on it."""
         return dict(self._scoping.rows(f"SELECT key, {_IS_NEEDED} FROM traces WHERE {{}}", scope).fetchall())
+
+    def origins(self, keys: Sequence[int]) -> tuple[set[str], set[str]]:
+        """The ids that these runs came with, and their files."""
+        rows = self._database.execute(
+            f"SELECT source_id, file FROM traces WHERE {_AMONG}", (as_array(keys),)
+        ).fetchall()
+        return {name for name, _ in rows}, {file for _, file in rows}
 
     def forget(self, keys: Sequence[int]) -> int:
         """Gives how many were removed. The rest were needed, perhaps only since the caller looked."""
@@ -75,8 +84,12 @@ class Upkeep:
 
     def flush(self) -> None:
         """What was removed would otherwise linger in the write-ahead log."""
-        self.wait_for_writers(2)
-        self._database.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        self.wait_for_writers(_SECONDS_TO_WAIT_FOR_READERS)
+        if self._database.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
+            raise StoreBusyError(
+                "the runs are forgotten, but another process is reading the store, so their text is still in its "
+                "write-ahead log. Run the command again when that process is done."
+            )
 
     def _remove(self, batch: tuple[str]) -> int:
         return self._database.execute(f"DELETE FROM traces WHERE {_AMONG} AND NOT {_IS_NEEDED}", batch).rowcount

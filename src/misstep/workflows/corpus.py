@@ -58,7 +58,11 @@ class StoredCorpus:
         return Catalogue([*self._held.rules.kinds(), *(rule.kind for rule in self._settings.rules)])
 
     def labels(self) -> Sequence[Label]:
-        return [label for label in self._held.people.current() if label.trace in self.runs()]
+        held = self._held
+        labels = (label for label in held.people.current() if label.trace in self.runs())
+        return [
+            replace(each, note=held.analysis.masked_for(held.key_by_start(each.trace), each.note)) for each in labels
+        ]
 
     def decided(self) -> Collection[str]:
         return {rule.name for rule in self._held.rules.all() if rule.status in ("accepted", "dropped")}

@@ -9,6 +9,7 @@ from misstep.core.case import Case
 from misstep.core.errors import InputError, MisstepError
 from misstep.core.saving import save_text
 from misstep.regress import exports, folder
+from misstep.regress.freezing import without_secrets
 from misstep.workflows.replay import load_cases
 from misstep.workflows.targets import File
 
@@ -32,7 +33,7 @@ def export_cases(cases: File, *, tool: str, to: File) -> Exported:
         raise MisstepError(f"cannot export for {tool}. Choose braintrust, inspect or promptfoo.")
     if not source.exists():
         raise InputError(f"there is no folder or file {source}.")
-    if not (held := load_cases(source)):
+    if not (held := list(map(without_secrets, load_cases(source)))):
         raise InputError(f"there is no case to export in {source}. `misstep freeze --to DIR` writes some.")
     judged = [case.id for case in held if case.is_judged]
     chosen = [case for case in held if not case.is_judged] if tool in _FOLDERS else held

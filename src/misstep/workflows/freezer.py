@@ -14,6 +14,7 @@ from misstep.core.finding import Assessment
 from misstep.core.mode import Mode
 from misstep.core.scope import Scope
 from misstep.core.settings import Settings
+from misstep.core.trace import Trace
 from misstep.discover import Catalogue
 from misstep.facts import Facts
 from misstep.facts.membership import places_of
@@ -39,7 +40,7 @@ class Freezer:
 
     def runs_of(self, mode: Mode) -> list[Assessment]:
         """Those that people bore out come first, and then short ones, taking each task and tool in turn."""
-        runs = [self.held.find(name)[1] for name in mode.traces[: 10 * _RUNS_TRIED]]
+        runs = [self._run(name)[1] for name in mode.traces[: 10 * _RUNS_TRIED]]
         runs.sort(
             key=lambda run: (
                 run.id not in self.good_moves,
@@ -58,13 +59,13 @@ class Freezer:
         return sorted(runs, key=lambda run: turns[run.id])[:_RUNS_TRIED]
 
     def moments(self, run: Assessment, mode: Mode) -> Iterator[Moment]:
-        return moments_of(self._facts(run.id), run, places_of(run)[mode.slug])
+        return moments_of(Facts(self._run(run.id)[0], self.settings), run, places_of(run)[mode.slug])
 
     def case(self, moment: Moment, run: Assessment, mode: Mode) -> Case:
         """Raises Refused."""
-        siblings = [self.held.find(name) for name in self.held.summaries.siblings(run, _SIBLINGS_READ)]
+        siblings = [self._run(name) for name in self.held.summaries.siblings(run, _SIBLINGS_READ)]
         cited = moment.finding.contrast and moment.finding.contrast.trace
-        siblings += [self.held.find(cited)] if cited and all(each.id != cited for each, _ in siblings) else []
+        siblings += [self._run(cited)] if cited and all(each.id != cited for each, _ in siblings) else []
         others = [Facts(trace, self.settings) for trace, _ in siblings]
         passing = [facts for facts, (_, each) in zip(others, siblings, strict=True) if _went_well(each)]
         own = moment.facts.trace.tools
@@ -102,10 +103,15 @@ class Freezer:
     @cached_property
     def _some_runs(self) -> list[Facts]:
         keys = self.held.keys(Scope())
-        return [Facts(self.held.trace(key), self.settings) for key in keys[:: len(keys) // _RUNS_READ_FOR_TOOLS + 1]]
+        return [
+            Facts(self.held.analysis.shown(key), self.settings)
+            for key in keys[:: len(keys) // _RUNS_READ_FOR_TOOLS + 1]
+        ]
 
-    def _facts(self, name: str) -> Facts:
-        return Facts(self.held.find(name)[0], self.settings)
+    def _run(self, name: str) -> tuple[Trace, Assessment]:
+        """As it was read. A case gives each secret a stand-in of its own, so that two can still be told apart."""
+        key = self.held.key_by_start(name)
+        return self.held.trace(key), self.held.analysis.assessment(key)
 
 
 def _went_well(run: Assessment) -> bool:

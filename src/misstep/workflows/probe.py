@@ -104,7 +104,7 @@ def _sound_runs(held: TraceStore, scope: Scope, settings: Settings, seed: int) -
     for run in runs:
         times[path := portraits[run.key].tool_path] += 1
         turns[run.key] = times[path]
-    return [Facts(held.trace(key), settings) for key in sorted(turns, key=turns.__getitem__)[:_RUNS_PERTURBED]]
+    return [Facts(held.analysis.shown(key), settings) for key in sorted(turns, key=turns.__getitem__)[:_RUNS_PERTURBED]]
 
 
 def _in_turn(runs: Sequence[Facts], seed: int) -> Iterator[tuple[Facts, Perturbed | None]]:

@@ -19,6 +19,7 @@ from misstep.core.sample import Draw
 from misstep.core.scope import Scope
 from misstep.core.settings import Settings
 from misstep.regress.exports import braintrust_row
+from misstep.regress.freezing import without_secrets
 from misstep.store import TraceStore, store_path
 from misstep.workflows.context import SettingsSource, StorePath, existing_store, settings_from
 from misstep.workflows.headings import headings
@@ -156,7 +157,7 @@ def _workspace(held: TraceStore, draw: Draw, given: str | None) -> str | None:
 def _rows(cases: File, store: StorePath, redact: bool) -> list[Json]:
     if not (found := load_cases(cases)):
         raise InputError(f"there is no case in {cases}. `misstep freeze --to DIR` writes some.")
-    rows = [braintrust_row(masked(case, personal=redact)) for case in found]
+    rows = [braintrust_row(masked(case, personal=True) if redact else without_secrets(case)) for case in found]
     # Cases need no store. They only lose their links without one.
     if store or store_path().exists():
         with existing_store(store) as held:

@@ -17,6 +17,7 @@ from misstep.core.rule import Rule, Status, Trial
 from misstep.core.scope import Scope
 from misstep.core.settings import Settings, load_rules
 from misstep.facts import Facts
+from misstep.facts.diagnosis import fit_to_show
 from misstep.rules import compile_rule, evaluate, tools_named
 from misstep.store import TraceStore, store_path
 from misstep.workflows.context import SettingsSource, StorePath, existing_store, settings_from
@@ -109,9 +110,10 @@ class _Tally:
         hits, skipped, errors = evaluate(self._rule, facts, built_in)
         self._outcomes[checked.outcome] += 1
         self._tools.update(call.name for call in (*facts.calls, *facts.user_calls))
-        self._errors.update(errors | skipped)
+        self._errors.update(map(facts.secrets.hide, errors | skipped))
         if hit := next((each for each in hits if not each.recovered), None):
-            self._hits.append(Evidence(checked.id, hit.step, hit.quote, hit.explanation, [], outcome=checked.outcome))
+            found = Evidence("", hit.step, hit.quote, hit.explanation, [], outcome=checked.outcome)
+            self._hits.append(replace(fit_to_show(found, facts), trace=checked.id))
             self._beyond_checks += checked.outcome == "fail" and not any(finding.stands for finding in built_in)
 
     def trial(self) -> Trial:

@@ -3,11 +3,16 @@
 import re
 from collections.abc import Callable
 
+from msgspec.structs import replace
+
 from misstep.core.errors import MisstepError
 from misstep.core.mode import Evidence
 from misstep.core.quotes import around
 from misstep.core.scope import Scope
+from misstep.core.settings import Settings
 from misstep.core.trace import Trace
+from misstep.facts import Facts
+from misstep.facts.diagnosis import fit_to_show
 from misstep.store import TraceStore
 from misstep.workflows.context import SettingsSource, StorePath, existing_store, settings_from
 
@@ -40,6 +45,7 @@ def _first(pattern: re.Pattern[str], trace: Trace) -> Evidence | None:
         return None
     (step, found), *later = matches
     quote, speaker = around(found.string, *found.span()), trace.messages[step].role
-    return Evidence(
-        trace.id, step, quote, f"In a message of the {speaker}.", [s for s, _ in later], outcome=trace.outcome
+    evidence = Evidence(
+        trace.id, step, quote, f"In a message of the {speaker}.", [s for s, _ in later], None, trace.outcome
     )
+    return replace(fit_to_show(evidence, Facts(trace, Settings())), trace=trace.id)

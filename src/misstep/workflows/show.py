@@ -1,5 +1,7 @@
 from misstep.compare import side_by_side
 from misstep.core.finding import AssessedTrace
+from misstep.core.masking import Secrets, masked
+from misstep.core.trace import Trace
 from misstep.discover import with_modes
 from misstep.facts import Facts
 from misstep.workflows.context import SettingsSource, StorePath, existing_store, settings_from
@@ -9,8 +11,14 @@ def show(trace_id: str, *, store: StorePath = None, settings: SettingsSource = N
     """One stored trace and its assessment, by its id or a unique start of it."""
     chosen = settings_from(settings)
     with existing_store(store, settings=chosen) as held:
-        trace, assessment = held.find(trace_id)
+        key = held.key_by_start(trace_id)
+        trace, assessment = held.trace(key), held.analysis.assessment(key)
         beside = []
         if (found := assessment.departure) and found.contrast and found.contrast.trace:
-            beside = side_by_side(Facts(trace, chosen), Facts(held.find(found.contrast.trace)[0], chosen))
-        return AssessedTrace(trace, with_modes(assessment, held.recurring_causes()), beside)
+            sibling = held.trace(held.key_by_start(found.contrast.trace))
+            beside = side_by_side(*(Facts(_told_apart(each), chosen) for each in (trace, sibling)))
+        return AssessedTrace(trace, with_modes(assessment, held.recurring_causes()), masked(beside))
+
+
+def _told_apart(trace: Trace) -> Trace:
+    return Secrets.of(trace).hide(trace, apart=True)

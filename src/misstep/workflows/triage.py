@@ -47,7 +47,7 @@ def triage(
             traces = convert(runs, options=options, on_problem=on_problem, on_notice=on_notice)
             keys = dict.fromkeys(held.writer.add(held.writer.parcel(each, examiner(each)), terms)[0] for each in traces)
         refresh(held, chosen)
-        assessed = (AssessedTrace(held.trace(key), held.analysis.assessment(key)) for key in keys)
+        assessed = (AssessedTrace(held.analysis.shown(key), held.analysis.assessment(key)) for key in keys)
         result = masked(categories.triage(assessed, Catalogue(held.rules.kinds()), chosen), personal=redact)
     if output is not None:
         save_text(Path(output), render_triage(result))

@@ -1,13 +1,16 @@
 """What the store holds, and removing runs from it."""
 
 import math
+import shutil
 from contextlib import ExitStack
 from datetime import datetime
 
+from misstep.connect.forgetting import forget_pulled
 from misstep.core.errors import StoreError
 from misstep.core.holdings import Forgotten, Holdings
 from misstep.core.scope import Scope
 from misstep.core.times import stamp
+from misstep.store import store_path
 from misstep.workflows.context import SettingsSource, StorePath, existing_store, settings_from
 from misstep.workflows.refresh import refresh
 
@@ -45,12 +48,20 @@ def forget(
         with ExitStack() as claims:
             if not all(claims.enter_context(held.upkeep.claimed(f"job{job.number}")) for job in unfinished):
                 raise StoreError("a judge or a search is reading the runs now. Let it finish, or stop it.")
+            ids, files = held.upkeep.origins([key for key, is_needed in needed.items() if not is_needed])
+            # First, since once the runs are gone nothing says which files were theirs.
+            forget_pulled(
+                store_path(store).parent / "pulls", ids, files, everything=scope == Scope() and removed == len(needed)
+            )
+            # A scan on a cluster that was killed leaves copies of its runs.
+            for shards in store_path(store).parent.glob(f"shards-{'[0-9a-f]' * 12}") if ids else ():
+                shutil.rmtree(shards, ignore_errors=True)
             removed = held.upkeep.forget(list(needed))
         if scope == Scope(until=scope.until):
             held.inbox.drop_passed_over(
                 datetime.fromisoformat(stamp(scope.until)).timestamp() if scope.until else math.inf
             )
-        refresh(held, chosen)
+        refresh(held, chosen, refit=bool(removed))
         if compact:
             held.upkeep.compact()
         held.upkeep.flush()

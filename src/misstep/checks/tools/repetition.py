@@ -13,7 +13,7 @@ from misstep.facts.words import phrases
 _LOOP = 3
 _STUCK = 6
 _LONGEST_COMPARED = 20_000
-_OF_THE_EXCHANGE = r"req(?:uest)?|trace|span|correlation|call|operation|op|action|event|invocation|execution|log|snapshot"
+_OF_THE_EXCHANGE = r"req(?:uest)?|trace|span|correlation|call|operation|action|event|invocation|execution|log"
 _EVER_NEW = re.compile(
     r"\b(?:\d{4}-\d\d-\d\d[T ])?\d\d?:\d\d:\d\d(?:[.,]\d{1,9})?|\b1\d{9}(?:\d{3}|\.\d{1,9})?\b"
     r"|\b\d{1,9}(?:\.\d{1,9})? ?(?:ms|s|sec|seconds)\b"

@@ -1,4 +1,4 @@
-"""Write out what people have said. No machine's verdict goes with it."""
+"""Write out what cannot be had again by a scan: what people have said, and what was paid for."""
 
 import os
 from collections import Counter
@@ -6,21 +6,33 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import msgspec
-from msgspec.structs import replace
 
 from misstep import __version__
 from misstep.core.errors import InputError, MisstepError
-from misstep.core.masking import mask, masked
+from misstep.core.masking import masked
 from misstep.core.saving import save_text
-from misstep.core.transfer import VERSION, DecisionLine, Exported, Header, LabelLine, Line, RuleLine, SampleLine
+from misstep.core.trace import digest
+from misstep.core.transfer import (
+    VERSION,
+    DecisionLine,
+    Exported,
+    Header,
+    JudgementLine,
+    LabelLine,
+    Line,
+    ProofLine,
+    RuleLine,
+    SampleLine,
+)
 from misstep.formats.reviews import read_export
 from misstep.store import TraceStore
 from misstep.workflows.context import StorePath, existing_store
 from misstep.workflows.transfer.runs import Runs
+from misstep.workflows.transfer.verdicts import judgement_lines, proof_lines
 
 
 def export_reviews(path: str | os.PathLike[str], *, store: StorePath = None) -> Exported:
-    """Write people's labels, their decisions on modes and rules, and the samples, as JSON Lines.
+    """Write people's labels, their decisions on modes and rules, the samples, judges' verdicts and proofs.
 
     A file is replaced only if it is an earlier export and the store holds all that it says.
     """
@@ -30,7 +42,12 @@ def export_reviews(path: str | os.PathLike[str], *, store: StorePath = None) -> 
     save_text(file, msgspec.json.Encoder().encode_lines(lines).decode())
     counts = Counter(map(type, lines))
     return Exported(
-        labels=counts[LabelLine], decisions=counts[DecisionLine], rules=counts[RuleLine], samples=counts[SampleLine]
+        labels=counts[LabelLine],
+        decisions=counts[DecisionLine],
+        rules=counts[RuleLine],
+        samples=counts[SampleLine],
+        judgements=counts[JudgementLine],
+        proofs=counts[ProofLine],
     )
 
 
@@ -38,7 +55,8 @@ def export_lines(*, store: StorePath = None) -> list[Header | Line]:
     with existing_store(store) as held:
         runs = Runs(held)
         lines: list[Line] = [*_labels(held, runs), *_decisions(held, runs), *_rules(held), *_samples(held, runs)]
-    return [Header(version=VERSION, misstep=__version__, records=len(lines)), *lines]
+        lines += (*judgement_lines(held, runs), *proof_lines(held))
+    return [Header(version=VERSION, misstep=__version__, records=len(lines)), *map(masked, lines)]
 
 
 def _labels(held: TraceStore, runs: Runs) -> Iterator[LabelLine]:
@@ -52,7 +70,7 @@ def _labels(held: TraceStore, runs: Runs) -> Iterator[LabelLine]:
             # A late span can leave a live run shorter than it was when it was labelled.
             step=label.step if (label.step or 0) < run.steps else None,
             mode=label.mode,
-            note=label.note and mask(label.note),
+            note=held.analysis.masked_for(key, label.note),
             graded=label.graded,
             source=source,
             at=label.at,
@@ -68,15 +86,15 @@ def _decisions(held: TraceStore, runs: Runs) -> Iterator[DecisionLine]:
             **fields,
             moved=[runs.named(key) for key, holds in tried.items() if holds],
             stayed=[runs.named(key) for key, holds in tried.items() if not holds],
-            modes=[replace(masked(mode), slug=mode.slug) for mode in modes],
+            modes=modes,
         )
 
 
 def _rules(held: TraceStore) -> Iterator[RuleLine]:
-    """A rule that is only proposed goes too if people have used its mode, which would otherwise find no runs."""
+    """A mined rule that is only proposed goes too if people have used its mode, which would otherwise find no runs."""
     used = held.people.slugs_used()
     for rule in held.rules.all():
-        if rule.status in ("accepted", "dropped") or (rule.status == "proposed" and rule.name in used):
+        if rule.runs or rule.status == "dropped" or (rule.status == "proposed" and rule.name in used):
             yield RuleLine(**{name: getattr(rule, name) for name in RuleLine.__struct_fields__})
 
 
@@ -116,7 +134,11 @@ def _spare(file: Path, lines: Sequence[Header | Line]) -> None:
 
 
 def _act(line: Header | Line) -> tuple[str, ...]:
-    """What a person did, in terms that are the same in any store."""
+    """What a person did or paid for, in terms that are the same in any store."""
+    if isinstance(line, JudgementLine):
+        return "judgement", line.by, line.run.conversation, line.mode or line.judgement.question or ""
+    if isinstance(line, ProofLine):
+        return "proof", digest(line.proof)
     if isinstance(line, LabelLine):
         return "label", line.reviewer.casefold(), line.at, line.verdict
     if isinstance(line, DecisionLine):

@@ -9,13 +9,13 @@ from msgspec.structs import asdict, replace
 
 from misstep.core.errors import InputError, RuleError
 from misstep.core.label import Label
-from misstep.core.masking import mask
+from misstep.core.masking import masked
 from misstep.core.mode import Decision, Problem
 from misstep.core.rule import Rule
 from misstep.core.sample import Draw
 from misstep.core.scope import Scope
 from misstep.core.trace import digest
-from misstep.core.transfer import DecisionLine, Imported, LabelLine, RuleLine, Run, SampleLine
+from misstep.core.transfer import DecisionLine, Imported, JudgementLine, LabelLine, ProofLine, RuleLine, Run, SampleLine
 from misstep.discover import Catalogue
 from misstep.formats.reviews import Export, read_export
 from misstep.rules import compile_filter, compile_rule
@@ -25,6 +25,7 @@ from misstep.workflows.context import SettingsSource, StorePath, existing_store,
 from misstep.workflows.enact import enact
 from misstep.workflows.refresh import extend_splits, refresh
 from misstep.workflows.transfer.runs import Runs
+from misstep.workflows.transfer.verdicts import store_judgement
 from misstep.workflows.trends import fixes
 
 T = TypeVar("T")
@@ -66,6 +67,7 @@ class _Merge:
         """The file's rules that the store now has."""
         self._compile()
         self._runs = Runs(held)
+        self._export = export._replace(lines=self._runs.unmasked(export.lines))
         self._ids = self._runs.find(set(self._named_runs()))
 
     def store(self) -> Imported:
@@ -77,6 +79,8 @@ class _Merge:
         self._store_decisions()
         self._store_labels()
         self._store_samples()
+        self._store_judgements()
+        self._store_proofs()
         self._held.review.restate(self._touched, self._held.people.curation().slugs if done.decisions else ())
         done.left_out.sort(key=lambda problem: problem.line or 0)
         return done
@@ -93,6 +97,7 @@ class _Merge:
 
     def _named_runs(self) -> Iterator[Run]:
         yield from (line.run for _, line in self._lines(LabelLine))
+        yield from (line.run for _, line in self._lines(JudgementLine))
         yield from (run for _, line in self._lines(DecisionLine) for run in (*line.moved, *line.stayed))
         yield from (run for _, line in self._lines(SampleLine) for run in line.runs)
 
@@ -134,7 +139,7 @@ class _Merge:
         # One table can give a run the same label twice in a millisecond, so each stored label answers for one line.
         unmatched: dict[object, list[Given]] = defaultdict(list)
         for given in reversed(people.given()):
-            unmatched[_identity(given.label)].append(given)
+            unmatched[self._identity(given.label, given.key)].append(given)
         spellings: dict[str, str] = {}
         for number, line in self._lines(LabelLine):
             if line.run not in self._ids:
@@ -145,7 +150,7 @@ class _Merge:
             said = {name: value for name, value in asdict(line).items() if name in Label.__struct_fields__}
             label = replace(Label(trace=self._ids[line.run], **said), reviewer=spellings[who])
             given = Given(label, self._key(line.run), line.run.steps, line.source, None)
-            if twins := unmatched[_identity(label)]:
+            if twins := unmatched[self._identity(label, given.key)]:
                 given = twins.pop()
             else:
                 given = given._replace(label=people.restore_label(given))
@@ -180,6 +185,28 @@ class _Merge:
             samples.add(requests[bool(samples.find(line.request))], draw, population)
             self._done.samples += 1
 
+    def _store_judgements(self) -> None:
+        steps = self._held.lengths()
+        for number, line in self._lines(JudgementLine):
+            if line.run not in self._ids:
+                self._leave_out(number, f"the verdict of {line.by}: {self._runs.why_not_found(line.run)}")
+            elif steps[self._ids[line.run]] != line.run.steps:
+                self._leave_out(number, f"the verdict of {line.by}: the run {line.run.id} has grown since it was read")
+            else:
+                self._done.judgements += store_judgement(self._held, line, self._ids[line.run])
+
+    def _store_proofs(self) -> None:
+        """A mode goes by its latest proof, and a proof has no time. One made here is taken to be the later."""
+        given, stored = [line.proof for _, line in self._lines(ProofLine)], masked(self._held.people.proofs())
+        for number, line in self._lines(ProofLine):
+            if line.proof in stored:
+                stored.remove(line.proof)
+            elif any(each.mode == line.proof.mode and each not in given for each in stored):
+                self._leave_out(number, f"the store has a proof of its own for {line.proof.mode}")
+            else:
+                self._held.people.add_proof(line.proof)
+                self._done.proofs += 1
+
     def _misfit(self, sample: SampleLine, ids: dict[str, str]) -> str | None:
         """A rate must not speak for a run that only has the id of one that could have been drawn."""
         if others := {run.id for run in sample.runs if run.id not in ids} & self._runs.stored.keys():
@@ -191,16 +218,15 @@ class _Merge:
     def _lines(self, kind: type[T]) -> Iterator[tuple[int, T]]:
         return ((number, line) for number, line in self._export.lines if isinstance(line, kind))
 
+    def _identity(self, label: Label, key: int) -> object:
+        """The note of an exported label is masked."""
+        return label.at, replace(label, note=self._held.analysis.masked_for(key, label.note)).answer
+
     def _key(self, run: Run) -> int:
         return self._runs.stored[self._ids[run]].key
 
     def _leave_out(self, number: int, why: str) -> None:
         self._done.left_out.append(Problem(self._file, number, f"{why}."))
-
-
-def _identity(label: Label) -> object:
-    """The note of an exported label is masked."""
-    return label.at, replace(label, note=label.note and mask(label.note)).answer
 
 
 def _false_returns(held: TraceStore) -> Iterator[str]:

@@ -1,9 +1,14 @@
 """Name a run so that another store can find it."""
 
+import re
 from collections.abc import Collection
 from itertools import chain, islice
 
-from misstep.core.transfer import Run, conversations_of
+import msgspec
+
+from misstep.core.jsontext import dumps, loads
+from misstep.core.masking import mask, masked
+from misstep.core.transfer import Line, Run, conversations_of
 from misstep.store import TraceStore
 
 
@@ -38,6 +43,16 @@ class Runs:
                 ids[run.id] = name
                 taken.add(name)
         return {run: ids[run.id] for run in runs if ids.get(run.id) in starting[run.conversation]}
+
+    def unmasked(self, lines: list[tuple[int, Line]]) -> list[tuple[int, Line]]:
+        """With the real id of each run whose id is a card's number or the like, and so was masked in an export."""
+        names = {name for own, each in self.stored.items() for name in (own, each.source_id) if mask(name) != name}
+        real = {masked(Run(name, name, 0, "")).id: name for name in names}
+        if not real:
+            return lines
+        pattern = re.compile("|".join(re.escape(dumps(name)) for name in real))
+        text = pattern.sub(lambda found: dumps(real[loads(found[0])]), msgspec.json.encode(lines).decode())
+        return msgspec.json.decode(text, type=list[tuple[int, Line]])
 
     def why_not_found(self, run: Run) -> str:
         if run.id in self.stored or run.source_id in self.stored:
