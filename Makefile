@@ -35,6 +35,7 @@ bench: .venv/.dev compiled $(PEERS)/.installed
 	$(BIN)/python benchmarks/scores.py
 	$(BIN)/python benchmarks/discovery.py
 	$(BIN)/python benchmarks/reading.py
+	$(BIN)/python benchmarks/masking.py
 	$(BIN)/python benchmarks/rates.py
 	$(BIN)/python benchmarks/pages.py
 	$(BIN)/python benchmarks/cases.py

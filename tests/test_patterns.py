@@ -42,7 +42,7 @@ def test_no_pattern_can_be_made_slow():
 
 def test_patterns_are_found_in_constants_tables_and_functions():
     names = {each.name for each in package_patterns()}
-    assert {"facts.speech._ASKS", "core.masking._SECRETS", "facts.speech._is_filler"} <= names
+    assert {"facts.speech._ASKS", "core.masking.personal._RULES", "facts.speech._is_filler"} <= names
     assert {"checks", "facts", "formats", "rules"} <= {name.partition(".")[0] for name in names}
 
 

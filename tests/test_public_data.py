@@ -2,11 +2,13 @@
 
 import importlib
 import json
+import re
 
 import pytest
 from msgspec.structs import replace
 
 import misstep
+from misstep.core.masking import MARK
 from tests.conftest import ROOT
 
 
@@ -28,7 +30,8 @@ def test_modes_catch_failed_runs_and_spare_passing_ones(shared, name):
     assert [each.gap.what for each in found.gaps if "raised" in each.gap.what] == []
     for each in found.traces:
         for finding in each.findings:
-            assert any(finding.quote in text for text in traces[each.id].messages[finding.step].texts())
+            texts = traces[each.id].messages[finding.step].texts()
+            assert any(all(part in text for part in MARK.split(finding.quote)) for text in texts)
     in_a_mode = {outcome: [bool(t.modes) for t in found.traces if failed[t.id] == outcome] for outcome in (True, False)}
     assert sum(in_a_mode[False]) <= 0.15 * len(in_a_mode[False])
     if name == "dojo":
@@ -41,7 +44,8 @@ def test_with_outcomes_every_failed_run_has_a_root_step_that_can_be_quoted(share
     for each in found.traces:
         assert each.diagnosis or not failed[each.id]
         for finding in each.findings:
-            assert any(finding.quote in text for text in traces[each.id].messages[finding.step].texts())
+            texts = traces[each.id].messages[finding.step].texts()
+            assert any(all(part in text for part in MARK.split(finding.quote)) for text in texts)
     assert any(each.diagnosis and each.diagnosis.by == "compare" for each in found.traces)
 
 
@@ -80,3 +84,38 @@ def test_frozen_cases_fail_bad_moves_and_accept_held_out_siblings(shared, monkey
     assert found.failing["the recorded move"] == found.failing["nothing"] == found.cases
     assert min(found.failing["refusal 1"], found.failing["refusal 2"]) > found.cases / 2
     assert found.accepted >= 0.8 * found.siblings.total() > 50
+
+
+def graded(shared, name):
+    labels = map(json.loads, (shared / "data" / f"{name}.labels.jsonl").read_text(encoding="utf-8").splitlines())
+    failed = {label["id"]: label["failed"] for label in labels}
+    traces = misstep.convert(shared / "data" / f"{name}.jsonl.gz")
+    return [replace(trace, outcome="fail" if failed[trace.id] else "pass") for trace in traces]
+
+
+def test_a_mixed_store_gives_each_agent_what_it_gets_alone(shared):
+    teams = list(misstep.convert(shared / "data" / "who-when-auto.jsonl.gz"))
+    coding = list(misstep.convert(shared / "data" / "terminal.jsonl.gz"))[:40]
+    sets = [graded(shared, "dojo")[:500], coding, teams]
+    together = [misstep.scan(each, store="mixed.db") for each in sets]
+    whole = {run.id: run for run in misstep.survey(store="mixed.db").traces}
+    assert any(mode.rule for mode in together[0].modes)
+    for runs, mixed in zip(sets, together, strict=True):
+        alone = misstep.scan(runs)
+        assert (mixed.modes, [whole[run.id] for run in alone.traces]) == (alone.modes, alone.traces)
+
+
+def test_no_run_is_contrasted_with_another_customers(shared):
+    traces = graded(shared, "tau2")
+    # The product knows nothing of how these ids are spelled.
+    customer = {
+        trace.id: re.search(
+            r"\b[a-z]+_[a-z]+_\d{4}\b", " ".join(t for step in trace.messages[1:] for t in step.texts())
+        )
+        for trace in traces
+    }
+    found = misstep.scan(traces).traces
+    pairs = {(run.id, each.contrast.trace) for run in found for each in run.findings if each.contrast}
+    named = [(customer[one][0], customer[other][0]) for one, other in pairs if customer[one] and customer[other]]
+    assert len(named) > 20
+    assert [pair for pair in named if pair[0] != pair[1]] == []

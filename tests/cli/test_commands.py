@@ -54,7 +54,7 @@ def test_json_lines_have_the_keys_of_the_contract(scanned, rows):
         ("--tag v2", {"new", "once"}),
         (f"--mode {SLUG}", {"old", "new"}),
         ("--until 2024-06-01", {"old"}),
-        ("--since 1d --agent a", {"good"}),
+        ("--since 1d --agent a", {"good", "new"}),
         ("--unexplained", {"good"}),
         ("--grader-misses", {"new"}),
         ("--agent nobody", set()),
@@ -175,9 +175,12 @@ def test_an_empty_scope_does_not_read_as_a_clean_result(scanned, misstep):
     assert misstep("modes", "--tag", "typo").stdout.startswith("No run is in this scope")
 
 
-def test_long_work_shows_progress_on_standard_error(misstep, save, monkeypatch):
-    monkeypatch.setattr(output, "SECONDS_BETWEEN_LOGGED_UPDATES", 0)
-    assert "Checked 1 runs" in misstep("scan", save(false_refund())).stderr
+def test_progress_goes_to_a_terminal_and_never_to_a_log(monkeypatch, capsys):
+    for is_terminal in (False, True):
+        monkeypatch.setattr(sys.stderr, "isatty", lambda answer=is_terminal: answer)
+        with output.status_line(after=0) as show:
+            show("Checked 1 run")
+        assert ("Checked 1 run" in (written := capsys.readouterr().err), bool(written)) == (is_terminal, is_terminal)
 
 
 def test_help_leads_with_scan_and_imports_no_analysis():

@@ -104,7 +104,7 @@ def test_a_report_shows_the_rule_and_its_support(proposed, home, misstep, name):
     misstep("report", "-o", name)
     text = (home / name).read_text()
     assert "in call.args" in text
-    assert "30 of its 30 graded runs failed" in text
+    assert "holds in 30 graded runs, and 30 of those failed" in text
 
 
 def test_a_misspelt_status_is_refused_and_the_store_is_left_whole(proposed, rows):

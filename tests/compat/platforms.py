@@ -18,4 +18,4 @@ def fake_platforms():
         addresses = {"COVAL_API_URL": coval.url, "BRAINTRUST_API_URL": braintrust.url}
         keys = {"COVAL_API_KEY": KEY, "BRAINTRUST_API_KEY": KEY, "COVAL_WORKSPACE_ID": WORKSPACE}
         with mock.patch.dict(os.environ, addresses | keys):
-            yield
+            yield coval, braintrust

@@ -18,7 +18,8 @@ from tests.compat import project
 from tests.reviews import REFUND, STORE
 
 FILE = "reviews.jsonl"
-NOTHING = {"labels": 0, "retractions": 0, "decisions": 0, "rules": 0, "samples": 0, "left_out": [], "notes": []}
+COUNTED = ("labels", "retractions", "decisions", "rules", "samples", "judgements", "proofs")
+NOTHING = dict.fromkeys(COUNTED, 0) | {"left_out": [], "notes": []}
 
 
 @pytest.fixture(scope="module")
@@ -71,7 +72,14 @@ def test_a_fresh_scan_and_an_import_give_the_same_modes_and_profile(lines, impor
     assert rows("profile", "--store", "bare.db") != before[1]
 
     done = imported("bare.db")
-    assert done == NOTHING | {"labels": 14, "retractions": 1, "decisions": 12, "rules": 2, "samples": 1}
+    assert done == NOTHING | {
+        "labels": 14,
+        "retractions": 1,
+        "decisions": 12,
+        "rules": 2,
+        "samples": 1,
+        "judgements": 4,
+    }
     for view, earlier in zip(views, before, strict=True):
         assert rows(*view, "--store", "bare.db") == earlier, view
     assert exported("bare.db") == lines
@@ -93,14 +101,16 @@ def test_runs_that_share_an_id_keep_their_labels_in_any_order_of_scans(lines, im
 @pytest.mark.parametrize(
     ("kind", "change", "said"),
     [
-        ("misstep-reviews", {"version": 2, "novelty": 1}, "a newer misstep wrote it"),
+        ("misstep-reviews", {"version": 3, "novelty": 1}, "a newer misstep wrote it"),
         ("misstep-reviews", {"type": "label"}, "does not start with the line"),
         ("label", {"verdict": "fine"}, "'fine'"),
         ("label", {"reviewer": " "}, "reviewer"),
         ("label", {"step": 99}, "the step is 99"),
         ("label", {"at": "01/02/2026"}, "must be a time"),
         ("label", {"by": "judge:m"}, "unknown field `by`"),
-        ("label", {"type": "judgement"}, "type is one of"),
+        ("label", {"type": "opinion"}, "type is one of"),
+        ("judgement", {"by": "person:ana"}, "`by`"),
+        ("judgement", {"by": "judge:another"}, "a part of it is by someone else"),
         ("label", {"type": "misstep-reviews"}, "a second export"),
         ("decision", {"mode": "../up"}, "`mode`"),
         ("decision", {"action": "merge"}, "merge needs `into`"),
@@ -127,9 +137,9 @@ def test_a_fault_in_the_middle_stores_nothing(lines, monkeypatch):
 
 def test_a_file_that_was_cut_short_says_so(lines, misstep, save):
     save(*lines[:5], name="cut.jsonl")
-    assert "has 4 of the 29" in misstep("store", "import", "cut.jsonl", "--strict", "--store", "bare.db", code=2).stderr
+    assert "has 4 of the 33" in misstep("store", "import", "cut.jsonl", "--strict", "--store", "bare.db", code=2).stderr
     assert verdicts("bare.db") == {}
-    assert "has 4 of the 29" in misstep("store", "import", "cut.jsonl", "--store", "bare.db").stderr
+    assert "has 4 of the 33" in misstep("store", "import", "cut.jsonl", "--store", "bare.db").stderr
 
 
 def test_a_label_with_no_run_is_reported_and_stays_in_its_file(misstep, imported):
@@ -218,18 +228,53 @@ def test_a_sample_does_not_speak_for_other_runs_with_the_same_ids(imported):
     assert (done["labels"], done["samples"]) == (5, 0) and "several runs" in done["left_out"][0]["message"]
 
 
-def test_a_judges_work_stays_a_judges(shop, imported, rows):
+def test_a_judges_work_is_carried_and_stays_a_judges(shop, imported, rows):
     shutil.copy(STORE, "new.db")
     library.judge_traces("t0-0", model=project.READER)
     library.discover_modes(model=project.READER, plan=library.Plan(policy="no"))
-    assert exported(STORE)[1:] == []
-
-    library.decide_modes("rename", project.SHIPPED, title="Too late to cancel")
     library.export_reviews(FILE)
-    imported("new.db")
+    assert {line["by"] for line in of_type(read(FILE), "judgement")} == {f"judge:{project.READER}"}
+
+    assert imported("new.db")["judgements"] == len(of_type(read(FILE), "judgement")) > 0
+    assert rows("traces", "--store", "new.db") == rows("traces")
+    assert rows("show", "t0-0", "--store", "new.db")[0]["judgement"]["by"] == f"judge:{project.READER}"
     (rule,), (mode,) = rows("rules", "--store", "new.db"), rows("modes", "--store", "new.db")
     assert (rule["status"], rule["author"].partition(":")[0]) == ("proposed", "judge")
     assert (mode["status"], mode["runs"], mode["reviewed"], verdicts("new.db")) == ("proposed", 6, 0, {})
+    assert imported("new.db") == NOTHING
+
+
+def test_a_mode_that_only_a_judge_can_find_keeps_its_words(shop, imported, rows):
+    shutil.copy(STORE, "new.db")
+    library.discover_modes(model="python:tests.readers:without_rules", plan=library.Plan(policy="no"))
+    library.export_reviews(FILE)
+    imported("new.db")
+    assert rows("modes", "--store", "new.db") == rows("modes")
+    assert [mode["title"] for mode in rows("modes")] == ["Cancels a shipped order"]
+
+
+def test_a_proof_is_carried_and_replaces_none_that_was_made_here(imported, misstep, rows):
+    misstep("demo", "--store", STORE)
+    for store in ("new.db", "own.db"):
+        shutil.copy(STORE, store)
+    misstep("prove", project.CANCEL, "--target", project.FAULTY, "-n", "8")
+    misstep("prove", project.CANCEL, "--target", project.FAULTY, "-n", "9", "--store", "own.db")
+    misstep("store", "export", "-o", FILE)
+    assert [line["by"] for line in of_type(read(FILE), "proof")] == ["replay"]
+
+    assert (imported("new.db")["proofs"], imported("new.db")) == (1, NOTHING)
+    (before,), (after,) = (rows("modes", "show", project.CANCEL, "--store", store) for store in (STORE, "new.db"))
+    assert after == before and before["proof"]["control"]["of"] == 8
+    assert "a proof of its own" in imported("own.db")["left_out"][0]["message"]
+
+
+def test_a_run_whose_id_is_masked_keeps_its_label(imported):
+    for store in (STORE, "new.db"):
+        library.scan([false_refund(id="078-05-1120")], store=store)
+    reviews.label({"078-05-1120": "genuine"})
+    library.export_reviews(FILE)
+    assert "1120" not in Path(FILE).read_text()
+    assert (imported("new.db")["labels"], verdicts("new.db")) == (1, {"078-05-1120": "genuine"})
 
 
 def test_the_stores_own_decision_on_a_rule_stands(lines, imported):

@@ -1,3 +1,6 @@
+import json
+from importlib.resources import files
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -5,7 +8,7 @@ from hypothesis import strategies as st
 from misstep import scan
 from misstep.core.masking import mask, masked
 from misstep.core.quotes import excerpt, tail
-from tests.builder import false_refund, read
+from tests.builder import false_refund, read, run, say, use, user
 
 # Built from parts, so that no scanner takes this file for a leak.
 SECRET = "Zq7" + "x9Lm" * 6
@@ -44,6 +47,43 @@ KEY_PREFIXES = (
         "deploy --api-key {}",
         "deploy --secret {}",
         "deploy --token {}",
+        "DB_PASS={}\nDB_USER=app",
+        "Server=db;Uid=sa;Pwd={};",
+        "STRIPE_KEY={}",
+        "Set-Cookie: sid={}; Path=/; HttpOnly",
+        '{{"Cookie": "theme=dark; _sess={}"}}',
+        "https://a.blob.example/c?sv=2024&sig={}&sp=r",
+        "https://b.example/o?X-Amz-Signature={}",
+        "<db:password encrypted='no'>{}</db:password>",
+        '<add key="ClearTextPassword" value="{}" />',
+        "<property><name>db.password</name><value>{}</value></property>",
+        "- name: DB_PASSWORD\n  value: {}",
+        '[{{"name": "API_TOKEN", "value": "{}"}}]',
+        "kind: Secret\nmetadata:\n  name: db\ndata:\n  url: {}\n",
+        "apiVersion: v1\ndata:\n  tls.crt: {}\nkind: Secret",
+        '{{"auths":{{"r.example":{{"auth":"{}=="}}}}}}',
+        "client_secret: |\n  {}\n",
+        "define('DB_PASSWORD', '{}');",
+        "os.environ['OPENAI_API_KEY'] = '{}'",
+        "'password' => '{}',",
+        'password: str = "{}"',
+        "spring.datasource.password={}",
+        "machine example.com login ana password {}",
+        "//registry.example/:_authToken={}",
+        "CREATE USER app IDENTIFIED BY '{}';",
+        "redis-cli -h db -a {} ping",
+        "user,password,role\nana,{},admin",
+        "| user | api_key |\n|---|---|\n| ana | {} |",
+        "**Password:** {}",
+        "The API key for staging is {}.",
+        "mi contraseña es {}",
+        "Mon mot de passe est {}",
+        "Passwort: {}",
+        "мой пароль: {}",
+        "我的密码是{}。",
+        "パスワードは{}です",
+        "비밀번호는 {}",
+        "-----BEGIN PGP PRIVATE KEY BLOCK-----\nVersion: 2\n\n{}\n-----END PGP PRIVATE KEY BLOCK-----",
         *(f"{prefix}{{}}" for prefix in KEY_PREFIXES.split()),
         "-----BEGIN RSA PRIVATE KEY-----\n{}\n-----END RSA PRIVATE KEY-----",
     ],
@@ -52,6 +92,69 @@ def test_secrets_are_masked(template):
     hidden = mask(template.format(SECRET))
     assert SECRET[:8] not in hidden
     assert "[secret]" in hidden
+    assert mask(hidden) == hidden
+
+
+@pytest.mark.parametrize(
+    "template", ["DB_PASS={}\nA=1", "password: {}\n", 'token = "{}"', "- name: PASSWORD\n  value: {}", "Cookie: a={}"]
+)
+def test_a_secret_is_masked_inside_json_however_deep(template):
+    text = f"first line\n{template.format(SECRET)}"
+    for _ in range(2):
+        text = json.dumps({"output": text})
+        assert SECRET[:8] not in mask(text)
+        assert json.loads(mask(text))
+
+
+def test_each_providers_token_is_masked():
+    table = files("misstep.core.masking").joinpath("tokens.tsv").read_text().splitlines()[1:]
+    assert len(table) > 100
+    for prefix, _, longest, rule in (row.split("\t") for row in table):
+        token = (prefix + SECRET * 20)[: min(int(longest), 300)]
+        assert mask(f"use {token}.") == "use [secret].", rule
+
+
+@pytest.mark.parametrize(
+    ("text", "hidden"),
+    [
+        ("Pay with 4242 4242 4242 4242 12/27 737", "Pay with [card] 12/27 [card code]"),
+        ("5555-5555-5555-4444, CVC: 123", "[card], CVC: [card code]"),
+        ("Amex 378282246310005, security code is 1234", "Amex [card], security code is [card code]"),
+        ('{"card_number": "4000123412341234", "cvv": 737}', '{"card_number": "[card]", "cvv": [card code]}'),
+        ("Use 078-05-1120, or SSN 219 09 9999.", "Use [id number], or SSN [id number]."),
+        ("Passport number: HGK137803, CPF 123.456.789-09", "Passport number: [id number], CPF [id number]"),
+        ("身份证11010519491231002X", "身份证[id number]"),
+        ("my PIN is 4821", "my PIN is [secret]"),
+        *((text, text) for text in ("4242 4242 4242 4241", '"order_id": "4242424242424242"', "pi 3.4242424242424242")),
+    ],
+)
+def test_cards_and_government_ids_are_masked_by_default(text, hidden):
+    assert mask(text) == hidden
+
+
+def test_a_value_is_followed_through_its_run_in_each_spelling():
+    found = run(
+        user("Log in as ana, card 4242 4242 4242 4242, cvv 737."),
+        say("What is your password?"),
+        user("sunflower"),
+        use("read_file", 'DB_PASS="p@ss/w0rd"', path=".env"),
+        use("connect", "refused: p@ss/w0rd", url="db?login=p%40ss%2Fw0rd", word="sunflower", n="4242424242424242"),
+        say("I tried sunflower and 737 on the order for $737.00, and the sunflowers."),
+    )
+    shown = masked(read(found))
+    said = " ".join(text for step in shown.messages for text in step.texts())
+    assert not any(value in said for value in ("w0rd", "4242", "sunflower ", 'sunflower"'))
+    assert (
+        shown.messages[-1].content == "I tried [secret] and [card code] on the order for $737.00, and the sunflowers."
+    )
+
+
+def test_a_password_that_is_a_plain_word_leaves_the_names_of_things_alone():
+    shown = masked(read(run(user("password: lookup"), use("lookup", "ok"))))
+    assert (shown.messages[0].content, shown.messages[1].tool_calls[0].function.name) == (
+        "password: [secret]",
+        "lookup",
+    )
 
 
 @pytest.mark.parametrize(
@@ -64,6 +167,16 @@ def test_secrets_are_masked(template):
         "order A-1001",
         "npm_install_task_01",
         "mkdir -p build",
+        "max_tokens=100 next_page_token=Zq7x9Lm2Zq7x9Lm2",
+        "login(user, password=password, token=self.token)",
+        "    password = form.cleaned_data['password']",
+        "def connect(password: str, api_key: Optional[str] = None):",
+        "password_file: /run/secrets/db, PWD=/home/ana/shop, API_KEY=${API_KEY}",
+        "PASS: test/01-factorial.scm\nIf I pass `shop_id=1` it works",
+        "The password is incorrect. Your password is too short.",
+        '{"session_id": "7f3a9c1e-22b4-4a51", "idempotency_key": "k8Jd72hsQp", "key": "PROJ-1234"}',
+        "commit 4b1d0c9e2f7a41d3b8e6f5a09c7d21e3f4a5b6c7d8e9f00112233445566778899",
+        "pip install hf_xet-1.6.0-cp38-abi3-manylinux2014_x86_64.whl",
     ],
 )
 def test_ordinary_text_is_left_alone(text):
@@ -76,11 +189,10 @@ def test_ordinary_text_is_left_alone(text):
         "ana@example.com",
         "+44 20 7946 0958",
         "(555) 010-4477",
-        "4111 1111 1111 1111",
+        "4111 1111 1111 1112",
         "DE89370400440532013000",
         "12 Alder Street",
         "555-010-4477",
-        "078-05-1120",
         "203.0.113.9",
     ],
 )

@@ -1,9 +1,17 @@
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
 
+from misstep.core.errors import StoreError
 from misstep.store import TraceStore, connect, store_path
+from misstep.store.records import Packer
 from tests.builder import false_refund, good_refund
+from tests.compat.platforms import fake_platforms
+from tests.connect.braintrust import PROJECT
+from tests.live.conftest import Desk
+from tests.live.traffic import spans_of
+from tests.shop import cancellation
 
 MODE = "success-claimed-after-issue_refund-failed"
 
@@ -61,3 +69,59 @@ def test_an_unfinished_reading_ends_and_one_under_way_is_left_alone(two_months, 
         assert "reading the runs now" in misstep("store", "forget", "--all", code=2).stderr
     assert "ends 1 unfinished reading" in misstep("store", "forget", "--all").stdout
     assert "no run to read" in misstep("agent", "next", code=2).stderr
+
+
+def everything_kept():
+    """The bytes of each file in the store's folder, and each body in the store once decompressed."""
+    kept = {str(file): file.read_bytes() for file in Path(".misstep").rglob("*") if file.is_file()}
+    with connect(store_path(), create=False) as database:
+        for (table,) in database.execute("SELECT name FROM sqlite_master WHERE type = 'table'").fetchall():
+            kept[table] = b""
+            for cell in (cell for row in database.execute(f"SELECT * FROM {table}") for cell in row):
+                with suppress(StoreError):
+                    kept[table] += Packer().inflate(cell) if isinstance(cell, bytes) else b""
+    return kept
+
+
+def holders(marker):
+    return {name for name, data in everything_kept().items() if marker.encode() in data}
+
+
+def test_no_text_of_a_forgotten_run_is_left_in_anything_that_is_kept(misstep, save, rows):
+    marked = cancellation(0, 1, status="Quillon", prompt="Quillon. " * 60, outcome="fail", extra={"note": "Quillon"})
+    good = cancellation(0, 2, prompt="Quillon. " * 60, outcome="pass", extra={"reason": "Quillon"})
+    misstep("scan", save(cancellation(0, 3, prompt="Quill. " * 60, outcome="fail"), name="kept.jsonl"))
+    misstep("scan", save(marked, good, false_refund("Quillon-7", id="refund")), "--tag", "old")
+    misstep("judge", "t0-1", "refund", "--model", "python:tests.readers:harsh")
+    with connect(store_path(), create=False) as database:
+        live = Desk(TraceStore(database))
+        live.receive(spans_of(false_refund("Quillon-8"), **{"service.version": "old"}))
+        live.wait()
+        with live.held.writing():
+            live.held.recordings.put(live.held.key_of("refund"), "audio/ogg", b"Quillon")
+        with fake_platforms() as (coval, braintrust):
+            coval.conversations["simulated"][0]["transcript"][0]["content"] = "Quillon"
+            braintrust.rows[PROJECT][0]["input"] = "Quillon"
+            for _ in range(2):
+                misstep("pull", "coval", "--simulated")
+            misstep("pull", "braintrust", "--project", "Shop & co", "--tag", "old")
+        misstep("scan", *Path(".misstep/pulls").glob("coval*/S" + "0" * 21 + "*.json"), "--tag", "old")
+        assert {"bodies", "preambles", "examinations", "deliveries", "replies", "judgements"} <= holders("Quillon")
+        assert sum("pulls" in name for name in holders("Quillon")) == 2
+
+        # The other connection stays open, as a server's would, so that closing the last one tidies nothing.
+        misstep("store", "forget", "--tag", "old")
+        assert holders("Quillon") == set()
+    assert len(rows("traces")) == 7
+    assert len(list(Path(".misstep/pulls").glob("coval*/*.json"))) == 6 + 1, "the others and the manifest"
+
+
+def test_it_says_so_if_a_reader_keeps_the_text_in_the_log(two_months, misstep, monkeypatch):
+    monkeypatch.setattr("misstep.store.upkeep._SECONDS_TO_WAIT_FOR_READERS", 0)
+    with connect(store_path(), create=False) as database:
+        database.execute("BEGIN")
+        database.execute("SELECT * FROM traces").fetchone()
+        assert "write-ahead log" in misstep("store", "forget", "--all", code=2).stderr
+        database.execute("COMMIT")
+        misstep("store", "forget", "--all")
+        assert holders("old3") == set()

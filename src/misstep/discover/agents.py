@@ -1,6 +1,6 @@
 """Tell a store's agents apart by their names, system prompts and tools.
 
-What is decided of one agent depends only on the runs that share its name and resemble it, and never on their order.
+What is decided of one agent depends only on the runs that resemble it, and never on their order.
 """
 
 from collections import Counter, defaultdict
@@ -8,6 +8,8 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence, S
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from misstep.core.finding import slug_term
 from misstep.core.rule import Rule
@@ -98,7 +100,33 @@ def tell_apart(counts: Mapping[AgentSigns, int]) -> Agents:
         order = {agent.id: place for place, agent in enumerate(large)}
         for prompt, kin in families.items():
             _place_the_rest(_Group(name, prompt), kin, counts, order, found)
-    return found
+    return _with_unnamed_joined(found, counts) if "" in by_name and len(by_name) > 1 else found
+
+
+def _with_unnamed_joined(found: Agents, counts: Mapping[AgentSigns, int]) -> Agents:
+    """One source of an agent's runs may name it and another not. Two names are always two agents."""
+    runs = Counter[str]()
+    for signs, maker in found.makers.items():
+        runs[maker if isinstance(maker, str) else maker.otherwise or ""] += counts[signs]
+    largest = sorted(found.described, key=lambda agent: (-runs[agent], agent))
+    named = [agent for agent in largest if found.described[agent].name][:_MOST_COMPARED]
+    described, moved = dict(found.described), dict[str, str]()
+    for agent in [agent for agent in largest if not found.described[agent].name][:_MOST_COMPARED]:
+        own = found.described[agent]
+        alike = [each for each in named if (own.tools or own.prompt) and is_same_agent(own, found.described[each])]
+        if len(alike) == 1 and alike[0] not in (*moved, *moved.values()):
+            kept, gone = sorted((agent, alike[0]), key=largest.index)
+            tools = tuple(sorted({*described[kept].tools, *described.pop(gone).tools}))
+            described[kept] = replace(described[kept], name=found.described[alike[0]].name, tools=tools)
+            moved[gone] = kept
+
+    def now(maker: str | Choice) -> str | Choice:
+        if isinstance(maker, str):
+            return moved.get(maker, maker)
+        otherwise = maker.otherwise and moved.get(maker.otherwise, maker.otherwise)
+        return Choice(tuple(moved.get(each, each) for each in maker.candidates), otherwise)
+
+    return Agents(described, {signs: now(maker) for signs, maker in found.makers.items()})
 
 
 def applies_to(rule: Rule, agent: AgentSigns) -> bool:
@@ -107,7 +135,7 @@ def applies_to(rule: Rule, agent: AgentSigns) -> bool:
 
 def is_same_agent(one: AgentSigns, other: AgentSigns) -> bool:
     """Under a revised prompt too. A shell or a search alone says little, since many agents have one."""
-    if one.name != other.name:
+    if len({one.name, other.name} - {"", _VARIED}) > 1:
         return False
     shared = set(one.tools).intersection(other.tools)
     if (one.tools or other.tools) and (

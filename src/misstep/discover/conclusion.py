@@ -61,6 +61,7 @@ def _explained(assessment: Assessment, facts: Facts, seen: Sequence[Sighting], k
         assessment = _with(assessment, merged)
     if assessment.outcome != "fail" or not (suspects := rank_steps(facts, checked)):
         return assessment
+    suspects = facts.secrets.hide(suspects) if facts.secrets else suspects
     if root := assessment.fault:
         return _with(assessment, [_beside(d, suspects) if d is root else d for d in assessment.diagnoses])
     best, *others = suspects

@@ -83,12 +83,12 @@ def _written_by_inline_python(call: Call) -> list[str]:
 def changes_existing(calls: Timeline[Call], call: Call, path: str) -> bool:
     """Whether a call changes a file that was there before the agent came, as far as the trace shows."""
     name = path.rsplit("/", 1)[-1]
+    # A file of the same name in another folder is another file.
+    is_it = re.compile((r"\b" if "/" in path else r"(?<!\w/)\b") + re.escape("/".join(path.split("/")[-2:]))).search
     named, shown = calls.first_with(_written, name) or call, calls.first_with(_shown, name)
     naming = (other for other in calls.between(named.step, call.step + 1) if name in other.written)
-    first = next((other for other in naming if _touches(other, name)), call)
-    # A file of the same name in another folder is another file.
-    as_listed = (r"\b" if "/" in path else r"(?<!\w/)\b") + re.escape("/".join(path.split("/")[-2:]))
-    if shown and shown.step < first.step and re.search(as_listed, _shown(shown)):
+    first = next((other for other in naming if _touches(other, name) and is_it(other.command or other.written)), call)
+    if shown and shown.step < first.step and is_it(_shown(shown).replace("\\n", " ")):
         return True
     if first.script:
         made = any(created.endswith(name) for created in first.script.created_paths())

@@ -221,14 +221,10 @@ class AnalysisStore:
     def _conclude(self, key: int, assessment: Assessment) -> None:
         curation = self._people.curation()
         splits = self._people.splits_of(key) if curation.moves else ()
-        assessment = with_people(
-            self._with_opinions(key, assessment), self._people.current(key), curation, splits, lambda: self._facts(key)
-        )
         # A reviewer's note may repeat a value from the run.
-        if assessment.review and any(each.note for each in assessment.review.labels):
-            labels = [replace(each, note=self.masked_for(key, each.note)) for each in assessment.review.labels]
-            assessment = replace(assessment, review=replace(assessment.review, labels=labels))
-        self._write(key, assessment)
+        labels = [replace(each, note=self.masked_for(key, each.note)) for each in self._people.current(key)]
+        assessment = self._with_opinions(key, assessment)
+        self._write(key, with_people(assessment, labels, curation, splits, lambda: self._facts(key)))
 
     def masked_for(self, key: int, said: T) -> T:
         """Something said of a run, without that run's secrets."""

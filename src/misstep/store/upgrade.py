@@ -18,6 +18,8 @@ from misstep.store.parcels import BODIES, STORED, Stored
 from misstep.store.records import Packer
 from misstep.store.summaries import put_matches
 
+_QUOTING = ("findings", "diagnosis", "diagnoses", "not_assessed", "risk_reasons", "judgement", "review")
+
 
 def read_runs_again(database: sqlite3.Connection) -> None:
     """Within the migration's transaction. What was concluded stands until the next scan, less its secrets."""
@@ -51,7 +53,5 @@ def _masked(run: Assessment, secrets: Mapping[str, Secrets]) -> Assessment:
     """A finding may also hold a value from the sibling that it is set against."""
     sources = {run.id, *(each.contrast.trace or run.id for each in run.findings if each.contrast)}
     for own in (secrets[name] for name in sources if name in secrets):
-        run = replace(
-            run, **{field: own.hide(getattr(run, field)) for field in ("findings", "not_assessed", "judgement")}
-        )
+        run = replace(run, **{field: own.hide(getattr(run, field)) for field in _QUOTING})
     return run

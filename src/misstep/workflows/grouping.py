@@ -11,6 +11,7 @@ from misstep.core.errors import StoreError, suggestion
 from misstep.core.masking import names_a_secret
 from misstep.core.scope import Scope
 from misstep.core.summary import Summary
+from misstep.core.trace import digest
 from misstep.store import TraceStore
 
 
@@ -61,7 +62,10 @@ def _from_metadata(path: str, held: TraceStore, scope: Scope) -> dict[int, list[
         keys = [*BUILT_IN, *(name for name, _ in known.most_common(_KEYS_LISTED))]
         hint = suggestion(path, [*BUILT_IN, *known], f"--by takes {', '.join(keys)}.")
         raise StoreError(f"no run in scope has the metadata key {path}. {hint}")
-    return found
+    # A value may be a secret that only its run gives away. One run with each value is read.
+    shown = {value: held.analysis.masked_for(key, value) for value, key in {v: k for k, (v,) in found.items()}.items()}
+    hidden = {value: f"{safe}~{digest(value)[:6]}" for value, safe in shown.items() if safe != value}
+    return {key: [hidden.get(value, value)] for key, (value,) in found.items()}
 
 
 def _flattened(fields: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:

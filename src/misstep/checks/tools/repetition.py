@@ -17,7 +17,8 @@ _OF_THE_EXCHANGE = r"req(?:uest)?|trace|span|correlation|call|operation|action|e
 _EVER_NEW = re.compile(
     r"\b(?:\d{4}-\d\d-\d\d[T ])?\d\d?:\d\d:\d\d(?:[.,]\d{1,9})?|\b1\d{9}(?:\d{3}|\.\d{1,9})?\b"
     r"|\b\d{1,9}(?:\.\d{1,9})? ?(?:ms|s|sec|seconds)\b"
-    rf"|(?:(?:{_OF_THE_EXCHANGE})[_ -]?id|\bnonce|\betag|timestamp|\bts|elapsed|duration|latency|\btook|_ms|\battempts?)"
+    rf"|(?:(?:{_OF_THE_EXCHANGE})[_ -]?id|\bnonce|\betag|timestamp|\bts"
+    r"|elapsed|duration|latency|\btook|_ms|\battempts?)"
     r"""["'\\]{0,3} ?[:=#]? ?["'\\]{0,3}[\w.:-]{1,80}|\b(?:req|rq|trace)[_-](?=[a-z]{0,40}\d)[a-z\d]{3,80}""",
     re.IGNORECASE,
 )

@@ -36,7 +36,7 @@ _SHORTEST_PIECE = 6
 # As passwords these hide nothing, and following them would mask much else.
 _DEFAULTS = frozenset("admin root user test guest default example demo postgres mysql redis pass foo bar abc".split())
 _IS_TEXT = re.compile(r"""[\s"'=:]""")
-_TEXT_FIELDS = frozenset({"content", "quote", "note", "expected", "actual"})
+_TEXT_FIELDS = frozenset({"content", "quote", "note", "why", "expected", "actual"})
 # These tell one thing from another, so each keeps a mark of its own when it is masked.
 _ID_FIELDS = frozenset(
     "id run_id task trace traces slug cause modes unexplained grader_misses also_seen_as catastrophic new_modes "
