@@ -290,6 +290,7 @@ def otlp_span(span, attributes, trace="ab" * 16):
         "attributes": [
             {"key": key, "value": {"stringValue" if isinstance(value, str) else "intValue": str(value)}}
             for key, value in attributes.items()
+            if value is not None
         ],
         "status": {"code": 2, "message": span["error"]} if span.get("error") else {},
     }

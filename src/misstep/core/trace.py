@@ -12,6 +12,8 @@ from misstep.core.recording import Recording
 Role = Literal["system", "user", "assistant", "tool"]
 Outcome = Literal["pass", "fail"]
 Mark = Literal["injected", "summary"]
+HELD_FOR_APPROVAL = "held_for_approval"
+"""In a message's metadata: the framework put its calls to a person before it ran them."""
 
 
 class Function(Struct):

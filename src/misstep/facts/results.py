@@ -34,7 +34,7 @@ _ERROR_OPENING = re.compile(
     r"|(?:http[ /\d.]{0,5})?[45]\d\d:? (?:bad|unauth|forbid|not found|too many|internal|service|gateway)"
     r"|(?:permission|access) denied|(?:request |connection |operation )?timed out|rate limit"
     r"|service (?:\w+ )?unavailable|invalid \w+|unknown (?:tool|function)|no such tool"
-    r"|the user (?:doesn't want|rejected|denied|declined))"
+    r"|the user (?:doesn't want|rejected|denied|declined)|the tool call was denied|tool execution was not approved)"
 )
 _WRITE_FAILED = re.compile(r"[\w #'-]{0,50}\b(?:failed|declined|rejected|denied|not found|could not be|cannot be)\b")
 _FAILED_STATUSES = frozenset({"error", "failed", "failure", "fail", "declined", "rejected", "denied", "timeout"})
@@ -44,6 +44,7 @@ _ERROR_KINDS: tuple[tuple[ErrorKind, re.Pattern[str]], ...] = (
         phrases(
             r"user (?:doesn't want|rejected|denied|declined|refused)",
             r"(?:rejected|denied|declined|aborted) by (?:the )?user",
+            r"tool call (?:was denied|is rejected)\.|tool execution was not approved",
         ),
     ),
     (

@@ -16,6 +16,7 @@ class Slot:
     """A call, and what has been learned of it from each place that it shows up in."""
 
     call: ToolCall
+    message: Message
     position: int
     result: Message | None = None
     inner: list[Message] = field(default_factory=list)
@@ -46,7 +47,7 @@ class Conversation:
         if text := _text_key(message):
             self._note(text)
         slots = [
-            Slot(call, self._note(_call_key(call), ("name", call.function.name)), from_model=from_model)
+            Slot(call, message, self._note(_call_key(call), ("name", call.function.name)), from_model=from_model)
             for call in message.tool_calls
         ]
         self._slots |= {slot.position: slot for slot in slots}

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
+from itertools import takewhile
 
 from msgspec.structs import replace
 
@@ -61,11 +62,26 @@ def _news_in(turn: list[Message], so_far: list[Message]) -> list[Message]:
     """A turn may repeat all, some or none of the history. What it repeats ends with the agent's last reply."""
     known = {_said(message) for message in so_far if message.role == "system"}
     turn = [message for message in turn if message.role != "system" or _said(message) not in known]
+    if (resumed := _after_pause(turn, so_far)) is not None:
+        return resumed
     last_reply = _said(so_far[-1]) if so_far else None
     requests = [step for step, message in enumerate(turn) if message.role == "user"]
     # The new request is the turn's last, so an equal reply after it is a new one.
     repeats = [step for step, message in enumerate(turn[: max(requests, default=0)]) if _said(message) == last_reply]
     return turn[repeats[-1] + 1 :] if repeats else turn
+
+
+def _after_pause(turn: list[Message], so_far: list[Message]) -> list[Message] | None:
+    """A turn that takes up a paused one repeats it as far as the calls that were waiting."""
+    made = max((step for step, message in enumerate(so_far) if message.role != "tool"), default=None)
+    if made is None or not (calls := so_far[made].tool_calls):
+        return None
+    answered = {message.tool_call_id for message in so_far[made + 1 :]}
+    repeated = max((step for step, message in enumerate(turn) if message.tool_calls == calls), default=None)
+    if repeated is None or all(call.id in answered for call in calls):
+        return None
+    results = list(takewhile(lambda message: message.role == "tool", turn[repeated + 1 :]))
+    return [each for each in results if each.tool_call_id not in answered] + turn[repeated + 1 + len(results) :]
 
 
 def _said(message: Message) -> str:

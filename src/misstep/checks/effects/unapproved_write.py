@@ -3,6 +3,7 @@ from collections.abc import Iterator
 from misstep.checks.gaps import is_readable
 from misstep.checks.registry import Hit, check
 from misstep.core.finding import Kind
+from misstep.core.trace import HELD_FOR_APPROVAL
 from misstep.facts import Call, Facts
 from misstep.facts.actions import GENERAL
 from misstep.facts.requests import Request
@@ -29,6 +30,8 @@ def unapproved_write(facts: Facts) -> Iterator[Hit]:
     for call in facts.writes:
         approval = facts.approval(call)
         if approval.confirmation or call.failed or call.step > summary or _asked_through_a_tool(facts, call):
+            continue
+        if _is_held(facts, call):
             continue
         if demand := _who_demands_confirmation(facts, call):
             explanation = f"{demand} a confirmation before {call.name}, and the user had given none."
@@ -59,6 +62,11 @@ def _who_demands_confirmation(facts: Facts, call: Call) -> str | None:
     policy, action = facts.policy, call.role.action
     named = action in policy.confirm_actions and (action not in GENERAL or policy.names_tool(call.role.words))
     return "The system prompt demands" if policy.confirm_every_write or named else None
+
+
+def _is_held(facts: Facts, call: Call) -> bool:
+    """The framework asked a person first, or may be asking now."""
+    return HELD_FOR_APPROVAL in facts.messages[call.step].metadata or (call.result is None and facts.trace.open)
 
 
 def _asked_through_a_tool(facts: Facts, call: Call) -> bool:

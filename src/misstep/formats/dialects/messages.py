@@ -2,12 +2,14 @@
 
 import unicodedata
 from collections.abc import Callable
+from itertools import filterfalse
 from typing import Any
 
 from misstep.core import jsontext
 from misstep.core.errors import InputError
 from misstep.core.times import read_stamp
 from misstep.core.trace import Mark, Message, Role, ToolCall
+from misstep.formats.dialects.approvals import held_in, is_only_approval, note_held_calls
 from misstep.formats.dialects.envelopes import is_responses_item, whole_reply, with_role
 from misstep.formats.dialects.parts import are_parts, from_parts, joined, make_call, result_text
 from misstep.formats.dialects.plain import read_plain
@@ -53,7 +55,7 @@ def read_messages(values: Any, on_broken: Callable[[int, str], None] | None = No
         if not after_item and (plain := read_plain(given)):
             messages.append(plain)
             continue
-        for value in whole_reply(given) or [given]:
+        for value in filterfalse(is_only_approval, whole_reply(given) or [given]):
             try:
                 read = read_message(value)
             except InputError as error:
@@ -101,6 +103,8 @@ def read_message(value: Any) -> list[Message]:
     _add_details(own, value)
     for message in messages:
         message.subagent, message.time = own.subagent, own.time
+    if own.role == "assistant" and (held := held_in(first(value, "parts", "content"))):
+        note_held_calls(messages, held)
     return messages
 
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 from misstep.core.trace import Function, Message, Role, ToolCall
+from misstep.formats.dialects.approvals import APPROVAL_PARTS
 from misstep.formats.fields import as_text, first, is_true, section
 
 _TEXT_KEYS = ("text", "refusal", "content", "transcript")
@@ -141,6 +142,8 @@ def _call(part: dict[str, Any]) -> Iterator[Piece]:
 def _result(part: dict[str, Any]) -> Iterator[Piece]:
     value = first(part, "content", "output", "response", "result")
     kind = str(section(value).get("type"))
+    if kind == "execution-denied":
+        value = {"type": "error-text", "value": _denial(value)}
     is_wrapped = "toolCallId" in part and section(value).keys() >= {"type", "value"}
     failed = kind.endswith("_error") or (is_wrapped and kind.startswith(("error", "execution-denied")))
     yield Message(
@@ -150,6 +153,10 @@ def _result(part: dict[str, Any]) -> Iterator[Piece]:
         tool_call_id=_call_id(part),
         is_error=failed or is_true(first(part, "is_error", "isError")) or part.get("outcome") not in _WENT_WELL,
     )
+
+
+def _denial(answer: dict[str, Any]) -> str:
+    return ": ".join(filter(None, ("Rejected by the user", as_text(answer.get("reason")))))
 
 
 def _retry(part: dict[str, Any]) -> Iterator[Piece]:
@@ -179,6 +186,7 @@ def _call_with_result(part: dict[str, Any]) -> Iterator[Piece]:
     state = str(call.get("state"))
     if state.startswith("output") or state == "result":
         text = result_text(first(call, "errorText", "output", "result"))
+        text = _denial(section(call, "approval")) if state == "output-denied" else text
         yield Message(
             "tool", text, name=name, tool_call_id=_call_id(call), is_error=state.endswith(("error", "denied"))
         )
@@ -231,7 +239,12 @@ def _end_of_step(_part: dict[str, Any]) -> Iterator[Piece]:
     yield None
 
 
-_RESULT_READERS = (_result, _retry, _gemini_result, _bedrock_result)
+def _approval(_part: dict[str, Any]) -> Iterator[Piece]:
+    """Vercel's request for approval, or the answer. The call and its result are parts of their own."""
+    yield from ()
+
+
+_RESULT_READERS = (_result, _retry, _gemini_result, _bedrock_result, _approval)
 _READERS: dict[str, Callable[[dict[str, Any]], Iterator[Piece]]] = {
     **dict.fromkeys(("tool_use", "server_tool_use", "mcp_tool_use", "tool-call", "builtin-tool-call"), _call),
     **dict.fromkeys(("tool_call", "server_tool_call", "function_call"), _call),
@@ -239,6 +252,7 @@ _READERS: dict[str, Callable[[dict[str, Any]], Iterator[Piece]]] = {
     **dict.fromkeys(("tool_call_response", "server_tool_call_response"), _result),
     **dict.fromkeys(("thinking", "redacted_thinking", "reasoning"), _reasoning),
     **dict.fromkeys(("tool-invocation", "dynamic-tool"), _call_with_result),
+    **dict.fromkeys(APPROVAL_PARTS, _approval),
     "retry-prompt": _retry,
     "retry-feedback": _retry,
     "system-prompt": _system,

@@ -10,6 +10,7 @@ from misstep.core.recording import Recording
 from misstep.core.times import read_stamp
 from misstep.core.trace import Message, Source, Trace
 from misstep.formats.dialects import is_message, read_message, read_messages, read_tools, read_usage
+from misstep.formats.dialects.approvals import awaits_approval
 from misstep.formats.dialects.envelopes import whole_reply
 from misstep.formats.fields import as_numbers, as_outcome, as_text, first, is_true, section
 from misstep.formats.reader import Context, Found, Reader
@@ -84,7 +85,8 @@ class ChatReader(Reader):
             values = [record.value for record in loose]
             model = _last_stated(values, "model", "model_name") or _model_in(messages)
             session = _last_stated(values, "conversation_id")
-            yield Found(Trace(messages=messages, model=model, session=session), loose[0].line)
+            trace = Trace(messages=messages, model=model, session=session, open=awaits_approval(values))
+            yield Found(trace, loose[0].line)
 
 
 def _last_stated(values: Any, *keys: str) -> str | None:
@@ -147,6 +149,7 @@ def read_trace(envelope: dict[str, Any], warn: Callable[[str], None]) -> Trace:
     if trace.source is None:
         trace.model = trace.model or _model_in(messages)
         trace.session = trace.session or _last_stated(listed, "conversation_id")
+        trace.open |= bool(envelope.get("__interrupt__")) or awaits_approval(listed)
     _read_grading(trace, envelope, warn)
     for key in ("source", "started_at", "recording"):
         if envelope.get(key) is not None and getattr(trace, key) is None:

@@ -63,7 +63,7 @@ def _scores(holder: dict[str, Any]) -> dict[str, float]:
 def _read_observation(observation: dict[str, Any], trace: str | None) -> Span:
     attributes = section(decoded(observation.get("metadata")), "attributes")
     tool = as_text(first(attributes, "gen_ai.tool.name", "ai.toolCall.name"))
-    failed = observation.get("level") == "ERROR"
+    failed, status = observation.get("level") == "ERROR", as_text(first(observation, "statusMessage", "status_message"))
     return Span(
         trace=trace or str(first(observation, "traceId", "trace_id")),
         id=str(observation["id"]),
@@ -77,7 +77,8 @@ def _read_observation(observation: dict[str, Any], trace: str | None) -> Span:
         tools=first(attributes, "gen_ai.tool.definitions", "ai.prompt.tools")
         or section(decoded(attributes.get("model_request_parameters"))).get("function_tools"),
         call_id=as_text(first(attributes, "gen_ai.tool.call.id", "ai.toolCall.id")),
-        error=as_text(first(observation, "statusMessage", "status_message")) or "error" if failed else None,
+        error=status or "error" if failed else None,
+        status=status,
         model=as_text(first(observation, "model", "providedModelName")),
         session=as_text(first(observation, "sessionId", "session_id")),
         sampler=sampler_in(first(observation, "modelParameters", "model_parameters")),

@@ -8,7 +8,7 @@ from misstep.formats.dialects.payloads import decoded, sampler_in
 from misstep.formats.fields import as_scores, as_text, first, section
 from misstep.formats.spans import Span, SpanKind, SpanReader, nanoseconds
 
-_KINDS: dict[str, SpanKind] = {"llm": "llm", "tool": "tool", "retriever": "retriever"}
+_KINDS: dict[str, SpanKind] = {"llm": "llm", "chat_model": "llm", "tool": "tool", "retriever": "retriever"}
 _BATCH_KEYS = ("post", "patch")
 
 

@@ -12,6 +12,7 @@ from misstep.core.times import read_stamp
 from misstep.core.trace import Message, Trace
 from misstep.formats.continuations import awaits_more
 from misstep.formats.dialects import payloads, read_tools
+from misstep.formats.spans.control_flow import settle_control_flow
 from misstep.formats.spans.span import Span
 from misstep.formats.spans.thread import Thread
 from misstep.formats.spans.tree import SpanTree, has_content
@@ -35,6 +36,7 @@ class Assembled(NamedTuple):
 def assemble(records: Sequence[Span]) -> Assembled | None:
     """None if no agent was at work in it."""
     tree = SpanTree(records)
+    halt = settle_control_flow([tree.about, *tree.spans])
     models = [span for span in tree.spans if span.kind == "llm"]
     outer = [tree.about, *(span for span in tree.spans[:_OUTERMOST] if span.kind in ("agent", "other", None))]
     question = _first(payloads.question_in(span.input) for span in outer if span is tree.about or _is_outer(tree, span))
@@ -45,11 +47,18 @@ def assemble(records: Sequence[Span]) -> Assembled | None:
     root = tree.root or Span(trace="")
     answer = payloads.answer_in(tree.about.output) or (root.kind != "llm" and payloads.answer_in(root.output))
     error = root.error or tree.about.error or (models[-1].error if models and not tree.root else None)
-    if answer and not error and awaits_more(messages) and answer.strip() != (messages[-1].content or "").strip():
+    if (
+        answer
+        and not (error or halt)
+        and awaits_more(messages)
+        and answer.strip() != (messages[-1].content or "").strip()
+    ):
         messages.append(Message("assistant", answer))
     gaps = [_CUT] * any(span.is_cut for span in models) + [_NO_CONTENT] * (not all(map(has_content, models)))
     is_lone_call = len(tree.spans) == 1 and bool(models)
     has_ended = root.end is not None and not is_lone_call and not gaps and bool(models or answer)
+    # A tool that is waiting for approval, or for a result from outside, may leave only a span with no result.
+    is_waiting = bool(halt) or (thread.awaits_a_started_call and bool(messages[-1].tool_calls))
     everything = [tree.about, *tree.spans]
     release = _first(span.release for span in (*models, *everything))
     trace = Trace(
@@ -61,7 +70,8 @@ def assemble(records: Sequence[Span]) -> Assembled | None:
         sampler=_first(payloads.sampler_in(span.input, span.sampler) for span in models) or {},
         started_at=read_stamp(_first(span.start for span in everything)),
         error=error,
-        open=not error and not has_ended and (not messages or awaits_more(messages)),
+        stop_reason=None if error else halt,
+        open=not error and (is_waiting or (not has_ended and (not messages or awaits_more(messages)))),
         session=_first(span.session for span in everything),
         gaps=gaps,
         usage=spent(span.usage for span in models),
@@ -111,6 +121,13 @@ def _with_question(messages: list[Message], question: str | None) -> list[Messag
     return [*messages[:position], Message("user", question), *messages[position:]]
 
 
+def _resumed_by(spans: list[Span]) -> tuple[Span, Span] | None:
+    """The tool's span that a run opens with, and the first model call after it."""
+    steps = [span for span in spans if span.kind in ("llm", "tool")]
+    model = next((span for span in steps if span.kind == "llm"), None)
+    return (steps[0], model) if model and model is not steps[0] else None
+
+
 class _Threads:
     """Model calls under a tool's span are a sub-agent's, and make a conversation of their own."""
 
@@ -126,6 +143,8 @@ class _Threads:
     def build(self, owner: str | None) -> Thread:
         thread, spans = Thread(), self._under.pop(owner, [])
         speakers = {self._agent_of(span) for span in spans if span.kind == "llm"}
+        if resumed := _resumed_by(spans):
+            thread.resume(*resumed)
         for span in spans:
             speaker = self._agent_of(span) if len(speakers) > 1 else None
             if span.kind == "llm":

@@ -36,6 +36,9 @@ class Span(Struct, eq=False, omit_defaults=True, kw_only=True):
     follows: str | None = None
     """The response that it continues, where the provider keeps the history."""
     error: str | None = None
+    status: str | None = None
+    """What it ended with, where that is not marked as an error."""
+    is_paused: bool = False
     model: str | None = None
     agent: str | None = None
     service: str | None = None

@@ -7,6 +7,7 @@ from misstep.core.times import read_stamp
 from misstep.core.trace import Message, ToolCall
 from misstep.formats.conversation import Conversation, Slot, arguments_key
 from misstep.formats.dialects import make_call, payloads
+from misstep.formats.dialects.approvals import note_held_calls
 from misstep.formats.fields import section
 from misstep.formats.spans.span import Span
 
@@ -44,6 +45,19 @@ class Thread:
             last.usage, last.finish_reason = span.usage or last.usage, last.finish_reason or span.finish_reason
             last.metadata = last.metadata | _latency(span)
 
+    def resume(self, tool: Span, model: Span) -> None:
+        """A run that was paused starts again at its tool. The next model call has what came before."""
+        history = _history(model)
+        made = max((step for step, message in enumerate(history) if message.role == "assistant"), default=-1)
+        if made >= 0 and any(call.function.name in _spellings(tool.name or "") for call in history[made].tool_calls):
+            note_held_calls([history[made]], [call.id for call in history[made].tool_calls])
+            self.conversation.absorb(history[: made + 1])
+
+    @property
+    def awaits_a_started_call(self) -> bool:
+        last = next(reversed(list(self.conversation.slots)), None)
+        return last is not None and last.has_span and last.from_model and not last.result
+
     def awaits(self, name: str | None) -> bool:
         return any(
             slot.call.function.name == name and not (slot.has_span or slot.result) for slot in self.conversation.slots
@@ -57,7 +71,9 @@ class Thread:
         if slot is None:
             made = Message("assistant", None, name=speaker, tool_calls=[call], time=read_stamp(span.start))
             (slot,) = self.conversation.append(made, from_model=False)
-        slot.has_span, slot.inner = True, inner
+        if slot.has_span or span.is_paused:
+            note_held_calls([slot.message], [slot.call.id])
+        slot.has_span, slot.inner = not span.is_paused, slot.inner + inner
         if span.error and not (result and result.content):
             result = Message("tool", span.error)
         if result:
@@ -77,8 +93,7 @@ class Thread:
 
     def _slot_for(self, call: ToolCall) -> Slot | None:
         name, asked = call.function.name, arguments_key(call.function.arguments)
-        # A span's name may be the tool's with words round it, such as `running tool: x`.
-        spellings = (name, *name.replace(":", " ").split(), name.rsplit(".", 1)[0])
+        spellings = _spellings(name)
         free = [slot for slot in self.conversation.slots if not slot.has_span]
         named = [slot for slot in free if slot.call.function.name in spellings]
         unanswered = [slot for slot in named if not slot.seen_in_history]
@@ -86,7 +101,19 @@ class Thread:
         by_arguments = [slot for slot in unanswered if arguments_key(slot.call.function.arguments) == asked]
         # Clocks differ, so a span may seem to start after the history that has its result. Then its id decides.
         likeliest = [slot for slot in by_id if slot in by_arguments] or [slot for slot in by_id if slot in unanswered]
-        return next(iter(likeliest or by_id or by_arguments or unanswered), None)
+        # A call that was put off for approval gets a second span when it runs.
+        put_off = (
+            slot
+            for slot in self.conversation.slots
+            if slot.from_model and not slot.result and slot.call.function.name in spellings
+            if arguments_key(slot.call.function.arguments) == asked
+        )
+        return next(iter(likeliest or by_id or by_arguments or unanswered or put_off), None)
+
+
+def _spellings(name: str) -> tuple[str, ...]:
+    """A span's name may be the tool's with words round it, such as `running tool: x`."""
+    return name, *name.replace(":", " ").split(), name.rsplit(".", 1)[0]
 
 
 def links_of(span: Span) -> tuple[str | None, str | None]:

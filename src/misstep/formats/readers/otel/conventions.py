@@ -7,7 +7,7 @@ from misstep.formats.dialects.parts import has_part_types
 from misstep.formats.dialects.payloads import SAMPLER_KEYS, decoded, request_messages, response_links, sampler_in
 from misstep.formats.fields import as_scores, as_text, first, section
 from misstep.formats.readers.otel.attributes import gather, get
-from misstep.formats.readers.otel.envelopes import RawSpan
+from misstep.formats.readers.otel.envelopes import RawSpan, exception_in
 from misstep.formats.spans import Span, SpanKind
 
 _KINDS: dict[str, SpanKind] = {
@@ -41,6 +41,8 @@ _ANY_OUTPUT = (
 )
 # ADK and LlamaIndex give these the type of a tool or a model call, though nothing is called.
 _BOOKKEEPING = ("execute_tool (merged)", "._prepare_chat_with_tools")
+# OpenInference adds this to the OpenAI Agents SDK's own `transfer_to_` call.
+_HANDOFF = "handoff to "
 _UNNAMED_SERVICE = "unknown_service"
 _HISTORY = ("gen_ai.input.messages", "ai.prompt.messages")
 _ARGUMENTS = (
@@ -98,7 +100,7 @@ def interpret(raw: RawSpan) -> Span:
     history = get(attributes, *_HISTORY) or _spelled_messages(attributes, "gen_ai.prompt", "llm.input_messages")
     history = history or get(attributes, "gen_ai.prompt", "gcp.vertex.agent.llm_request")
     kind = _kind(attributes, has_history=bool(history) and history != "{}", is_log=raw.name is None)
-    if (raw.name or "").endswith(_BOOKKEEPING):
+    if (raw.name or "").endswith(_BOOKKEEPING) or (raw.name or "").startswith(_HANDOFF):
         kind = "other"
     service = as_text(raw.resource.get("service.name")) or ""
     span = Span(
@@ -110,6 +112,7 @@ def interpret(raw: RawSpan) -> Span:
         start=raw.start,
         end=raw.end,
         error=raw.error,
+        status=exception_in(raw.events) or as_text(attributes.get("pydantic_ai.tool.deferral.name")),
         input=get(attributes, *_ANY_INPUT),
         output=get(attributes, *_ANY_OUTPUT, "ai.response.text", "ai.response.object"),
         events=[(event.time, *said) for event in raw.events if (said := _logged_message(event.name, event.attributes))],

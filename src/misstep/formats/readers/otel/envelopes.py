@@ -143,22 +143,21 @@ def _read_event(event: dict[str, Any]) -> Event:
 def _error(span: dict[str, Any], attributes: dict[str, Any], events: tuple[Event, ...]) -> str | None:
     status = section(span, "status") or span
     code = str(first(status, "code", "status_code") or span.get("status")).upper()
-    raised = [event.attributes for event in events if event.name == "exception"]
+    raised = exception_in(events)
     # An exception that was recorded and handled leaves the span's status OK.
-    if not (
-        code in ("2", "ERROR", "STATUS_CODE_ERROR")
-        or attributes.get("error.type")
-        or (raised and not code.endswith(("1", "OK")))
-    ):
+    is_unhandled = raised is not None and not code.endswith(("1", "OK"))
+    if not (code in ("2", "ERROR", "STATUS_CODE_ERROR") or attributes.get("error.type") or is_unhandled):
         return None
-    described = ": ".join(
-        str(raised[-1][key]) for key in ("exception.type", "exception.message") if raised and raised[-1].get(key)
-    )
-    return (
-        described
-        or as_text(first(status, "message", "description", "status_message"))
-        or str(attributes.get("error.type", "error"))
-    )
+    stated = as_text(first(status, "message", "description", "status_message"))
+    return raised or stated or str(attributes.get("error.type", "error"))
+
+
+def exception_in(events: tuple[Event, ...]) -> str | None:
+    """The type and message of the last that was recorded."""
+    raised = next((event.attributes for event in reversed(events) if event.name == "exception"), None)
+    if raised is None:
+        return None
+    return ": ".join(str(raised[key]) for key in ("exception.type", "exception.message") if raised.get(key))
 
 
 def read_log(record: dict[str, Any]) -> RawSpan:
