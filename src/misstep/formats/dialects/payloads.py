@@ -81,6 +81,11 @@ def reply_messages(payload: Any) -> list[Message]:
     return said
 
 
+def is_whole_response(payload: Any) -> bool:
+    data = decoded(payload)
+    return isinstance(data, dict) and (is_message(data) or _is_response(data))
+
+
 def _is_response(data: dict[str, Any]) -> bool:
     """As against structured output that happens to have a key such as `text`."""
     inner = first(data, *_REPLY_KEYS)
@@ -164,6 +169,11 @@ def tool_result(payload: Any) -> Message | None:
     if is_message(data) and (read := _messages(data)) and read[-1].role == "tool":
         return read[-1]
     return Message("tool", result_text(data if isinstance(data, str) else payload))
+
+
+def has_messages(payload: Any) -> bool:
+    data = decoded(payload)
+    return _holds_messages(data) or _holds_messages(section(data).get("messages"))
 
 
 def _holds_messages(data: Any) -> bool:

@@ -14,6 +14,7 @@ from misstep.formats.continuations import awaits_more
 from misstep.formats.dialects import payloads, read_tools
 from misstep.formats.spans.control_flow import settle_control_flow
 from misstep.formats.spans.span import Span
+from misstep.formats.spans.summaries import answer_of, request_of, summarising_spans
 from misstep.formats.spans.thread import Thread
 from misstep.formats.spans.tree import SpanTree, has_content
 from misstep.formats.usage import spent
@@ -40,13 +41,20 @@ def assemble(records: Sequence[Span]) -> Assembled | None:
     models = [span for span in tree.spans if span.kind == "llm"]
     outer = [tree.about, *(span for span in tree.spans[:_OUTERMOST] if span.kind in ("agent", "other", None))]
     question = _first(payloads.question_in(span.input) for span in outer if span is tree.about or _is_outer(tree, span))
-    if not any(span.kind in ("llm", "tool") for span in tree.spans) and not question:
-        return None
-    thread = _Threads(tree).build(None)
+    threads = _Threads(tree)
+    thread = threads.build(None)
     messages = _with_question(list(thread.conversation.messages()), question)
+    is_spoken = any(message.role == "user" and not message.mark for message in messages)
+    if not any(span.kind in ("llm", "tool") for span in tree.spans) and not is_spoken:
+        return None
     root = tree.root or Span(trace="")
     answer = payloads.answer_in(tree.about.output) or (root.kind != "llm" and payloads.answer_in(root.output))
-    error = root.error or tree.about.error or (models[-1].error if models and not tree.root else None)
+    # Where no model call has content, the agent's span may lie under a web request's.
+    agents = [] if any(map(has_content, models)) else [span for span in threads.outermost if span.kind == "agent"]
+    answer = answer or _first(payloads.answer_in(span.output) for span in agents[-1:])
+    error = (
+        root.error or tree.about.error or _first(span.error for span in (*agents[-1:], *models[-1:] * (not tree.root)))
+    )
     if (
         answer
         and not (error or halt)
@@ -128,33 +136,61 @@ def _resumed_by(spans: list[Span]) -> tuple[Span, Span] | None:
     return (steps[0], model) if model and model is not steps[0] else None
 
 
+def _open(thread: Thread, summary: Span) -> None:
+    request = request_of(summary)
+    if any(message.role == "assistant" for message in request):
+        thread.conversation.absorb(request)
+    else:
+        thread.conversation.extend(request)
+
+
+def _close(thread: Thread, summary: Span) -> None:
+    if not summary.error and (answer := answer_of(summary)):
+        thread.add_answer(request_of(summary), answer)
+
+
 class _Threads:
     """Model calls under a tool's span are a sub-agent's, and make a conversation of their own."""
 
     def __init__(self, tree: SpanTree) -> None:
         self._tree = tree
+        self._summaries = {span.id for span in summarising_spans(tree)}
         self._under: dict[str | None, list[Span]] = defaultdict(list)
         tools = {span.id for span in tree.spans if span.kind == "tool"}
         for span in tree.spans:
             self._under[
                 _first(each.id for each in tree.ancestors(span) if each.id in tools and each is not span)
             ].append(span)
+        self.outermost = list(self._under[None])
+        """The spans that are no sub-agent's."""
 
     def build(self, owner: str | None) -> Thread:
         thread, spans = Thread(), self._under.pop(owner, [])
         speakers = {self._agent_of(span) for span in spans if span.kind == "llm"}
         if resumed := _resumed_by(spans):
             thread.resume(*resumed)
+        summary: Span | None = None
         for span in spans:
             speaker = self._agent_of(span) if len(speakers) > 1 else None
-            if span.kind == "llm":
+            if summary and self._comes_after(span, summary):
+                _close(thread, summary)
+                summary = None
+            if span.id in self._summaries:
+                _open(thread, summary := span)
+            elif span.kind == "llm":
                 thread.add_model_call(span, speaker)
             # Older integrations give a tool's span no type.
             elif span.kind == "tool" or (span.kind != "agent" and thread.awaits(span.name)):
                 thread.add_tool_call(span, self._inner_messages(span), speaker)
             elif span.kind == "retriever" and owner is None:
                 thread.add_retrieval(span)
+        if summary:
+            _close(thread, summary)
         return thread
+
+    def _comes_after(self, span: Span, summary: Span) -> bool:
+        is_later = (span.start or 0) >= (summary.end or 0) and summary not in self._tree.ancestors(span)
+        return is_later or span.id in self._summaries
 
     def _inner_messages(self, tool: Span) -> list[Message]:
         name = _first(self._agent_of(span, below=tool) for span in self._under.get(tool.id, ()) if span.kind == "llm")

@@ -23,7 +23,7 @@ class Thread:
         self._latest_reply: list[Message] = []
 
     def add_model_call(self, span: Span, speaker: str | None) -> None:
-        history, reply = _history(span), _reply(span)
+        history, reply = history_of(span), reply_of(span)
         # Two instrumentations of one client record the same call side by side.
         if (
             self._latest
@@ -45,9 +45,20 @@ class Thread:
             last.usage, last.finish_reason = span.usage or last.usage, last.finish_reason or span.finish_reason
             last.metadata = last.metadata | _latency(span)
 
+    def add_answer(self, request: list[Message], answer: list[Message]) -> None:
+        """The end of a turn whose request and tool calls are here already."""
+        is_whole_history = any(message.role == "user" for message in answer)
+        *before, last = answer if is_whole_history else [*request, *answer]
+        self.conversation.absorb(before)
+        # Appended, because an agent may give the same answer twice.
+        if last.role == "assistant" and not last.tool_calls:
+            self.conversation.append(last)
+        else:
+            self.conversation.absorb([*before, last])
+
     def resume(self, tool: Span, model: Span) -> None:
         """A run that was paused starts again at its tool. The next model call has what came before."""
-        history = _history(model)
+        history = history_of(model)
         made = max((step for step, message in enumerate(history) if message.role == "assistant"), default=-1)
         if made >= 0 and any(call.function.name in _spellings(tool.name or "") for call in history[made].tool_calls):
             note_held_calls([history[made]], [call.id for call in history[made].tool_calls])
@@ -128,7 +139,7 @@ def _latency(span: Span) -> dict[str, float]:
     return {"latency": round((span.end - span.start) / 1e9, 3)} if span.start and span.end else {}
 
 
-def _history(span: Span) -> list[Message]:
+def history_of(span: Span) -> list[Message]:
     logged = [message for _, is_reply, message in sorted(span.events, key=lambda event: event[0]) if not is_reply]
     history = [
         message for message in payloads.request_messages(span.input or logged) if not _is_tool_definition(message)
@@ -139,7 +150,7 @@ def _history(span: Span) -> list[Message]:
     return [*payloads.system_messages(instructions), *history]
 
 
-def _reply(span: Span) -> list[Message]:
+def reply_of(span: Span) -> list[Message]:
     return payloads.reply_messages(span.output or [message for _, is_reply, message in span.events if is_reply][:1])
 
 

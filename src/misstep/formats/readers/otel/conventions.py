@@ -1,13 +1,22 @@
 """What a span's attributes mean: GenAI in both forms, OpenInference, Vercel's, ADK's and MLflow's."""
 
+from functools import partial
 from typing import Any
 
 from misstep.formats.dialects import read_usage
 from misstep.formats.dialects.parts import has_part_types
-from misstep.formats.dialects.payloads import SAMPLER_KEYS, decoded, request_messages, response_links, sampler_in
+from misstep.formats.dialects.payloads import (
+    SAMPLER_KEYS,
+    decoded,
+    is_whole_response,
+    request_messages,
+    response_links,
+    sampler_in,
+)
 from misstep.formats.fields import as_scores, as_text, first, section
 from misstep.formats.readers.otel.attributes import gather, get
 from misstep.formats.readers.otel.envelopes import RawSpan, exception_in
+from misstep.formats.readers.otel.truncation import whole_messages
 from misstep.formats.spans import Span, SpanKind
 
 _KINDS: dict[str, SpanKind] = {
@@ -20,7 +29,9 @@ _KINDS: dict[str, SpanKind] = {
     **dict.fromkeys(("invoke_agent", "agent"), "agent"),
     **dict.fromkeys(("retriever", "retrieval"), "retriever"),
     **dict.fromkeys(("evaluator",), "scorer"),
-    **dict.fromkeys(("chain", "embeddings", "embedding", "ai.generatetext", "ai.streamtext"), "other"),
+    **dict.fromkeys(
+        ("chain", "invoke_workflow", "embeddings", "embedding", "ai.generatetext", "ai.streamtext"), "other"
+    ),
 }
 _KIND = (
     "openinference.span.kind",
@@ -97,7 +108,9 @@ def interpret(raw: RawSpan) -> Span:
         if event.name.startswith("gen_ai.c")
         for key, value in event.attributes.items()
     } | raw.attributes
-    history = get(attributes, *_HISTORY) or _spelled_messages(attributes, "gen_ai.prompt", "llm.input_messages")
+    spelled = partial(_spelled_messages, attributes, is_cut=raw.is_cut)
+    history = get(attributes, *_HISTORY) or spelled("gen_ai.prompt", "llm.input_messages")
+    reply = get(attributes, "gen_ai.output.messages") or spelled("gen_ai.completion", "llm.output_messages")
     history = history or get(attributes, "gen_ai.prompt", "gcp.vertex.agent.llm_request")
     kind = _kind(attributes, has_history=bool(history) and history != "{}", is_log=raw.name is None)
     if (raw.name or "").endswith(_BOOKKEEPING) or (raw.name or "").startswith(_HANDOFF):
@@ -133,10 +146,15 @@ def interpret(raw: RawSpan) -> Span:
         # Strands logs the arguments as a message, and the result as a reply.
         logged = {is_reply: message.get("content") for _, is_reply, message in span.events}
         span.input, span.output = span.input or logged.get(False), span.output or logged.get(True)
-    elif kind == "agent":
-        span.tools = get(attributes, "gen_ai.tool.definitions")
     elif kind == "llm":
-        _add_model_call(span, attributes, history, is_cut=raw.is_cut)
+        _add_model_call(span, attributes, history, reply, is_cut=raw.is_cut)
+    else:
+        span.input = span.input or (history if history != "{}" else None) or None
+        span.output = span.output or reply or get(attributes, "gen_ai.completion")
+        span.system, span.tools = (
+            get(attributes, "gen_ai.system_instructions"),
+            get(attributes, "gen_ai.tool.definitions"),
+        )
     return span
 
 
@@ -149,21 +167,19 @@ def _kind(attributes: dict[str, Any], *, has_history: bool, is_log: bool) -> Spa
     return "llm" if has_history else None if is_log else "other"
 
 
-def _add_model_call(span: Span, attributes: dict[str, Any], history: Any, *, is_cut: bool) -> None:
-    reply = get(attributes, "gen_ai.output.messages") or _spelled_messages(
-        attributes, "gen_ai.completion", "llm.output_messages"
-    )
+def _add_model_call(span: Span, attributes: dict[str, Any], history: Any, reply: Any, *, is_cut: bool) -> None:
     if calls := get(attributes, "ai.response.toolCalls"):
         reply = reply or {"role": "assistant", "content": get(attributes, "ai.response.text"), "tool_calls": calls}
     span.response_id, span.follows = response_links(span.input, span.output)
     if isinstance(history, list) and "is_error" in str(span.input):
         history = _with_error_flags(history, span.input)
-    # The request as it was sent survives a limit that drops the numbered attributes.
+    # The request and the response as they were sent may survive a limit that drops the numbered attributes.
     has_whole_request = is_cut and isinstance(decoded(span.input), dict)
-    span.is_cut = is_cut and not has_whole_request
+    has_whole_response = is_cut and is_whole_response(span.output)
+    span.is_cut = is_cut and not (has_whole_request and has_whole_response)
     span.input = span.input if has_whole_request else history or span.input
     span.output = (
-        reply
+        (span.output if has_whole_response else reply)
         or get(attributes, "gen_ai.completion", "gcp.vertex.agent.llm_response", "ai.response.object")
         or span.output
     )
@@ -196,18 +212,21 @@ def _with_error_flags(history: list[Any], request: Any) -> list[Any]:
     return [each | {"is_error": True} if section(each).get("tool_call_id") in failed else each for each in history]
 
 
-def _spelled_messages(attributes: dict[str, Any], indexed: str, open_inference: str) -> list[dict[str, Any]]:
+def _spelled_messages(
+    attributes: dict[str, Any], indexed: str, open_inference: str, *, is_cut: bool
+) -> list[dict[str, Any]]:
     """Messages written out as one attribute for each field."""
     default_role = "assistant" if "completion" in indexed else "user"
     if listed := gather(attributes, indexed):
         return [
             {"role": default_role} | message | {"content": _parts_or_text(message.get("content"))}
-            for message in listed
+            for message in (whole_messages(listed) if is_cut else listed)
             if "type" not in message or "role" in message
         ]
     messages: list[dict[str, Any]] = []
-    for item in gather(attributes, open_inference):
-        message = _open_inference_message(section(item, "message"), default_role)
+    listed = [section(item, "message") for item in gather(attributes, open_inference)]
+    for item in whole_messages(listed) if is_cut else listed:
+        message = _open_inference_message(item, default_role)
         # Each call of a Responses reply is listed as a message of its own.
         is_only_calls = isinstance(message["tool_calls"], list) and not message["content"]
         if is_only_calls and messages and messages[-1]["role"] == message["role"] == "assistant":

@@ -14,6 +14,8 @@ _SCOPES = ("scopeSpans", "scope_spans", "instrumentationLibrarySpans", "scopeLog
 _HEX = re.compile(r"(?:0x)?((?:[0-9a-fA-F]{16}){1,2})")
 _BASE64 = re.compile(r"[A-Za-z0-9+/]{11}=|[A-Za-z0-9+/]{22}==")
 _DEFAULT_ATTRIBUTE_LIMIT = 128
+# Jaeger adds these to the tags that it was sent.
+_EXPORTERS_OWN = ("otel.", "span.kind", "internal.span.")
 _PARENT_IS_REMOTE = 0x300
 _SERVER, _CONSUMER = 2, 5
 
@@ -65,6 +67,7 @@ def read_span(span: dict[str, Any]) -> RawSpan:
     trace, span_id = _ids(span)
     columns = {key.removeprefix("attributes."): item for key, item in span.items() if key.startswith("attributes.")}
     attributes = _attributes(span.get("attributes")) | {key: item for key, item in columns.items() if item is not None}
+    is_at_limit = sum(not key.startswith(_EXPORTERS_OWN) for key in attributes) == _DEFAULT_ATTRIBUTE_LIMIT
     if isinstance(span.get("span_kind"), str):
         attributes.setdefault("openinference.span.kind", span["span_kind"])
     events = tuple(_read_event(event) for event in decoded(first(span, "events", "span_events")) or ())
@@ -83,8 +86,7 @@ def read_span(span: dict[str, Any]) -> RawSpan:
         attributes,
         events,
         _error(span, attributes, events),
-        bool(first(span, "droppedAttributesCount", "dropped_attributes_count", "dropped_attributes"))
-        or len(attributes) == _DEFAULT_ATTRIBUTE_LIMIT,
+        bool(first(span, "droppedAttributesCount", "dropped_attributes_count", "dropped_attributes")) or is_at_limit,
         is_entry(span.get("flags"), span.get("kind")),
     )
 
