@@ -404,6 +404,18 @@ def openai_agents(span):
     }
 
 
+def vercel_steps():
+    def step(reason, *content):
+        return {"content": list(content), "finishReason": reason, "usage": {"inputTokens": 10}}
+
+    def used(call_id, name, output, failed):
+        call = {"toolCallId": call_id, "toolName": name, "input": LOAN}
+        result = {"type": "tool-error", "error": output} if failed else {"type": "tool-result", "output": output}
+        return step("tool-calls", call | {"type": "tool-call"}, call | result)
+
+    return [*(used(*call) for call in CALLS), step("stop", {"type": "text", "text": ANSWER})]
+
+
 AS_MESSAGES = {
     "openai chat": [CHAT],
     "responses items": [RESPONSES],
@@ -414,6 +426,10 @@ AS_MESSAGES = {
     "vercel ui messages": [vercel_ui()],
     "pydantic-ai": [PYDANTIC_AI],
     "langchain": [LANGCHAIN],
+    "vercel steps": [{"system": SYSTEM, "prompt": ASKED, "steps": vercel_steps()}],
+    "langgraph updates": [
+        {"input": {"messages": CHAT[:2]}, "updates": [{"node": {"messages": [m]}} for m in LANGCHAIN[2:]]}
+    ],
 }
 AS_SPANS = {
     "gen_ai": otlp_of(gen_ai, GEN_AI),

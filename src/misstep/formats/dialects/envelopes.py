@@ -78,6 +78,10 @@ def _from_pydantic_ai(message: Plain) -> Plain:
     return {"role": role, "time": time} | details
 
 
+def langchain_id(message: Any) -> Any:
+    return (section(message, "kwargs") or section(message, "data") or section(message)).get("id")
+
+
 def _from_langchain(value: Plain) -> Plain | None:
     if value.get("type") == "constructor" and isinstance(value.get("id"), list) and value["id"]:
         kind, fields = str(value["id"][-1]), section(value, "kwargs")

@@ -11,7 +11,7 @@ from misstep.core.times import read_stamp
 from misstep.core.trace import Message, Source, Trace
 from misstep.formats.dialects import is_message, read_message, read_messages, read_tools, read_usage
 from misstep.formats.dialects.approvals import awaits_approval
-from misstep.formats.dialects.envelopes import whole_reply
+from misstep.formats.dialects.envelopes import langchain_id, whole_reply
 from misstep.formats.fields import as_numbers, as_outcome, as_text, first, is_true, section
 from misstep.formats.reader import Context, Found, Reader
 from misstep.formats.record import Record
@@ -104,7 +104,7 @@ def _message_ids(envelope: dict[str, Any]) -> list[Any]:
     listed = envelope.get("messages")
     if not isinstance(listed, list) or not listed:
         return []
-    ids = [(section(each, "kwargs") or section(each, "data") or section(each)).get("id") for each in listed]
+    ids = [langchain_id(each) for each in listed]
     return ids if isinstance(ids[0], str) and len(ids[0]) >= _SHORTEST_UNIQUE_ID else []
 
 

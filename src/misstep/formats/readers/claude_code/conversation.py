@@ -8,6 +8,7 @@ from misstep.core.trace import Message, Trace
 from misstep.formats.dialects import read_message, read_usage
 from misstep.formats.dialects.parts import joined, result_text
 from misstep.formats.fields import as_text, first, section
+from misstep.formats.gaps import NO_PROMPT
 from misstep.formats.readers.claude_code.prompts import mark_answered_commands, split_prompt
 from misstep.formats.session_end import stops_mid_turn
 
@@ -50,7 +51,7 @@ class Conversation:
         mark_answered_commands(trace.messages)
         trace.open = not (self._turn_ended or trace.error) and stops_mid_turn(trace.messages)
         if trace.messages and not any(message.role == "user" for message in trace.messages):
-            trace.gaps.append("The log does not hold the prompt.")
+            trace.gaps.append(NO_PROMPT)
         return trace
 
     def _go_on(self, messages: list[Message]) -> None:

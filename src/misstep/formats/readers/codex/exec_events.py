@@ -7,6 +7,7 @@ from misstep.core.trace import Message, Trace
 from misstep.formats.dialects import make_call, read_usage
 from misstep.formats.dialects.parts import result_text
 from misstep.formats.fields import as_text, first, section
+from misstep.formats.gaps import NO_PROMPT
 from misstep.formats.reader import Context, Found, Reader
 from misstep.formats.record import Record
 from misstep.formats.usage import spent
@@ -64,8 +65,9 @@ class CodexExecReader(Reader):
         if kind == "thread.started" and self._found and self._found.trace.id != event.get("thread_id"):
             yield from self.finish()
         if self._found is None:
-            gaps = ["The log does not hold the prompt."]
-            trace = Trace(id=as_text(event.get("thread_id")) or "", agent="codex", open=True, gaps=gaps, messages=[])
+            trace = Trace(
+                id=as_text(event.get("thread_id")) or "", agent="codex", open=True, gaps=[NO_PROMPT], messages=[]
+            )
             self._found = Found(trace, record.line)
         trace = self._found.trace
         if kind in _ITEM_EVENTS:

@@ -1,0 +1,1 @@
+"""What a LangGraph graph streams in its `updates` mode, alone or beside other modes."""
