@@ -16,7 +16,7 @@ from misstep.formats.reader import MISSHAPEN, Context, Found, Reader
 from misstep.formats.record import Broken, Record
 from misstep.formats.spans.pool import SpanReader
 
-_WRAPPERS = "data traces runs results conversations records items rows samples events spans calls".split()
+_WRAPPERS = "data traces runs results conversations sessions records items rows samples events spans calls".split()
 _MOST_HELD_BACK = 1000
 
 Read = tuple[Found, str]

@@ -18,6 +18,7 @@ _UNTYPED_PARTS = {
     **dict.fromkeys(("codeExecutionResult", "code_execution_result"), "gemini-output"),
     **{key: key for key in ("toolUse", "toolResult", "reasoningContent")},
 }
+_SIGNATURE_KEYS = frozenset(("thoughtSignature", "thought_signature", "thought"))
 _WENT_WELL = (None, "success", "ok")
 
 
@@ -99,7 +100,10 @@ def _type_of(part: dict[str, Any]) -> str | None:
     keyed = next((kind for key, kind in _UNTYPED_PARTS.items() if part.get(key) is not None), None)
     if keyed or part.get("text") is not None:
         return keyed or ("thinking" if part.get("thought") is True else "text")
-    return "step-start" if part and part.keys() <= {"thoughtSignature", "thought_signature", "thought"} else None
+    # Gemini's SDK writes every field of a part, even of one that holds only a signature.
+    filled = {key for key, value in part.items() if value is not None}
+    is_empty = not part.keys().isdisjoint(_SIGNATURE_KEYS) and filled <= _SIGNATURE_KEYS
+    return "step-start" if is_empty else None
 
 
 def _reader_of(part: dict[str, Any]) -> Callable[[dict[str, Any]], Iterator[Piece]]:
