@@ -17,6 +17,7 @@ Entry = dict[str, Any]
 _KEPT = ("cwd", "gitBranch", "version", "claude_code_version", "permissionMode", "total_cost_usd", "num_turns")
 # The attachments that give the model something to go on. The rest are reminders and listings.
 _INFORMING = ("file", "nested_memory", "edited_text_file", "hook_additional_context", "hook_blocking_error")
+_HALTS = {"aborted_streaming": "cancelled", "aborted_tools": "cancelled", "tool_deferred": "paused"}
 _ENDS_OF_TURN = ("turn_duration", "stop_hook_summary")
 
 
@@ -49,7 +50,8 @@ class Conversation:
     def finished(self) -> Trace:
         trace = self._trace
         mark_answered_commands(trace.messages)
-        trace.open = not (self._turn_ended or trace.error) and stops_mid_turn(trace.messages)
+        is_cut_short = not (self._turn_ended or trace.error) and stops_mid_turn(trace.messages)
+        trace.open = is_cut_short or trace.stop_reason in _HALTS.values()
         if trace.messages and not any(message.role == "user" for message in trace.messages):
             trace.gaps.append(NO_PROMPT)
         return trace
@@ -132,11 +134,15 @@ class Conversation:
         if "subtype" not in entry:
             return
         trace, text = self._trace, as_text(entry.get("result"))
-        if entry.get("is_error") and entry["subtype"] in ("success", "error_during_execution"):
+        halt = "paused" if entry.get("deferred_tool_use") else _HALTS.get(str(entry.get("terminal_reason")))
+        last = next((message for message in reversed(trace.messages) if not message.mark), None)
+        if halt:
+            trace.error = None
+        elif entry.get("is_error") and entry["subtype"] in ("success", "error_during_execution"):
             trace.error = text or as_text(entry.get("errors") or None) or str(entry["subtype"])
-        elif text and not trace.messages:
+        elif text and (last is None or (last.role != "assistant" and not entry.get("is_error"))):
             trace.messages.append(Message("assistant", text))
-        self._turn_ended, trace.stop_reason = True, as_text(entry["subtype"])
+        self._turn_ended, trace.stop_reason = True, halt or as_text(entry["subtype"])
         trace.usage = {
             name: trace.usage.get(name, 0) + count for name, count in read_usage(entry.get("usage")).items()
         } or trace.usage

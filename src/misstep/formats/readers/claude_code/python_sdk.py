@@ -4,6 +4,11 @@ from typing import Any
 
 from misstep.formats.fields import section
 
+_OTHER_TYPES = {
+    "event": "stream_event",
+    "rate_limit_info": "rate_limit_event",
+    "new_conversation_id": "conversation_reset",
+}
 _BLOCK_TYPES = {"thinking": "thinking", "tool_use_id": "tool_result", "input": "tool_use", "text": "text"}
 
 
@@ -15,6 +20,8 @@ def as_streamed(value: dict[str, Any]) -> dict[str, Any]:
         return section(value, "data")
     if value.keys() >= {"subtype", "num_turns", "session_id"}:
         return value | {"type": "result"}
+    if "type" not in value and (kind := next((kind for key, kind in _OTHER_TYPES.items() if key in value), None)):
+        return value | {"type": kind}
     if not value.keys() >= {"content", "parent_tool_use_id"}:
         return value
     content = value["content"]

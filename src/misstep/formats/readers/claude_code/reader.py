@@ -9,18 +9,20 @@ from misstep.formats.fields import as_text, first, section
 from misstep.formats.files import beside
 from misstep.formats.reader import Context, Found, Reader
 from misstep.formats.readers.claude_code.conversation import Conversation
+from misstep.formats.readers.claude_code.partials import with_whole_responses
 from misstep.formats.readers.claude_code.python_sdk import as_streamed
 from misstep.formats.readers.claude_code.resumes import Resumes
-from misstep.formats.readers.claude_code.rewinds import parent_of, without_rewound
+from misstep.formats.readers.claude_code.rewinds import parent_of, without_rewound, without_superseded
 from misstep.formats.record import Record
 from misstep.formats.threads import Thread, Threads
 
-_READ = ("user", "assistant", "system", "attachment", "result", "progress")
+_READ = ("user", "assistant", "system", "attachment", "result", "progress", "stream_event")
 _BOOKKEEPING = (
     "summary file-history-snapshot queue-operation permission-mode mode agent-name agent-color agent-setting tag "
     "custom-title ai-title last-prompt frame-link pr-link started relocated worktree-state bridge-session atis-latch "
-    "attribution-snapshot content-replacement stream_event tool_progress tool_use_summary auth_status "
-    "rate_limit_event control_request control_response control_cancel_request keep_alive"
+    "attribution-snapshot content-replacement tool_progress tool_use_summary auth_status "
+    "rate_limit_event control_request control_response control_cancel_request keep_alive prompt_suggestion "
+    "conversation_reset active_goal"
 ).split()
 _KNOWN = (*_READ, *_BOOKKEEPING)
 
@@ -41,6 +43,7 @@ class ClaudeCodeReader(Reader):
         self._resumes = Resumes()
         self._records: dict[_Owner, list[Record]] = defaultdict(list)
         self._owners: dict[str, _Owner] = {}
+        self._callers: dict[str, _Owner] = {}
         self._session = ""
 
     @staticmethod
@@ -54,6 +57,8 @@ class ClaudeCodeReader(Reader):
             return is_linked and "content" in section(value, "message")
         if kind in ("system", "result") and value.keys() >= {"subtype", "session_id"}:
             return True
+        if kind == "stream_event" and value.keys() >= {"session_id", "parent_tool_use_id"}:
+            return True
         if kind in _BOOKKEEPING and "sessionId" in value:
             return True
         return kind in _KNOWN and not value.keys().isdisjoint(("parentUuid", "leafUuid", "snapshot"))
@@ -61,6 +66,8 @@ class ClaudeCodeReader(Reader):
     def read(self, record: Record) -> tuple[()]:
         entry = as_streamed(section(record.value))
         kind, uuid = entry.get("type"), as_text(entry.get("uuid"))
+        # A partial event is no link in a chain, and its id may be that of the record it is part of.
+        uuid = None if kind == "stream_event" else uuid
         if kind not in _KNOWN:
             self.pass_over(kind)
         # Even a record that says nothing is a link in the chain of parents.
@@ -69,24 +76,35 @@ class ClaudeCodeReader(Reader):
             self._records[owner].append(Record(entry, record.line))
             if uuid:
                 self._owners[uuid] = owner
+            self._callers |= dict.fromkeys(_ids_in(entry, "tool_use", "id"), owner)
         return ()
 
     def _owner_of(self, entry: dict[str, Any]) -> _Owner:
         """A resumed session changes its id part-way, so a record's parent counts for more than its session id."""
         above = self._owners.get(parent_of(entry) or "")
-        self._session = above.session if above else as_text(first(entry, "sessionId", "session_id")) or self._session
         subagent = entry.get("parent_tool_use_id")
+        # In a stream, a result belongs with its call, and a sub-agent with the call that started it.
+        answered = [self._callers.get(call_id) for call_id in _ids_in(entry, "tool_result", "tool_use_id")]
+        if "parentUuid" not in entry and (caller := next(filter(None, answered), None)):
+            return caller
+        if caller := self._callers.get(str(subagent)):
+            return _Owner(caller.session, str(subagent))
+        self._session = above.session if above else _session_of(entry) or self._session
         if entry.get("isSidechain"):
             subagent = entry.get("agentId") or (above and above.subagent) or entry.get("uuid")
         return _Owner(self._session, as_text(subagent))
 
     def finish(self) -> Iterator[Found]:
         grouped, self._records, self._owners, self._session = self._records, defaultdict(list), {}, ""
+        callers, self._callers = self._callers, {}
         # A stream may name its session only after the prompt.
         if named := next((owner for owner in grouped if owner.session and not owner.subagent), None):
             grouped[named][:0] = grouped.pop(_Owner("", None), [])
+        subagents = [owner.subagent for owner in grouped if owner.subagent]
         for owner, records in grouped.items():
             thread = self._read_thread(owner, records)
+            # Any tool may start a sub-agent, and a thread is held for those that it is known to have started.
+            thread.started |= {each: each for each in subagents if callers.get(each) == owner}
             if not thread.trace.error and (not thread.trace.messages or _is_warmup(thread)):
                 continue
             first_uuid = next((each.value.get("uuid") for each in records if "message" in each.value), None)
@@ -101,7 +119,7 @@ class ClaudeCodeReader(Reader):
         yield from self._threads.join()
 
     def _read_thread(self, owner: _Owner, records: list[Record]) -> Thread:
-        kept, rewound = without_rewound(records)
+        kept, rewound = without_rewound(without_superseded(list(with_whole_responses(records))))
         conversation = Conversation()
         for record in kept:
             try:
@@ -111,7 +129,7 @@ class ClaudeCodeReader(Reader):
         trace = conversation.finished()
         trace.metadata |= {"rewound_messages": rewound} if rewound else {}
         thread = Thread(trace, records[0].line, self.context.file, started=conversation.started)
-        sessions = [str(found) for record in kept if (found := first(record.value, "sessionId", "session_id"))]
+        sessions = [found for record in kept if (found := _session_of(record.value))]
         if owner.subagent:
             trace.id, thread.parent = owner.subagent, owner.session or "unknown"
             trace.metadata["parent_session"] = thread.parent
@@ -128,6 +146,18 @@ class ClaudeCodeReader(Reader):
             thread.speaker = f"{kind} {trace.id}"
         if call_id := opening.get("parent_tool_use_id") or about.get("toolUseId"):
             thread.started[trace.id] = str(call_id)
+
+
+def _session_of(entry: dict[str, Any]) -> str | None:
+    """The Python SDK sends its prompts under the name `default`."""
+    named = as_text(first(entry, "sessionId", "session_id"))
+    return None if named == "default" else named
+
+
+def _ids_in(entry: dict[str, Any], block_type: str, key: str) -> list[str]:
+    content = section(entry, "message").get("content")
+    blocks = [*map(section, content if isinstance(content, list) else ()), section(entry, "event", "content_block")]
+    return [str(block[key]) for block in blocks if block.get("type") == block_type and block.get(key)]
 
 
 def _is_warmup(thread: Thread) -> bool:

@@ -32,6 +32,13 @@ def without_rewound(records: list[Record]) -> tuple[list[Record], int]:
     return kept, sum(entries[uuid].get("type") in _SPOKEN for uuid in rewound)
 
 
+def without_superseded(records: list[Record]) -> list[Record]:
+    """A stream takes back a response that was refused or could not be parsed, by naming its records."""
+    lists = (first(record.value, "supersedes", "retracted_message_uuids") for record in records)
+    gone = {str(uuid) for listed in lists if isinstance(listed, list) for uuid in listed}
+    return [record for record in records if str(record.value.get("uuid")) not in gone]
+
+
 def _line_to_last_message(entries: dict[str, dict[str, Any]]) -> set[str]:
     uuid = next((uuid for uuid in reversed(entries) if entries[uuid].get("type") in _SPOKEN), None)
     line: set[str] = set()
