@@ -1,3 +1,4 @@
+from tests.formats.converted import converted, steps
 from tests.formats.one_trace import read_one
 from tests.formats.samples import calls_of, outline, read_all
 
@@ -65,3 +66,53 @@ def test_v1_as_one_file_for_each_event(save):
 def test_an_unknown_event_is_reported(save):
     _, (problem,) = read_all(save(action(1), v1(2, "NovelEvent")))
     assert "NovelEvent (1)" in problem
+
+
+def conversation():
+    events = [
+        v1(0, "MessageEvent", "user", llm_message={"content": [{"type": "text", "text": "List."}]}),
+        action(1),
+        v1(2, "SecurityAnalysisEvent", "environment", risks={"e1": "LOW"}),
+        v1(3, "ObservationEvent", "environment", tool_call_id="c1", observation={"output": "a.txt"}),
+        v1(4, "MessageEvent", llm_message={"content": [{"type": "text", "text": "One file."}]}),
+    ]
+    return [event | {"timestamp": f"2026-01-05T10:00:0{number}"} for number, event in enumerate(events)]
+
+
+V1_STEPS = [("user", "List."), ("assistant", None, "terminal"), ("tool", "a.txt"), ("assistant", "One file.")]
+
+
+def test_v1_files_named_after_their_ids_are_put_in_order_of_time(misstep, save):
+    for name, event in zip(("9f3a", "07c1e", "abcd", "e5512", "3b"), conversation(), strict=True):
+        save(event, name=f"c/events/{name}.json")
+    assert steps(*converted(misstep, "c")) == V1_STEPS
+
+
+def test_v1_as_the_server_lists_it_or_with_fewer_fields(misstep, save):
+    events = conversation()
+    pages = [{"items": events[:2], "next_page_id": "e2"}, {"items": events[2:], "next_page_id": None}]
+    bare = [{key: value for key, value in event.items() if key not in ("id", "timestamp")} for event in events]
+    for records in (pages, [events[::-1]], [bare[:2] + bare[3:]]):
+        assert steps(*converted(misstep, save(*records))) == V1_STEPS
+
+
+def test_v1_calls_of_an_outside_agent_count_once_each(misstep, save):
+    def reported(number, call_id, status, **fields):
+        return (
+            v1(number, "ACPToolCallEvent", tool_call_id=call_id, title="ls", tool_kind="execute", status=status)
+            | fields
+        )
+
+    events = [
+        reported(1, "a", "pending"),
+        reported(2, "a", "completed", raw_input={"command": "ls"}, raw_output="a.txt"),
+        reported(3, "b", "failed", content=[{"type": "content", "content": {"type": "text", "text": "denied"}}]),
+    ]
+    (trace,) = converted(misstep, save(events))
+    assert steps(trace) == [
+        ("assistant", None, "execute"),
+        ("tool", "a.txt"),
+        ("assistant", None, "execute"),
+        ("error", "denied"),
+    ]
+    assert trace["messages"][0]["tool_calls"][0]["function"]["arguments"] == '{"command": "ls"}'

@@ -18,6 +18,7 @@ from misstep.formats.record import Record
 _EVENT_LISTS = ("history", "trajectory", "events")
 _SAMPLER_KEYS = ("temperature", "top_p", "top_k", "seed", "reasoning_effort")
 _NUMBER = re.compile(r"\d{1,12}")
+_NUMBERED_FILE = re.compile(r"(?:[A-Za-z]+[-_]?)?(\d{1,7})[-_.]")
 
 
 class OpenHandsReader(Reader):
@@ -32,9 +33,15 @@ class OpenHandsReader(Reader):
     @staticmethod
     def recognises(value: Any) -> bool:
         is_evaluation = section(value).keys() >= {"instance_id", "test_result", "history"}
-        return _is_event(value) or bool(_events_in(value)) or (is_evaluation and not value["history"])
+        return (
+            _is_event(value) or _is_page(value) or bool(_events_in(value)) or (is_evaluation and not value["history"])
+        )
 
     def read(self, record: Record) -> Iterator[Found]:
+        if _is_page(record.value):
+            self._loose += [Record(event, record.line, record.array) for event in map(section, record.value["items"])]
+            yield from () if record.value.get("next_page_id") else self._take_loose()
+            return
         is_event = _is_event(record.value)
         if self._loose and (not is_event or record.array != self._loose[0].array):
             yield from self._take_loose()
@@ -49,7 +56,8 @@ class OpenHandsReader(Reader):
     def finish(self) -> Iterator[Found]:
         file, files = self.context.file, self.context.files
         folder = posixpath.dirname(file)
-        if len(self._loose) == 1 and _NUMBER.search(posixpath.basename(file)):
+        name = posixpath.basename(file)
+        if len(self._loose) == 1 and (_NUMBER.search(name) or posixpath.basename(folder) == "events"):
             self._folders[folder][file] = self._loose.pop().value
         elif posixpath.basename(folder) == "event_cache" and files.under(beside(folder, "events")):
             # V0 keeps pages of the same events here, to load them faster.
@@ -58,7 +66,7 @@ class OpenHandsReader(Reader):
 
     def close(self) -> Iterator[Found]:
         for folder, events in self._folders.items():
-            names = sorted(events, key=lambda name: int(_NUMBER.findall(posixpath.basename(name))[0]))
+            names = _in_order(events)
             self.context.file = names[0]
             trace = self._read_events([events[name] for name in names])
             for kind in self.context.unknown_types.pop(names[0], ()):
@@ -73,6 +81,9 @@ class OpenHandsReader(Reader):
             yield Found(self._read_events([record.value for record in loose]), loose[0].line)
 
     def _read_events(self, events: list[Event]) -> Trace:
+        # The server can list events newest first.
+        times = [str(event.get("timestamp")) for event in events]
+        events = events[::-1] if times[:1] > times[-1:] and times == sorted(times, reverse=True) else events
         run, rewound = Run(), _rewound(events)
         run.trace.metadata |= {"rewound_messages": len(rewound)} if rewound else {}
         for event in (event for event in events if str(event.get("id")) not in rewound):
@@ -80,6 +91,15 @@ class OpenHandsReader(Reader):
             if run.is_new(event) and not version.add(run, event):
                 self.pass_over(first(event, "kind", "action", "observation"))
         return run.finished()
+
+
+def _in_order(events: dict[str, Event]) -> list[str]:
+    """The SDK numbers its files. The app names each after its event's id, and then only the times give the order."""
+    numbers = {name: _NUMBERED_FILE.match(posixpath.basename(name)) for name in events}
+    places = {name: int(found[1]) for name, found in numbers.items() if found}
+    if len(places) == len(events):
+        return sorted(events, key=places.__getitem__)
+    return sorted(events, key=lambda name: (str(events[name].get("timestamp")), places.get(name, 0)))
 
 
 def _rewound(events: list[Event]) -> set[str]:
@@ -100,11 +120,19 @@ def _rewound(events: list[Event]) -> set[str]:
 
 
 def _is_event(value: Any) -> bool:
+    if v1.is_conversational(str(section(value).get("kind"))):
+        return True
     if not isinstance(value, dict) or value.get("source") not in ("user", "agent", "environment", "hook"):
         return False
     if isinstance(value.get("kind"), str):
         return value.keys() >= {"id", "timestamp"}
     return any(isinstance(value.get(kind), str) and body in value for kind, body in v0.BODIES.items())
+
+
+def _is_page(value: Any) -> bool:
+    """One reply of the server's search for events."""
+    items = section(value).get("items")
+    return isinstance(items, list) and "next_page_id" in value and any(map(_is_event, items))
 
 
 def _events_in(value: Any) -> list[Event]:

@@ -3,7 +3,7 @@
 from typing import Any
 
 from misstep.core.times import read_stamp
-from misstep.core.trace import Message, Trace
+from misstep.core.trace import Message, ToolCall, Trace
 from misstep.formats.fields import section
 from misstep.formats.threads import total_usage
 
@@ -15,6 +15,8 @@ class Run:
         self.trace = Trace(agent="openhands", open=True, messages=[])
         self.call_ids: dict[str, str | None] = {}
         """By the id of the action's event."""
+        self.external_calls: dict[str | None, ToolCall] = {}
+        """Those that an outside agent has begun and not ended."""
         self._seen: set[str] = set()
         self._response: tuple[object, Message] | None = None
 

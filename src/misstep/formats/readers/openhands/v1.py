@@ -13,7 +13,7 @@ from misstep.formats.usage import summed
 
 _BOOKKEEPING = (
     "PauseEvent InterruptEvent CondensationRequest TokenEvent LLMCompletionLogEvent HookExecutionEvent "
-    "StreamingDeltaEvent"
+    "StreamingDeltaEvent SecurityAnalysisEvent"
 ).split()
 
 
@@ -22,6 +22,11 @@ def add(run: Run, event: Event) -> bool:
     if step := _STEPS.get(str(event["kind"])):
         step(run, event)
     return step is not None or event["kind"] in _BOOKKEEPING
+
+
+def is_conversational(kind: str) -> bool:
+    """Its name alone shows that an event is OpenHands'."""
+    return kind in _STEPS and kind.endswith("Event")
 
 
 def usage_in(stats: dict[str, Any]) -> dict[str, int]:
@@ -82,6 +87,23 @@ def _observation(run: Run, event: Event) -> None:
     _result(run, event, text, failed=bool(seen.get("is_error") or seen.get("error")))
 
 
+def _external_call(run: Run, event: Event) -> None:
+    """An agent behind the Agent Client Protocol reports a call as it starts, and again as it changes."""
+    call_id, status = as_text(event.get("tool_call_id")), event.get("status")
+    # Its title describes this one call, so the kind is the nearest thing to a tool's name.
+    name = event["tool_kind"] if event.get("tool_kind") not in (None, "other") else event.get("title")
+    call = make_call(call_id, name, event.get("raw_input"))
+    if made := run.external_calls.get(call_id):
+        made.function.arguments = call.function.arguments if event.get("raw_input") else made.function.arguments
+    else:
+        run.external_calls[call_id] = call
+        run.add_call(event, Message("assistant", None, tool_calls=[call]), None)
+    if status in ("completed", "failed"):
+        del run.external_calls[call_id]
+        shown = [section(block, "content") or block for block in event.get("content") or ()]
+        _result(run, event, result_text(event.get("raw_output") or shown or None), failed=status == "failed")
+
+
 def _agent_error(run: Run, event: Event) -> None:
     _result(run, event, as_text(event.get("error")), failed=True)
 
@@ -119,6 +141,7 @@ _STEPS: dict[str, Callable[[Run, Event], None]] = {
     "MessageEvent": _message,
     "ActionEvent": _action,
     "ObservationEvent": _observation,
+    "ACPToolCallEvent": _external_call,
     "AgentErrorEvent": _agent_error,
     "UserRejectObservation": _rejection,
     **dict.fromkeys(("Condensation", "CondensationSummaryEvent"), _condensation),
