@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from datetime import datetime, timedelta
-from typing import Any
+from typing import Any, ClassVar
 
 from misstep.core.errors import InputError
 from misstep.core.mode import Problem
@@ -38,6 +38,8 @@ class CallReader(Reader):
     """Webhooks report a call several times as it goes on, so each is held until a fuller report is unlikely."""
 
     priority = 1
+    keeps_silent_calls: ClassVar[bool] = False
+    """Its records always hold what was said, so one with no words is a call in which nobody spoke."""
 
     def __init__(self, context: Context) -> None:
         super().__init__(context)
@@ -76,7 +78,7 @@ class CallReader(Reader):
 
     def _release(self, key: object) -> Iterator[Found]:
         found = self._held.pop(key)
-        if found.trace.messages:
+        if found.trace.messages or self.keeps_silent_calls:
             yield found
         else:
             self._wordless[found.file or ""].append(found.line)

@@ -3,6 +3,7 @@
 from datetime import datetime
 from typing import Any
 
+from misstep.core.errors import InputError
 from misstep.core.times import read_stamp
 from misstep.core.trace import Message, Trace
 from misstep.formats.continuations import awaits_more
@@ -17,14 +18,17 @@ _KEPT = ("room", "room_id", "audio_recording_path", "duration_ms", "sdk_version"
 
 class LiveKitReader(CallReader):
     name = "livekit"
+    keeps_silent_calls = True
 
     @staticmethod
     def recognises(value: Any) -> bool:
-        items = _items(value)
-        return isinstance(items, list) and any(map(_is_own_message, items))
+        items = _history(value)
+        return _is_report(value) or (isinstance(items, list) and any(map(_is_own_message, items)))
 
     def read_call(self, call: Call) -> Trace:
-        messages, call = self.read_turns(_items(call)), snake_case(call)
+        if _history(call) is None and call.get("events") is None:
+            raise InputError("the report has neither `chat_history` nor `events`. Include one in `to_dict()`.")
+        messages, call = self.read_turns(_history(call) or _items_in_events(call)), snake_case(call)
         closing = section(next((e for e in call.get("events") or () if section(e).get("type") == "close"), None))
         moments = [message.metadata.get("start") or message.time for message in messages]
         began = read_stamp(call.get("audio_recording_started_at")) or min(
@@ -34,10 +38,11 @@ class LiveKitReader(CallReader):
             _count_from(began, messages)
         used = [snake_case(use) for use in call.get("usage") or () if section(use).get("type") == "llm_usage"]
         awaits_reply = awaits_more(messages)
+        is_unanswered = awaits_reply or not messages
         errors = [
             section(event, "error") for event in call.get("events") or () if section(event).get("type") == "error"
         ]
-        fatal = next((error for error in errors if error.get("recoverable") is False and awaits_reply), None)
+        fatal = next((error for error in errors if error.get("recoverable") is False and is_unanswered), None)
         return Trace(
             id=as_text(call.get("job_id")) or "",
             agent=as_text(call.get("agent_name") or None),
@@ -80,7 +85,26 @@ class LiveKitReader(CallReader):
         )
 
 
-def _items(value: Any) -> Any:
+def _is_report(value: Any) -> bool:
+    keys = section(value).keys()
+    is_named = keys >= {"job_id", "room"} or keys >= {"job_id", "room_id"} or keys >= {"jobId", "roomId"}
+    return is_named and not keys.isdisjoint(("events", "options", "chat_history", "chatHistory"))
+
+
+def _items_in_events(report: Call) -> list[dict[str, Any]]:
+    """Each item of the history was announced by an event, though not always in the order in which it was made."""
+    items: list[Any] = []
+    for event in map(snake_case, report.get("events") or ()):
+        if event.get("type") == "conversation_item_added":
+            items.append(event.get("item"))
+        elif event.get("type") == "function_tools_executed":
+            items += [*(event.get("function_calls") or ()), *(event.get("function_call_outputs") or ())]
+    found = [snake_case(item) for item in items if item]
+    times = [as_number(item.get("created_at")) for item in found]
+    return found if None in times else sorted(found, key=lambda item: float(item["created_at"]))
+
+
+def _history(value: Any) -> Any:
     return (section(value, "chat_history") or section(value, "chatHistory") or section(value)).get("items")
 
 
