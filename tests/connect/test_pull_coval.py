@@ -182,7 +182,8 @@ def test_metrics_and_spans_reach_the_trace(coval, misstep, row):
     assert len(trace.scores) == 3 and trace.outcome is None and trace.metadata["metrics"] == {METRIC: "NO"}
     assert trace.metadata["cited_offsets"] == [{"metric": METRIC, "start": 2.9, "end": 4.6}]
     assert trace.metadata["tool_spans"] == [{"name": "notify", "arguments": None, "error": "timed out"}]
-    assert [message.metadata.get("latency") for message in trace.messages] == [None, None, None, 1.25]
+    assert [message.metadata.get("latency") for message in trace.messages] == [None] * 5 + [1.25]
+    assert (trace.messages[3].tool_calls[0].function.name, trace.messages[4].is_error) == ("notify", True)
     assert not any("latency" in message.metadata for message in stored(2).messages)
 
 

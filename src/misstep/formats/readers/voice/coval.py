@@ -9,7 +9,8 @@ from misstep.formats.cells import read_structure
 from misstep.formats.dialects import make_call, read_message
 from misstep.formats.fields import as_number, as_numbers, as_text, first, section
 from misstep.formats.readers.voice.call import Call, CallReader, kept, timed
-from misstep.formats.readers.voice.coval_spans import note_latencies, read_spans, tools_in
+from misstep.formats.readers.voice.coval_spans import note_latencies, read_spans
+from misstep.formats.readers.voice.coval_tools import uses_in, with_uses
 from misstep.formats.transcripts import role_of
 
 _ONE = ("simulated_conversation", "uploaded_conversation", "simulation")
@@ -41,12 +42,16 @@ class CovalReader(CallReader):
         scores = as_numbers(values)
         messages, spans = self.read_turns(call.get("transcript")), read_spans(call.get("spans"))
         note_latencies(messages, spans)
+        uses = uses_in(spans)
+        messages, gaps = with_uses(messages, uses, spans) if messages else ([], [])
         # An uploaded conversation's status and error are those of its scoring, not of the call.
         about = {
             "metrics": {name: values[name] for name in values if name not in scores},
             "scoring_error": call.get("error"),
             "cited_offsets": _cited_offsets(call),
-            "tool_spans": tools_in(spans),
+            "tool_spans": [
+                {"name": use.call.function.name, "arguments": use.arguments, "error": use.error} for use in uses
+            ],
             "annotations": [
                 kept(each, "assignee", "metric_id", *_ANSWERS, "reviewer_notes")
                 for each in _objects(call.get("review_annotations"))
@@ -61,6 +66,7 @@ class CovalReader(CallReader):
             started_at=read_stamp(first(call, "occurred_at", "create_time")),
             open=is_simulated and status in _UNFINISHED,
             invalid=as_text(call.get("error_message") or f"the simulation is {status}") if was_stopped else None,
+            gaps=gaps,
             metadata=kept(call, *_KEPT, "metadata") | kept(about, *about),
             messages=messages,
         )

@@ -1,4 +1,4 @@
-"""The agent's own spans of a Coval conversation: how long each reply took, and which tools ran.
+"""The agent's own spans of a Coval conversation: what was heard, and how long each reply took.
 
 Coval publishes the spans' names and attributes, but no shape for a row, so OTLP's and a flat table's are both read.
 """
@@ -14,9 +14,8 @@ from misstep.formats.reader import MISSHAPEN
 from misstep.formats.readers.otel.envelopes import RawSpan, read_span
 from misstep.formats.readers.voice.call import snake_case
 
-_TOOL_SPANS = ("llm_tool_call", "tool_call")
 _COLUMNS = {"span_name": "name", "span_attributes": "attributes", "timestamp": "start_time"}
-_NANOSECONDS = 1e9
+NANOSECONDS = 1e9
 
 
 class _Exchange(NamedTuple):
@@ -40,23 +39,11 @@ def read_spans(rows: Any) -> list[RawSpan]:
     return sorted(spans, key=lambda span: span.start or 0)
 
 
-def tools_in(spans: Sequence[RawSpan]) -> list[dict[str, Any]]:
-    return [
-        {
-            "name": first(span.attributes, "function.name", "tool.name"),
-            "arguments": first(span.attributes, "function.arguments", "tool.arguments"),
-            "error": span.error,
-        }
-        for span in spans
-        if span.name in _TOOL_SPANS
-    ]
-
-
 def note_latencies(messages: Sequence[Message], spans: Sequence[RawSpan]) -> None:
     """The spans' clock is not the transcript's, so they are matched by what was heard, or else by their order."""
     spoken = [each for each in messages if each.role in ("user", "assistant") and each.content and not each.mark]
     turns = [(asked, reply) for asked, reply in pairwise(spoken) if (asked.role, reply.role) == ("user", "assistant")]
-    exchanges, said = _exchanges(spans), [_letters(asked.content) for asked, _ in turns]
+    exchanges, said = _exchanges(spans), [letters(asked.content) for asked, _ in turns]
     heard = [each.heard for each in exchanges]
     for number, (_, reply) in enumerate(turns):
         words = said[number]
@@ -78,10 +65,14 @@ def _exchanges(spans: Sequence[RawSpan]) -> list[_Exchange]:
         if (stt.name, tts.name) == ("stt", "tts"):
             wait, first_byte = None, as_number(tts.attributes.get("metrics.ttfb"))
             if stt.end and tts.start and tts.start >= stt.end:
-                wait = round((tts.start - stt.end) / _NANOSECONDS + (first_byte or 0), 3)
-            found.append(_Exchange(_letters(as_text(first(stt.attributes, "transcript", "stt.transcription"))), wait))
+                wait = round((tts.start - stt.end) / NANOSECONDS + (first_byte or 0), 3)
+            found.append(_Exchange(heard_in(stt), wait))
     return found
 
 
-def _letters(text: str | None) -> str:
+def heard_in(stt: RawSpan) -> str:
+    return letters(as_text(first(stt.attributes, "transcript", "stt.transcription")))
+
+
+def letters(text: str | None) -> str:
     return re.sub(r"\W+", "", text or "").casefold()
