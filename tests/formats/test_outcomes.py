@@ -5,11 +5,12 @@ import pytest
 from misstep.core.errors import InputError
 from misstep.formats.options import ReadOptions
 from misstep.formats.outcomes import read_outcomes
+from tests.formats.converted import converted
 
 
 def load(text, **options):
     Path("graded").write_text(text, encoding="utf-8")
-    return read_outcomes("graded", ReadOptions(**options))
+    return {str(key): row for key, row in read_outcomes("graded", ReadOptions(**options)).items()}
 
 
 @pytest.mark.parametrize(
@@ -64,3 +65,46 @@ def test_a_wrong_table_names_the_row(text, cause):
 def test_a_missing_file():
     with pytest.raises(InputError, match="no such file"):
         read_outcomes("absent.csv", ReadOptions())
+
+
+def inspect_log(*epochs):
+    said = [{"role": "user", "content": "Hi."}, {"role": "assistant", "content": "Hello."}]
+    samples = [
+        {"id": name, "epoch": epoch, "uuid": f"u-{name}-{epoch}", "target": "", "messages": said}
+        for name in (1, "set/b")
+        for epoch in epochs
+    ]
+    return {"version": 2, "eval": {"task": "org/quiz", "model": "m"}, "samples": samples}
+
+
+def graded(misstep, file, text):
+    Path("graded").write_text(text, encoding="utf-8")
+    return {trace["id"]: trace.get("outcome") for trace in converted(misstep, file, "--outcomes", "graded")}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "id,outcome\n1,pass\nset/b,fail\n",
+        "sample_id,epoch,outcome\n1.0,1,C\nset/b,1,I\n",
+        "task,passed\norg/quiz/1,yes\nquiz/set/b,no\n",
+        "id,epoch,outcome\nu-1-1,1,pass\nu-set/b-1,1,fail\n",
+        '{"resolved_instances": 1, "resolved_ids": ["1"], "unresolved_ids": ["set/b"]}',
+    ],
+)
+def test_a_row_may_name_an_evaluations_sample(misstep, save, text):
+    assert graded(misstep, save(inspect_log(1)), text) == {"u-1-1": "pass", "u-set/b-1": "fail"}
+
+
+def test_a_sample_that_ran_twice_needs_its_epoch(misstep, rows, save):
+    file = save(inspect_log(1, 2))
+    Path("graded").write_text("id,outcome\n1,pass\n", encoding="utf-8")
+    assert "1 is the task of 2 runs" in misstep("convert", file, "--outcomes", "graded", code=2).stderr
+    Path("graded").write_text("id,epoch,outcome\n1,1,pass\n1,2,fail\n", encoding="utf-8")
+    misstep("scan", file, "--outcomes", "graded")
+    assert {row["id"]: row["outcome"] for row in rows("traces") if row["outcome"]} == {"u-1-1": "pass", "u-1-2": "fail"}
+
+
+def test_a_runs_id_is_never_taken_for_another_runs_task(misstep, save):
+    runs = [{"id": own, "task": task, "messages": [{"role": "user", "content": own}]} for own, task in ("x1", "12")]
+    assert graded(misstep, save(*runs), "id,outcome\n1,fail\n") == {"x": None, "1": "fail"}

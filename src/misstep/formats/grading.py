@@ -1,35 +1,13 @@
-"""Give traces their outcomes, from a separate table or from a score."""
+"""Give traces their outcomes from a score."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 
 from misstep.core.errors import InputError
-from misstep.core.mode import Problem
 from misstep.core.notices import FULL_MARKS, ScoreNotes, some
 from misstep.core.trace import Trace
 from misstep.formats.cells import read_number
 from misstep.formats.options import ReadOptions
-from misstep.formats.outcomes import read_outcomes
-
-
-def with_outcome_table(
-    traces: Iterable[Trace], options: ReadOptions, report: Callable[[Problem], None]
-) -> Iterator[Trace]:
-    assert options.outcomes
-    rows = read_outcomes(options.outcomes, options)
-    unused = dict.fromkeys(rows)
-    for trace in traces:
-        # A data frame writes whole numbers as 1.0 once its column has a blank.
-        name = next(
-            (name for name in (trace.id, trace.source_id, trace.session, f"{trace.id}.0") if name in rows), None
-        )
-        if name is not None:
-            unused.pop(name, None)
-            trace.scores = trace.scores | rows[name].scores
-            trace.outcome = None if trace.invalid else rows[name].outcome or trace.outcome
-        yield trace
-    if unused:
-        report(Problem(options.outcomes, None, f"{len(unused)} of its {len(rows)} ids match no run: {some(unused)}"))
 
 
 def with_scores_applied(traces: Iterable[Trace], options: ReadOptions, tell: Callable[[str], None]) -> Iterator[Trace]:

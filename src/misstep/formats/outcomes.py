@@ -15,13 +15,27 @@ from misstep.formats.record import Broken, Record
 from misstep.formats.tables import Row
 from misstep.formats.unpacking import READ_ERRORS, why_unreadable
 
+ATTEMPTS = ("epoch", "trial")
+"""What an evaluation calls each of its runs of one task."""
 _NAMES = {
-    "id": f"trace_id trace id run_id run {columns.PER_MESSAGE['id']} simulation_id sample_id instance_id",
+    "id": f"trace_id trace id run_id run {columns.PER_MESSAGE['id']} simulation_id sample_id instance_id sample "
+    "task_id task task_name",
+    "attempt": " ".join(ATTEMPTS),
     "outcome": f"{columns.PER_CONVERSATION['outcome']} resolved label status",
     "failed": columns.PER_CONVERSATION["failed"],
 }
 SUMMARY_ROWS = ("total", "totals", "grand total", "sum", "average", "mean")
+_INSPECT_GRADES: dict[str, Outcome] = {"C": "pass", "I": "fail"}
+_SWE_BENCH_LISTS = {"resolved_ids": "pass", "unresolved_ids": "fail", "empty_patch_ids": "fail"}
 _WRAPPERS = ("outcomes", "results", "data", "rows")
+
+
+class Key(NamedTuple):
+    name: str
+    attempt: float | None = None
+
+    def __str__(self) -> str:
+        return self.name if self.attempt is None else f"{self.name} (attempt {self.attempt:g})"
 
 
 class OutcomeRow(NamedTuple):
@@ -29,7 +43,7 @@ class OutcomeRow(NamedTuple):
     scores: dict[str, float]
 
 
-def read_outcomes(path: str, options: ReadOptions) -> dict[str, OutcomeRow]:
+def read_outcomes(path: str, options: ReadOptions) -> dict[Key, OutcomeRow]:
     """Raises InputError at the first row that is wrong, since a wrong verdict would spoil every rate."""
     records, names = read_rows(path, "a table of outcomes")
     # The option also describes the traces' own table, so a name that is absent here is no mistake.
@@ -41,7 +55,7 @@ def read_outcomes(path: str, options: ReadOptions) -> dict[str, OutcomeRow]:
         raise InputError(f"{path}: no column of trace ids was found. {found_columns} Name it with --column id=NAME.")
     records = [record for record in records if str(record.value.get(layout["id"])).lower() not in SUMMARY_ROWS]
     scored = _score_columns(records, names, layout, options)
-    outcomes: dict[str, OutcomeRow] = {}
+    outcomes: dict[Key, OutcomeRow] = {}
     for number, record in enumerate(records, 1):
         try:
             _add(outcomes, record.value, layout, scored)
@@ -79,6 +93,9 @@ def _records(path: str) -> Iterator[Record]:
 
 def _rows_in(value: Any) -> list[Any]:
     """JSON may wrap its rows in a list, or key them by id."""
+    if isinstance(section(value).get("resolved_ids"), list):
+        lists = _SWE_BENCH_LISTS.items()
+        return [{"id": name, "outcome": outcome} for key, outcome in lists for name in value.get(key) or ()]
     if not isinstance(value, dict) or isinstance(value, Row) or columns.match(value, _NAMES, {}):
         return [value]
     if wrapped := next((value[key] for key in _WRAPPERS if isinstance(value.get(key), list)), None):
@@ -97,7 +114,7 @@ def _score_columns(
     scored = {}
     for name in names:
         is_chosen = columns.plain(name) == columns.plain(options.score or "")
-        if name == layout["id"] or name.startswith(("column ", "Unnamed")):
+        if name in (layout["id"], layout.get("attempt")) or name.startswith(("column ", "Unnamed")):
             continue
         cells = [cell for record in records if not is_blank(cell := record.value.get(name))]
         numbers = [cell for cell in cells if read_number(cell, decimal_comma=True) is not None]
@@ -109,18 +126,18 @@ def _score_columns(
     return scored
 
 
-def _add(outcomes: dict[str, OutcomeRow], row: dict[str, Any], layout: dict[str, str], scored: dict[str, bool]) -> None:
+def _add(outcomes: dict[Key, OutcomeRow], row: dict[str, Any], layout: dict[str, str], scored: dict[str, bool]) -> None:
     if is_blank(row.get(layout["id"])):
         raise InputError(f"the row has nothing under {layout['id']}")
-    trace_id = str(row[layout["id"]]).strip()
-    outcome, scores = outcomes.get(trace_id) or OutcomeRow(None, {})
+    key = Key(str(row[layout["id"]]).strip(), read_number(row.get(layout.get("attempt", ""))))
+    outcome, scores = outcomes.get(key) or OutcomeRow(None, {})
     for field in ("outcome", "failed"):
         if field in layout and layout[field] not in scored and not is_blank(cell := row.get(layout[field])):
-            verdict = read_verdict(cell, inverted=field == "failed")
+            verdict = read_verdict(cell, inverted=field == "failed") or _INSPECT_GRADES.get(str(cell))
             if verdict is None:
                 raise InputError(f"{layout[field]} is {str(cell)[:40]!r}. Write pass or fail, or leave it empty.")
             if outcome not in (None, verdict):
-                raise InputError(f"{trace_id[:80]} is given as both pass and fail. Keep one.")
+                raise InputError(f"{str(key)[:80]} is given as both pass and fail. Keep one.")
             outcome = verdict
     for name, decimal_comma in scored.items():
         if not is_blank(cell := row.get(name)):
@@ -129,6 +146,6 @@ def _add(outcomes: dict[str, OutcomeRow], row: dict[str, Any], layout: dict[str,
                 raise InputError(f"{name} is {str(cell)[:40]!r}. Write a plain number, such as 1234 or 1.234.")
             if scores.setdefault(name, number) != number:
                 raise InputError(
-                    f"{trace_id[:80]} has two values of {name}, {scores[name]:g} and {number:g}. Keep one."
+                    f"{str(key)[:80]} has two values of {name}, {scores[name]:g} and {number:g}. Keep one."
                 )
-    outcomes[trace_id] = OutcomeRow(outcome, scores)
+    outcomes[key] = OutcomeRow(outcome, scores)

@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterable, Iterator
 
 from misstep.core.mode import Problem
 from misstep.core.trace import Trace, conversation_digest, digest
-from misstep.formats.grading import with_outcome_table, with_scores_applied
+from misstep.formats.grading import with_scores_applied
+from misstep.formats.matching import with_outcome_table
 from misstep.formats.options import ReadOptions
 from misstep.formats.sessions import joined_by_session, noting_sessions
 
