@@ -16,6 +16,7 @@ from misstep.formats.options import ReadOptions
 from misstep.formats.readers.table.reader import TableReader
 from misstep.formats.reading import read_traces
 from misstep.formats.tables import read_delimited
+from tests.formats.converted import converted, steps
 from tests.formats.samples import calls_of, outline, reads_back_unchanged
 
 MESSAGES = (Path(__file__).parent / "fixtures" / "messages.csv").read_text(encoding="utf-8")
@@ -237,3 +238,21 @@ def test_parquet_does_not_lend_one_calls_arguments_to_another():
     calls = [{"name": "a", "args": {"x": 1}}, {"name": "b", "args": {"y": 2}}]
     (trace,), _ = load(as_parquet([{"messages": [{"role": "assistant", "tool_calls": calls}]}]))
     assert calls_of(trace) == [("a", {"x": 1}, False), ("b", {"y": 2}, False)]
+
+
+@pytest.mark.parametrize("rows_above", [0, 300])
+def test_a_nul_in_a_cell_is_text(misstep, home, rows_above):
+    filler = "".join(f"f{number},user,Hi.\n" for number in range(rows_above))
+    (home / "t.csv").write_text(f"id,role,content\n{filler}a,user,Read it.\na,tool,ELF\0\0v1\na,assistant,Binary.\n")
+    assert steps(converted(misstep, "t.csv")[-1]) == [
+        ("user", "Read it."),
+        ("tool", "ELF\0\0v1"),
+        ("assistant", "Binary."),
+    ]
+    misstep("scan", "t.csv")
+    assert "ELF" in misstep("show", "a").stdout
+
+
+def test_binary_data_that_looks_like_rows_is_still_refused(misstep, home):
+    (home / "t.bin").write_bytes(b"RIFF\0,WAVE\nfmt\0\1,data\n")
+    assert "binary data" in misstep("convert", "t.bin", code=2).stderr

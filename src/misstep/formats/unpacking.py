@@ -118,21 +118,21 @@ def _unzstd(stream: Any) -> Any:
 
 def as_text(stream: io.BufferedReader) -> TextIO:
     head = stream.peek(512)[:512]
-    if encoding := _encoding(head):
-        return io.TextIOWrapper(stream, encoding, errors="misstep-cp1252" if encoding == "utf-8-sig" else "replace")
     known = (label for magic, label in _OTHER_FILES.items() if head.startswith(magic))
-    what = "a tar archive. Unpack it first" if head[257:262] == b"ustar" else next(known, "binary data")
-    raise InputError(f"not traces: it is {what}")
+    if what := "a tar archive. Unpack it first" if head[256:262] == b"\0ustar" else next(known, None):
+        raise InputError(f"not traces: it is {what}")
+    encoding = _encoding(head)
+    return io.TextIOWrapper(stream, encoding, errors="misstep-cp1252" if encoding == "utf-8-sig" else "replace")
 
 
-def _encoding(head: bytes) -> str | None:
+def _encoding(head: bytes) -> str:
     if marked := next((encoding for mark, encoding in _BYTE_ORDER_MARKS if head.startswith(mark)), None):
         return marked
     if len(head) >= 8 and all(9 <= byte < 127 for byte in head[:8:2]) and not any(head[1:8:2]):
         return "utf-16-le"
     if len(head) >= 8 and all(9 <= byte < 127 for byte in head[1:8:2]) and not any(head[:8:2]):
         return "utf-16-be"
-    return None if b"\0" in head or head.startswith(tuple(_OTHER_FILES)) else "utf-8-sig"
+    return "utf-8-sig"
 
 
 def why_unreadable(error: Exception) -> str:
