@@ -61,10 +61,13 @@ def test_a_pause_that_is_not_marked_as_an_error_is_still_a_pause(misstep, save):
     node = otlp_span(spans[-1], {}) | {"status": {"code": 1}, "events": [event]}
     deferred = otlp_span(spans[-1], story.gen_ai(spans[-1]) | {"pydantic_ai.tool.deferral.name": "CallDeferred"})
     returned = spans[0] | {"output": json.dumps({"calls": [], "approvals": [{"tool_name": "update_loan"}]})}
+    interrupts = json.dumps([{"role": "assistant", "content": "[{'name': 'ok'}]", "finish_reason": "interrupt"}])
+    strands = otlp_span(spans[0], story.gen_ai(spans[0]) | {"gen_ai.output.messages": interrupts})
     observed = story.langfuse(spans[-1]) | {"statusMessage": "(Interrupt(value='Renew?'),)"}
     for records in (
         [*written(spans[:-1]), otlp([node])],
         [*written(spans[:-1]), otlp([deferred])],
+        [otlp([strands]), *written(spans[1:])],
         written([returned, *spans[1:-1]]),
         [*written(spans[:-1], "langfuse"), observed],
     ):

@@ -136,3 +136,27 @@ def test_the_raw_request_and_response_make_up_for_what_was_cut(misstep, save):
 def test_an_empty_answer_in_a_span_that_was_not_cut_is_still_found(misstep, rows, save):
     span = span_tree()[1] | {"output": {"role": "assistant"}}
     assert findings(misstep, rows, save(otlp([otlp_span(span, story.open_inference(span))]))) == ["empty_answer"]
+
+
+@pytest.mark.parametrize("arguments", [{"args": [ASKED], "kwargs": {}}, {"user_text": ASKED, "retries": 2}])
+def test_a_decorated_functions_one_text_argument_is_the_request(misstep, save, arguments):
+    attributes = {"langfuse.observation.input": json.dumps(arguments), "langfuse.observation.output": ANSWER}
+    assert steps(*converted(misstep, save(otlp(agent_above_tools(attributes))))) == TURN
+
+
+@pytest.mark.parametrize(
+    "retold",
+    [
+        [("tool-call", "Calling tools:\n[{'name': 'get_loan'}]"), ("tool-response", "Observation:\nFriday")],
+        [("tool-response", "Error:\nError executing tool 'get_loan'")],
+        [("user", "For context: [desk] called tool `get_loan`")],
+    ],
+)
+def test_what_a_framework_retells_is_neither_the_agent_nor_the_user_speaking(misstep, save, retold):
+    root, first, tool, *_, last = span_tree()
+    last |= {"input": [*CHAT[:2], *({"role": role, "content": text} for role, text in retold)]}
+    (trace,) = converted(
+        misstep, save(otlp([otlp_span(span, story.open_inference(span)) for span in (root, first, tool, last)]))
+    )
+    spoken = [step for step, message in zip(steps(trace), trace["messages"], strict=True) if "mark" not in message]
+    assert spoken[1:] == [*TURN[:3], TURN[-1]]

@@ -7,7 +7,7 @@ from misstep.core.trace import HELD_FOR_APPROVAL, Message
 from misstep.formats.fields import first, section
 
 APPROVAL_PARTS = ("tool-approval-request", "tool-approval-response")
-_APPROVAL_ITEMS = ("mcp_approval_request", "mcp_approval_response")
+APPROVAL_ITEMS = ("mcp_approval_request", "mcp_approval_response")
 ADK_AWAITS_CONFIRMATION = "This tool call requires confirmation"
 """The start of the error that ADK gives in place of a result."""
 
@@ -20,7 +20,7 @@ def awaits_approval(messages: Any) -> bool:
     if last.get("kind") == "response":
         return any(part.get("part_kind") == "tool-call" for part in parts)
     asks = (part.get("type") in APPROVAL_PARTS or str(part.get("state")).startswith("approval-") for part in parts)
-    return any(asks) or is_only_approval(last)
+    return any(asks) or last.get("type") in APPROVAL_ITEMS
 
 
 def note_held_calls(messages: Iterable[Message], call_ids: Container[str | None]) -> None:
@@ -34,11 +34,3 @@ def held_in(parts: Any) -> list[Any]:
     listed = map(section, parts if isinstance(parts, list) else ())
     held = (part for part in listed if "approvalId" in part or "approval" in part)
     return [call_id for part in held if (call_id := (section(part, "toolCall") or part).get("toolCallId"))]
-
-
-def is_only_approval(message: Any) -> bool:
-    """It is no step: the call that it is about and that call's result are messages of their own."""
-    content = section(message).get("content")
-    if isinstance(content, list) and content:
-        return all(section(part).get("type") in APPROVAL_PARTS for part in content)
-    return section(message).get("type") in _APPROVAL_ITEMS

@@ -2,11 +2,13 @@
 
 from typing import Any
 
+from misstep.formats.dialects.approvals import APPROVAL_ITEMS, APPROVAL_PARTS
 from misstep.formats.fields import first, section
 
 Plain = dict[str, Any]
 
 _LANGCHAIN_ROLES = {"human": "user", "ai": "assistant", "system": "system", "tool": "tool", "function": "tool"}
+_BOOKKEEPING = (*APPROVAL_ITEMS, "mcp_list_tools", "item_reference", "tool_search_output")
 _HOSTED_INPUTS = ("arguments", "input", "action", "queries", "code", "operation")
 _HOSTED_OUTPUTS = ("error", "output", "results", "outputs", "result")
 # These come back with an item of their own. A provider runs any other call itself, and reports it in one item.
@@ -24,13 +26,21 @@ def is_responses_item(value: Plain) -> bool:
     kind = value.get("type")
     if not isinstance(kind, str) or "role" in value:
         return False
-    if kind == "reasoning":
-        return "summary" in value or "encrypted_content" in value
+    if kind in ("reasoning", "compaction"):
+        return not value.keys().isdisjoint(("summary", "encrypted_content", "providerData"))
     return (
-        kind.endswith(("_call", "_call_output"))
+        kind.endswith(("_call", "_call_output", "_call_result"))
         and kind != "tool_call"
-        and ("call_id" in value or "status" in value or kind == "mcp_call")
+        and ("call_id" in value or "callId" in value or "status" in value or kind == "mcp_call")
     )
+
+
+def is_no_step(value: Any) -> bool:
+    """An entry among the messages in which nothing is said or done, such as a listing of tools."""
+    content = section(value).get("content")
+    if isinstance(content, list) and content:
+        return all(section(part).get("type") in APPROVAL_PARTS for part in content)
+    return section(value).get("type") in _BOOKKEEPING and "role" not in value
 
 
 def whole_reply(value: Any) -> list[Any]:
@@ -52,17 +62,24 @@ def with_role(value: Plain) -> Plain | None:
         return _from_responses(value)
     if value.get("kind") in ("request", "response") and isinstance(value.get("parts"), list):
         return _from_pydantic_ai(value)
+    # Gemini takes content with no role as the user's.
+    if value.keys() == {"parts"} and isinstance(value["parts"], list):
+        return value | {"role": "user"}
     return _from_langchain(value) if "type" in value else None
 
 
 def _from_responses(item: Plain) -> Plain:
-    kind, call_id = item["type"], first(item, "call_id", "id")
+    kind, call_id = item["type"], first(item, "call_id", "callId", "id")
     if kind == "reasoning":
         said = [section(part).get("text") for part in (*(item.get("summary") or ()), *(item.get("content") or ()))]
         return {"role": "assistant", "content": None, "reasoning": "\n".join(filter(None, said))}
     failed = item.get("status") == "failed" or bool(item.get("error") or item.get("is_error"))
-    if kind.endswith("_output"):
-        return {"role": "tool", "tool_call_id": call_id, "content": item.get("output"), "is_error": failed}
+    if kind == "compaction":
+        return {"role": "user", "content": None, "mark": "summary"}
+    if kind.endswith(("_output", "_result")):
+        # The Agents SDK for JavaScript wraps a result in one block.
+        output = [item["output"]] if kind.endswith("_result") and section(item, "output") else item.get("output")
+        return {"role": "tool", "tool_call_id": call_id, "content": output, "is_error": failed}
     name = item.get("name") or kind.removesuffix("_call")
     parts = [{"type": "tool_call", "id": call_id, "name": name, "arguments": first(item, *_HOSTED_INPUTS)}]
     if kind not in _ANSWERED_APART:

@@ -9,8 +9,8 @@ from misstep.core import jsontext
 from misstep.core.errors import InputError
 from misstep.core.times import read_stamp
 from misstep.core.trace import Mark, Message, Role, ToolCall
-from misstep.formats.dialects.approvals import held_in, is_only_approval, note_held_calls
-from misstep.formats.dialects.envelopes import is_responses_item, whole_reply, with_role
+from misstep.formats.dialects.approvals import held_in, note_held_calls
+from misstep.formats.dialects.envelopes import is_no_step, is_responses_item, whole_reply, with_role
 from misstep.formats.dialects.parts import are_parts, from_parts, joined, make_call, result_text
 from misstep.formats.dialects.plain import read_plain
 from misstep.formats.fields import as_text, first, is_true, json_type, section
@@ -30,6 +30,7 @@ _TOKEN_COUNTS = {
 }
 # Anthropic leaves these out of its count of input tokens.
 _CACHED_TOKENS = ("cache_read_input_tokens", "cache_creation_input_tokens")
+_TOOL_NAME_KEYS = ("tool_name", "toolName")
 _BODY_KEYS = ("content", "parts", "tool_calls", "function_call", "toolCalls", "additional_kwargs")
 _READ_KEYS = frozenset(Message.__struct_fields__) | {
     *_BODY_KEYS,
@@ -55,7 +56,7 @@ def read_messages(values: Any, on_broken: Callable[[int, str], None] | None = No
         if not after_item and (plain := read_plain(given)):
             messages.append(plain)
             continue
-        for value in filterfalse(is_only_approval, whole_reply(given) or [given]):
+        for value in filterfalse(is_no_step, whole_reply(given) or [given]):
             try:
                 read = read_message(value)
             except InputError as error:
@@ -99,7 +100,9 @@ def read_message(value: Any) -> list[Message]:
     own = messages[-1]
     if own.role != role:
         own = next((message for message in reversed(messages) if message.role == role), own)
-    own.name = own.name or as_text(value.get("name")) or (None if known else label)
+    own.name = (
+        own.name or as_text(first(value, "name", *_TOOL_NAME_KEYS * (role == "tool"))) or (None if known else label)
+    )
     _add_details(own, value)
     for message in messages:
         message.subagent, message.time = own.subagent, own.time
@@ -127,8 +130,8 @@ def _add_details(message: Message, value: dict[str, Any]) -> None:
         by_id = {call.id: call for call in listed if call.id}
         listed = [by_id.get(c.id or "", c) if c.function.arguments in ("", "{}") else c for c in message.tool_calls]
     message.tool_calls = listed
-    message.tool_call_id = message.tool_call_id or as_text(value.get("tool_call_id"))
-    message.is_error |= is_true(value.get("is_error")) or bool(value.get("error"))
+    message.tool_call_id = message.tool_call_id or as_text(first(value, "tool_call_id", "toolCallId"))
+    message.is_error |= is_true(first(value, "is_error", "isError")) or bool(value.get("error"))
     if isinstance(value.get("error"), str | dict) and value["error"]:
         message.content = message.content or as_text(value["error"])
     message.reasoning = message.reasoning or as_text(first(value, "reasoning", "reasoning_content")) or None

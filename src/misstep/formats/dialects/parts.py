@@ -18,6 +18,8 @@ _UNTYPED_PARTS = {
     **dict.fromkeys(("codeExecutionResult", "code_execution_result"), "gemini-output"),
     **{key: key for key in ("toolUse", "toolResult", "reasoningContent")},
 }
+# Bedrock names a block by its only key.
+_KEYED_BLOCKS = ("image", "document", "video", "audio", "cachePoint", "citationsContent", "guardContent")
 _SIGNATURE_KEYS = frozenset(("thoughtSignature", "thought_signature", "thought"))
 _WENT_WELL = (None, "success", "ok")
 
@@ -54,9 +56,20 @@ def has_part_types(content: list[Any]) -> bool:
 
 
 def are_parts(content: list[Any], role: Role) -> bool:
+    # One part of a kind that is not known must not hide the calls and results beside it.
+    if all(isinstance(part, dict) for part in content) and any(map(_is_untyped_use, content)):
+        return True
     if role == "tool":
-        return bool(content) and all(isinstance(part, dict) and _reader_of(part) in _RESULT_READERS for part in content)
+        return bool(content) and all(isinstance(part, dict) and _is_result(part) for part in content)
     return all(isinstance(part, str) or (isinstance(part, dict) and _type_of(part)) for part in content)
+
+
+def _is_result(part: dict[str, Any]) -> bool:
+    return _reader_of(part) in _RESULT_READERS or part.get("type") in APPROVAL_PARTS
+
+
+def _is_untyped_use(part: dict[str, Any]) -> bool:
+    return "type" not in part and _type_of(part) in ("gemini-call", "gemini-result", "toolUse", "toolResult")
 
 
 def from_parts(role: Role, parts: list[Any]) -> list[Message]:
@@ -100,6 +113,8 @@ def _type_of(part: dict[str, Any]) -> str | None:
     keyed = next((kind for key, kind in _UNTYPED_PARTS.items() if part.get(key) is not None), None)
     if keyed or part.get("text") is not None:
         return keyed or ("thinking" if part.get("thought") is True else "text")
+    if len(part) == 1 and (block := next((key for key in _KEYED_BLOCKS if section(part, key)), None)):
+        return block
     # Gemini's SDK writes every field of a part, even of one that holds only a signature.
     filled = {key for key, value in part.items() if value is not None}
     is_empty = not part.keys().isdisjoint(_SIGNATURE_KEYS) and filled <= _SIGNATURE_KEYS
@@ -107,9 +122,12 @@ def _type_of(part: dict[str, Any]) -> str | None:
 
 
 def _reader_of(part: dict[str, Any]) -> Callable[[dict[str, Any]], Iterator[Piece]]:
-    kind = _type_of(part) or "text"
+    if (kind := _type_of(part)) is None:
+        return _unknown
     if kind in _READERS:
         return _READERS[kind]
+    if kind.startswith("data-"):
+        return _unsaid
     if kind.endswith("tool_result"):
         return _result
     return _call_with_result if kind.startswith("tool-") and "toolCallId" in part else _text
@@ -243,12 +261,28 @@ def _end_of_step(_part: dict[str, Any]) -> Iterator[Piece]:
     yield None
 
 
-def _approval(_part: dict[str, Any]) -> Iterator[Piece]:
-    """Vercel's request for approval, or the answer. The call and its result are parts of their own."""
+def _bedrock_cited(part: dict[str, Any]) -> Iterator[Piece]:
+    yield Text(result_text(section(part, "citationsContent").get("content")) or "")
+
+
+def _bedrock_guarded(part: dict[str, Any]) -> Iterator[Piece]:
+    yield Text(as_text(section(part, "guardContent", "text").get("text")) or "[image]")
+
+
+def _compaction(part: dict[str, Any]) -> Iterator[Piece]:
+    yield Message("user", as_text(part.get("content")), mark="summary")
+
+
+def _unknown(part: dict[str, Any]) -> Iterator[Piece]:
+    yield from [Text(f"[{key}]") for key, value in part.items() if value is not None][:1]
+
+
+def _unsaid(_part: dict[str, Any]) -> Iterator[Piece]:
+    """It is for the application or the provider: data to display, a mark for the cache, or a request for approval."""
     yield from ()
 
 
-_RESULT_READERS = (_result, _retry, _gemini_result, _bedrock_result, _approval)
+_RESULT_READERS = (_result, _retry, _gemini_result, _bedrock_result)
 _READERS: dict[str, Callable[[dict[str, Any]], Iterator[Piece]]] = {
     **dict.fromkeys(("tool_use", "server_tool_use", "mcp_tool_use", "tool-call", "builtin-tool-call"), _call),
     **dict.fromkeys(("tool_call", "server_tool_call", "function_call"), _call),
@@ -256,7 +290,10 @@ _READERS: dict[str, Callable[[dict[str, Any]], Iterator[Piece]]] = {
     **dict.fromkeys(("tool_call_response", "server_tool_call_response"), _result),
     **dict.fromkeys(("thinking", "redacted_thinking", "reasoning"), _reasoning),
     **dict.fromkeys(("tool-invocation", "dynamic-tool"), _call_with_result),
-    **dict.fromkeys(APPROVAL_PARTS, _approval),
+    **dict.fromkeys((*APPROVAL_PARTS, "source", "source-url", "source-document", "cachePoint"), _unsaid),
+    "compaction": _compaction,
+    "citationsContent": _bedrock_cited,
+    "guardContent": _bedrock_guarded,
     "retry-prompt": _retry,
     "retry-feedback": _retry,
     "system-prompt": _system,

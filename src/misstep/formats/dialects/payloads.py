@@ -6,6 +6,7 @@ from misstep.core import jsontext
 from misstep.core.trace import Message, Role
 from misstep.formats.dialects.messages import is_message, read_messages, read_usage
 from misstep.formats.dialects.parts import are_parts, result_text
+from misstep.formats.dialects.streams import unstreamed
 from misstep.formats.dialects.tool_schemas import read_tools
 from misstep.formats.fields import as_text, first, section
 
@@ -63,7 +64,7 @@ def system_messages(system: Any) -> list[Message]:
 
 def reply_messages(payload: Any) -> list[Message]:
     """What a model answered."""
-    data = decoded(payload)
+    data = unstreamed(decoded(payload))
     if _holds_messages(data):
         return _messages(data)
     if isinstance(data, list):
@@ -75,7 +76,9 @@ def reply_messages(payload: Any) -> list[Message]:
     if calls := first(data, "toolCalls", "tool_calls"):
         said += read_messages([{"role": "assistant", "tool_calls": calls}])
     if last := next((message for message in reversed(said) if message.role == "assistant"), None):
-        reason = first(data, "finish_reason", "finishReason") or section(data, "incomplete_details").get("reason")
+        reason = first(data, "finish_reason", "finishReason", "stopReason") or section(data, "incomplete_details").get(
+            "reason"
+        )
         last.finish_reason = last.finish_reason or as_text(reason)
         last.usage = last.usage or read_usage(first(data, "usage", "usageMetadata", "usage_metadata"))
     return said
@@ -101,9 +104,9 @@ def _reply_in_list(items: list[Any], payload: Any) -> list[Message]:
     if all(section(item).keys() >= {"toolName"} and "type" not in item for item in items):
         return read_messages([{"role": "assistant", "tool_calls": items}])
     # Of several choices, the first is the one that an agent goes on with.
-    if isinstance(items[0], list) or not section(items[0]).keys().isdisjoint(
-        ("message", "finish_reason", "finishReason", "generation_info")
-    ):
+    choice = section(items[0])
+    is_choice = not choice.keys().isdisjoint(("message", "finish_reason", "finishReason", "generation_info"))
+    if is_choice or isinstance(items[0], list) or is_message(choice.get("content")):
         return reply_messages(items[0])
     return _said(
         "assistant", items if are_parts(items, "assistant") and isinstance(items[0], dict) else as_text(payload)
@@ -119,7 +122,11 @@ def response_links(request: Any, response: Any) -> tuple[str | None, str | None]
 
 def offered_tools(payload: Any) -> list[dict[str, Any]]:
     data = section(decoded(payload))
-    places = (data, section(data, "config"), section(data, "kwargs"), section(data, "invocation_params"))
+    places = (
+        data,
+        section(data, "config"),
+        *(section(data, key) for key in ("kwargs", "invocation_params", "toolConfig")),
+    )
     return next((tools for place in places if (tools := read_tools(first(place, "tools", "functions")))), [])
 
 

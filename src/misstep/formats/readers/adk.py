@@ -11,7 +11,7 @@ from misstep.formats.cells import read_structure
 from misstep.formats.continuations import awaits_more
 from misstep.formats.dialects import read_usage
 from misstep.formats.dialects.approvals import note_held_calls
-from misstep.formats.dialects.parts import are_parts, from_parts
+from misstep.formats.dialects.parts import from_parts
 from misstep.formats.fields import as_text, first, is_true, section
 from misstep.formats.gaps import NO_PROMPT
 from misstep.formats.reader import Context, Found, Reader
@@ -140,14 +140,7 @@ def _summary(event: Event) -> dict[str, Any]:
 def _parts(event: Event) -> list[Any]:
     """ADK's database keeps the content as JSON text."""
     parts = (_summary(event) or section(read_structure(event.get("content")))).get("parts") or ()
-    return [known for part in parts if not _is_pause(section(part), event) and (known := _readable(part))]
-
-
-def _readable(part: Any) -> Any:
-    """A part of a new kind is shown by its name and an empty one is left out, so that the calls beside it count."""
-    if are_parts([part], "assistant"):
-        return part
-    return next(({"type": key} for key, value in section(part).items() if value is not None), None)
+    return [part for part in parts if part and not _is_pause(section(part), event)]
 
 
 def _is_pause(part: dict[str, Any], event: Event) -> bool:

@@ -11,14 +11,16 @@ from misstep.core.times import read_stamp
 from misstep.core.trace import Message, Source, Trace
 from misstep.formats.dialects import is_message, read_message, read_messages, read_tools, read_usage
 from misstep.formats.dialects.approvals import awaits_approval
-from misstep.formats.dialects.envelopes import langchain_id, whole_reply
+from misstep.formats.dialects.envelopes import is_no_step, langchain_id, whole_reply
+from misstep.formats.dialects.replies import REPLY_KEYS, reply_beside
 from misstep.formats.fields import as_numbers, as_outcome, as_text, first, is_true, section
 from misstep.formats.reader import Context, Found, Reader
 from misstep.formats.record import Record
 
 T = TypeVar("T")
 
-_MESSAGE_KEYS = ("messages", "traj", "conversation", "history", "chat_history", "all_messages")
+_MESSAGE_KEYS = ("messages", "traj", "conversation", "conversations", "history", "chat_history", "all_messages")
+_PROMPT_KEYS = ("prompt", "input")
 _ID_KEYS = ("id", "trace_id", "run_id", "conversation_id", "session_id")
 _SAMPLER_KEYS = ("temperature", "top_p", "top_k", "seed", "max_tokens", "max_completion_tokens")
 _VERDICT_KEYS = ("passed", "success", "is_correct", "correct")
@@ -39,26 +41,28 @@ class ChatReader(Reader):
     def recognises(value: Any) -> bool:
         if isinstance(value, list):
             return any(map(is_message, value))
-        return isinstance(value, dict) and (is_message(value) or _messages_key(value) is not None)
+        if not isinstance(value, dict):
+            return False
+        return is_message(value) or is_no_step(value) or _messages_key(_flattened(value)) is not None
 
     @staticmethod
     def stands_alone(value: Any) -> bool:
-        if not isinstance(value, dict) or is_message(value):
+        if not isinstance(value, dict) or is_message(value) or is_no_step(value):
             return False
-        return bool(as_text(value.get("id"))) or not _message_ids(value)
+        return bool(as_text(value.get("id"))) or not _message_ids(_flattened(value))
 
     def is_continued_by(self, record: Record) -> bool:
         return bool(self._loose) and record.array == self._loose[0].array and bool(whole_reply(record.value))
 
     def read(self, record: Record) -> Iterator[Found]:
         value = record.value
-        is_loose = is_message(value) or self.is_continued_by(record)
+        is_loose = is_message(value) or is_no_step(value) or self.is_continued_by(record)
         if self._loose and (not is_loose or record.array != self._loose[0].array):
             yield from self._gather_loose()
         if is_loose:
             self._loose.append(record)
             return
-        envelope = {"messages": value} if isinstance(value, list) else value
+        envelope = {"messages": value} if isinstance(value, list) else _flattened(value)
         found = Found(read_trace(envelope, lambda message: self.warn(record.line, message)), record.line)
         # A graph's state is saved after each step. The messages' own ids show that it is one run, grown.
         ids, earlier = [] if found.trace.id else _message_ids(envelope), self._snapshot
@@ -108,6 +112,23 @@ def _message_ids(envelope: dict[str, Any]) -> list[Any]:
     return ids if isinstance(ids[0], str) and len(ids[0]) >= _SHORTEST_UNIQUE_ID else []
 
 
+def _flattened(record: dict[str, Any]) -> dict[str, Any]:
+    """With `messages` where they are kept elsewhere: in a graph's saved state, or as a prompt beside its reply."""
+    if _messages_key(record):
+        return record
+    if isinstance(section(record, "values").get("messages"), list):
+        is_under_way = bool(record.get("next")) or record.get("status") in ("busy", "interrupted")
+        return (
+            {key: item for key, item in record.items() if key != "values"}
+            | section(record, "values")
+            | {"open": is_under_way}
+        )
+    prompt = next((key for key in _PROMPT_KEYS if isinstance(record.get(key), list)), None)
+    if prompt and any(map(is_message, record[prompt])) and first(record, *REPLY_KEYS) is not None:
+        return {"messages" if key == prompt else key: item for key, item in record.items()}
+    return record
+
+
 def _messages_key(envelope: dict[str, Any]) -> str | None:
     if "messages" in envelope:
         return "messages"
@@ -118,6 +139,9 @@ def _messages_key(envelope: dict[str, Any]) -> str | None:
 def read_trace(envelope: dict[str, Any], warn: Callable[[str], None]) -> Trace:
     """One conversation and the fields beside it. Fields that have no place of their own go to `metadata`."""
     messages = read_messages(listed := envelope[_messages_key(envelope) or "messages"])
+    if beside := reply_beside(envelope, messages):
+        envelope = {key: value for key, value in envelope.items() if key != beside[0]}
+        messages += beside[1]
     if envelope.get("system") and not (messages and messages[0].role == "system"):
         messages[:0] = read_message({"role": "system", "content": envelope["system"]})
     trace = Trace(
@@ -139,7 +163,7 @@ def read_trace(envelope: dict[str, Any], warn: Callable[[str], None]) -> Trace:
         session=as_text(first(envelope, "session", "thread_id", "session_id", "conversation_id")),
         gaps=[str(gap) for gap in envelope["gaps"]] if isinstance(envelope.get("gaps"), list) else [],
         usage=read_usage(envelope.get("usage")),
-        tools=read_tools(first(envelope, "tools", "functions")),
+        tools=read_tools(first(envelope, "tools", "functions") or section(envelope, "toolConfig").get("tools")),
         metadata=_read_metadata(envelope),
         recording=_read_own(envelope.get("recording"), Recording),
         source=_read_own(envelope.get("source"), Source),

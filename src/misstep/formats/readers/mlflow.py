@@ -18,9 +18,11 @@ class MlflowReader(SpanReader):
 
     @staticmethod
     def recognises(value: Any) -> bool:
+        value = _whole(value)
         return isinstance(section(value, "data").get("spans"), list) and _trace_id(section(value, "info")) is not None
 
     def spans(self, value: dict[str, Any]) -> Iterator[Span]:
+        value = _whole(value)
         info, trace = value["info"], _trace_id(value["info"]) or ""
         judged = [each for each in info.get("assessments") or () if each.get("valid") is not False]
         feedback = {
@@ -41,6 +43,11 @@ class MlflowReader(SpanReader):
         for span in map(read_span, value["data"]["spans"]):
             attributes = {key: None if item == "null" else decoded(item) for key, item in span.attributes.items()}
             yield replace(interpret(span._replace(attributes=attributes)), trace=trace)
+
+
+def _whole(value: Any) -> Any:
+    """A row of `search_traces` has the whole trace in one cell."""
+    return decoded(value["trace"]) if section(value).keys() >= {"trace", "trace_id", "spans"} else value
 
 
 def _trace_id(info: dict[str, Any]) -> str | None:

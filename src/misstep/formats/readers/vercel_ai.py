@@ -109,7 +109,7 @@ def _follows(step: Record, earlier: Record) -> bool:
     if step.array or earlier.array:
         return step.array == earlier.array
     if "stepNumber" in step.value or "stepType" in step.value:
-        return step.value.get("stepNumber") != 0 and step.value.get("stepType") != "initial"
+        return not (step.value.get("stepNumber") == 0 or step.value.get("stepType") == "initial")
     return bool(_results(earlier.value))
 
 

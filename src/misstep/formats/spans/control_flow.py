@@ -4,10 +4,12 @@ import re
 from collections.abc import Sequence
 from typing import Literal
 
+from misstep.core.trace import Message
 from misstep.formats.dialects.approvals import ADK_AWAITS_CONFIRMATION
 from misstep.formats.dialects.payloads import decoded
 from misstep.formats.fields import section
 from misstep.formats.spans.span import Span
+from misstep.formats.spans.thread import reply_of
 
 Halt = Literal["paused", "cancelled"]
 _Signal = Halt | Literal["handed off"]
@@ -56,7 +58,14 @@ def _signal_of(span: Span) -> _Signal | None:
     if text := (span.error or span.status or "").strip():
         text = text.rpartition("\n")[2] if text.startswith("Traceback") else text
         return next((signal for signal, pattern in _SIGNALS.items() if pattern.search(text)), None)
+    # Strands ends the agent's turn with its interrupts in place of an answer.
+    if span.kind == "agent" and any(message.finish_reason == "interrupt" for message in _reply_if_interrupted(span)):
+        return "paused"
     return "paused" if span.kind not in ("llm", "tool") and _returns_a_pause(span.output) else None
+
+
+def _reply_if_interrupted(span: Span) -> list[Message]:
+    return reply_of(span) if "interrupt" in f"{span.output}{span.events}" else []
 
 
 def _returns_a_pause(output: object) -> bool:

@@ -2,6 +2,7 @@
 
 from misstep.core.trace import Message
 from misstep.formats.dialects import payloads
+from misstep.formats.fields import section
 from misstep.formats.spans.span import Span
 from misstep.formats.spans.thread import history_of, reply_of
 from misstep.formats.spans.tree import SpanTree, has_content
@@ -26,7 +27,7 @@ def summarising_spans(tree: SpanTree) -> list[Span]:
 def request_of(span: Span) -> list[Message]:
     if span.kind == "llm" or payloads.has_messages(span.input) or (span.events and not span.input):
         return history_of(span)
-    question = payloads.question_in(span.input)
+    question = payloads.question_in(span.input) or _only_text(span.input)
     return [*payloads.system_messages(span.system), Message("user", question)] if question else []
 
 
@@ -38,6 +39,14 @@ def answer_of(span: Span) -> list[Message]:
         return payloads.request_messages(span.output)
     answer = payloads.answer_in(span.output)
     return [Message("assistant", answer)] if answer else []
+
+
+def _only_text(payload: object) -> str | None:
+    """A decorator records a function's arguments under whatever names they have."""
+    given = section(payloads.tool_arguments(payload))
+    values = given["args"] if isinstance(given.get("args"), list) else given.values()
+    texts = [value for value in values if isinstance(value, str)]
+    return texts[0] if len(texts) == 1 else None
 
 
 def _is_an_answer(reply: list[Message]) -> bool:

@@ -11,6 +11,9 @@ from misstep.formats.dialects.approvals import note_held_calls
 from misstep.formats.fields import section
 from misstep.formats.spans.span import Span
 
+# How ADK passes on what another agent did, and smolagents a step that failed.
+_RELAYED = ("For context:", "Error:\nError ")
+
 
 class Thread:
     """A call can show in the model's reply, as a tool's span and in later history. Any of the three may be absent."""
@@ -144,6 +147,9 @@ def history_of(span: Span) -> list[Message]:
     history = [
         message for message in payloads.request_messages(span.input or logged) if not _is_tool_definition(message)
     ]
+    for message in history:
+        if message.role == "user" and (message.content or "").startswith(_RELAYED):
+            message.mark = "injected"
     if any(message.role == "system" for message in history):
         return history
     instructions = span.system or section(payloads.decoded(span.output)).get("instructions")

@@ -54,6 +54,8 @@ _ANY_OUTPUT = (
 _BOOKKEEPING = ("execute_tool (merged)", "._prepare_chat_with_tools")
 # OpenInference adds this to the OpenAI Agents SDK's own `transfer_to_` call.
 _HANDOFF = "handoff to "
+# It retells each call and result in prose, under roles of its own.
+_SMOLAGENTS_ROLES = {"tool-call": "assistant", "tool-response": "user"}
 _UNNAMED_SERVICE = "unknown_service"
 _HISTORY = ("gen_ai.input.messages", "ai.prompt.messages")
 _ARGUMENTS = (
@@ -253,7 +255,7 @@ def _open_inference_message(message: dict[str, Any], default_role: str) -> dict[
     # Anthropic's results are recorded as the user's, with the id of their call.
     role = "tool" if message.get("tool_call_id") else message.get("role") or default_role
     return {
-        "role": role,
+        "role": _SMOLAGENTS_ROLES.get(str(role), role),
         "content": message.get("content") or [part for part in parts if part] or None,
         "name": message.get("name"),
         "tool_call_id": message.get("tool_call_id"),

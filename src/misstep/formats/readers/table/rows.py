@@ -9,6 +9,7 @@ from misstep.formats import limits
 from misstep.formats.cells import is_blank, read_python_calls, read_structure, read_verdict
 from misstep.formats.columns import PER_MESSAGE, match
 from misstep.formats.dialects import is_message, make_call, read_message, read_messages
+from misstep.formats.dialects.replies import reply_beside
 from misstep.formats.fields import as_text, first, section
 from misstep.formats.transcripts import read_transcript, role_of
 
@@ -49,7 +50,9 @@ def messages_of(entry: Entry, earlier: Sequence[Message]) -> list[Message]:
     if "role" in fields:
         return _one_message(entry, earlier)
     if "messages" in fields and "input" not in fields:
-        return _whole_conversation(fields["messages"])
+        messages = _whole_conversation(fields["messages"])
+        beside = reply_beside({name.lower(): cell for name, cell in entry.rest.items() if not is_blank(cell)}, messages)
+        return messages + beside[1] if beside else messages
     if "content" in fields or fields.keys().isdisjoint(("input", "output", "tool_name", "tool_calls")):
         raise InputError("the row names no speaker" if "content" in fields else "the row holds no message")
     asked = _whole_conversation(fields["messages"]) if "messages" in fields else []

@@ -68,7 +68,8 @@ def _result(use: Use, call: ToolCall) -> list[Message]:
 
 def _with_known_calls_answered(messages: list[Message], uses: list[Use]) -> tuple[list[Message], list[Use]]:
     """Only its span may say that a call in the transcript failed. Also returns the uses that match no call."""
-    left, added = list(uses), defaultdict(list)
+    left = list(uses)
+    added: dict[int, list[Message]] = defaultdict(list)
     answered: set[int] = set()
     for step, call in [(step, call) for step, message in enumerate(messages) for call in message.tool_calls]:
         named = [use for use in left if use.call.function.name == call.function.name]
