@@ -1,5 +1,6 @@
-"""Result files of tau2-bench: one object with `info`, `tasks` and `simulations`."""
+"""One object with `info`, `tasks` and `simulations`, or a folder with each simulation in a file of its own."""
 
+import posixpath
 from collections.abc import Iterator
 from typing import Any
 
@@ -8,7 +9,9 @@ from misstep.core.times import read_stamp
 from misstep.core.trace import Message, Trace
 from misstep.formats.dialects import read_messages, read_tools
 from misstep.formats.fields import as_number, as_text, first, reward_outcome, section
-from misstep.formats.reader import Found, Reader
+from misstep.formats.files import beside
+from misstep.formats.reader import Context, Found, Reader
+from misstep.formats.readers.tau2_bench.ticks import messages_in
 from misstep.formats.record import Record
 
 _KEPT = ("trial", "seed", "duration", "agent_cost", "reward_info")
@@ -18,17 +21,30 @@ _BOOKKEEPING = ("raw_data", "turn_idx", "requestor", "cost")
 class Tau2BenchReader(Reader):
     name = "tau2-bench"
 
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
+        self._beside: tuple[str, dict[str, Any]] = ("", {})
+
     @staticmethod
     def recognises(value: Any) -> bool:
         if not isinstance(value, dict):
             return False
-        return isinstance(value.get("simulations"), list) or {"task_id", "reward_info", "messages"} <= value.keys()
+        is_simulation = {"task_id", "reward_info"} <= value.keys() and not value.keys().isdisjoint(
+            ("messages", "ticks")
+        )
+        return isinstance(value.get("simulations"), list) or is_simulation or _is_index(value)
 
     def read(self, record: Record) -> Iterator[Found]:
         results = record.value
+        if _is_index(results):
+            if not self.context.files.under(beside(self.context.file, "simulations")):
+                raise InputError("its runs are in the `simulations` folder beside it. Give the folder that holds both.")
+            return
+        if "simulations" not in results:
+            results = self._results_of_folder() | {"simulations": [results]}
         listed = results["tasks"] if isinstance(results.get("tasks"), list) else []
         tasks = {str(task.get("id")): task for task in listed if isinstance(task, dict)}
-        for number, simulation in enumerate(results.get("simulations", [results]), 1):
+        for number, simulation in enumerate(results["simulations"], 1):
             try:
                 if not isinstance(simulation, dict):
                     raise InputError("it is not an object")
@@ -37,10 +53,24 @@ class Tau2BenchReader(Reader):
             except InputError as error:
                 self.warn(record.line, f"simulation {number}: {error}")
 
+    def _results_of_folder(self) -> dict[str, Any]:
+        name = beside(self.context.file, "../results.json")
+        if name != self._beside[0]:
+            is_in_folder = posixpath.basename(posixpath.dirname(self.context.file)) == "simulations"
+            self._beside = name, section(next(iter(self.context.files.load(name) if is_in_folder else ()), None))
+        return self._beside[1]
+
+
+def _is_index(value: dict[str, Any]) -> bool:
+    return value.keys() >= {"info", "tasks", "simulation_index"} and not value.get("simulations")
+
 
 def _read_simulation(simulation: dict[str, Any], task: dict[str, Any], info: dict[str, Any]) -> Trace:
     environment, agent = section(info, "environment_info"), section(info, "agent_info")
-    messages = read_messages(_as_chat(simulation.get("messages")))
+    listed = simulation.get("messages")
+    if listed is None and "ticks" in simulation:
+        listed = messages_in(simulation["ticks"] or [])
+    messages = read_messages(_as_chat(listed))
     # The policy is the agent's system prompt, but the file keeps it once for all its runs.
     if (policy := as_text(simulation.get("policy") or environment.get("policy"))) and not _has_system(messages):
         messages.insert(0, Message("system", policy))

@@ -1,0 +1,1 @@
+"""The results of tau2-bench, from text and voice runs."""
