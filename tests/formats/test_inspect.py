@@ -3,6 +3,7 @@ import zipfile
 
 import pytest
 
+from tests.formats.converted import converted
 from tests.formats.evaluations import write
 from tests.formats.samples import calls_of, outline, read_all, reads_back_unchanged
 
@@ -135,3 +136,19 @@ def test_the_public_logs(shared):
 def test_a_sample_cancelled_for_anothers_crash_is_a_test_fault(home):
     trace = read(home, sample(error={"message": "CancelledError('Cancelled via cancel scope')"}))
     assert (trace.error, trace.invalid) == (None, "the sample was cancelled before it ended")
+
+
+def test_a_hand_off_has_one_result_and_no_turn_of_the_users(misstep, save):
+    call = {"role": "assistant", "id": "a", "tool_calls": [{"id": "c", "function": "transfer_to_finder"}]}
+    result = {"role": "tool", "id": "b", "tool_call_id": "c", "content": "Successfully transferred to finder."}
+    retold = [("assistant", "[finder] lookup(id='A')"), ("user", "found"), ("assistant", "Done."), ("user", "Thanks.")]
+    found = {"choices": [{"message": {"role": "assistant", "id": "f", "content": "Found."}}]}
+    events = [
+        {"event": "model", "output": {"choices": [{"message": call}]}},
+        {"event": "span_begin", "id": "s", "type": "agent", "name": "finder"},
+        {"event": "model", "span_id": "s", "input": [result | {"id": "other"}], "output": found},
+    ]
+    messages = [call, result, *({"role": role, "content": text} for role, text in retold)]
+    (trace,) = converted(misstep, save({"id": 1, "epoch": 1, "target": "", "messages": messages, "events": events}))
+    said = [message.get("subagent") or message.get("mark") or message["role"] for message in trace["messages"]]
+    assert said == ["assistant", "finder", "tool", "assistant", "injected", "assistant", "user"]

@@ -116,3 +116,11 @@ def test_v1_calls_of_an_outside_agent_count_once_each(misstep, save):
         ("error", "denied"),
     ]
     assert trace["messages"][0]["tool_calls"][0]["function"]["arguments"] == '{"command": "ls"}'
+
+
+def test_v0_steps_between_a_delegation_and_its_answer_are_the_delegates(misstep, save):
+    start = {"id": 1, "source": "agent", "action": "delegate", "args": {"agent": "BrowsingAgent"}}
+    answer = {"id": 12, "source": "agent", "observation": "delegate", "content": "Nothing.", "extras": {}}
+    (trace,) = converted(misstep, save([V0[0], start, *V0[2:], answer]))
+    assert [message.get("subagent") for message in trace["messages"]] == [None, None, *["BrowsingAgent"] * 3, None]
+    assert (trace["messages"][-1]["tool_call_id"], trace["open"]) == ("1", True)

@@ -14,6 +14,7 @@ from misstep.formats.fields import as_text, first, section
 Json = dict[str, Any]
 
 _ATTACHMENT = "attachment://"
+_HANDOFF = "transfer_to_"
 _GRADING_SPANS = ("scorer", "scorers")
 _DELEGATING_SPANS = ("agent", "tool", "subtask")
 # What Inspect's own agents say to a model that stops without submitting.
@@ -58,11 +59,12 @@ class Transcript:
     def messages(self) -> list[Message]:
         made = {each.step: each for each in self._generations}
         from_events = self._from_events()
-        return [
+        messages = [
             message
             for step, own in enumerate(self._own)
             for message in (*self._read(own, made.get(step)), *from_events[step])
-        ] + from_events[-1]
+        ]
+        return _with_handoffs_told_once(messages + from_events[-1])
 
     def _from_events(self) -> dict[int, list[Message]]:
         """What the sample's messages leave out, by the step that it follows."""
@@ -135,6 +137,27 @@ class Transcript:
             read[0].usage = read_usage(section(made.event, "output").get("usage"))
             read[-1].finish_reason = as_text(made.choice.get("stop_reason"))
         return read
+
+
+def _with_handoffs_told_once(messages: list[Message]) -> list[Message]:
+    """After a hand-off, Inspect retells the other agent's turns under its name, and their results as the user's."""
+    handoffs = {
+        call.id: f"[{call.function.name.removeprefix(_HANDOFF)}] "
+        for message in messages
+        for call in message.tool_calls
+        if call.function.name.startswith(_HANDOFF) and not message.subagent
+    }
+    is_retold = False
+    for message in messages if handoffs else ():
+        if message.role == "assistant":
+            is_retold = (message.content or "").startswith(tuple(handoffs.values()))
+        elif message.role == "user" and is_retold:
+            message.mark = "injected"
+    return [
+        message
+        for message in messages
+        if not (message.subagent and message.tool_call_id and message.tool_call_id in handoffs)
+    ]
 
 
 def _opening(given: Any) -> Any:

@@ -17,6 +17,8 @@ class Run:
         """By the id of the action's event."""
         self.external_calls: dict[str | None, ToolCall] = {}
         """Those that an outside agent has begun and not ended."""
+        self.delegates: list[tuple[str, str | None]] = []
+        """The agents that are at work for the main one, each with the id of the call that started it."""
         self._seen: set[str] = set()
         self._response: tuple[object, Message] | None = None
 
@@ -31,7 +33,9 @@ class Run:
     def add(self, event: Event, message: Message) -> None:
         message.time = read_stamp(event.get("timestamp"))
         self.trace.messages.append(message)
-        if not message.mark and message.role in ("user", "assistant"):
+        if self.delegates:
+            message.subagent, self._response = self.delegates[-1][0], None
+        elif not message.mark and message.role in ("user", "assistant"):
             goes_on = message.role == "user" or any(call.function.name != "finish" for call in message.tool_calls)
             self.trace.open, self.trace.error = goes_on, None
             self._response = None
@@ -43,7 +47,7 @@ class Run:
         same = self._response[1] if self._response and response_id and self._response[0] == response_id else None
         if same and all(call.id != made.id for made in same.tool_calls):
             same.tool_calls.append(call)
-            self.trace.open = call.function.name != "finish"
+            self.trace.open = call.function.name != "finish" or bool(self.delegates)
         else:
             self.add(event, message)
             self._response = (response_id, message)

@@ -45,6 +45,9 @@ def _add_action(run: Run, event: Event) -> bool:
         return kind in _BOOKKEEPING
     elif by_agent:
         _add_call(run, event, kind, args)
+        # A delegate's events go into the same stream, until the observation that answers this action.
+        if kind == "delegate":
+            run.delegates.append((as_text(args.get("agent")) or "delegate", run.call_ids[str(event.get("id"))]))
     else:
         run.add(event, Message("user", as_text(event.get("message") or args), mark="injected"))
     return True
@@ -88,8 +91,10 @@ def _add_observation(run: Run, event: Event) -> bool:
     kind, extras = str(event.get("observation")), section(event, "extras")
     text = as_text(extras.get("formatted_output_and_error") or event.get("content")) or ""
     call_id = section(event, "tool_call_metadata").get("tool_call_id") or run.call_ids.get(str(event.get("cause")))
+    if run.delegates and (kind == "delegate" or (call_id and call_id == run.delegates[-1][1])):
+        call_id = run.delegates.pop()[1]
     if kind == "agent_state_changed":
-        if extras.get("agent_state") == "error":
+        if extras.get("agent_state") == "error" and not run.delegates:
             run.trace.error = as_text(extras.get("reason")) or run.trace.error or "the agent stopped with an error"
     elif kind == "condense":
         run.add(event, Message("user", text, mark="summary"))
