@@ -2,6 +2,7 @@ import pytest
 
 from misstep.core.settings import Settings
 from misstep.facts import Facts
+from tests.formats.converted import converted, findings, steps
 from tests.formats.samples import calls_of, causes_of, outline, read_all, reads_back_unchanged
 
 ARGUMENTS = '{"day": "Friday"}'
@@ -180,3 +181,32 @@ def test_the_public_samples_agree(shared):
     assert [failed for _, _, failed in calls_of(traces[0])] == [False, False, True, False]
     assert len(read_all(shared / "formats" / "coval")[0]) == 2
     assert reads_back_unchanged(traces)
+
+
+@pytest.mark.parametrize(
+    ("call", "empty"),
+    [
+        (
+            {"id": "c", "type": "webCall", "endedReason": "pipeline-error-openai-llm-failed"},
+            {"artifact": {"messages": []}},
+        ),
+        (
+            {"call_id": "c", "agent_id": "a", "call_status": "error", "disconnection_reason": "error_asr"},
+            {"transcript": ""},
+        ),
+        ({"conversation_id": "c", "status": "failed", "metadata": {"start_time_unix_secs": 1.8e9}}, {"transcript": []}),
+    ],
+)
+def test_a_call_that_failed_before_a_word_is_a_run_unless_it_is_from_a_listing(misstep, rows, save, call, empty):
+    assert "no transcript" in misstep("convert", save(call), code=2).stderr
+    (trace,) = converted(misstep, file := save(call | empty))
+    assert (bool(trace.get("error") or trace["stop_reason"]), findings(misstep, rows, file)) == (
+        True,
+        ["empty_conversation"],
+    )
+
+
+def test_a_retell_chats_change_of_state_is_no_turn(misstep, save):
+    turns = [{"role": "user", "content": "Hi."}, {"role": "state_transition"}, {"role": "agent", "content": "Hello."}]
+    chat = {"chat_id": "c", "chat_status": "ended", "agent_id": "a", "message_with_tool_calls": turns}
+    assert steps(*converted(misstep, save(chat))) == [("user", "Hi."), ("assistant", "Hello.")]

@@ -11,7 +11,7 @@ from misstep.core.mode import Problem
 from misstep.core.times import stamp
 from misstep.core.trace import Message, Trace
 from misstep.formats.cells import read_structure
-from misstep.formats.fields import as_number, is_true
+from misstep.formats.fields import as_number, is_true, section
 from misstep.formats.reader import Context, Found, Reader
 from misstep.formats.record import Record
 from misstep.formats.transcripts import read_transcript
@@ -44,6 +44,8 @@ class CallReader(Reader):
     def __init__(self, context: Context) -> None:
         super().__init__(context)
         self._held: dict[object, Found] = {}
+        self._silent: set[object] = set()
+        """The calls that are runs even if they have no words."""
         self._wordless: dict[str, list[int]] = defaultdict(list)
 
     def calls_in(self, value: Call) -> Iterable[Any]:
@@ -62,6 +64,8 @@ class CallReader(Reader):
                 self.warn(record.line, str(error))
                 continue
             key = trace.id or object()
+            if self.keeps_silent_calls or (_has_failed(trace) and _has_empty_transcript(call)):
+                self._silent.add(key)
             if key not in self._held or _fullness(trace) >= _fullness(self._held[key].trace):
                 self._held[key] = Found(trace, record.line, self.context.file)
             if len(self._held) > _CALLS_AT_ONCE:
@@ -78,7 +82,9 @@ class CallReader(Reader):
 
     def _release(self, key: object) -> Iterator[Found]:
         found = self._held.pop(key)
-        if found.trace.messages or self.keeps_silent_calls:
+        is_kept = key in self._silent
+        self._silent.discard(key)
+        if found.trace.messages or is_kept:
             yield found
         else:
             self._wordless[found.file or ""].append(found.line)
@@ -116,6 +122,17 @@ def kept(value: dict[str, Any], *keys: str) -> dict[str, Any]:
     """These fields and any links, where they are set."""
     wanted = (key for key in value if key in keys or (key.endswith("_url") and key != "server_url"))
     return {key: value[key] for key in wanted if value[key] not in (None, "", [], {})}
+
+
+def _has_failed(trace: Trace) -> bool:
+    return bool(trace.error) or (trace.stop_reason or "").startswith(("infrastructure error", "error"))
+
+
+def _has_empty_transcript(call: Call) -> bool:
+    """As against one that a listing left out."""
+    places = [call, *(section(call, key) for key in ("message", "call", "chat", "data"))]
+    places += [section(place, "artifact") for place in places]
+    return any(place.get(key) in ("", []) for place in places for key in ("transcript", "messages"))
 
 
 def _fullness(trace: Trace) -> tuple[bool, bool, bool, int]:

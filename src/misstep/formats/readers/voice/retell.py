@@ -51,7 +51,7 @@ class RetellReader(CallReader):
 
     def read_turn(self, turn: dict[str, Any]) -> list[Message]:
         kind, words = str(turn.get("role")).lower(), turn.get("words") or [{}]
-        if kind == "node_transition":
+        if kind in ("node_transition", "state_transition"):
             return []
         if not (message := _message(kind, turn)):
             self.pass_over(kind)
