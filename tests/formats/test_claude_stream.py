@@ -124,3 +124,12 @@ def test_the_python_sdks_other_messages_are_known(read):
 def test_a_run_that_was_interrupted_or_deferred_is_open(read, last, reason):
     trace = read(CALLS[0], last)
     assert (trace.get("error"), trace["open"], trace["stop_reason"], len(trace["messages"])) == (None, True, reason, 1)
+
+
+def test_each_prompt_in_a_log_of_several_runs_goes_with_the_session_that_answers_it(misstep, save):
+    runs = (
+        [record("user", text(f"Ask {name}.")), *(each | {"session_id": name} for each in (INIT, DONE, ending()))]
+        for name in "ab"
+    )
+    traces = converted(misstep, save(*(each for run in runs for each in run)))
+    assert [steps(trace) for trace in traces] == [[("user", f"Ask {name}."), BOTH[-1]] for name in "ab"]

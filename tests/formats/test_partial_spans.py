@@ -160,3 +160,25 @@ def test_what_a_framework_retells_is_neither_the_agent_nor_the_user_speaking(mis
     )
     spoken = [step for step, message in zip(steps(trace), trace["messages"], strict=True) if "mark" not in message]
     assert spoken[1:] == [*TURN[:3], TURN[-1]]
+
+
+STATE = {"input": {"messages": story.LANGCHAIN[1:2]}, "output": {"messages": story.LANGCHAIN[1:]}}
+
+
+@pytest.mark.parametrize(
+    "record",
+    [
+        {"id": "r", "run_type": "chain", "inputs": STATE["input"], "outputs": STATE["output"]},
+        {"id": "r", "observations": ["only-an-id"]} | STATE,
+        {"id": "r", "span_id": "r", "root_span_id": "r"} | STATE,
+    ],
+)
+def test_a_graphs_root_alone_has_the_steps_in_its_output(misstep, save, record):
+    assert [step[::2] for step in steps(*converted(misstep, save(record)))] == [step[::2] for step in TURN]
+
+
+def test_responses_spans_are_read_with_the_input_and_response_added(misstep, save):
+    about = {"object": "trace.span", "id": "s", "trace_id": "t"}
+    reply = {"object": "response", "output": [{"type": "message", "role": "assistant", "content": ANSWER}]}
+    record = about | {"span_data": {"type": "response", "input": CHAT[1:2], "response": reply}}
+    assert steps(*converted(misstep, save(record))) == [TURN[0], TURN[-1]]

@@ -183,3 +183,14 @@ def test_a_row_of_mlflows_search_has_the_whole_trace(misstep, home):
         csv.writer(file).writerows([("trace_id", "trace", "request", "response", "spans"), row])
     (trace,) = converted(misstep, "t.csv")
     assert (trace["id"], len(trace["messages"])) == ("tr-1", 7)
+
+
+def test_token_counts_may_be_written_as_decimals_or_text(misstep, save):
+    (trace,) = converted(misstep, save([ASK, DONE | {"usage": {"prompt_tokens": 12.0, "completion_tokens": "3"}}]))
+    assert trace["usage"] == {"input_tokens": 12, "output_tokens": 3}
+
+
+def test_data_that_only_looks_like_parts_stays_data(misstep, save):
+    data = [{"function_call": {"name": "x"}}, {"document": {"title": "Lease"}}]
+    (trace,) = converted(misstep, save([said("user", data[1]), CALL, RESULT | {"content": data}]))
+    assert steps(trace) == [("user", json.dumps(data[1:])), RUN[1], ("tool", json.dumps(data))]

@@ -256,3 +256,9 @@ def test_a_nul_in_a_cell_is_text(misstep, home, rows_above):
 def test_binary_data_that_looks_like_rows_is_still_refused(misstep, home):
     (home / "t.bin").write_bytes(b"RIFF\0,WAVE\nfmt\0\1,data\n")
     assert "binary data" in misstep("convert", "t.bin", code=2).stderr
+
+
+def test_a_label_whose_id_a_spreadsheet_made_a_number_says_so(misstep, home, save):
+    misstep("scan", save({"id": "123456789012", "messages": [{"role": "user", "content": "Hi."}]}))
+    (home / "labels.csv").write_text("trace,reviewer,verdict\n1.23457E+11,ana,pass\n")
+    assert "Format the column as text" in misstep("label", "labels.csv", code=2).stderr

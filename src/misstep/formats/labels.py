@@ -16,6 +16,7 @@ from misstep.formats.outcomes import SUMMARY_ROWS, read_rows
 _REQUIRED = ("trace", "reviewer", "verdict")
 _ANSWERS = ("verdict", "impact", "step", "mode", "note")
 _HEADINGS = 400
+_EXPONENT = re.compile(r"\d(?:[.,]\d+)?E\+\d+")
 
 
 def read_labels(path: str, lengths: Mapping[str, int], reviewer: str | None = None) -> list[Label]:
@@ -62,7 +63,8 @@ def label_from(cells: Mapping[str, str], lengths: Mapping[str, int]) -> Label:
     # A data frame writes whole numbers as 1.0, and a spreadsheet marks text with an apostrophe.
     spellings = (cells["trace"], cells["trace"].removesuffix(".0"), cells["trace"].removeprefix("'"))
     if (trace := next((each for each in spellings if each in lengths), None)) is None:
-        raise InputError(f"no trace has the id {cells['trace']}.")
+        hint = " A spreadsheet has turned it into a number. Format the column as text, and enter the id again."
+        raise InputError(f"no trace has the id {cells['trace']}.{hint * bool(_EXPONENT.fullmatch(cells['trace']))}")
     step = read_number(cells["step"]) if "step" in cells else None
     if "step" in cells and (step is None or step != int(step) or not 0 <= step < lengths[trace]):
         raise InputError(f"the step is {cells['step']}, and {trace} has steps 0 to {lengths[trace] - 1}.")

@@ -31,6 +31,7 @@ def note_held_calls(messages: Iterable[Message], call_ids: Container[str | None]
 
 def held_in(parts: Any) -> list[Any]:
     """The ids of the calls that Vercel's parts say were put to a person."""
-    listed = map(section, parts if isinstance(parts, list) else ())
-    held = (part for part in listed if "approvalId" in part or "approval" in part)
+    if not isinstance(parts, list):
+        return []
+    held = [part for part in parts if isinstance(part, dict) and ("approvalId" in part or "approval" in part)]
     return [call_id for part in held if (call_id := (section(part, "toolCall") or part).get("toolCallId"))]

@@ -37,10 +37,14 @@ def is_responses_item(value: Plain) -> bool:
 
 def is_no_step(value: Any) -> bool:
     """An entry among the messages in which nothing is said or done, such as a listing of tools."""
-    content = section(value).get("content")
-    if isinstance(content, list) and content:
-        return all(section(part).get("type") in APPROVAL_PARTS for part in content)
-    return section(value).get("type") in _BOOKKEEPING and "role" not in value
+    if not isinstance(value, dict):
+        return False
+    if "role" not in value:
+        return value.get("type") in _BOOKKEEPING
+    content = value.get("content") if value["role"] == "tool" else None
+    return (
+        isinstance(content, list) and bool(content) and all(section(p).get("type") in APPROVAL_PARTS for p in content)
+    )
 
 
 def whole_reply(value: Any) -> list[Any]:
@@ -62,9 +66,6 @@ def with_role(value: Plain) -> Plain | None:
         return _from_responses(value)
     if value.get("kind") in ("request", "response") and isinstance(value.get("parts"), list):
         return _from_pydantic_ai(value)
-    # Gemini takes content with no role as the user's.
-    if value.keys() == {"parts"} and isinstance(value["parts"], list):
-        return value | {"role": "user"}
     return _from_langchain(value) if "type" in value else None
 
 

@@ -167,11 +167,20 @@ def _read_call(call: dict[str, Any]) -> ToolCall:
     return make_call(first(call, "id", "toolCallId"), name, first(inner, "arguments", "args", "input"))
 
 
+def _count(key: str, given: Any) -> int | None:
+    """A data frame writes a count as 12.0, and protobuf as "12"."""
+    if type(given) is int:
+        return given
+    is_whole = type(given) is float and given.is_integer()
+    is_spelled = isinstance(given, str) and given.isdecimal() and len(given) < 16 and "token" in key.lower()
+    return int(given) if is_whole or is_spelled else None
+
+
 def read_usage(usage: Any) -> dict[str, int]:
     """Token counts under any provider's names."""
     if not isinstance(usage, dict):
         return {}
-    counts = {key: count for key, count in usage.items() if type(count) is int}
+    counts = {key: count for key, given in usage.items() if (count := _count(key, given)) is not None}
     found = {name: first(counts, *keys.split()) for name, keys in _TOKEN_COUNTS.items()}
     if "input_tokens" in counts and "total_tokens" not in counts:
         found["input_tokens"] += sum(counts.get(key, 0) for key in _CACHED_TOKENS)

@@ -16,10 +16,11 @@ _UNTYPED_PARTS = {
     **dict.fromkeys(("inlineData", "inline_data", "fileData", "file_data"), "file"),
     **dict.fromkeys(("executableCode", "executable_code"), "gemini-code"),
     **dict.fromkeys(("codeExecutionResult", "code_execution_result"), "gemini-output"),
-    **{key: key for key in ("toolUse", "toolResult", "reasoningContent")},
+    **{key: key for key in ("toolUse", "toolResult", "reasoningContent", "cachePoint")},
+    **{key: key for key in ("citationsContent", "guardContent")},
 }
-# Bedrock names a block by its only key.
-_KEYED_BLOCKS = ("image", "document", "video", "audio", "cachePoint", "citationsContent", "guardContent")
+_UNTYPED_RESULTS = ("gemini-result", "toolResult")
+_BEDROCK_MEDIA = ("image", "document", "video", "audio")
 _SIGNATURE_KEYS = frozenset(("thoughtSignature", "thought_signature", "thought"))
 _WENT_WELL = (None, "success", "ok")
 
@@ -56,20 +57,21 @@ def has_part_types(content: list[Any]) -> bool:
 
 
 def are_parts(content: list[Any], role: Role) -> bool:
-    # One part of a kind that is not known must not hide the calls and results beside it.
-    if all(isinstance(part, dict) for part in content) and any(map(_is_untyped_use, content)):
-        return True
     if role == "tool":
-        return bool(content) and all(isinstance(part, dict) and _is_result(part) for part in content)
-    return all(isinstance(part, str) or (isinstance(part, dict) and _type_of(part)) for part in content)
+        are_results = bool(content) and all(isinstance(part, dict) and _is_result(part) for part in content)
+        return are_results or _has_untyped(content, _UNTYPED_RESULTS)
+    are_known = all(isinstance(part, str) or (isinstance(part, dict) and _type_of(part)) for part in content)
+    return are_known or _has_untyped(content, (*_UNTYPED_RESULTS, "gemini-call", "toolUse"))
+
+
+def _has_untyped(content: list[Any], kinds: tuple[str, ...]) -> bool:
+    """One part of a kind that is not known must not hide the calls and results beside it."""
+    are_untyped = all(isinstance(part, dict) and "type" not in part for part in content)
+    return are_untyped and any(_type_of(part) in kinds for part in content)
 
 
 def _is_result(part: dict[str, Any]) -> bool:
     return _reader_of(part) in _RESULT_READERS or part.get("type") in APPROVAL_PARTS
-
-
-def _is_untyped_use(part: dict[str, Any]) -> bool:
-    return "type" not in part and _type_of(part) in ("gemini-call", "gemini-result", "toolUse", "toolResult")
 
 
 def from_parts(role: Role, parts: list[Any]) -> list[Message]:
@@ -113,8 +115,8 @@ def _type_of(part: dict[str, Any]) -> str | None:
     keyed = next((kind for key, kind in _UNTYPED_PARTS.items() if part.get(key) is not None), None)
     if keyed or part.get("text") is not None:
         return keyed or ("thinking" if part.get("thought") is True else "text")
-    if len(part) == 1 and (block := next((key for key in _KEYED_BLOCKS if section(part, key)), None)):
-        return block
+    if len(part) == 1 and (medium := next((key for key in _BEDROCK_MEDIA if section(part, key, "source")), None)):
+        return medium
     # Gemini's SDK writes every field of a part, even of one that holds only a signature.
     filled = {key for key, value in part.items() if value is not None}
     is_empty = not part.keys().isdisjoint(_SIGNATURE_KEYS) and filled <= _SIGNATURE_KEYS

@@ -47,6 +47,9 @@ def request_messages(payload: Any) -> list[Message]:
     if isinstance(data, dict) and not is_message(data):
         system = first(data, *_SYSTEM_KEYS) or first(section(data, "config"), *_SYSTEM_KEYS)
         history = first(data, *_HISTORY_KEYS)
+        if history is data.get("contents") and isinstance(history, list):
+            # Gemini takes content with no role as the user's.
+            history = [{"role": "user"} | each if "parts" in section(each) else each for each in history]
         # A prompt is the user's own text, even where it happens to be JSON.
         is_prose = isinstance(history, str) and not _holds_messages(decoded(history))
         said = _said("user", history) if is_prose else request_messages(history)

@@ -53,7 +53,8 @@ class CallLogReader(Reader):
             return False
         if any(_has_history(section(_body(value[key]))) for key in _REQUEST_HOLDERS if key in value):
             return True
-        return _is_response(section(_body(first(value, *_RESPONSE_HOLDERS))) or value) or _is_request_body(value)
+        answer = first(value, *_RESPONSE_HOLDERS)
+        return _is_response(section(answer and _body(answer)) or value) or _is_request_body(value)
 
     def read(self, record: Record) -> Iterator[Found]:
         value = record.value

@@ -43,7 +43,12 @@ class ChatReader(Reader):
             return any(map(is_message, value))
         if not isinstance(value, dict):
             return False
-        return is_message(value) or is_no_step(value) or _messages_key(_flattened(value)) is not None
+        return (
+            "messages" in value
+            or is_message(value)
+            or is_no_step(value)
+            or _messages_key(_flattened(value)) is not None
+        )
 
     @staticmethod
     def stands_alone(value: Any) -> bool:

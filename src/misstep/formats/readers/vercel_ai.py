@@ -36,6 +36,8 @@ class VercelAiReader(Reader):
     def recognises(value: Any) -> bool:
         if isinstance(value, list):
             return bool(value) and _is_step(value[0])
+        if not isinstance(value, dict) or value.keys().isdisjoint(("steps", "result", "finishReason", "toolResults")):
+            return False
         if steps := _steps_in(value):
             return not _repeats_steps(value.get("messages"), steps)
         return _is_step(value)

@@ -170,7 +170,7 @@ class _Threads:
         if resumed := _resumed_by(spans):
             thread.resume(*resumed)
         summary: Span | None = None
-        for span in spans:
+        for span in [self._tree.about] * (owner is None and self._tree.about.id in self._summaries) + spans:
             speaker = self._agent_of(span) if len(speakers) > 1 else None
             if summary and self._comes_after(span, summary):
                 _close(thread, summary)
@@ -190,7 +190,7 @@ class _Threads:
 
     def _comes_after(self, span: Span, summary: Span) -> bool:
         is_later = (span.start or 0) >= (summary.end or 0) and summary not in self._tree.ancestors(span)
-        return is_later or span.id in self._summaries
+        return (is_later and summary is not self._tree.about) or span.id in self._summaries
 
     def _inner_messages(self, tool: Span) -> list[Message]:
         name = _first(self._agent_of(span, below=tool) for span in self._under.get(tool.id, ()) if span.kind == "llm")

@@ -15,9 +15,13 @@ def summarising_spans(tree: SpanTree) -> list[Span]:
     if models:
         # A client that runs the tools itself may record its whole loop as one model call.
         return [span for span in models if span.id in above_tools and _is_an_answer(reply_of(span))]
+    if payloads.question_in(tree.about.input):
+        return [tree.about] * payloads.has_messages(tree.about.output)
     found: dict[str, Span] = {}
-    for span in () if payloads.question_in(tree.about.input) else tree.spans:
-        is_agent = span.kind == "agent" or (span.kind != "tool" and span.id in above_tools)
+    for span in tree.spans:
+        # A graph's output has every step, even where the spans below it were not saved.
+        has_steps = span.id in above_tools or payloads.has_messages(span.output)
+        is_agent = span.kind == "agent" or (span.kind != "tool" and has_steps)
         is_inner = any(each.id in found or each.kind == "tool" for each in tree.ancestors(span))
         if is_agent and not is_inner and request_of(span):
             found[span.id] = span

@@ -45,6 +45,9 @@ class ClaudeCodeReader(Reader):
         self._owners: dict[str, _Owner] = {}
         self._callers: dict[str, _Owner] = {}
         self._session = ""
+        self._has_ended = False
+        self._prompts: list[Record] = []
+        """After a run's last record, a prompt with no session is for whichever session answers it."""
 
     @staticmethod
     def recognises(value: Any) -> bool:
@@ -71,9 +74,12 @@ class ClaudeCodeReader(Reader):
         if kind not in _KNOWN:
             self.pass_over(kind)
         # Even a record that says nothing is a link in the chain of parents.
-        if (kind in _READ or uuid) and uuid not in self._owners:
-            owner = self._owner_of(entry)
-            self._records[owner].append(Record(entry, record.line))
+        if self._has_ended and kind == "user" and not _session_of(entry):
+            self._prompts.append(Record(entry, record.line))
+        elif (kind in _READ or uuid) and uuid not in self._owners:
+            owner, self._has_ended = self._owner_of(entry), kind == "result"
+            self._records[owner] += [*self._prompts, Record(entry, record.line)]
+            self._prompts = []
             if uuid:
                 self._owners[uuid] = owner
             self._callers |= dict.fromkeys(_ids_in(entry, "tool_use", "id"), owner)
@@ -95,6 +101,9 @@ class ClaudeCodeReader(Reader):
         return _Owner(self._session, as_text(subagent))
 
     def finish(self) -> Iterator[Found]:
+        if self._prompts:
+            self._records[_Owner(self._session, None)] += self._prompts
+        self._prompts, self._has_ended = [], False
         grouped, self._records, self._owners, self._session = self._records, defaultdict(list), {}, ""
         callers, self._callers = self._callers, {}
         # A stream may name its session only after the prompt.

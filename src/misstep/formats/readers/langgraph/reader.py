@@ -29,6 +29,8 @@ class LangGraphReader(Reader):
 
     @staticmethod
     def recognises(value: Any) -> bool:
+        if isinstance(value, dict) and "messages" in value:
+            return bool(_chunks_in(value))
         return opens_a_tuple(value) or _is_chunk(value) or bool(_chunks_in(value))
 
     def read(self, record: Record) -> tuple[()]:
