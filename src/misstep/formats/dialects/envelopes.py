@@ -2,11 +2,13 @@
 
 from typing import Any
 
+from misstep.formats.dialects.approvals import APPROVAL_ITEMS, APPROVAL_PARTS
 from misstep.formats.fields import first, section
 
 Plain = dict[str, Any]
 
 _LANGCHAIN_ROLES = {"human": "user", "ai": "assistant", "system": "system", "tool": "tool", "function": "tool"}
+_BOOKKEEPING = (*APPROVAL_ITEMS, "mcp_list_tools", "item_reference", "tool_search_output")
 _HOSTED_INPUTS = ("arguments", "input", "action", "queries", "code", "operation")
 _HOSTED_OUTPUTS = ("error", "output", "results", "outputs", "result")
 # These come back with an item of their own. A provider runs any other call itself, and reports it in one item.
@@ -24,12 +26,24 @@ def is_responses_item(value: Plain) -> bool:
     kind = value.get("type")
     if not isinstance(kind, str) or "role" in value:
         return False
-    if kind == "reasoning":
-        return "summary" in value or "encrypted_content" in value
+    if kind in ("reasoning", "compaction"):
+        return not value.keys().isdisjoint(("summary", "encrypted_content", "providerData"))
     return (
-        kind.endswith(("_call", "_call_output"))
+        kind.endswith(("_call", "_call_output", "_call_result"))
         and kind != "tool_call"
-        and ("call_id" in value or "status" in value or kind == "mcp_call")
+        and ("call_id" in value or "callId" in value or "status" in value or kind == "mcp_call")
+    )
+
+
+def is_no_step(value: Any) -> bool:
+    """An entry among the messages in which nothing is said or done, such as a listing of tools."""
+    if not isinstance(value, dict):
+        return False
+    if "role" not in value:
+        return value.get("type") in _BOOKKEEPING
+    content = value.get("content") if value["role"] == "tool" else None
+    return (
+        isinstance(content, list) and bool(content) and all(section(p).get("type") in APPROVAL_PARTS for p in content)
     )
 
 
@@ -56,13 +70,17 @@ def with_role(value: Plain) -> Plain | None:
 
 
 def _from_responses(item: Plain) -> Plain:
-    kind, call_id = item["type"], first(item, "call_id", "id")
+    kind, call_id = item["type"], first(item, "call_id", "callId", "id")
     if kind == "reasoning":
         said = [section(part).get("text") for part in (*(item.get("summary") or ()), *(item.get("content") or ()))]
         return {"role": "assistant", "content": None, "reasoning": "\n".join(filter(None, said))}
     failed = item.get("status") == "failed" or bool(item.get("error") or item.get("is_error"))
-    if kind.endswith("_output"):
-        return {"role": "tool", "tool_call_id": call_id, "content": item.get("output"), "is_error": failed}
+    if kind == "compaction":
+        return {"role": "user", "content": None, "mark": "summary"}
+    if kind.endswith(("_output", "_result")):
+        # The Agents SDK for JavaScript wraps a result in one block.
+        output = [item["output"]] if kind.endswith("_result") and section(item, "output") else item.get("output")
+        return {"role": "tool", "tool_call_id": call_id, "content": output, "is_error": failed}
     name = item.get("name") or kind.removesuffix("_call")
     parts = [{"type": "tool_call", "id": call_id, "name": name, "arguments": first(item, *_HOSTED_INPUTS)}]
     if kind not in _ANSWERED_APART:
@@ -76,6 +94,10 @@ def _from_pydantic_ai(message: Plain) -> Plain:
     time = message.get("timestamp") or next((section(part).get("timestamp") for part in message["parts"]), None)
     details = {key: message.get(key) for key in ("parts", "usage", "finish_reason", "instructions")}
     return {"role": role, "time": time} | details
+
+
+def langchain_id(message: Any) -> Any:
+    return (section(message, "kwargs") or section(message, "data") or section(message)).get("id")
 
 
 def _from_langchain(value: Plain) -> Plain | None:

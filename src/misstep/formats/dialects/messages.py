@@ -2,13 +2,15 @@
 
 import unicodedata
 from collections.abc import Callable
+from itertools import filterfalse
 from typing import Any
 
 from misstep.core import jsontext
 from misstep.core.errors import InputError
 from misstep.core.times import read_stamp
 from misstep.core.trace import Mark, Message, Role, ToolCall
-from misstep.formats.dialects.envelopes import is_responses_item, whole_reply, with_role
+from misstep.formats.dialects.approvals import held_in, note_held_calls
+from misstep.formats.dialects.envelopes import is_no_step, is_responses_item, whole_reply, with_role
 from misstep.formats.dialects.parts import are_parts, from_parts, joined, make_call, result_text
 from misstep.formats.dialects.plain import read_plain
 from misstep.formats.fields import as_text, first, is_true, json_type, section
@@ -28,6 +30,7 @@ _TOKEN_COUNTS = {
 }
 # Anthropic leaves these out of its count of input tokens.
 _CACHED_TOKENS = ("cache_read_input_tokens", "cache_creation_input_tokens")
+_TOOL_NAME_KEYS = ("tool_name", "toolName")
 _BODY_KEYS = ("content", "parts", "tool_calls", "function_call", "toolCalls", "additional_kwargs")
 _READ_KEYS = frozenset(Message.__struct_fields__) | {
     *_BODY_KEYS,
@@ -53,7 +56,7 @@ def read_messages(values: Any, on_broken: Callable[[int, str], None] | None = No
         if not after_item and (plain := read_plain(given)):
             messages.append(plain)
             continue
-        for value in whole_reply(given) or [given]:
+        for value in filterfalse(is_no_step, whole_reply(given) or [given]):
             try:
                 read = read_message(value)
             except InputError as error:
@@ -97,10 +100,14 @@ def read_message(value: Any) -> list[Message]:
     own = messages[-1]
     if own.role != role:
         own = next((message for message in reversed(messages) if message.role == role), own)
-    own.name = own.name or as_text(value.get("name")) or (None if known else label)
+    own.name = (
+        own.name or as_text(first(value, "name", *_TOOL_NAME_KEYS * (role == "tool"))) or (None if known else label)
+    )
     _add_details(own, value)
     for message in messages:
         message.subagent, message.time = own.subagent, own.time
+    if own.role == "assistant" and (held := held_in(first(value, "parts", "content"))):
+        note_held_calls(messages, held)
     return messages
 
 
@@ -123,8 +130,8 @@ def _add_details(message: Message, value: dict[str, Any]) -> None:
         by_id = {call.id: call for call in listed if call.id}
         listed = [by_id.get(c.id or "", c) if c.function.arguments in ("", "{}") else c for c in message.tool_calls]
     message.tool_calls = listed
-    message.tool_call_id = message.tool_call_id or as_text(value.get("tool_call_id"))
-    message.is_error |= is_true(value.get("is_error")) or bool(value.get("error"))
+    message.tool_call_id = message.tool_call_id or as_text(first(value, "tool_call_id", "toolCallId"))
+    message.is_error |= is_true(first(value, "is_error", "isError")) or bool(value.get("error"))
     if isinstance(value.get("error"), str | dict) and value["error"]:
         message.content = message.content or as_text(value["error"])
     message.reasoning = message.reasoning or as_text(first(value, "reasoning", "reasoning_content")) or None
@@ -160,11 +167,20 @@ def _read_call(call: dict[str, Any]) -> ToolCall:
     return make_call(first(call, "id", "toolCallId"), name, first(inner, "arguments", "args", "input"))
 
 
+def _count(key: str, given: Any) -> int | None:
+    """A data frame writes a count as 12.0, and protobuf as "12"."""
+    if type(given) is int:
+        return given
+    is_whole = type(given) is float and given.is_integer()
+    is_spelled = isinstance(given, str) and given.isdecimal() and len(given) < 16 and "token" in key.lower()
+    return int(given) if is_whole or is_spelled else None
+
+
 def read_usage(usage: Any) -> dict[str, int]:
     """Token counts under any provider's names."""
     if not isinstance(usage, dict):
         return {}
-    counts = {key: count for key, count in usage.items() if type(count) is int}
+    counts = {key: count for key, given in usage.items() if (count := _count(key, given)) is not None}
     found = {name: first(counts, *keys.split()) for name, keys in _TOKEN_COUNTS.items()}
     if "input_tokens" in counts and "total_tokens" not in counts:
         found["input_tokens"] += sum(counts.get(key, 0) for key in _CACHED_TOKENS)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 from misstep.core.trace import Function, Message, Role, ToolCall
+from misstep.formats.dialects.approvals import APPROVAL_PARTS
 from misstep.formats.fields import as_text, first, is_true, section
 
 _TEXT_KEYS = ("text", "refusal", "content", "transcript")
@@ -15,8 +16,12 @@ _UNTYPED_PARTS = {
     **dict.fromkeys(("inlineData", "inline_data", "fileData", "file_data"), "file"),
     **dict.fromkeys(("executableCode", "executable_code"), "gemini-code"),
     **dict.fromkeys(("codeExecutionResult", "code_execution_result"), "gemini-output"),
-    **{key: key for key in ("toolUse", "toolResult", "reasoningContent")},
+    **{key: key for key in ("toolUse", "toolResult", "reasoningContent", "cachePoint")},
+    **{key: key for key in ("citationsContent", "guardContent")},
 }
+_UNTYPED_RESULTS = ("gemini-result", "toolResult")
+_BEDROCK_MEDIA = ("image", "document", "video", "audio")
+_SIGNATURE_KEYS = frozenset(("thoughtSignature", "thought_signature", "thought"))
 _WENT_WELL = (None, "success", "ok")
 
 
@@ -53,8 +58,20 @@ def has_part_types(content: list[Any]) -> bool:
 
 def are_parts(content: list[Any], role: Role) -> bool:
     if role == "tool":
-        return bool(content) and all(isinstance(part, dict) and _reader_of(part) in _RESULT_READERS for part in content)
-    return all(isinstance(part, str) or (isinstance(part, dict) and _type_of(part)) for part in content)
+        are_results = bool(content) and all(isinstance(part, dict) and _is_result(part) for part in content)
+        return are_results or _has_untyped(content, _UNTYPED_RESULTS)
+    are_known = all(isinstance(part, str) or (isinstance(part, dict) and _type_of(part)) for part in content)
+    return are_known or _has_untyped(content, (*_UNTYPED_RESULTS, "gemini-call", "toolUse"))
+
+
+def _has_untyped(content: list[Any], kinds: tuple[str, ...]) -> bool:
+    """One part of a kind that is not known must not hide the calls and results beside it."""
+    are_untyped = all(isinstance(part, dict) and "type" not in part for part in content)
+    return are_untyped and any(_type_of(part) in kinds for part in content)
+
+
+def _is_result(part: dict[str, Any]) -> bool:
+    return _reader_of(part) in _RESULT_READERS or part.get("type") in APPROVAL_PARTS
 
 
 def from_parts(role: Role, parts: list[Any]) -> list[Message]:
@@ -98,13 +115,21 @@ def _type_of(part: dict[str, Any]) -> str | None:
     keyed = next((kind for key, kind in _UNTYPED_PARTS.items() if part.get(key) is not None), None)
     if keyed or part.get("text") is not None:
         return keyed or ("thinking" if part.get("thought") is True else "text")
-    return "step-start" if part and part.keys() <= {"thoughtSignature", "thought_signature", "thought"} else None
+    if len(part) == 1 and (medium := next((key for key in _BEDROCK_MEDIA if section(part, key, "source")), None)):
+        return medium
+    # Gemini's SDK writes every field of a part, even of one that holds only a signature.
+    filled = {key for key, value in part.items() if value is not None}
+    is_empty = not part.keys().isdisjoint(_SIGNATURE_KEYS) and filled <= _SIGNATURE_KEYS
+    return "step-start" if is_empty else None
 
 
 def _reader_of(part: dict[str, Any]) -> Callable[[dict[str, Any]], Iterator[Piece]]:
-    kind = _type_of(part) or "text"
+    if (kind := _type_of(part)) is None:
+        return _unknown
     if kind in _READERS:
         return _READERS[kind]
+    if kind.startswith("data-"):
+        return _unsaid
     if kind.endswith("tool_result"):
         return _result
     return _call_with_result if kind.startswith("tool-") and "toolCallId" in part else _text
@@ -141,6 +166,8 @@ def _call(part: dict[str, Any]) -> Iterator[Piece]:
 def _result(part: dict[str, Any]) -> Iterator[Piece]:
     value = first(part, "content", "output", "response", "result")
     kind = str(section(value).get("type"))
+    if kind == "execution-denied":
+        value = {"type": "error-text", "value": _denial(value)}
     is_wrapped = "toolCallId" in part and section(value).keys() >= {"type", "value"}
     failed = kind.endswith("_error") or (is_wrapped and kind.startswith(("error", "execution-denied")))
     yield Message(
@@ -150,6 +177,10 @@ def _result(part: dict[str, Any]) -> Iterator[Piece]:
         tool_call_id=_call_id(part),
         is_error=failed or is_true(first(part, "is_error", "isError")) or part.get("outcome") not in _WENT_WELL,
     )
+
+
+def _denial(answer: dict[str, Any]) -> str:
+    return ": ".join(filter(None, ("Rejected by the user", as_text(answer.get("reason")))))
 
 
 def _retry(part: dict[str, Any]) -> Iterator[Piece]:
@@ -179,6 +210,7 @@ def _call_with_result(part: dict[str, Any]) -> Iterator[Piece]:
     state = str(call.get("state"))
     if state.startswith("output") or state == "result":
         text = result_text(first(call, "errorText", "output", "result"))
+        text = _denial(section(call, "approval")) if state == "output-denied" else text
         yield Message(
             "tool", text, name=name, tool_call_id=_call_id(call), is_error=state.endswith(("error", "denied"))
         )
@@ -231,6 +263,27 @@ def _end_of_step(_part: dict[str, Any]) -> Iterator[Piece]:
     yield None
 
 
+def _bedrock_cited(part: dict[str, Any]) -> Iterator[Piece]:
+    yield Text(result_text(section(part, "citationsContent").get("content")) or "")
+
+
+def _bedrock_guarded(part: dict[str, Any]) -> Iterator[Piece]:
+    yield Text(as_text(section(part, "guardContent", "text").get("text")) or "[image]")
+
+
+def _compaction(part: dict[str, Any]) -> Iterator[Piece]:
+    yield Message("user", as_text(part.get("content")), mark="summary")
+
+
+def _unknown(part: dict[str, Any]) -> Iterator[Piece]:
+    yield from [Text(f"[{key}]") for key, value in part.items() if value is not None][:1]
+
+
+def _unsaid(_part: dict[str, Any]) -> Iterator[Piece]:
+    """It is for the application or the provider: data to display, a mark for the cache, or a request for approval."""
+    yield from ()
+
+
 _RESULT_READERS = (_result, _retry, _gemini_result, _bedrock_result)
 _READERS: dict[str, Callable[[dict[str, Any]], Iterator[Piece]]] = {
     **dict.fromkeys(("tool_use", "server_tool_use", "mcp_tool_use", "tool-call", "builtin-tool-call"), _call),
@@ -239,6 +292,10 @@ _READERS: dict[str, Callable[[dict[str, Any]], Iterator[Piece]]] = {
     **dict.fromkeys(("tool_call_response", "server_tool_call_response"), _result),
     **dict.fromkeys(("thinking", "redacted_thinking", "reasoning"), _reasoning),
     **dict.fromkeys(("tool-invocation", "dynamic-tool"), _call_with_result),
+    **dict.fromkeys((*APPROVAL_PARTS, "source", "source-url", "source-document", "cachePoint"), _unsaid),
+    "compaction": _compaction,
+    "citationsContent": _bedrock_cited,
+    "guardContent": _bedrock_guarded,
     "retry-prompt": _retry,
     "retry-feedback": _retry,
     "system-prompt": _system,

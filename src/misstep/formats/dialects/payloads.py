@@ -6,6 +6,7 @@ from misstep.core import jsontext
 from misstep.core.trace import Message, Role
 from misstep.formats.dialects.messages import is_message, read_messages, read_usage
 from misstep.formats.dialects.parts import are_parts, result_text
+from misstep.formats.dialects.streams import unstreamed
 from misstep.formats.dialects.tool_schemas import read_tools
 from misstep.formats.fields import as_text, first, section
 
@@ -46,6 +47,9 @@ def request_messages(payload: Any) -> list[Message]:
     if isinstance(data, dict) and not is_message(data):
         system = first(data, *_SYSTEM_KEYS) or first(section(data, "config"), *_SYSTEM_KEYS)
         history = first(data, *_HISTORY_KEYS)
+        if history is data.get("contents") and isinstance(history, list):
+            # Gemini takes content with no role as the user's.
+            history = [{"role": "user"} | each if "parts" in section(each) else each for each in history]
         # A prompt is the user's own text, even where it happens to be JSON.
         is_prose = isinstance(history, str) and not _holds_messages(decoded(history))
         said = _said("user", history) if is_prose else request_messages(history)
@@ -63,7 +67,7 @@ def system_messages(system: Any) -> list[Message]:
 
 def reply_messages(payload: Any) -> list[Message]:
     """What a model answered."""
-    data = decoded(payload)
+    data = unstreamed(decoded(payload))
     if _holds_messages(data):
         return _messages(data)
     if isinstance(data, list):
@@ -75,10 +79,17 @@ def reply_messages(payload: Any) -> list[Message]:
     if calls := first(data, "toolCalls", "tool_calls"):
         said += read_messages([{"role": "assistant", "tool_calls": calls}])
     if last := next((message for message in reversed(said) if message.role == "assistant"), None):
-        reason = first(data, "finish_reason", "finishReason") or section(data, "incomplete_details").get("reason")
+        reason = first(data, "finish_reason", "finishReason", "stopReason") or section(data, "incomplete_details").get(
+            "reason"
+        )
         last.finish_reason = last.finish_reason or as_text(reason)
         last.usage = last.usage or read_usage(first(data, "usage", "usageMetadata", "usage_metadata"))
     return said
+
+
+def is_whole_response(payload: Any) -> bool:
+    data = decoded(payload)
+    return isinstance(data, dict) and (is_message(data) or _is_response(data))
 
 
 def _is_response(data: dict[str, Any]) -> bool:
@@ -96,9 +107,9 @@ def _reply_in_list(items: list[Any], payload: Any) -> list[Message]:
     if all(section(item).keys() >= {"toolName"} and "type" not in item for item in items):
         return read_messages([{"role": "assistant", "tool_calls": items}])
     # Of several choices, the first is the one that an agent goes on with.
-    if isinstance(items[0], list) or not section(items[0]).keys().isdisjoint(
-        ("message", "finish_reason", "finishReason", "generation_info")
-    ):
+    choice = section(items[0])
+    is_choice = not choice.keys().isdisjoint(("message", "finish_reason", "finishReason", "generation_info"))
+    if is_choice or isinstance(items[0], list) or is_message(choice.get("content")):
         return reply_messages(items[0])
     return _said(
         "assistant", items if are_parts(items, "assistant") and isinstance(items[0], dict) else as_text(payload)
@@ -114,7 +125,11 @@ def response_links(request: Any, response: Any) -> tuple[str | None, str | None]
 
 def offered_tools(payload: Any) -> list[dict[str, Any]]:
     data = section(decoded(payload))
-    places = (data, section(data, "config"), section(data, "kwargs"), section(data, "invocation_params"))
+    places = (
+        data,
+        section(data, "config"),
+        *(section(data, key) for key in ("kwargs", "invocation_params", "toolConfig")),
+    )
     return next((tools for place in places if (tools := read_tools(first(place, "tools", "functions")))), [])
 
 
@@ -164,6 +179,11 @@ def tool_result(payload: Any) -> Message | None:
     if is_message(data) and (read := _messages(data)) and read[-1].role == "tool":
         return read[-1]
     return Message("tool", result_text(data if isinstance(data, str) else payload))
+
+
+def has_messages(payload: Any) -> bool:
+    data = decoded(payload)
+    return _holds_messages(data) or _holds_messages(section(data).get("messages"))
 
 
 def _holds_messages(data: Any) -> bool:

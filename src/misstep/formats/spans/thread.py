@@ -7,8 +7,12 @@ from misstep.core.times import read_stamp
 from misstep.core.trace import Message, ToolCall
 from misstep.formats.conversation import Conversation, Slot, arguments_key
 from misstep.formats.dialects import make_call, payloads
+from misstep.formats.dialects.approvals import note_held_calls
 from misstep.formats.fields import section
 from misstep.formats.spans.span import Span
+
+# How ADK passes on what another agent did, and smolagents a step that failed.
+_RELAYED = ("For context:", "Error:\nError ")
 
 
 class Thread:
@@ -22,7 +26,7 @@ class Thread:
         self._latest_reply: list[Message] = []
 
     def add_model_call(self, span: Span, speaker: str | None) -> None:
-        history, reply = _history(span), _reply(span)
+        history, reply = history_of(span), reply_of(span)
         # Two instrumentations of one client record the same call side by side.
         if (
             self._latest
@@ -44,6 +48,30 @@ class Thread:
             last.usage, last.finish_reason = span.usage or last.usage, last.finish_reason or span.finish_reason
             last.metadata = last.metadata | _latency(span)
 
+    def add_answer(self, request: list[Message], answer: list[Message]) -> None:
+        """The end of a turn whose request and tool calls are here already."""
+        is_whole_history = any(message.role == "user" for message in answer)
+        *before, last = answer if is_whole_history else [*request, *answer]
+        self.conversation.absorb(before)
+        # Appended, because an agent may give the same answer twice.
+        if last.role == "assistant" and not last.tool_calls:
+            self.conversation.append(last)
+        else:
+            self.conversation.absorb([*before, last])
+
+    def resume(self, tool: Span, model: Span) -> None:
+        """A run that was paused starts again at its tool. The next model call has what came before."""
+        history = history_of(model)
+        made = max((step for step, message in enumerate(history) if message.role == "assistant"), default=-1)
+        if made >= 0 and any(call.function.name in _spellings(tool.name or "") for call in history[made].tool_calls):
+            note_held_calls([history[made]], [call.id for call in history[made].tool_calls])
+            self.conversation.absorb(history[: made + 1])
+
+    @property
+    def awaits_a_started_call(self) -> bool:
+        last = next(reversed(list(self.conversation.slots)), None)
+        return last is not None and last.has_span and last.from_model and not last.result
+
     def awaits(self, name: str | None) -> bool:
         return any(
             slot.call.function.name == name and not (slot.has_span or slot.result) for slot in self.conversation.slots
@@ -57,7 +85,9 @@ class Thread:
         if slot is None:
             made = Message("assistant", None, name=speaker, tool_calls=[call], time=read_stamp(span.start))
             (slot,) = self.conversation.append(made, from_model=False)
-        slot.has_span, slot.inner = True, inner
+        if slot.has_span or span.is_paused:
+            note_held_calls([slot.message], [slot.call.id])
+        slot.has_span, slot.inner = not span.is_paused, slot.inner + inner
         if span.error and not (result and result.content):
             result = Message("tool", span.error)
         if result:
@@ -77,8 +107,7 @@ class Thread:
 
     def _slot_for(self, call: ToolCall) -> Slot | None:
         name, asked = call.function.name, arguments_key(call.function.arguments)
-        # A span's name may be the tool's with words round it, such as `running tool: x`.
-        spellings = (name, *name.replace(":", " ").split(), name.rsplit(".", 1)[0])
+        spellings = _spellings(name)
         free = [slot for slot in self.conversation.slots if not slot.has_span]
         named = [slot for slot in free if slot.call.function.name in spellings]
         unanswered = [slot for slot in named if not slot.seen_in_history]
@@ -86,7 +115,19 @@ class Thread:
         by_arguments = [slot for slot in unanswered if arguments_key(slot.call.function.arguments) == asked]
         # Clocks differ, so a span may seem to start after the history that has its result. Then its id decides.
         likeliest = [slot for slot in by_id if slot in by_arguments] or [slot for slot in by_id if slot in unanswered]
-        return next(iter(likeliest or by_id or by_arguments or unanswered), None)
+        # A call that was put off for approval gets a second span when it runs.
+        put_off = (
+            slot
+            for slot in self.conversation.slots
+            if slot.from_model and not slot.result and slot.call.function.name in spellings
+            if arguments_key(slot.call.function.arguments) == asked
+        )
+        return next(iter(likeliest or by_id or by_arguments or unanswered or put_off), None)
+
+
+def _spellings(name: str) -> tuple[str, ...]:
+    """A span's name may be the tool's with words round it, such as `running tool: x`."""
+    return name, *name.replace(":", " ").split(), name.rsplit(".", 1)[0]
 
 
 def links_of(span: Span) -> tuple[str | None, str | None]:
@@ -101,18 +142,21 @@ def _latency(span: Span) -> dict[str, float]:
     return {"latency": round((span.end - span.start) / 1e9, 3)} if span.start and span.end else {}
 
 
-def _history(span: Span) -> list[Message]:
+def history_of(span: Span) -> list[Message]:
     logged = [message for _, is_reply, message in sorted(span.events, key=lambda event: event[0]) if not is_reply]
     history = [
         message for message in payloads.request_messages(span.input or logged) if not _is_tool_definition(message)
     ]
+    for message in history:
+        if message.role == "user" and (message.content or "").startswith(_RELAYED):
+            message.mark = "injected"
     if any(message.role == "system" for message in history):
         return history
     instructions = span.system or section(payloads.decoded(span.output)).get("instructions")
     return [*payloads.system_messages(instructions), *history]
 
 
-def _reply(span: Span) -> list[Message]:
+def reply_of(span: Span) -> list[Message]:
     return payloads.reply_messages(span.output or [message for _, is_reply, message in span.events if is_reply][:1])
 
 

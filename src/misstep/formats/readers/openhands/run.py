@@ -3,7 +3,7 @@
 from typing import Any
 
 from misstep.core.times import read_stamp
-from misstep.core.trace import Message, Trace
+from misstep.core.trace import Message, ToolCall, Trace
 from misstep.formats.fields import section
 from misstep.formats.threads import total_usage
 
@@ -15,6 +15,10 @@ class Run:
         self.trace = Trace(agent="openhands", open=True, messages=[])
         self.call_ids: dict[str, str | None] = {}
         """By the id of the action's event."""
+        self.external_calls: dict[str | None, ToolCall] = {}
+        """Those that an outside agent has begun and not ended."""
+        self.delegates: list[tuple[str, str | None]] = []
+        """The agents that are at work for the main one, each with the id of the call that started it."""
         self._seen: set[str] = set()
         self._response: tuple[object, Message] | None = None
 
@@ -29,7 +33,9 @@ class Run:
     def add(self, event: Event, message: Message) -> None:
         message.time = read_stamp(event.get("timestamp"))
         self.trace.messages.append(message)
-        if not message.mark and message.role in ("user", "assistant"):
+        if self.delegates:
+            message.subagent, self._response = self.delegates[-1][0], None
+        elif not message.mark and message.role in ("user", "assistant"):
             goes_on = message.role == "user" or any(call.function.name != "finish" for call in message.tool_calls)
             self.trace.open, self.trace.error = goes_on, None
             self._response = None
@@ -41,7 +47,7 @@ class Run:
         same = self._response[1] if self._response and response_id and self._response[0] == response_id else None
         if same and all(call.id != made.id for made in same.tool_calls):
             same.tool_calls.append(call)
-            self.trace.open = call.function.name != "finish"
+            self.trace.open = call.function.name != "finish" or bool(self.delegates)
         else:
             self.add(event, message)
             self._response = (response_id, message)

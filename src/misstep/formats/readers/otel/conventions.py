@@ -1,13 +1,22 @@
 """What a span's attributes mean: GenAI in both forms, OpenInference, Vercel's, ADK's and MLflow's."""
 
+from functools import partial
 from typing import Any
 
 from misstep.formats.dialects import read_usage
 from misstep.formats.dialects.parts import has_part_types
-from misstep.formats.dialects.payloads import SAMPLER_KEYS, decoded, request_messages, response_links, sampler_in
+from misstep.formats.dialects.payloads import (
+    SAMPLER_KEYS,
+    decoded,
+    is_whole_response,
+    request_messages,
+    response_links,
+    sampler_in,
+)
 from misstep.formats.fields import as_scores, as_text, first, section
 from misstep.formats.readers.otel.attributes import gather, get
-from misstep.formats.readers.otel.envelopes import RawSpan
+from misstep.formats.readers.otel.envelopes import RawSpan, exception_in
+from misstep.formats.readers.otel.truncation import whole_messages
 from misstep.formats.spans import Span, SpanKind
 
 _KINDS: dict[str, SpanKind] = {
@@ -20,7 +29,9 @@ _KINDS: dict[str, SpanKind] = {
     **dict.fromkeys(("invoke_agent", "agent"), "agent"),
     **dict.fromkeys(("retriever", "retrieval"), "retriever"),
     **dict.fromkeys(("evaluator",), "scorer"),
-    **dict.fromkeys(("chain", "embeddings", "embedding", "ai.generatetext", "ai.streamtext"), "other"),
+    **dict.fromkeys(
+        ("chain", "invoke_workflow", "embeddings", "embedding", "ai.generatetext", "ai.streamtext"), "other"
+    ),
 }
 _KIND = (
     "openinference.span.kind",
@@ -41,6 +52,10 @@ _ANY_OUTPUT = (
 )
 # ADK and LlamaIndex give these the type of a tool or a model call, though nothing is called.
 _BOOKKEEPING = ("execute_tool (merged)", "._prepare_chat_with_tools")
+# OpenInference adds this to the OpenAI Agents SDK's own `transfer_to_` call.
+_HANDOFF = "handoff to "
+# It retells each call and result in prose, under roles of its own.
+_SMOLAGENTS_ROLES = {"tool-call": "assistant", "tool-response": "user"}
 _UNNAMED_SERVICE = "unknown_service"
 _HISTORY = ("gen_ai.input.messages", "ai.prompt.messages")
 _ARGUMENTS = (
@@ -95,10 +110,12 @@ def interpret(raw: RawSpan) -> Span:
         if event.name.startswith("gen_ai.c")
         for key, value in event.attributes.items()
     } | raw.attributes
-    history = get(attributes, *_HISTORY) or _spelled_messages(attributes, "gen_ai.prompt", "llm.input_messages")
+    spelled = partial(_spelled_messages, attributes, is_cut=raw.is_cut)
+    history = get(attributes, *_HISTORY) or spelled("gen_ai.prompt", "llm.input_messages")
+    reply = get(attributes, "gen_ai.output.messages") or spelled("gen_ai.completion", "llm.output_messages")
     history = history or get(attributes, "gen_ai.prompt", "gcp.vertex.agent.llm_request")
     kind = _kind(attributes, has_history=bool(history) and history != "{}", is_log=raw.name is None)
-    if (raw.name or "").endswith(_BOOKKEEPING):
+    if (raw.name or "").endswith(_BOOKKEEPING) or (raw.name or "").startswith(_HANDOFF):
         kind = "other"
     service = as_text(raw.resource.get("service.name")) or ""
     span = Span(
@@ -110,6 +127,7 @@ def interpret(raw: RawSpan) -> Span:
         start=raw.start,
         end=raw.end,
         error=raw.error,
+        status=exception_in(raw.events) or as_text(attributes.get("pydantic_ai.tool.deferral.name")),
         input=get(attributes, *_ANY_INPUT),
         output=get(attributes, *_ANY_OUTPUT, "ai.response.text", "ai.response.object"),
         events=[(event.time, *said) for event in raw.events if (said := _logged_message(event.name, event.attributes))],
@@ -130,10 +148,15 @@ def interpret(raw: RawSpan) -> Span:
         # Strands logs the arguments as a message, and the result as a reply.
         logged = {is_reply: message.get("content") for _, is_reply, message in span.events}
         span.input, span.output = span.input or logged.get(False), span.output or logged.get(True)
-    elif kind == "agent":
-        span.tools = get(attributes, "gen_ai.tool.definitions")
     elif kind == "llm":
-        _add_model_call(span, attributes, history, is_cut=raw.is_cut)
+        _add_model_call(span, attributes, history, reply, is_cut=raw.is_cut)
+    else:
+        span.input = span.input or (history if history != "{}" else None) or None
+        span.output = span.output or reply or get(attributes, "gen_ai.completion")
+        span.system, span.tools = (
+            get(attributes, "gen_ai.system_instructions"),
+            get(attributes, "gen_ai.tool.definitions"),
+        )
     return span
 
 
@@ -146,21 +169,19 @@ def _kind(attributes: dict[str, Any], *, has_history: bool, is_log: bool) -> Spa
     return "llm" if has_history else None if is_log else "other"
 
 
-def _add_model_call(span: Span, attributes: dict[str, Any], history: Any, *, is_cut: bool) -> None:
-    reply = get(attributes, "gen_ai.output.messages") or _spelled_messages(
-        attributes, "gen_ai.completion", "llm.output_messages"
-    )
+def _add_model_call(span: Span, attributes: dict[str, Any], history: Any, reply: Any, *, is_cut: bool) -> None:
     if calls := get(attributes, "ai.response.toolCalls"):
         reply = reply or {"role": "assistant", "content": get(attributes, "ai.response.text"), "tool_calls": calls}
     span.response_id, span.follows = response_links(span.input, span.output)
     if isinstance(history, list) and "is_error" in str(span.input):
         history = _with_error_flags(history, span.input)
-    # The request as it was sent survives a limit that drops the numbered attributes.
+    # The request and the response as they were sent may survive a limit that drops the numbered attributes.
     has_whole_request = is_cut and isinstance(decoded(span.input), dict)
-    span.is_cut = is_cut and not has_whole_request
+    has_whole_response = is_cut and is_whole_response(span.output)
+    span.is_cut = is_cut and not (has_whole_request and has_whole_response)
     span.input = span.input if has_whole_request else history or span.input
     span.output = (
-        reply
+        (span.output if has_whole_response else reply)
         or get(attributes, "gen_ai.completion", "gcp.vertex.agent.llm_response", "ai.response.object")
         or span.output
     )
@@ -193,18 +214,21 @@ def _with_error_flags(history: list[Any], request: Any) -> list[Any]:
     return [each | {"is_error": True} if section(each).get("tool_call_id") in failed else each for each in history]
 
 
-def _spelled_messages(attributes: dict[str, Any], indexed: str, open_inference: str) -> list[dict[str, Any]]:
+def _spelled_messages(
+    attributes: dict[str, Any], indexed: str, open_inference: str, *, is_cut: bool
+) -> list[dict[str, Any]]:
     """Messages written out as one attribute for each field."""
     default_role = "assistant" if "completion" in indexed else "user"
     if listed := gather(attributes, indexed):
         return [
             {"role": default_role} | message | {"content": _parts_or_text(message.get("content"))}
-            for message in listed
+            for message in (whole_messages(listed) if is_cut else listed)
             if "type" not in message or "role" in message
         ]
     messages: list[dict[str, Any]] = []
-    for item in gather(attributes, open_inference):
-        message = _open_inference_message(section(item, "message"), default_role)
+    listed = [section(item, "message") for item in gather(attributes, open_inference)]
+    for item in whole_messages(listed) if is_cut else listed:
+        message = _open_inference_message(item, default_role)
         # Each call of a Responses reply is listed as a message of its own.
         is_only_calls = isinstance(message["tool_calls"], list) and not message["content"]
         if is_only_calls and messages and messages[-1]["role"] == message["role"] == "assistant":
@@ -231,7 +255,7 @@ def _open_inference_message(message: dict[str, Any], default_role: str) -> dict[
     # Anthropic's results are recorded as the user's, with the id of their call.
     role = "tool" if message.get("tool_call_id") else message.get("role") or default_role
     return {
-        "role": role,
+        "role": _SMOLAGENTS_ROLES.get(str(role), role),
         "content": message.get("content") or [part for part in parts if part] or None,
         "name": message.get("name"),
         "tool_call_id": message.get("tool_call_id"),

@@ -14,6 +14,8 @@ _SCOPES = ("scopeSpans", "scope_spans", "instrumentationLibrarySpans", "scopeLog
 _HEX = re.compile(r"(?:0x)?((?:[0-9a-fA-F]{16}){1,2})")
 _BASE64 = re.compile(r"[A-Za-z0-9+/]{11}=|[A-Za-z0-9+/]{22}==")
 _DEFAULT_ATTRIBUTE_LIMIT = 128
+# Jaeger adds these to the tags that it was sent.
+_EXPORTERS_OWN = ("otel.", "span.kind", "internal.span.")
 _PARENT_IS_REMOTE = 0x300
 _SERVER, _CONSUMER = 2, 5
 
@@ -65,6 +67,7 @@ def read_span(span: dict[str, Any]) -> RawSpan:
     trace, span_id = _ids(span)
     columns = {key.removeprefix("attributes."): item for key, item in span.items() if key.startswith("attributes.")}
     attributes = _attributes(span.get("attributes")) | {key: item for key, item in columns.items() if item is not None}
+    is_at_limit = sum(not key.startswith(_EXPORTERS_OWN) for key in attributes) == _DEFAULT_ATTRIBUTE_LIMIT
     if isinstance(span.get("span_kind"), str):
         attributes.setdefault("openinference.span.kind", span["span_kind"])
     events = tuple(_read_event(event) for event in decoded(first(span, "events", "span_events")) or ())
@@ -83,8 +86,7 @@ def read_span(span: dict[str, Any]) -> RawSpan:
         attributes,
         events,
         _error(span, attributes, events),
-        bool(first(span, "droppedAttributesCount", "dropped_attributes_count", "dropped_attributes"))
-        or len(attributes) == _DEFAULT_ATTRIBUTE_LIMIT,
+        bool(first(span, "droppedAttributesCount", "dropped_attributes_count", "dropped_attributes")) or is_at_limit,
         is_entry(span.get("flags"), span.get("kind")),
     )
 
@@ -143,22 +145,21 @@ def _read_event(event: dict[str, Any]) -> Event:
 def _error(span: dict[str, Any], attributes: dict[str, Any], events: tuple[Event, ...]) -> str | None:
     status = section(span, "status") or span
     code = str(first(status, "code", "status_code") or span.get("status")).upper()
-    raised = [event.attributes for event in events if event.name == "exception"]
+    raised = exception_in(events)
     # An exception that was recorded and handled leaves the span's status OK.
-    if not (
-        code in ("2", "ERROR", "STATUS_CODE_ERROR")
-        or attributes.get("error.type")
-        or (raised and not code.endswith(("1", "OK")))
-    ):
+    is_unhandled = raised is not None and not code.endswith(("1", "OK"))
+    if not (code in ("2", "ERROR", "STATUS_CODE_ERROR") or attributes.get("error.type") or is_unhandled):
         return None
-    described = ": ".join(
-        str(raised[-1][key]) for key in ("exception.type", "exception.message") if raised and raised[-1].get(key)
-    )
-    return (
-        described
-        or as_text(first(status, "message", "description", "status_message"))
-        or str(attributes.get("error.type", "error"))
-    )
+    stated = as_text(first(status, "message", "description", "status_message"))
+    return raised or stated or str(attributes.get("error.type", "error"))
+
+
+def exception_in(events: tuple[Event, ...]) -> str | None:
+    """The type and message of the last that was recorded."""
+    raised = next((event.attributes for event in reversed(events) if event.name == "exception"), None)
+    if raised is None:
+        return None
+    return ": ".join(str(raised[key]) for key in ("exception.type", "exception.message") if raised.get(key))
 
 
 def read_log(record: dict[str, Any]) -> RawSpan:
