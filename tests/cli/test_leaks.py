@@ -171,7 +171,7 @@ def test_no_command_prints_writes_or_sends_a_secret(planted, misstep, rows, form
         outputs["platforms"] = "\n".join(map(str, (*coval.seen, *braintrust.seen)))
     files = {str(file): file.read_text() for file in Path("out").rglob("*") if file.is_file()}
     assert leaks(**outputs, **files, models=json.dumps(sent)) == {}
-    assert len(sent) > 20 and "[secret]" in json.dumps(sent) and "[secret]" in outputs["platforms"]
+    assert len(sent) > 20 and "[secret]" in json.dumps(sent) and "SECRET-001" in outputs["platforms"]
     assert "A-1000" in files["out/report.html"] and "SECRET-001" in "".join(files.values())
 
 

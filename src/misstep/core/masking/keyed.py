@@ -88,7 +88,7 @@ def _value(text: str, first: int, link: re.Match[str], key: Key, syntax: str | N
         return (number.start("value"), number.start("value") + len(value)) if number and is_real(key, value) else None
     if not (bare := _BARE.match(text, at)):
         return None
-    value = bare["value"].rstrip(".)}]:?") if syntax != "sign" or " " in link[0] else bare["value"].rstrip(")}]")
+    value = bare["value"].rstrip(".)}]:?")
     start = bare.start("value")
     is_found = is_real(key, value) and _is_data(text, first, link, value, start + len(value), syntax)
     return (start, start + len(value)) if is_found else None
