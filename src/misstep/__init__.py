@@ -44,7 +44,7 @@ if TYPE_CHECKING:
     from misstep.workflows.triage import triage
     from misstep.workflows.upkeep import forget
 
-__version__ = "0.2.0"
+__version__ = "0.2.0.dev0"
 
 __all__ = [
     "AssessedTrace",

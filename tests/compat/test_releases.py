@@ -1,6 +1,7 @@
 """Each release's store, cases, settings and export open whole, and can be worked on."""
 
 import json
+import re
 import sqlite3
 from contextlib import closing
 from pathlib import Path
@@ -14,6 +15,7 @@ from tests import reviews
 from tests.builder import false_refund
 from tests.compat import project
 from tests.compat.contents import STORE, contents, releases, unpack
+from tests.conftest import ROOT
 from tests.live.conftest import Desk
 
 
@@ -36,8 +38,9 @@ def verdicts(store):
     return {run.id: run.review.verdict for run in library.survey(store=store).traces if run.review}
 
 
-def test_this_release_has_its_files():
-    assert library.__version__ in [folder.name for folder in releases()], "run: python -m tests.compat.make_release"
+def test_each_release_has_its_files():
+    named = re.findall(r"^## ([\d.]+)$", (ROOT / "CHANGELOG.md").read_text(encoding="utf-8"), re.MULTILINE)
+    assert named[::-1] == [folder.name for folder in releases()], "run: python -m tests.compat.make_release"
 
 
 def test_everything_is_still_there(recorded):
