@@ -11,7 +11,7 @@ from misstep.checks import examine, run_check
 from misstep.core.masking import mask
 from misstep.core.settings import Settings
 from misstep.facts.suspects import rank_steps
-from tests.builder import assessed, facts_of, read, run, say, shell, system, use, user
+from tests.builder import assessed, call, facts_of, read, result, run, say, shell, system, use, user
 from tests.checks.twins import TWINS
 
 # Long enough that every window of recent steps is full.
@@ -60,6 +60,30 @@ def test_a_check_is_linear_in_a_run_full_of_its_failure(twins, one_request):
     )
     short, long = (lines_run(check, twins.kind, facts) for facts in runs)
     assert long <= MOST_GROWTH * short
+
+
+def answered_backwards(size, *, by_id, at_once):
+    """Only the first call fails, and its result comes last."""
+    tools = ["get_invoice", *["get_order"] * (size // 2), *["get_parcel"] * (size // 2)]
+    names = [("get_order", f"c{n}") if by_id else (tool, None) for n, tool in enumerate(tools)]
+    turns = [call(name, {"order_id": f"A-{n}"}, call_id) for n, (name, call_id) in enumerate(names)]
+    if at_once:
+        turns = [say(None, tool_calls=[turn["tool_calls"][0] for turn in turns])]
+    results = [result({"n": n}, call_id, name=name, is_error=not n) for n, (name, call_id) in enumerate(names)]
+    return run(user("Look them all up."), turns, results[::-1], say("Here they are."), id="many")
+
+
+@pytest.mark.parametrize("at_once", [True, False], ids=["in one message", "in a message each"])
+@pytest.mark.parametrize("by_id", [True, False], ids=["by id", "by name"])
+def test_many_calls_that_are_answered_out_of_order_pair_rightly_in_linear_work(misstep, save, rows, by_id, at_once):
+    def scan(size):
+        misstep("scan", save(answered_backwards(size, by_id=by_id, at_once=at_once)), "--store", f"{size}.db")
+
+    scan(10)
+    short, long = (lines_run(scan, size) for size in (300, 1200))
+    assert long <= MOST_GROWTH * short
+    failed_first = 'call.state == "error" && call.args.order_id == "A-0"'
+    assert [row["id"] for row in rows("traces", "--store", "1200.db", "--where", failed_first)] == ["many"]
 
 
 def everywhere(text):

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from heapq import heappop, heappush
 from typing import Any
 
 from misstep.core.masking import names_a_secret
@@ -26,15 +27,16 @@ def read_moves(facts: Facts) -> dict[Call, Move]:
     """In the order of their steps, the user's calls included."""
     # For each identifier, the latest good answer of each tool that was asked about it.
     known: dict[str, dict[str, Move]] = defaultdict(dict)
-    awaited: list[tuple[Move, list[Leaf]]] = []
-    moves, step = bare_moves(facts), -1
-    for call, move in moves.items():
-        if call.step > step:
-            step = call.step
-            for answered, named in awaited:
-                for leaf in named if answered.result_step < step else ():
-                    known[str(leaf.value)][answered.tool] = answered
-            awaited = [entry for entry in awaited if entry[0].result_step >= step]
+    # A heap, by the step of the result and then the call's place.
+    awaited: list[tuple[int, int, Move, list[Leaf]]] = []
+    moves = bare_moves(facts)
+    for place, (call, move) in enumerate(moves.items()):
+        arrived = []
+        while awaited and awaited[0][0] < call.step:
+            arrived.append(heappop(awaited)[1:])
+        for _, answered, named in sorted(arrived):
+            for leaf in named:
+                known[str(leaf.value)][answered.tool] = answered
         named = [] if move.in_workspace else identifiers_of(call)
         if not named:
             continue
@@ -44,7 +46,7 @@ def read_moves(facts: Facts) -> dict[Call, Move]:
         if move.writes:
             move.held = {f"{tool}.{key}": value for tool in move.after for key, value in earlier[tool].fields.items()}
         if move.state == "ok":
-            awaited.append((move, named))
+            heappush(awaited, (move.result_step, place, move, named))
     return moves
 
 

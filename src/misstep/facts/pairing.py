@@ -1,6 +1,6 @@
 """Find a trace's calls and give each its result."""
 
-from bisect import bisect_left
+from collections import defaultdict, deque
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
@@ -13,27 +13,53 @@ from misstep.facts.shell import parse_script, sql_effect
 from misstep.facts.tools import COMMAND_KEYS, ToolRole, role_of
 from misstep.facts.turns import Fence, Turns
 
-# Calls that were never answered must not make every later lookup slower.
-_OPEN_CALLS_CONSIDERED = 200
-
 
 class Pairing(NamedTuple):
     calls: list[Call]
     orphan_results: list[int]
 
 
-class _Open(NamedTuple):
-    id: str | None
-    thread: str | None
-    call: Call
+class _Unanswered:
+    """The calls that await a result, indexed so that finding one takes no longer when there are thousands."""
+
+    def __init__(self) -> None:
+        self._turns: dict[tuple[str | None, str | None, str | None], list[deque[Call]]] = defaultdict(list)
+        """By sub-agent, id and name, where None stands for any: the calls of each turn, the latest turn last."""
+
+    def add(self, call: Call, call_id: str | None, thread: str | None) -> None:
+        for each_id in (call_id, None) if call_id else (None,):
+            for name in (call.name, None):
+                turns = self._turns[thread, each_id, name]
+                if not turns or turns[-1][0].step != call.step:
+                    turns.append(deque())
+                turns[-1].append(call)
+
+    def answered_by(self, result: Message) -> Call | None:
+        """Ids can be missing, constant or reused: match by id, then by name, then by order."""
+        for call_id in (result.tool_call_id, None):
+            for name in (result.name, None):
+                if call := self._next_of(self._turns.get((result.subagent, call_id, name), [])):
+                    return call
+        return None
+
+    @staticmethod
+    def _next_of(turns: list[deque[Call]]) -> Call | None:
+        """The latest turn is the one being answered, and its calls are answered in the order they were made."""
+        while turns:
+            if turns[-1][0].result is None:
+                return turns[-1][0]
+            # It has been answered since, perhaps under another of its keys.
+            turns[-1].popleft()
+            if not turns[-1]:
+                turns.pop()
+        return None
 
 
 def pair_calls(trace: Trace, turns: Turns, schemas: Mapping[str, Any], effects: Mapping[str, Effect]) -> Pairing:
-    pairing = Pairing([], [])
-    unanswered: list[_Open] = []
+    pairing, unanswered = Pairing([], []), _Unanswered()
     for step, message in enumerate(trace.messages):
         if message.role == "tool":
-            if call := _claim(unanswered, message):
+            if call := unanswered.answered_by(message):
                 _answer(call, step, message)
             else:
                 pairing.orphan_results.append(step)
@@ -41,34 +67,11 @@ def pair_calls(trace: Trace, turns: Turns, schemas: Mapping[str, Any], effects: 
             call = _read_call(step, made, schemas, effects)
             call.by_user = message.role == "user" and turns.authors[step] != "agent"
             pairing.calls.append(call)
-            unanswered.append(_Open(made.id, message.subagent, call))
-        if len(unanswered) > _OPEN_CALLS_CONSIDERED and message.role != "tool":
-            del unanswered[: -max(_OPEN_CALLS_CONSIDERED, len(message.tool_calls))]
+            unanswered.add(call, made.id, message.subagent)
         if fence := turns.fences.get(step):
             pairing.calls.append(call := _read_fence(step, fence))
             _answer(call, step + 1, trace.messages[step + 1])
     return pairing
-
-
-def _claim(unanswered: list[_Open], result: Message) -> Call | None:
-    """Ids can be missing, constant or reused: match by id, then by name, then by order."""
-    if not unanswered:
-        return None
-    # Nearly always it answers the first open call of the latest turn.
-    place = bisect_left(unanswered, unanswered[-1].call.step, key=lambda entry: entry.call.step)
-    call_id, thread, call = unanswered[place]
-    if thread == result.subagent and result.tool_call_id in (None, call_id) and result.name in (None, call.name):
-        return unanswered.pop(place).call
-    candidates = [entry for entry in unanswered if entry.thread == result.subagent]
-    by_id = [entry for entry in candidates if entry.id and entry.id == result.tool_call_id]
-    by_name = [entry for entry in by_id or candidates if entry.call.name == result.name]
-    candidates = by_name or by_id or candidates
-    if not candidates:
-        return None
-    # The latest turn is the one being answered, and its calls are answered in the order they were made.
-    chosen = next(entry for entry in candidates if entry.call.step == candidates[-1].call.step)
-    unanswered.remove(chosen)
-    return chosen.call
 
 
 def _answer(call: Call, step: int, message: Message) -> None:
