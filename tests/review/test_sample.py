@@ -3,7 +3,7 @@ from collections import Counter
 import pytest
 
 import misstep as library
-from tests.builder import false_refund, good_refund, run, say, use, user
+from tests.builder import false_refund, good_refund, run, say, system, use, user
 from tests.reviews import REFUND, label, label_truly, lookup, mixed, read_sheet, scan, write_sheet
 
 
@@ -185,3 +185,33 @@ def test_a_long_conversation_fits_in_a_cell(misstep):
     assert len(cell.encode("utf-16-le")) // 2 < 32_767
     assert cell.endswith("The end.")
     assert len(label({"a": "pass"})) == 1
+
+
+def test_the_policy_has_a_column_of_its_own_and_is_never_cut(misstep, rows):
+    policy = "".join(f"Rule {n}: never refund order A-{n} twice.\n" for n in range(1800)) + "The last rule."
+    lookups = (use("read", "x" * 400, n=n) for n in range(100))
+    scan(
+        [
+            run(system(policy), user("Read it all."), *lookups, say("The end."), id="long"),
+            run(system("=Be brief."), system("No refunds."), user("Hi"), system("Now hurry."), say("Hi"), id="two"),
+            run(user("Hello"), say("Hello"), id="none"),
+        ]
+    )
+    misstep("sample", "-o", "sheet.csv")
+    sheet = {row["trace"]: row for row in read_sheet("sheet.csv")}
+    columns = ("system_prompt", "system_prompt_2", "system_prompt_3")
+    assert {name: "".join(row[each] for each in columns) for name, row in sheet.items()} == {
+        "long": policy,
+        "two": "'=Be brief.\n\nNo refunds.",
+        "none": "",
+    }
+    assert max(len(cell) for cell in sheet["long"].values()) < 32_767
+    assert sheet["two"]["conversation"].splitlines()[1:4] == [
+        "[1] system: see the column system_prompt",
+        "[2] user: Hi",
+        "[3] system: Now hurry.",
+    ]
+    filled = [row | {"reviewer": "ana", "verdict": "pass"} for row in sheet.values()]
+    write_sheet("sheet.csv", filled[:2])
+    write_sheet("old.csv", [{name: cell for name, cell in filled[2].items() if name not in columns}])
+    assert sorted(row["trace"] for name in ("sheet.csv", "old.csv") for row in rows("label", name)) == sorted(sheet)

@@ -3,6 +3,7 @@
 import csv
 import io
 from collections.abc import Iterable, Sequence
+from itertools import takewhile
 
 from msgspec import Struct
 from msgspec.structs import astuple
@@ -17,6 +18,7 @@ from misstep.report.wording import count, covered, printable
 TABLES = (".csv", ".md")
 
 _ANSWERS = ("reviewer", "verdict", "impact", "step", "mode", "note")
+_PROMPT = "system_prompt"
 _PROPOSALS = {
     "machine_reason": "reason",
     "machine_risk": "risk",
@@ -57,13 +59,16 @@ class Entry(Struct):
 def blind_sheet(ids: Sequence[str], entries: Sequence[Entry], *, with_proposals: bool) -> str:
     """The entries are masked, and `ids` has their true ids."""
     sheet: list[Row] = []
-    for name, entry in zip(ids, entries, strict=True):
+    prompts = [_prompt_cells(entry.run) for entry in entries]
+    prompt_columns = list(max(prompts, key=len, default={}))
+    for name, entry, prompt in zip(ids, entries, prompts, strict=True):
         row, request, expected, trace = astuple(entry)
         proposals = {heading: getattr(row, field) for heading, field in _PROPOSALS.items() if with_proposals}
         sheet.append(
             {"row": row.position, "trace": row.trace}
             | dict.fromkeys(_ANSWERS)
             | {"time": row.time, "request": request, "expected": expected, "conversation": _transcript(trace)}
+            | {heading: prompt.get(heading) for heading in prompt_columns}
             | {"link": row.link, "recording": row.recording}
             | {"ref": None if name == row.trace and survives(name) else reference_to(name)}
             | proposals
@@ -107,21 +112,39 @@ def _csv(rows: Sequence[Row]) -> str:
 
 
 def _fitted(text: str) -> str:
-    if (units := len(text.encode("utf-16-le")) // 2) <= _LONGEST_CELL:
+    if (units := _units(text)) <= _LONGEST_CELL:
         return text
     half = _LONGEST_CELL // (2 if units == len(text) else 4) - 100
     return f"{text[:half]}\n… [{len(text) - 2 * half:,} characters do not fit in a cell] …\n{text[-half:]}"
 
 
+def _units(text: str) -> int:
+    return len(text.encode("utf-16-le")) // 2
+
+
+def _prompt_steps(trace: Trace) -> int:
+    return len(list(takewhile(lambda message: message.role == "system" and not message.mark, trace.messages)))
+
+
+def _prompt_cells(trace: Trace) -> Row:
+    """A run is judged against its policy, so that is never cut: what one cell cannot hold goes on in the next."""
+    opening = trace.messages[: _prompt_steps(trace)]
+    text = printable("\n\n".join(message.content for message in opening if message.content))
+    size = _LONGEST_CELL if _units(text) == len(text) else _LONGEST_CELL // 2
+    parts = (text[start : start + size] for start in range(0, len(text), size))
+    return {f"{_PROMPT}_{number}" if number > 1 else _PROMPT: part for number, part in enumerate(parts, 1)}
+
+
 def _transcript(trace: Trace) -> str:
-    """As whole as fits. Results are folded before the system prompt, whose policy a reviewer needs."""
-    every = range(len(trace.messages))
-    whole, folded = (list(map(_line, steps_of(trace, every, {}, full=full))) for full in (True, False))
+    """As whole as fits. Results are folded first."""
+    rest = range(_prompt_steps(trace), len(trace.messages))
+    opening = [f"[{step}] system: see the column {_PROMPT}" for step in range(rest.start)]
+    whole, folded = (list(map(_line, steps_of(trace, rest, {}, full=full))) for full in (True, False))
     for roles in ((), ("tool",), ("tool", "system")):
-        text = "\n".join((folded if message.role in roles else whole)[n] for n, message in enumerate(trace.messages))
-        if len(text) <= _LONGEST_CELL:
+        lines = ((folded if trace.messages[step].role in roles else whole)[n] for n, step in enumerate(rest))
+        if _units(text := "\n".join((*opening, *lines))) <= _LONGEST_CELL:
             return text
-    return "\n".join(folded)
+    return "\n".join((*opening, *folded))
 
 
 def _line(step: Step) -> str:
