@@ -81,7 +81,8 @@ def test_many_calls_that_are_answered_out_of_order_pair_rightly_in_linear_work(m
 
     scan(10)
     short, long = (lines_run(scan, size) for size in (300, 1200))
-    assert long <= MOST_GROWTH * short
+    # The rest of a scan is most of the work, and would hide a good deal under a looser bound.
+    assert long <= 4.2 * short
     failed_first = 'call.state == "error" && call.args.order_id == "A-0"'
     assert [row["id"] for row in rows("traces", "--store", "1200.db", "--where", failed_first)] == ["many"]
 
