@@ -68,7 +68,7 @@ def test_a_mode_leads_to_its_confirmation_and_that_to_its_cases(refunds, misstep
 
 
 def test_a_sheet_explains_its_verdicts_and_a_blank_one_leads_nowhere(refunds, misstep):
-    assert "genuine (it failed)" in flat(misstep("sample", "-o", "sheet.csv").stdout)
+    assert "verdict: pass, failed, bad item" in flat(misstep("sample", "-o", "sheet.csv").stdout)
     assert "Next:" not in misstep("label", "sheet.csv").stdout
 
 

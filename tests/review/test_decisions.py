@@ -211,7 +211,7 @@ def test_agreement_gives_kappa_disagreements_and_each_checks_precision(misstep):
     assert [(each.trace, each.tied) for each in report.disagreements] == [("bad-refund-1", True)]
     check = next(each for each in report.precisions if each.by == library.show("bad-refund-5").assessment.diagnosis.by)
     assert (check.flagged, check.failed, check.same_step, check.steps_named) == (4, 3, 2, 3)
-    assert "ana: genuine, bo: pass" in misstep("agreement").stdout
+    assert "ana: failed, bo: pass" in misstep("agreement").stdout
 
 
 def test_a_judge_is_not_shown_what_people_said(script, asked):

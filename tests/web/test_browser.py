@@ -5,27 +5,10 @@ from playwright.sync_api import expect
 import misstep as library
 from tests.builder import false_refund, good_refund, run, say, use, user
 from tests.reviews import PROMISE, REFUND, label, mixed, scan, truth
+from tests.web.browsing import activate, keys, sign_in
 
+TITLE = "Claims success after issue_refund failed"
 MARKUP = '<img src=x onerror="alert(1)"></script><script>alert(2)</script>'
-
-
-def keys(page, *pressed):
-    """The last leads to another page."""
-    for key in pressed[:-1]:
-        page.keyboard.press(key)
-    with page.expect_navigation():
-        page.keyboard.press(pressed[-1])
-
-
-def activate(page, role, name):
-    page.get_by_role(role, name=name, exact=True).first.focus()
-    keys(page, "Enter")
-
-
-def sign_in(page, app, name="Ana"):
-    page.goto(f"{app.url}review")
-    page.get_by_label("Your name").fill(name)
-    keys(page, "Enter")
 
 
 def test_from_a_scan_through_blind_review_to_a_profile_with_no_mouse(misstep, save, serve, page):
@@ -44,7 +27,7 @@ def test_from_a_scan_through_blind_review_to_a_profile_with_no_mouse(misstep, sa
             continue
         for key in "jjjjr3":
             page.keyboard.press(key)
-        expect(page.locator(f'#mode-names option[value="{REFUND}"]')).to_be_attached()
+        expect(page.locator(f'#mode-names option[value="{TITLE}"]')).to_be_attached()
         if trace.startswith("bad-refund"):
             page.keyboard.press("m")
             page.keyboard.type("Says the money is on its way")
@@ -61,7 +44,7 @@ def test_from_a_scan_through_blind_review_to_a_profile_with_no_mouse(misstep, sa
     activate(page, "button", "Merge")
     expect(page.locator("h1")).to_have_text("Claims success after issue_refund failed")
     activate(page, "button", "Confirm")
-    expect(page.locator("aside")).to_contain_text(f"says-the-money-is-on-its-way merged into {REFUND}, by Ana")
+    expect(page.locator("aside")).to_contain_text(f"“Says the money is on its way” merged into “{TITLE}”, by Ana")
     keys(page, "g", "m")
     expect(page.locator("#confirmed a.open")).to_have_text(["Claims success after issue_refund failed"])
     expect(page.locator("#proposed a.open")).to_have_count(1)

@@ -8,6 +8,16 @@ from misstep.core.trace import Outcome
 NOT_THE_AGENTS: tuple[Verdict, ...] = ("bad_item", "harness_error")
 """A run with one of these verdicts leaves the denominator."""
 
+VERDICT_WORDS: dict[Verdict, str] = {
+    "pass": "pass",
+    "genuine": "failed",
+    "bad_item": "bad item",
+    "harness_error": "test fault",
+    "label_problem": "bad label",
+    "unsure": "unsure",
+}
+"""What a person reads, and may write in a sheet. JSON and the store hold the keys."""
+
 QUEUE, PAGE = "queue", "page"
 """Where in the app a label was given. Any other source is the path of a file."""
 
@@ -44,6 +54,15 @@ class Label(Struct, frozen=True, kw_only=True):
     def own_verdict(self) -> Verdict:
         """What it says of the run, leaving the grader out of it."""
         return _OPPOSITES[self.graded] if self.verdict == "label_problem" else self.verdict
+
+
+class Skip(Struct, frozen=True):
+    """A reviewer was shown a run and gave no verdict. It is no label, and says nothing of the run."""
+
+    trace: str
+    reviewer: str
+    note: str | None
+    at: str
 
 
 class Consensus(Struct, frozen=True, kw_only=True):

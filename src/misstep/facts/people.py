@@ -18,6 +18,8 @@ from misstep.facts.view import Facts
 
 T = TypeVar("T")
 
+_FAULTS: tuple[Verdict, ...] = ("genuine", "harness_error")
+
 
 def consensus_of(labels: Sequence[Label]) -> Consensus | None:
     """`labels` holds each reviewer's latest."""
@@ -40,8 +42,12 @@ def with_people(
     curation: Curation,
     splits: Collection[int],
     facts: Callable[[], Facts],
+    is_of_the_test: Callable[[str], bool | None] = lambda _: None,
 ) -> Assessment:
-    """`splits` has the numbers of the splits whose rule holds of the run."""
+    """`splits` has the numbers of the splits whose rule holds of the run.
+
+    `is_of_the_test` says whether the other runs in a mode are faults of the test, or None if it has no others.
+    """
     review = consensus_of(labels)
     diagnoses = [_curated(each, curation, splits, review) for each in assessment.diagnoses]
     diagnoses = [_tested(each, curation.proofs.get(each.cause), assessment.id) for each in diagnoses]
@@ -52,8 +58,14 @@ def with_people(
     )
     root = root if root and not root.dismissed else worst_diagnosis([each for each in diagnoses if not each.dismissed])
     assessment = replace(assessment, diagnoses=diagnoses, diagnosis=root, review=review)
-    if review and review.verdict == "genuine":
-        assessment = _with_their_diagnoses(assessment, review, curation, splits, facts)
+    if review and review.verdict in _FAULTS and assessment.steps:
+        said = [
+            replace(label, mode=mode_joined(label, assessment, curation, splits, is_of_the_test))
+            for label in review.labels
+            if label.own_verdict == review.verdict
+        ]
+        if said := [label for label in said if label.mode or label.step is not None]:
+            assessment = _with_their_diagnoses(assessment, said, curation, facts())
     if review and review.verdict not in ("genuine", "unsure"):
         return replace(assessment, impact=None)
     return replace(assessment, impact=(review and review.impact) or impact_of(assessment.diagnosis, assessment.outcome))
@@ -93,13 +105,27 @@ def _tested(diagnosis: Diagnosis, proof: Proof | None, trace: str) -> Diagnosis:
     return replace(diagnosis, status="proven" if proof.cause and side == diagnosis.side else "refuted")
 
 
+def mode_joined(
+    label: Label,
+    assessment: Assessment,
+    curation: Curation,
+    splits: Collection[int],
+    is_of_the_test: Callable[[str], bool | None],
+) -> str | None:
+    """A mode holds the agent's failures or the test's faults, and any other run would falsify its count."""
+    if not label.mode or label.own_verdict not in _FAULTS:
+        return None
+    # A reviewer who chose a mode after it was split has already said which side the run is on.
+    later = [move.number for move in curation.moves if move.number in splits and move.at > label.at]
+    slug = curation.destination(label.mode, later)
+    own = (each.verdict == "harness_error" for each in assessment.diagnoses if each.cause == slug)
+    return slug if next(own, is_of_the_test(slug)) in (None, label.verdict == "harness_error") else None
+
+
 def _with_their_diagnoses(
-    assessment: Assessment, review: Consensus, curation: Curation, splits: Collection[int], facts: Callable[[], Facts]
+    assessment: Assessment, said: Sequence[Label], curation: Curation, facts: Facts
 ) -> Assessment:
-    said = [each for each in review.labels if each.own_verdict == "genuine" and (each.mode or each.step is not None)]
-    if not said or not assessment.steps:
-        return assessment
-    placed = list(_placed(assessment, said, curation, splits, facts()))
+    placed = list(_placed(assessment, said, curation, facts))
     steps = Counter(label.step for label in said if label.step is not None)
     root_step = min(_commonest(steps), default=None)
     named = (d for label, (d, _) in zip(said, placed, strict=True) if root_step is not None and label.step == root_step)
@@ -112,24 +138,23 @@ def _with_their_diagnoses(
 
 
 def _placed(
-    assessment: Assessment, labels: Sequence[Label], curation: Curation, splits: Collection[int], facts: Facts
+    assessment: Assessment, labels: Sequence[Label], curation: Curation, facts: Facts
 ) -> Iterator[tuple[Diagnosis, Finding]]:
     root = assessment.diagnosis
     for label in labels:
-        # A reviewer who chose a mode after it was split has already said which side the run is on.
-        later = [move.number for move in curation.moves if move.number in splits and move.at > label.at]
-        slug = curation.destination(label.mode, later) if label.mode else REVIEWED
+        slug, is_test_fault = label.mode or REVIEWED, label.verdict == "harness_error"
+        found = "a fault of the test" if is_test_fault else "that the run failed"
         step = label.step if label.step is not None else root.step if root else assessment.steps - 1
-        impact = label.impact or (root.impact if root else "silent")
+        impact = label.impact or (root.impact if root else "loud" if is_test_fault else "silent")
         unplaced = " They named no step, so this one is misstep's guess." * (label.step is None)
         finding = Finding(
             kind=LABELLED if label.mode else REVIEWED,
             step=step,
             quote=facts.quote_of(step),
-            explanation=(label.note or f"{label.reviewer} found that the run failed.") + unplaced,
+            explanation=(label.note or f"{label.reviewer} found {found}.") + unplaced,
             recovered=False,
             by=label.by,
-            standing="failure",
+            standing="test_fault" if is_test_fault else "failure",
             impact=impact,
         )
         twin = next((each for each in assessment.causes if each.step == step or each.cause == slug), None)
@@ -141,11 +166,12 @@ def _diagnosis(
 ) -> Diagnosis:
     """A label has no facets, so they are those of the machine's diagnosis of the same thing, if there is one."""
     seen = twin or curation.last_seen.get(slug)
+    is_test_fault = finding.standing == "test_fault"
     return Diagnosis(
-        verdict=beside_outcome("genuine", assessment.outcome),
+        verdict="harness_error" if is_test_fault else beside_outcome("genuine", assessment.outcome),
         step=finding.step,
         speaker=facts.speaker(finding.step),
-        side=seen.side if seen else "unknown",
+        side=seen.side if seen else "grader" if is_test_fault else "unknown",
         interaction=seen.interaction if seen else None,
         module=seen.module if seen else None,
         category=seen.category if seen else "unknown",

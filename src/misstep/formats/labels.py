@@ -7,7 +7,7 @@ from typing import Any, get_args
 
 from misstep.core.cells import reference_to
 from misstep.core.errors import InputError, suggestion
-from misstep.core.label import Label
+from misstep.core.label import VERDICT_WORDS, Label
 from misstep.core.taxonomy import Impact, Verdict
 from misstep.formats import columns
 from misstep.formats.cells import is_blank, read_number
@@ -16,6 +16,7 @@ from misstep.formats.outcomes import SUMMARY_ROWS, read_rows
 _REQUIRED = ("trace", "reviewer", "verdict")
 _ANSWERS = ("verdict", "impact", "step", "mode", "note")
 _HEADINGS = 400
+_VERDICTS = {name: verdict for verdict, word in VERDICT_WORDS.items() for name in (word.replace(" ", "_"), verdict)}
 
 
 def read_labels(path: str, lengths: Mapping[str, int], reviewer: str | None = None) -> list[Label]:
@@ -69,7 +70,7 @@ def label_from(cells: Mapping[str, str], lengths: Mapping[str, int]) -> Label:
     return Label(
         trace=trace,
         reviewer=cells["reviewer"],
-        verdict=_one_of(get_args(Verdict), "verdict", cells["verdict"]),
+        verdict=_verdict(cells["verdict"]),
         impact=_one_of(get_args(Impact), "impact", cells["impact"]) if "impact" in cells else None,
         step=None if step is None else int(step),
         mode=cells.get("mode"),
@@ -77,9 +78,20 @@ def label_from(cells: Mapping[str, str], lengths: Mapping[str, int]) -> Label:
     )
 
 
+def _verdict(cell: str) -> Verdict:
+    """As the app says it, or as JSON does."""
+    if (word := _word(cell)) in _VERDICTS:
+        return _VERDICTS[word]
+    hint = suggestion(word, _VERDICTS, "").replace("_", " ")
+    raise InputError(f"the verdict is {cell}, and must be one of {', '.join(VERDICT_WORDS.values())}. {hint}".strip())
+
+
 def _one_of(choices: tuple[Any, ...], field: str, cell: str) -> Any:
-    if (word := re.sub(r"[\s-]+", "_", cell.lower())) not in choices:
-        is_a_failure = field == "verdict" and word.startswith("fail")
-        hint = "For a failure of the agent, write genuine." if is_a_failure else suggestion(word, choices, "")
+    if (word := _word(cell)) not in choices:
+        hint = suggestion(word, choices, "")
         raise InputError(f"the {field} is {cell}, and must be one of {', '.join(choices)}. {hint}".strip())
     return word
+
+
+def _word(cell: str) -> str:
+    return re.sub(r"[\s-]+", "_", cell.lower())

@@ -9,7 +9,7 @@ from rich.text import Text
 from misstep.core.judgement import Concord, Disagreement, PanelReport, Precision, Threshold
 from misstep.report.rates import percent
 from misstep.report.screen import table
-from misstep.report.wording import PRECISION_CAVEAT, one_line
+from misstep.report.wording import PRECISION_CAVEAT, one_line, verdict
 
 _FEW_RUNS = 30
 
@@ -50,7 +50,8 @@ def _disagreements(disputed: Sequence[Disagreement]) -> Table:
     grid = table("disagreement", "", "verdicts")
     for each in disputed:
         verdicts = ", ".join(
-            f"{label.reviewer}: {label.verdict}" + f" ({label.impact})" * bool(label.impact) for label in each.labels
+            f"{label.reviewer}: {verdict(label.verdict)}" + f" ({label.impact})" * bool(label.impact)
+            for label in each.labels
         )
         grid.add_row(Text(one_line(each.trace)), "tied" * each.tied, Text(one_line(verdicts)))
     return grid

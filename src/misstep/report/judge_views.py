@@ -10,7 +10,7 @@ from misstep.core.judgement import Judgement
 from misstep.core.results import Estimate
 from misstep.core.work import Spend
 from misstep.report.screen import clipped, print_fields, print_next
-from misstep.report.wording import count, one_line, spending
+from misstep.report.wording import count, one_line, spending, verdict
 
 _MOST_SHOWN = 40
 _STYLES = {"genuine": "red", "pass": "green"}
@@ -44,9 +44,9 @@ def print_judgements(screen: Console, judgements: Sequence[Judgement], options: 
 
 
 def _label(judgement: Judgement) -> str:
-    return (judgement.answer or judgement.verdict if judgement.status == "judged" else judgement.status).replace(
-        "_", " "
-    )
+    if judgement.status != "judged":
+        return judgement.status.replace("_", " ")
+    return judgement.answer or verdict(judgement.verdict)
 
 
 def print_estimates(screen: Console, estimates: Sequence[Estimate]) -> None:

@@ -1,6 +1,6 @@
 """Words for rates and for people's decisions, which the terminal, the report and the app share."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from math import ceil
 
 from misstep.core.mode import Decision, Fixed, Trend
@@ -62,15 +62,21 @@ def scale_for(profiles: Sequence[Profile]) -> float:
     return next(scale for scale in _SCALES if scale >= highest)
 
 
-def decided(decision: Decision) -> str:
+def decided(decision: Decision, titles: Mapping[str, str] | None = None) -> str:
+    """Without `titles`, modes go by their slugs, which is what commands take."""
+
+    def named(slug: str | None) -> str | None:
+        return f"“{titles[slug]}”" if slug and titles and slug in titles else slug
+
     changes = " and ".join(f"{name} {value}" for name in ("severity", "side") if (value := getattr(decision, name)))
     what = _DONE | {
         "rename": f"renamed to “{decision.title}”",
         "set": f"given {changes}",
-        "merge": f"merged into {decision.into}",
-        "split": f"split into {decision.into}, where {decision.where}",
+        "merge": f"merged into {named(decision.into)}",
+        "split": f"split into {named(decision.into)}, where {decision.where}",
     }
-    return f"{decision.mode} {what[decision.action]}" + f", by {decision.reviewer}" * bool(decision.reviewer)
+    mode = decision.mode if decision.action == "rename" else named(decision.mode)
+    return f"{mode} {what[decision.action]}" + f", by {decision.reviewer}" * bool(decision.reviewer)
 
 
 def since_fixed(fixed: Fixed) -> str:

@@ -10,7 +10,7 @@ from misstep.report.screen import print_fields, print_next, table
 from misstep.report.wording import COVAL_REVIEW, count, covered, one_line
 
 _LONGEST_EXCERPT = 60
-_VERDICTS = "pass, genuine (it failed), bad_item (the task is at fault), harness_error (the test is) or unsure"
+_VERDICTS = "pass, failed, bad item (the task is broken), test fault (the rig broke) or unsure"
 
 
 def print_sample(screen: Console, sample: Sample, options: list[str], *, sheet: str | None, limit: int) -> None:

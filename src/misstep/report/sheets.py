@@ -60,7 +60,7 @@ def blind_sheet(ids: Sequence[str], entries: Sequence[Entry], *, with_proposals:
     """The entries are masked, and `ids` has their true ids."""
     sheet: list[Row] = []
     prompts = [_prompt_cells(entry.run) for entry in entries]
-    prompt_columns = list(max(prompts, key=len, default={}))
+    prompt_columns = dict.fromkeys(heading for prompt in prompts for heading in prompt)
     for name, entry, prompt in zip(ids, entries, prompts, strict=True):
         row, request, expected, trace = astuple(entry)
         proposals = {heading: getattr(row, field) for heading, field in _PROPOSALS.items() if with_proposals}

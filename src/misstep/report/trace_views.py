@@ -10,7 +10,7 @@ from misstep.report.cause_views import print_beside, print_diagnosis, risk_field
 from misstep.report.screen import print_fields, print_next, table, without_empty_columns
 from misstep.report.steps import Step, steps_of
 from misstep.report.voice_views import recording_in_words
-from misstep.report.wording import calibration, count, one_line, said_by
+from misstep.report.wording import calibration, count, one_line, ruling, said_by
 
 _LONGEST_SHOWN_WHOLE = 40
 _NEIGHBOURS = 2
@@ -105,8 +105,7 @@ def _opinion(assessment: Assessment) -> str | None:
     if not (said := assessment.judgement):
         return None
     is_explained_above = assessment.diagnosis is not None and assessment.diagnosis.by == said.by
-    verdict = said.verdict if said.status == "judged" else said.status
-    return f"{verdict}, by {said.by}. {'' if is_explained_above else said.explanation}"
+    return f"{ruling(said)}, by {said.by}. {'' if is_explained_above else said.explanation}"
 
 
 def _worth_showing(assessment: Assessment, *, full: bool) -> Sequence[int]:

@@ -1,20 +1,21 @@
 """Words and safe text that the terminal and the documents share."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence, Set
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 
 from misstep.core.case import CaseResult
-from misstep.core.finding import Agreement, Assessment, Diagnosis, Support
-from misstep.core.label import Label
+from misstep.core.finding import Agreement, Assessment, Diagnosis, Opinion, Support
+from misstep.core.label import VERDICT_WORDS, Label
 from misstep.core.mode import Mode, RunCounts, Survey
 from misstep.core.proof import Proof
 from misstep.core.pull import PARTIAL, Population
 from misstep.core.sample import Coverage
-from misstep.core.taxonomy import FIX_VECTOR_LABELS, Side
+from misstep.core.taxonomy import FIX_VECTOR_LABELS, Side, Verdict
 from misstep.core.work import Spend
 
 NOT_A_RATE = "Counts are what was found in these runs, not failure rates."
 PRECISION_CAVEAT = "Precision is against people's labels, on whichever runs they labelled."
+MODES_TAKE = "The agent's modes take only failed runs, and the test's modes only test faults."
 COVAL_REVIEW = "That prepares a review project in Coval, where reviewers hear the calls. `misstep serve` is local."
 TARGET_FORMS = "python:module:function, cmd:COMMAND, openai:MODEL or anthropic:MODEL"
 
@@ -95,9 +96,19 @@ def partial_pulls(pulls: Iterable[tuple[Population, Set[int]]], keys: Set[int]) 
             yield f"{PARTIAL}: {source}. A rate says nothing of those that it left out."
 
 
-def said_by(label: Label) -> str:
+def verdict(value: Verdict) -> str:
+    return VERDICT_WORDS[value]
+
+
+def ruling(opinion: Opinion) -> str:
+    return verdict(opinion.verdict) if opinion.status == "judged" else opinion.status.replace("_", " ")
+
+
+def said_by(label: Label, titles: Mapping[str, str] | None = None) -> str:
+    """Without `titles`, its mode goes by the slug, which is what commands take."""
     step = None if label.step is None else f"step {label.step}"
-    answer = ", ".join(filter(None, (label.verdict.replace("_", " "), label.impact, step, label.mode)))
+    mode = label.mode and (titles or {}).get(label.mode, label.mode)
+    answer = ", ".join(filter(None, (verdict(label.verdict), label.impact, step, mode)))
     return f"{label.reviewer}: {answer}. {label.note or ''}".strip()
 
 

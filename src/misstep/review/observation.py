@@ -27,6 +27,7 @@ class Drawn(NamedTuple):
     population: Set[str]
     browsed: Set[str] = frozenset()
     """Runs whose labels were not given in answer to any sample."""
+    skipped: Set[str] = frozenset()
 
 
 class Observation:
@@ -94,14 +95,22 @@ class Observation:
         return np.array([*values, *[0] * self._outside], kind)
 
 
+class Progress(NamedTuple):
+    """Of a sample's random picks within one group."""
+
+    sample: int
+    labelled: int
+    skipped: int
+    picks: int
+
+
 class Sampled(NamedTuple):
     """What the samples say of one group."""
 
     observation: Observation | None
     covered: int
     """The group's runs that the samples behind it could have drawn."""
-    unfinished: list[tuple[int, int, int]]
-    """Each begun sample's number, with how many of its random picks are labelled and how many there are."""
+    unfinished: list[Progress]
     reviews_needed: int
     waiting: int | None
     """A sample that those reviews would complete."""
@@ -123,7 +132,7 @@ def sampled(runs: Sequence[Summary], samples: Sequence[Drawn], task_numbers: Map
     by_id = {run.id: run for run in runs}
     times_picked = Counter(pick.trace for each in samples for pick in each.draw.picks)
     parts = [part for each in samples if (part := _Part(each, by_id, times_picked)).picks]
-    unfinished = [(part.number, len(part.picks) - part.left, len(part.picks)) for part in parts if part.is_unfinished]
+    unfinished = [part.progress for part in parts if part.is_unfinished]
     # A sample with gaps may be biased, so it is used only where the finished ones are not enough.
     for used in ([part for part in parts if not part.left], [part for part in parts if part.counts]):
         covered = len(set().union(*(by_id.keys() & part.population for part in used)))
@@ -153,8 +162,12 @@ class _Part:
         self.left = len(self.picks) - len(answered)
         own = [pick for pick in answered if not self._is_shared(pick.trace)]
         # To stop part of the way down a shuffled list is harmless. To skip a run may not be, so it counts as undecided.
-        reached = self.picks.index(own[-1]) if own else 0
-        self.met = [pick for n, pick in enumerate(self.picks) if n < reached or runs[pick.trace].verdict]
+        met = {pick.trace for pick in drawn.draw.picks if pick.trace in runs and runs[pick.trace].verdict}
+        met |= drawn.skipped & self._own
+        places = (n for n, pick in enumerate(drawn.draw.picks) if pick.trace in met and not self._is_shared(pick.trace))
+        met |= {pick.trace for pick in drawn.draw.picks[: max(places, default=0)]}
+        self.met = [pick for pick in self.picks if pick.trace in met]
+        self.progress = Progress(self.number, len(answered), len(self.met) - len(answered), len(self.picks))
         self._asked, self._told = (Counter(self._is_shared(p.trace) for p in ps) for ps in (self.picks, self.met))
         self.counts = not self.left or len(own) >= max(ceil(self._asked[False] / 2), 1)
         self.is_unfinished = bool(self.left and own)

@@ -137,16 +137,14 @@ def _shortfall(group: Group) -> tuple[int | None, str]:
 
 def _undecided(group: Group) -> Iterator[str]:
     if unsure := sum(run.verdict == "unsure" for run in group.eligible):
-        yield f"The labels on {unsure:,} decide nothing: they are unsure, tied, or label_problem with no outcome."
+        yield f"The labels on {unsure:,} decide nothing: they are unsure, tied, or a bad label with no outcome."
 
 
 def _sample_notes(group: Group) -> Iterator[str]:
     people, covered, unfinished, *_ = group.from_samples
-    for number, done, size in unfinished:
-        yield (
-            f"Sample {number} is unfinished: {done:,} of its {size:,} random picks here are labelled. "
-            "If the others were skipped for a reason, a rate from it is biased."
-        )
+    for number, done, skipped, size in unfinished:
+        undecided = f" The {skipped:,} skipped count as undecided in any rate from it." * bool(skipped)
+        yield f"Sample {number} is unfinished: {done:,} of its {size:,} random picks here are labelled.{undecided}"
     if not people or people is group.observation:
         return
     if covered < len(group.eligible):

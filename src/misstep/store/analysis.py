@@ -206,7 +206,12 @@ class AnalysisStore:
         curation = self._people.curation()
         splits = self._people.splits_of(key) if curation.moves else ()
         assessment = with_people(
-            self._with_opinions(key, assessment), self._people.current(key), curation, splits, lambda: self._facts(key)
+            self._with_opinions(key, assessment),
+            self._people.current(key),
+            curation,
+            splits,
+            lambda: self._facts(key),
+            partial(self._people.is_of_the_test, but_for=key),
         )
         self._write(key, assessment)
 

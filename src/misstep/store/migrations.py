@@ -301,4 +301,18 @@ MIGRATIONS = [
             """,
         ),
     ),
+    Migration(
+        "skipped runs",
+        (
+            """
+            CREATE TABLE skips (
+                trace INTEGER NOT NULL REFERENCES traces ON DELETE CASCADE,
+                reviewer TEXT NOT NULL,
+                note TEXT,
+                at TEXT NOT NULL,
+                PRIMARY KEY (trace, reviewer)
+            ) WITHOUT ROWID
+            """,
+        ),
+    ),
 ]

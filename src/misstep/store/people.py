@@ -1,4 +1,4 @@
-"""People's labels and decisions, and proofs. Rows are only ever added.
+"""People's labels, skips and decisions, and proofs. Apart from skips, rows are only ever added.
 
 They count in the order of their times, since an import may bring older ones. A new one is never dated before one that
 it follows, whatever the clock says.
@@ -14,7 +14,7 @@ import msgspec
 from msgspec.structs import replace
 
 from misstep.core.curation import Curation
-from misstep.core.label import PAGE, QUEUE, Label
+from misstep.core.label import PAGE, QUEUE, Label, Skip
 from misstep.core.mode import Decision, Mode
 from misstep.core.proof import Proof
 from misstep.core.times import stamp
@@ -30,6 +30,7 @@ _LABELS = (
 _STANDING = (
     "number NOT IN (SELECT label FROM retractions) AND (verdict != 'pass' OR coalesce(steps_seen, steps) >= steps)"
 )
+_REVIEWERS = "SELECT DISTINCT reviewer FROM labels UNION ALL SELECT DISTINCT reviewer FROM skips"
 
 
 class Given(NamedTuple):
@@ -84,7 +85,7 @@ class PeopleTables:
 
     def spelling_of(self, reviewer: str) -> str:
         """Al and al are one person."""
-        known = (name for (name,) in self._database.execute("SELECT DISTINCT reviewer FROM labels"))
+        known = (name for (name,) in self._database.execute(_REVIEWERS))
         return next((name for name in known if name.casefold() == reviewer.casefold()), reviewer)
 
     def changes(self) -> int:
@@ -116,6 +117,19 @@ class PeopleTables:
         """Gives its trace's key."""
         self._database.execute("INSERT OR IGNORE INTO retractions VALUES (?, ?)", (label.number, at or _now()))
         return int(self._database.execute("SELECT trace FROM labels WHERE number = ?", (label.number,)).fetchone()[0])
+
+    def skips(self) -> list[Skip]:
+        """Those that the reviewer has not since made good with a label."""
+        own = "labels.trace = skips.trace AND labels.reviewer = skips.reviewer"
+        query = (
+            "SELECT id, reviewer, note, at FROM skips JOIN traces ON trace = key "
+            f"WHERE NOT EXISTS (SELECT 1 FROM labels WHERE {own} AND {_STANDING}) ORDER BY at"
+        )
+        return [Skip(*row) for row in self._database.execute(query)]
+
+    def add_skip(self, trace: str, reviewer: str, note: str | None) -> None:
+        change = "INSERT OR REPLACE INTO skips SELECT key, ?, ?, ? FROM traces WHERE id = ?"
+        self._database.execute(change, (reviewer, note, _now(), trace))
 
     def curation(self) -> Curation:
         latest = self._database.execute("SELECT (SELECT count(*) FROM decisions), count(*) FROM proofs").fetchone()
@@ -149,6 +163,11 @@ class PeopleTables:
 
     def add_proof(self, proof: Proof) -> None:
         self._database.execute("INSERT INTO proofs VALUES (NULL, ?)", (self._packer.pack(proof),))
+
+    def is_of_the_test(self, slug: str, *, but_for: int) -> bool | None:
+        """Whether a mode's runs are faults of the test, going by any but one. None if it has no other."""
+        query = "SELECT test_fault FROM members WHERE slug = ? AND trace != ? LIMIT 1"
+        return next((bool(value) for (value,) in self._database.execute(query, (slug, but_for))), None)
 
     def splits_of(self, key: int) -> set[int]:
         """The splits whose rule holds of a trace."""

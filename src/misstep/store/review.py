@@ -36,9 +36,13 @@ class ReviewStore:
                 if decision.mode not in self._people.curation().slugs and any(e.mode == decision.mode for e in new):
                     self._people.add_decision(decision)
             stored = [self._people.add_label(label, source) for label in new]
-            for key in {key for key, _ in stored}:
+            for key in dict.fromkeys(key for key, _ in stored):
                 self._analysis.restate(key)
         return [label for _, label in stored]
+
+    def skip(self, trace: str, reviewer: str, note: str | None) -> None:
+        with transaction(self._database):
+            self._people.add_skip(trace, reviewer, note)
 
     def retract(self, label: Label) -> None:
         with transaction(self._database):

@@ -33,6 +33,7 @@ _SHOWN = {
     "silent": "impact = 'silent'",
     "labelled": "verdict IS NOT NULL",
     "unlabelled": "verdict IS NULL",
+    "skipped": "verdict IS NULL AND key IN (SELECT trace FROM skips)",
     "unsure": "verdict = 'unsure'",
     "disputed": "disputed",
     "set_aside": "(verdict IN ('bad_item', 'harness_error') OR invalid)",

@@ -39,6 +39,7 @@ _ACTIONS: dict[str, Handler] = {
     "/reviewer": review_pages.name_reviewer,
     "/sample": review_pages.draw,
     "/label": review_pages.label,
+    "/skip": review_pages.skip,
     "/undo": review_pages.undo,
 }
 _ASSETS = {

@@ -5,13 +5,14 @@ from typing import Any, get_args
 from msgspec.structs import replace
 from starlette.responses import Response
 
+from misstep.core.errors import MisstepError
 from misstep.core.masking import masked
 from misstep.core.scope import Scope
 from misstep.core.taxonomy import Severity, Side
 from misstep.report.steps import context_of
 from misstep.store import TraceStore
 from misstep.web.rendering import address
-from misstep.web.visit import Visit
+from misstep.web.visit import SCOPE_FIELDS, Visit
 from misstep.workflows.browse import listing
 from misstep.workflows.context import require_mode
 from misstep.workflows.curate import decide_modes
@@ -21,6 +22,13 @@ from misstep.workflows.trends import add_trends, fixes, trend_over_tags, trends_
 
 _RUNS_SHOWN = 8
 _DECISIONS_SHOWN = 30
+# The command's own refusals name its options, which a form does not have.
+_ASKS_FOR = {
+    "rename": "give the new title.",
+    "set": "choose a severity or a side.",
+    "merge": "choose the mode to merge into.",
+    "split": "say which runs to split off.",
+}
 
 
 def overview(visit: Visit) -> Response:
@@ -35,6 +43,7 @@ def overview(visit: Visit) -> Response:
             counts=held.summaries.counts(scope, "all", "labelled", "unexplained", "catastrophic", "graded_fail"),
             queue=queue_for(held, visit.reviewer or "", None, "first"),
             decisions=held.people.curation().decisions[: -_DECISIONS_SHOWN - 1 : -1],
+            former_titles=_former_titles(held),
             choices=filter_choices(held),
         )
 
@@ -49,16 +58,20 @@ def mode(visit: Visit) -> Response:
         add_trends([shown], held, replace(scope, mode=slug))
         evidence = [(each, context_of(masked(each), masked(held.find(each.trace)[0]))) for each in shown.evidence]
         found = headings(held, Scope(), visit.settings)
-        alike = found.test_faults if any(each.slug == slug for each in found.test_faults) else found.modes
+        is_test_fault = any(each.slug == slug for each in found.test_faults)
+        alike = found.test_faults if is_test_fault else found.modes
         return visit.page(
             "mode.html",
             mode=shown,
+            is_test_fault=is_test_fault,
             cases=[each for each in held.cases.all() if held.people.curation().destination(each.mode) == slug],
             evidence=evidence,
             trends=[each for each in (shown.trend, trend_over_tags(held, slug, scope)) if each],
             runs=listing(
                 held, replace(scope, mode=slug), visit.settings, kind="all", text="", skip=0, size=_RUNS_SHOWN
             ),
+            titles={each.slug: each.title for group in found for each in group},
+            former_titles=_former_titles(held),
             others=[each for each in alike if each.slug != slug],
             merged_in=[
                 move.mode for move in held.people.curation().moves if move.action == "merge" and move.into == slug
@@ -72,11 +85,20 @@ def decide(visit: Visit) -> Response:
     action: Any = visit.text("action")
     wanted = {"rename": ["title"], "set": ["severity", "side"], "merge": ["into"], "split": ["where", "title"]}
     given: dict[str, Any] = {name: visit.text(name) or None for name in wanted.get(action, [])}
+    if action in _ASKS_FOR and not any(given.values()):
+        raise MisstepError(_ASKS_FOR[action])
     made = decide_modes(
         action, *visit.every("mode"), reviewer=visit.reviewer, store=visit.store, settings=visit.settings, **given
     )
-    return visit.go_back(address(f"/modes/{made[0].into or made[0].mode}") if made else "/")
+    scoped = {name: visit.raw(name) for name in SCOPE_FIELDS}
+    return visit.go_back(address(f"/modes/{made[0].into or made[0].mode}" if made else "/", scoped))
 
 
 def filter_choices(held: TraceStore) -> dict[str, list[str]]:
     return {name: list(held.summaries.runs_by(name, Scope())) for name in ("agent", "tag")}
+
+
+def _former_titles(held: TraceStore) -> dict[str, str]:
+    """Of each mode that was decided on, and even of one that has since been merged away."""
+    curation = held.people.curation()
+    return {slug: seen.title for slug, seen in curation.last_seen.items()} | curation.titles

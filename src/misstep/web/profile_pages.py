@@ -7,6 +7,7 @@ from misstep.web.visit import Visit
 from misstep.workflows.agreement import agreement_held
 from misstep.workflows.grouping import BUILT_IN
 from misstep.workflows.profile import profiles_held
+from misstep.workflows.titles import titles_of
 
 
 def profile(visit: Visit) -> Response:
@@ -22,4 +23,6 @@ def profile(visit: Visit) -> Response:
 
 def agreement(visit: Visit) -> Response:
     with visit.held() as held:
-        return visit.page("agreement.html", report=agreement_held(held, visit.scope), choices=filter_choices(held))
+        report = agreement_held(held, visit.scope)
+        titles = titles_of(held, (label.mode for each in report.disagreements for label in each.labels))
+        return visit.page("agreement.html", report=report, titles=titles, choices=filter_choices(held))

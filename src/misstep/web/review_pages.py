@@ -5,16 +5,18 @@ import threading
 from typing import Any, get_args
 from urllib.parse import quote
 
-from msgspec.structs import replace
 from starlette.responses import JSONResponse, Response
 
 from misstep.core.errors import MisstepError
 from misstep.core.label import PAGE, QUEUE
+from misstep.core.masking import mask
 from misstep.core.scope import Scope
 from misstep.core.trace import Trace
 from misstep.facts import Facts
 from misstep.formats.labels import label_from
 from misstep.review.picking import Mix
+from misstep.store import TraceStore
+from misstep.web.answer_form import form_of
 from misstep.web.mode_pages import filter_choices
 from misstep.web.player import player_of
 from misstep.web.rendering import address
@@ -23,9 +25,10 @@ from misstep.web.transcript import window_of
 from misstep.web.visit import REVIEWER_COOKIE, Visit
 from misstep.workflows.headings import headings
 from misstep.workflows.label import add_labels
-from misstep.workflows.queue import Round, queue_for
+from misstep.workflows.queue import Queue, Round, queue_for
 from misstep.workflows.refresh import refresh
 from misstep.workflows.sample import draw_held
+from misstep.workflows.titles import titles_of
 
 _LONGEST_NAME = 80
 _YEAR = 365 * 86_400
@@ -33,25 +36,23 @@ _learning = threading.Lock()
 
 
 def review(visit: Visit) -> Response:
-    if not (reviewer := visit.reviewer) or visit.text("rename"):
+    if not visit.reviewer or visit.text("rename"):
         return visit.page("reviewer.html")
-    which: Any = visit.text("round") or "first"
-    if which not in get_args(Round):
-        raise MisstepError(f"the round is {which[:40]}, and must be one of {', '.join(get_args(Round))}.")
     with visit.held() as held:
-        queue = queue_for(held, reviewer, visit.number("sample"), which, visit.raw("after"))
-        shared = {
-            "queue": queue,
-            "place": {"sample": queue.sample, "round": None if which == "first" else which},
-            "last": held.people.last_by(reviewer),
-        }
+        reviewer = held.people.spelling_of(visit.reviewer)
+        queue = _queue(visit, held, reviewer, visit.raw("after"))
+        shared = {"queue": queue, "place": _place(visit, queue), "last": held.people.last_by(reviewer)}
         name = visit.raw("id") or queue.next
         if name is None or visit.text("new"):
             return visit.page("review_done.html", **shared, samples=held.samples.all(), choices=filter_choices(held))
         whole, run = held.find(name)
         labels = run.review.labels if run.review else []
         own = next((each for each in labels if each.reviewer == reviewer), None)
+        others = [each for each in labels if each is not own] if own else []
         undone = held.people.numbered(visit.number("undone") or 0)
+        undone = undone if undone and (undone.trace, undone.reviewer) == (whole.id, reviewer) else None
+        form = form_of(held, whole.id, reviewer, own, undone)
+        titles = titles_of(held, (each.mode for each in others))
         player = player_of(held, Facts(whole, visit.settings)) if whole.recording else None
     shown = Trace(
         id=whole.id,
@@ -67,17 +68,23 @@ def review(visit: Visit) -> Response:
         **about(shown, visit) | {"link": None, "recording": about(whole, visit)["recording"]},
         player=player,
         window=window_of(shown, visit.number("start"), visit.number("end"), 0, {}),
-        answer=undone if undone and (undone.trace, undone.reviewer) == (shown.id, reviewer) else own,
-        others=[each for each in labels if each is not own] if own else [],
+        form=form,
+        others=others,
+        titles=titles,
     )
 
 
 def mode_names(visit: Visit) -> Response:
-    """Asked for only once the reviewer has called a run a failure. They are in no order that could hint at one."""
+    """Asked for only once the reviewer has found a fault. They are in no order that could hint at one."""
     with visit.held() as held:
         found = headings(held, Scope(), visit.settings)
-    modes = sorted((*found.modes, *found.one_offs), key=lambda each: (each.status, each.title.casefold()))
-    return JSONResponse([{"slug": each.slug, "title": each.title, "status": each.status} for each in modes])
+    modes = (*found.modes, *found.one_offs, *found.test_faults)
+    return JSONResponse(
+        [
+            {"slug": each.slug, "title": mask(each.title), "status": each.status, "test_fault": each.test_fault}
+            for each in sorted(modes, key=lambda each: (each.status, each.title.casefold()))
+        ]
+    )
 
 
 def name_reviewer(visit: Visit) -> Response:
@@ -98,21 +105,27 @@ def draw(visit: Visit) -> Response:
 
 
 def label(visit: Visit) -> Response:
-    if not visit.reviewer:
-        raise MisstepError("say who you are first, on the Review page.")
+    """Stores all that the form holds, whatever the verdict."""
+    reviewer = _reviewer(visit)
     if not visit.text("verdict"):
         raise MisstepError("choose a verdict.")
     cells = {name: text for name in ("verdict", "impact", "step", "mode", "note") if (text := visit.text(name))}
     name = visit.raw("id")
     with visit.held() as held:
-        given = label_from(cells | {"trace": name, "reviewer": visit.reviewer}, held.lengths([name]))
-        if given.verdict not in ("genuine", "label_problem"):
-            given = replace(given, impact=None, mode=None, step=None)
+        given = label_from(cells | {"trace": name, "reviewer": reviewer}, lengths := held.lengths([name]))
+        # A pass speaks only for the steps that were read.
+        if given.verdict == "pass" and visit.number("steps") not in (None, lengths[given.trace]):
+            raise MisstepError("this run has changed since you opened it. Reload the page to read the rest.")
         add_labels(held, [given], visit.settings, QUEUE if visit.text("queue") else PAGE)
-        queue = queue_for(held, visit.reviewer, visit.number("sample"), "first")
-    if name in queue.traces and not queue.waiting:
-        threading.Thread(target=_learn, args=[visit], daemon=True).start()
-    return visit.go_back(address("/trace", id=name))
+        following = _move_on(visit, held, given.trace)
+    return visit.go(following) if visit.text("queue") else visit.go_back(address("/trace", id=name))
+
+
+def skip(visit: Visit) -> Response:
+    with visit.held() as held:
+        name = held.find(visit.raw("id"))[0].id
+        held.review.skip(name, held.people.spelling_of(_reviewer(visit)), visit.text("note") or None)
+        return visit.go(_move_on(visit, held, name))
 
 
 def undo(visit: Visit) -> Response:
@@ -123,6 +136,31 @@ def undo(visit: Visit) -> Response:
         held.review.retract(given)
     place = {name: visit.text(name) for name in ("sample", "round")}
     return visit.go_back(address("/review", place, id=given.trace, undone=given.number))
+
+
+def _reviewer(visit: Visit) -> str:
+    if not visit.reviewer:
+        raise MisstepError("say who you are first, on the Review page.")
+    return visit.reviewer
+
+
+def _queue(visit: Visit, held: TraceStore, reviewer: str, after: str) -> Queue:
+    which: Any = visit.text("round") or "first"
+    if which not in get_args(Round):
+        raise MisstepError(f"the round is {which[:40]}, and must be one of {', '.join(get_args(Round))}.")
+    return queue_for(held, reviewer, visit.number("sample"), which, after)
+
+
+def _place(visit: Visit, queue: Queue) -> dict[str, object]:
+    return {"sample": queue.sample, "round": None if visit.text("round") in ("", "first") else visit.text("round")}
+
+
+def _move_on(visit: Visit, held: TraceStore, name: str) -> str:
+    """The next page. Its address names the run, so that the browser's Back finds the same run there."""
+    queue = _queue(visit, held, held.people.spelling_of(_reviewer(visit)), name)
+    if name in queue.traces and queue.next is None:
+        threading.Thread(target=_learn, args=[visit], daemon=True).start()
+    return address("/review", _place(visit, queue), id=queue.next, after=None if queue.next else name)
 
 
 def _learn(visit: Visit) -> None:

@@ -17,6 +17,7 @@ from misstep.facts import Facts
 from misstep.facts.writes import entry_of
 from misstep.review.rows import expectation_of, links_of
 from misstep.store import TraceStore
+from misstep.web.answer_form import form_of
 from misstep.web.mode_pages import filter_choices
 from misstep.web.player import player_of, with_findings
 from misstep.web.timeline import cells_of, marks_of
@@ -24,6 +25,7 @@ from misstep.web.transcript import readable, turn_of, window_of
 from misstep.web.visit import Visit
 from misstep.workflows.browse import listing
 from misstep.workflows.headings import headings
+from misstep.workflows.titles import titles_of
 
 _ROWS = 50
 _MOST_WRITES = 60
@@ -38,6 +40,7 @@ _KINDS = {
     "graded_pass": "The grader passed",
     "labelled": "Labelled",
     "unlabelled": "Not labelled",
+    "skipped": "Skipped",
     "unsure": "Unsure or tied",
     "disputed": "Reviewers disagree",
     "set_aside": "Bad items and test faults",
@@ -52,7 +55,10 @@ def traces(visit: Visit) -> Response:
         skip = visit.number("skip") or 0
         found = listing(held, scope, visit.settings, kind=kind, text=visit.text("q"), skip=skip, size=_ROWS)
         modes = headings(held, Scope(), visit.settings)
-        return visit.page("traces.html", runs=found, kinds=_KINDS, modes=modes, choices=filter_choices(held))
+        titles = {each.slug: each.title for group in modes for each in group}
+        return visit.page(
+            "traces.html", runs=found, kinds=_KINDS, modes=modes, titles=titles, choices=filter_choices(held)
+        )
 
 
 def trace(visit: Visit) -> Response:
@@ -66,7 +72,8 @@ def trace(visit: Visit) -> Response:
         focus = (run.diagnosis.step if run.diagnosis else 0) if focus is None else focus
         quotes = {step: min(found, key=lambda each: not each.stands).quote for step, found in findings.items()}
         labels = run.review.labels if run.review else []
-        player = player_of(held, facts)
+        player, reviewer = player_of(held, facts), held.people.spelling_of(visit.reviewer or "")
+        causes = (each.cause for each in run.diagnoses if each.names_a_cause)
         return visit.page(
             "trace.html",
             **about(shown, visit),
@@ -80,8 +87,10 @@ def trace(visit: Visit) -> Response:
             writes=len(facts.writes),
             sibling=_beside_a_sibling(held, facts, run),
             metadata=readable(jsontext.dumps(shown.metadata | shown.scores)),
-            answer=next((label for label in labels if label.reviewer == visit.reviewer), None),
-            last=held.people.last_by(visit.reviewer or ""),
+            form=form_of(held, shown.id, reviewer, next((e for e in labels if e.reviewer == reviewer), None)),
+            titles=titles_of(held, (*causes, *(label.mode for label in labels)), run),
+            skips=[each for each in held.people.skips() if each.trace == shown.id],
+            last=held.people.last_by(reviewer),
             curation=held.people.curation(),
         )
 

@@ -15,7 +15,7 @@ from misstep.core.errors import MisstepError
 from misstep.core.scope import Scope
 from misstep.core.settings import Settings
 from misstep.store import TraceStore
-from misstep.web.rendering import render
+from misstep.web.rendering import address, render
 from misstep.workflows.context import existing_store
 
 REVIEWER_COOKIE = "misstep_reviewer"
@@ -76,14 +76,15 @@ class Visit:
         shared = {
             "reviewer": self.reviewer,
             "path": self.request.url.path,
+            "here": address(self.request.url.path, query) if self.request.method == "GET" else None,
             "query": query,
             "scoped": {name: query[name] for name in SCOPE_FIELDS if query.get(name)},
             "theme": self.request.cookies.get("misstep_theme", ""),
         }
         return HTMLResponse(render(template, shared | context))
 
-    def go(self, address: str) -> Response:
-        return JSONResponse({"go": address}) if self.is_scripted else RedirectResponse(address, 303)
+    def go(self, to: str) -> Response:
+        return JSONResponse({"go": to}) if self.is_scripted else RedirectResponse(to, 303)
 
     def go_back(self, otherwise: str) -> Response:
         """To the page that the form names, if that is one of ours."""

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -12,7 +13,9 @@ from misstep.core.label import Label
 from misstep.core.mode import Decision
 from misstep.core.scope import Scope
 from misstep.core.settings import Settings
+from misstep.facts.people import mode_joined
 from misstep.formats.labels import read_labels
+from misstep.report.wording import MODES_TAKE, count
 from misstep.store import TraceStore
 from misstep.workflows.context import SettingsSource, StorePath, existing_store, settings_from
 from misstep.workflows.headings import headings
@@ -37,6 +40,11 @@ def import_labels(
         if not labels and on_notice:
             on_notice(f"no row of {path} is filled in. Was it saved?")
         added = add_labels(held, labels, chosen, storable(str(Path(path).resolve())))
+        if on_notice and (apart := [each for each in added if each.mode and not joins_its_mode(held, each)]):
+            on_notice(
+                f"the mode in {count(len(apart), 'label')} is stored and does not count, first on {apart[0].trace}. "
+                f"{MODES_TAKE}"
+            )
         refresh(held, chosen)
     return added
 
@@ -44,6 +52,12 @@ def import_labels(
 def add_labels(held: TraceStore, labels: Sequence[Label], settings: Settings, source: str) -> list[Label]:
     named, new_modes = with_slugs(held, labels, settings)
     return held.review.add_labels(named, new_modes, source)
+
+
+def joins_its_mode(held: TraceStore, label: Label) -> bool:
+    """False if its verdict rules that out, whatever other reviewers say."""
+    is_of_the_test = partial(held.people.is_of_the_test, but_for=held.key_of(label.trace) or 0)
+    return bool(mode_joined(label, held.find(label.trace)[1], held.people.curation(), (), is_of_the_test))
 
 
 def with_slugs(held: TraceStore, labels: Sequence[Label], settings: Settings) -> tuple[list[Label], list[Decision]]:

@@ -93,7 +93,8 @@ def _samples(held: TraceStore) -> list[Drawn]:
         if source == QUEUE or (source != PAGE and 2 * len(traces & picked) >= len(traces))
     )
     browsed = set().union(*sources.values()).difference(*answers)
-    return [Drawn(draw, held.samples.population(draw.number), browsed) for draw in draws]
+    skipped = {each.trace for each in held.people.skips()}
+    return [Drawn(draw, held.samples.population(draw.number), browsed, skipped) for draw in draws]
 
 
 def _is_new(mode: Heading, runs_in_scope: int) -> bool:

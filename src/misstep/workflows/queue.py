@@ -4,7 +4,7 @@ from collections import defaultdict
 from typing import Literal, NamedTuple
 
 from misstep.core.errors import StoreError
-from misstep.core.label import Label
+from misstep.core.label import Label, Skip
 from misstep.core.scope import Scope
 from misstep.store import TraceStore
 
@@ -17,6 +17,8 @@ class Queue(NamedTuple):
     traces: list[str]
     waiting: list[str]
     """For this reviewer, in this round."""
+    skipped: list[Skip]
+    """Those of the waiting that this reviewer has passed over. They come up again only when asked for."""
     second_opinions: int
     next: str | None
 
@@ -29,17 +31,19 @@ def queue_for(held: TraceStore, reviewer: str, sample: int | None, which: Round,
     if which == "disputed":
         disputed = sorted(run.id for run in held.summaries.ranked(Scope(), "disputed"))
         # One that is still disputed after an answer must not come round again.
-        return Queue(None, disputed, disputed, 0, next((name for name in disputed if name > after), None))
+        return Queue(None, disputed, disputed, [], 0, next((name for name in disputed if name > after), None))
     draws = [draw for draw in held.samples.all() if sample in (None, draw.number)]
     if not draws:
         if sample is not None:
             raise StoreError(f"there is no sample {sample}.")
-        return Queue(None, [], [], 0, None)
+        return Queue(None, [], [], [], 0, None)
     picked = [pick.trace for pick in draws[-1].picks]
     held_ids = held.lengths(picked)
     traces = [name for name in picked if name in held_ids]
     second = [name for name in traces if labels[name] and reviewer not in labels[name]]
     waiting = second if which == "second" else [name for name in traces if not labels[name]]
-    place, left = traces.index(after) + 1 if after in traces else 0, set(waiting)
+    skips = {each.trace: each for each in held.people.skips() if each.reviewer == reviewer}
+    skipped = [skips[name] for name in waiting if name in skips]
+    place, left = traces.index(after) + 1 if after in traces else 0, set(waiting).difference(skips)
     following = next((name for name in (*traces[place:], *traces[:place]) if name in left), None)
-    return Queue(draws[-1].number, traces, waiting, len(second), following)
+    return Queue(draws[-1].number, traces, waiting, skipped, len(second), following)

@@ -5,12 +5,23 @@ const one = (selector, within = document) => within.querySelector(selector);
 const all = (selector, within = document) => [...within.querySelectorAll(selector)];
 const answer = one("#answer");
 const player = one("#player");
+const DETAILS = ["impact", "step", "mode"];
+const ANSWERS = ["verdict", ...DETAILS, "note"];
+const IN_NO_MODE = "All of it is saved, but with this verdict the run counts in no mode.";
+const REMARKS = { pass: IN_NO_MODE, bad_item: IN_NO_MODE, unsure: "All of it is saved, but it changes no mode.", harness_error: "It will not count against the agent." };
+const slugs = new Map();
+let modes = null;
 
+// Beside the buttons, and brought into view, since a key may have sent the form from anywhere on the page.
 function complain(form, text) {
-  const place = one(".problem", form) ?? form.appendChild(document.createElement("p"));
+  const place = one(".problem", form) ?? document.createElement("p");
+  const actions = one(".actions", form);
+  if (actions) actions.prepend(place);
+  else form.append(place);
   place.className = "problem";
   place.setAttribute("role", "alert");
   place.textContent = text;
+  (actions ?? place).scrollIntoView({ block: "nearest" });
 }
 
 async function send(form, submitter) {
@@ -18,9 +29,13 @@ async function send(form, submitter) {
   form.ariaBusy = "true";
   try {
     const body = new URLSearchParams(new FormData(form, submitter));
-    const reply = await fetch(form.getAttribute("action"), { method: "POST", body, headers: { Accept: "application/json" } });
+    const elsewhere = submitter?.getAttribute("formaction");
+    if (form === answer) body.set("mode", chosenMode());
+    const request = { method: "POST", body, headers: { Accept: "application/json" } };
+    const reply = await fetch(elsewhere ?? form.getAttribute("action"), request);
     const isJson = reply.headers.get("content-type") === "application/json";
     const said = isJson ? await reply.json() : { error: await reply.text() };
+    if (said.go && form === answer && !elsewhere) drafts()?.removeItem(draftName());
     if (said.go) return location.assign(said.go);
     complain(form, said.error);
   } catch {
@@ -68,26 +83,73 @@ function showRoot() {
 }
 
 function chooseRoot(turn) {
-  if (!turn || !answer?.elements.step) return;
+  if (!turn || !answer) return;
   const field = answer.elements.step;
   field.value = field.value === turn.dataset.step ? "" : turn.dataset.step;
-  if (field.value) callItAFailure();
+  field.dispatchEvent(new Event("input", { bubbles: true }));
+}
+
+// A verdict that the reviewer chose is never changed. Where there is none yet, a detail suggests a failure.
+function noteChange(field) {
+  const { verdict } = answer.elements;
+  const isSuggested = !verdict.value && DETAILS.includes(field.name) && field.value;
+  if (isSuggested) verdict.value = "genuine";
+  if (isSuggested || field.name === "verdict") answer.dataset.suggested = isSuggested ? "yes" : "";
+  one(".problem", answer)?.remove();
+  drafts()?.setItem(draftName(), JSON.stringify(ANSWERS.map((name) => answer.elements[name].value)));
+  showUnsaved();
+}
+
+function showUnsaved() {
+  const hasDetails = DETAILS.some((name) => answer.elements[name].value);
+  const remark = answer.dataset.suggested ? "Failed is chosen, as you gave no verdict." : hasDetails && REMARKS[answer.elements.verdict.value];
+  one(".status", answer).textContent = `Not saved yet. ${remark || ""}`;
+  offerModes();
   showRoot();
 }
 
-function callItAFailure() {
-  if (!["genuine", "label_problem"].includes(answer.elements.verdict.value)) answer.elements.verdict.value = "genuine";
-  offerModes();
+// What is entered and not saved outlasts a reload or a look at another page, for as long as the tab is open.
+function drafts() {
+  try {
+    return sessionStorage;
+  } catch {
+    return null;
+  }
 }
 
-// The modes are the machine's, so they are fetched only once the reviewer has given a verdict of their own.
+const draftName = () => `${one("#reviewer").textContent} ${answer.getAttribute("action")}`;
+
+function restoreDraft() {
+  const draft = JSON.parse(drafts()?.getItem(draftName()) ?? "[]");
+  if (draft.every((value, at) => answer.elements[ANSWERS[at]].value === value)) return;
+  draft.forEach((value, at) => (answer.elements[ANSWERS[at]].value = value));
+  showUnsaved();
+}
+
+// The modes are the machine's, so they are fetched only once the reviewer has found a fault of their own accord.
 async function offerModes() {
   const list = one("#mode-names");
-  if (!list || list.dataset.asked || !["genuine", "label_problem"].includes(answer.elements.verdict.value)) return;
-  list.dataset.asked = "yes";
-  for (const mode of await (await fetch("/review/modes")).json()) {
-    list.append(new Option(`${mode.status}: ${mode.title}`, mode.slug));
-  }
+  const isFault = () => ["genuine", "label_problem", "harness_error"].includes(answer.elements.verdict.value);
+  if (!isFault()) return list.replaceChildren();
+  modes ??= fetch("/review/modes").then((reply) => reply.json());
+  const known = await modes.catch(() => (modes = null));
+  const ofTheTest = answer.elements.verdict.value === "harness_error";
+  const offered = known && isFault() ? known.filter((mode) => mode.test_fault === ofTheTest) : [];
+  const options = offered.map((mode) => {
+    const isShared = known.some((other) => other !== mode && other.title === mode.title);
+    const option = new Option(mode.status, isShared ? `${mode.title} (${mode.slug})` : mode.title);
+    slugs.set(option.value, mode.slug);
+    return option;
+  });
+  // Rebuilding the list would close it under someone who is typing.
+  const values = (each) => JSON.stringify([...each].map((option) => option.value));
+  if (values(options) !== values(list.options)) list.replaceChildren(...options);
+}
+
+// The field shows a title, which may change before the form is sent. The slug does not.
+function chosenMode() {
+  const field = answer.elements.mode;
+  return field.value === field.defaultValue ? field.dataset.slug : (slugs.get(field.value) ?? field.value);
 }
 
 function switchTheme() {
@@ -128,7 +190,7 @@ function press(key) {
   wentBefore = chord === "g" ? "g" : "";
   const target = all("[data-key]").find((each) => each.dataset.key === chord);
   if (!target) return KEYS[chord] ? (KEYS[chord](), true) : false;
-  if (target.closest(".if-failed")) callItAFailure();
+  if (target.matches("#answer :is(input, textarea)")) target.closest("label").scrollIntoView({ block: "nearest" });
   if (target.matches("input[type=text], input[type=search], textarea")) target.focus();
   else target.click();
   return true;
@@ -139,8 +201,12 @@ document.addEventListener("keydown", (event) => {
   const isCommand = event.ctrlKey || event.metaKey;
   if (event.isComposing || event.altKey || one("dialog[open]")) return;
   if (event.key === "Escape") return field?.blur();
+  // Enter would press the form's first button, and so confirm every ticked mode.
+  if (event.key === "Enter" && event.target.matches("tr.mode input, .bulk select")) return event.preventDefault();
   if (event.key === "Enter" && answer && !event.shiftKey) {
-    const isElsewhere = event.target.closest("a, audio, button, summary, form:not(#answer)");
+    // A keyboard on a screen has no Shift+Enter, so there Enter must start a new line of the note.
+    const needsIt = matchMedia("(pointer: coarse)").matches ? ", textarea" : "";
+    const isElsewhere = event.target.closest(`a, audio, button, summary, form:not(#answer)${needsIt}`);
     if (isCommand || !isElsewhere) {
       event.preventDefault();
       if (!event.repeat) answer.requestSubmit();
@@ -184,18 +250,31 @@ document.addEventListener("submit", (event) => {
   send(event.target, event.submitter);
 });
 
-answer?.addEventListener("input", (event) => {
-  if (event.target.closest(".if-failed") && event.target.value) callItAFailure();
-  offerModes();
-  showRoot();
-});
+answer?.addEventListener("input", (event) => noteChange(event.target));
+
+// A ticked mode may be out of sight, in a folded list.
+function countTicked() {
+  const ticked = all("tr.mode input:checked").length;
+  if (ticked) one("#ticked").textContent = `${ticked} ticked:`;
+}
+document.addEventListener("change", countTicked);
 
 player?.addEventListener("timeupdate", () => {
   for (const edge of ["x1", "x2"]) one("#playhead").setAttribute(edge, player.currentTime);
 });
 
-addEventListener("pageshow", () => all("form").forEach((form) => (form.ariaBusy = "false")));
+addEventListener("pageshow", (event) => {
+  // A page that Back has brought from memory would show the labels and decisions as they were.
+  if (event.persisted) location.reload();
+  countTicked();
+});
 document.documentElement.classList.add("scripted");
-if (answer?.elements.verdict) offerModes();
+// The queue's own address stands for whichever run is next, and Back must find this one.
+const address = one("[data-address]")?.dataset.address;
+if (address) history.replaceState(null, "", address + location.hash);
+if (answer) {
+  restoreDraft();
+  offerModes();
+}
 showRoot();
 keepSearching();
