@@ -6,10 +6,16 @@ from pathlib import Path
 
 import pytest
 
+from misstep.core.scope import Scope
+from misstep.formats import files, portions
 from misstep.workflows.live.folder import Folder
+from misstep.workflows.upkeep import forget
 from tests.builder import false_refund, good_refund
 from tests.formats.story import gen_ai, otlp_of
 from tests.live.conftest import eventually
+from tests.reviews import STORE
+from tests.scale.inputs import stored
+from tests.scale.test_linked import spans
 
 MODE = "success-claimed-after-issue_refund-failed"
 
@@ -87,3 +93,37 @@ def test_runs_that_lack_the_score_are_kept(start, save, home, rows):
     Path(save(false_refund(id="ungraded"))).rename("logs/a.jsonl")
     eventually(lambda: "no run has the score tone" in watcher.said())
     assert eventually(lambda: rows("store", "info")[0]["runs"]) == 1
+
+
+def test_it_parses_only_what_has_changed_and_brings_back_nothing_that_was_forgotten(save, misstep, rows, monkeypatch):
+    parsed, records, read = [], files.Files.records, portions._read
+    monkeypatch.setattr(files.Files, "records", lambda self, name: (parsed.append(name), records(self, name))[1])
+    monkeypatch.setattr(portions, "_read", lambda name, *rest: (parsed.append(name), read(name, *rest))[1])
+    for number in range(5):
+        save(*spans(number), name=f"logs/{number}.jsonl")
+    save(good_refund(), name="logs/twin.jsonl")
+    save(*spans(5)[4:], name="logs/early.jsonl")
+    os.utime("logs/early.jsonl", (0, 0))
+
+    def steps():
+        """One is taken each time that the watch has read all there is."""
+        parsed.clear()
+        save(*spans(5)[:4], name="logs/late.jsonl")
+        yield
+        assert set(parsed) == {"logs/early.jsonl", "logs/late.jsonl"}
+        assert [len(run.messages) for run in stored(STORE)[:6]] == [7] * 6
+        parsed.clear()
+        save(good_refund(), name="logs/twin2.jsonl")
+        yield
+        assert (parsed, len(stored(STORE))) == (["logs/twin2.jsonl"], 8)
+        forget(Scope())
+        parsed.clear()
+        save(*spans(6), name="logs/6.jsonl")
+        yield
+        assert (set(parsed), len(stored(STORE))) == ({"logs/6.jsonl"}, 1)
+        raise KeyboardInterrupt
+
+    script, look = steps(), Folder.changes
+    monkeypatch.setattr(Folder, "changes", lambda folder, now: next(script) or look(folder, now))
+    misstep("scan", "logs", "--watch", "--quiet-for", "0")
+    assert len(rows("traces")) == 1

@@ -43,6 +43,7 @@ def require_format(name: str | None) -> None:
         raise InputError(f"{name} is not a format. {hint}")
 
 
+@cache
 def span_formats() -> set[str]:
     """Those in which a run is put together from parts, so that a late part may change it anywhere."""
     return {reader.name for reader in reader_types() if issubclass(reader, SpanReader)}
@@ -94,6 +95,8 @@ class Dispatcher:
         self._used, self._owner, self._strangers, self._stranger_count = {}, None, [], 0
         for reader in used:
             yield from self._guarded(reader, reader.finish, None)
+            if type(reader).close is not Reader.close and not reader.tells_ties:
+                self._context.ties.whole(self._context.file, f"format {reader.name}")
         if unknown := self._context.unknown_types.pop(self._context.file, None):
             kinds = ", ".join(f"{kind} ({number})" for kind, number in unknown.most_common(5))
             self._warn(None, f"records of unknown types were passed over, {unknown.total()} in all: {kinds}")

@@ -12,6 +12,10 @@ from misstep.formats.options import ReadOptions
 from misstep.formats.outcomes import read_outcomes
 
 
+class UnscoredError(InputError):
+    """No run has the score that was asked for. That is known only after the last."""
+
+
 def with_outcome_table(
     traces: Iterable[Trace], options: ReadOptions, report: Callable[[Problem], None]
 ) -> Iterator[Trace]:
@@ -45,7 +49,7 @@ def with_scores_applied(traces: Iterable[Trace], options: ReadOptions, tell: Cal
         yield trace
     if is_asked and notes.runs and not notes.used:
         found = f"The scores are {some(seen)}." if seen else "They have none."
-        raise InputError(f"no run has {f'the score {options.score}' if options.score else 'a score'}. {found}")
+        raise UnscoredError(f"no run has {f'the score {options.score}' if options.score else 'a score'}. {found}")
     for notice in notes.notices():
         tell(notice)
 

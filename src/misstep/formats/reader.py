@@ -10,6 +10,7 @@ from misstep.core.trace import Trace
 from misstep.formats.files import Files
 from misstep.formats.options import ReadOptions
 from misstep.formats.record import Record
+from misstep.formats.ties import TieNotes
 
 # What a reader meets when a record has the right keys and something else under them.
 MISSHAPEN = (TypeError, KeyError, AttributeError, ValueError, IndexError, OverflowError, RecursionError)
@@ -32,6 +33,7 @@ class Context:
     file: str = ""
     """The one being read."""
     unknown_types: dict[str, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
+    ties: TieNotes = field(default_factory=TieNotes)
 
 
 class Reader:
@@ -42,6 +44,8 @@ class Reader:
     """Readers are asked highest first, so a general format gives way to a particular one."""
     takes_whole_file: ClassVar[bool] = False
     """Once it has recognised a record, it gets all of that file's, including any before that nothing recognised."""
+    tells_ties: ClassVar[bool] = False
+    """It tells `context.ties` what links the files whose runs it holds back until `close`. If not, all are linked."""
 
     def __init__(self, context: Context) -> None:
         self.context = context

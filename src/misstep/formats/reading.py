@@ -13,10 +13,11 @@ from misstep.core.jsontext import storable
 from misstep.core.mode import Problem
 from misstep.core.trace import Message, Source, Trace, conversation_digest, digest
 from misstep.formats.dispatch import Dispatcher, Read
-from misstep.formats.files import Files, Remote
+from misstep.formats.files import Remote
 from misstep.formats.options import ReadOptions
 from misstep.formats.reader import Context, Found
 from misstep.formats.record import Broken, Record
+from misstep.formats.ties import NotedFiles, TieNotes
 from misstep.formats.unpacking import READ_ERRORS, why_unreadable
 from misstep.formats.usage import spent
 
@@ -36,18 +37,20 @@ def read_traces(
     *,
     names_them: bool = True,
     on_look_beside: Callable[[str], None] = lambda _: None,
+    ties: TieNotes | None = None,
 ) -> Iterator[Trace]:
     """Every trace in the input, one at a time. What cannot be read is reported and passed over.
 
     Unless it `names_them`, a run with no id is left without one. `on_look_beside` is told of each file outside
-    the input that a reader looks for.
+    the input that a reader looks for, and `ties` of what links the files.
     """
     records: Counter[str] = Counter()
     copies: Counter[str] = Counter()
-    with closing(Files(report, on_look_beside)) as files:
-        context = Context(files, options or ReadOptions(), report)
+    ties = ties or TieNotes()
+    with closing(NotedFiles(report, on_look_beside, ties)) as files:
+        context = Context(files, options or ReadOptions(), report, ties=ties)
         for found, format_name in _read_input(given, context):
-            file = found.file or context.file
+            file = ties.latest = found.file or context.file
             if trace := finished(found, file, report):
                 records[file] += 1
                 trace.source = trace.source or Source(file, records[file], found.line, format_name, not trace.id)
@@ -79,7 +82,11 @@ def _read_input(given: Input | Iterable[Remote], context: Context) -> Iterator[R
     for name in sorted(context.files, key=lambda name: not name.endswith("agent/trajectory.json")):
         if name not in context.files.used:
             unread[name] = yield from _read_file(name, context.files.records(name), dispatcher, context)
-    yield from dispatcher.close()
+            context.ties.settle(name)
+    for found, format_name in dispatcher.close():
+        context.ties.settle(found.file or context.file)
+        yield found, format_name
+    context.ties.settle(context.file)
     # A file that is no trace by itself may have turned out to be part of another's, such as its score.
     for name, why in unread.items():
         if why and name not in context.files.used:

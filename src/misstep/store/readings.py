@@ -7,7 +7,15 @@ from msgspec import Struct, field
 
 from misstep.core.mode import Problem
 from misstep.core.notices import ScoreNotes, SessionNotes
+from misstep.core.ties import Ties
 from misstep.store.records import Packer
+
+
+class Company(Struct, frozen=True, array_like=True):
+    """The files that a file's runs depend on, itself included."""
+
+    stamp: str
+    size: int
 
 
 class Notes(Struct, omit_defaults=True):
@@ -25,13 +33,25 @@ class Notes(Struct, omit_defaults=True):
     """The state of each file outside the input that a reader looked for, such as a run's score."""
     blocks: list[str] = []
     """For a large file as a whole: the stamp of each of its parts."""
-    needs_company: bool = False
-    """The file cannot be read by itself."""
+    company: Company | None = None
+    """Set, as the rest are, for a file that cannot be read by itself."""
+    ties: Ties = field(default_factory=Ties)
+    how: str = ""
+    size: int = 0
+    ending: str = ""
+    """A digest of its last bytes, by which to tell later whether it has only been added to."""
 
 
 class Reading(NamedTuple):
     keys: list[int]
     notes: Notes
+
+
+class Namesake(NamedTuple):
+    key: int
+    steps: int
+    content: str
+    is_labelled: bool
 
 
 class ReadingStore:
@@ -40,12 +60,25 @@ class ReadingStore:
 
     def find(self, place: str, stamp: str) -> Reading | None:
         """None unless every run that it gave is still held as it gave it."""
-        query = "SELECT number, runs, body FROM readings WHERE place = ? AND stamp = ? AND runs IS NOT NULL"
-        if not (row := self._database.execute(query, (place, stamp)).fetchone()):
-            return None
-        number, runs, body = row
-        keys = [key for (key,) in self._database.execute("SELECT key FROM traces WHERE reading = ?", (number,))]
-        return Reading(keys, self._packer.unpack(body, Notes)) if len(keys) == runs else None
+        reading, runs = self._reading("place = ? AND stamp = ?", place, stamp) or (None, 0)
+        return reading if reading and len(reading.keys) == runs else None
+
+    def latest(self, place: str) -> Reading | None:
+        """Whatever has become of the part or its runs since."""
+        return (self._reading("place = ?", place) or (None,))[0]
+
+    def only_run(self, trace_id: str, format_name: str) -> Namesake | None:
+        """The run of this format with this id, unless others came with the same id."""
+        query = (
+            "SELECT key, steps, content, EXISTS (SELECT 1 FROM labels WHERE trace = key) FROM traces "
+            "WHERE id = :id AND format = :format "
+            "AND NOT EXISTS (SELECT 1 FROM traces WHERE source_id = :id AND source_id != id)"
+        )
+        row = self._database.execute(query, {"id": trace_id, "format": format_name}).fetchone()
+        return Namesake(*row) if row else None
+
+    def assign(self, key: int, number: int | None) -> None:
+        self._database.execute("UPDATE traces SET reading = ? WHERE key = ?", (number, key))
 
     def begin(self, place: str, stamp: str) -> int:
         change = "INSERT OR REPLACE INTO readings VALUES (NULL, ?, ?, NULL, NULL)"
@@ -64,3 +97,12 @@ class ReadingStore:
             "WHERE id = ? AND content = ? AND checked_with = ? AND key <= ?"
         )
         return bool(self._database.execute(query, (trace_id, content, checked_with, newest_key)).fetchall())
+
+    def _reading(self, condition: str, *values: str) -> tuple[Reading, int] | None:
+        """With the runs that are still held as it gave them, and how many it gave."""
+        query = f"SELECT number, runs, body FROM readings WHERE {condition} AND runs IS NOT NULL"
+        if not (row := self._database.execute(query, values).fetchone()):
+            return None
+        number, runs, body = row
+        keys = [key for (key,) in self._database.execute("SELECT key FROM traces WHERE reading = ?", (number,))]
+        return Reading(keys, self._packer.unpack(body, Notes)), runs

@@ -1,8 +1,10 @@
 """Braintrust rows, from project logs or an experiment."""
 
+from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
+from misstep.core.mode import Problem
 from misstep.core.pull import OPINION, ORIGIN
 from misstep.formats.dialects import read_usage
 from misstep.formats.dialects.payloads import decoded, sampler_in
@@ -21,7 +23,8 @@ class BraintrustReader(SpanReader):
         super().__init__(context)
         self._rows: dict[str, tuple[str, str]] = {}
         self._versions: dict[str, int] = {}
-        self._orphans: list[dict[str, Any]] = []
+        self._orphans: list[tuple[str, dict[str, Any]]] = []
+        """Each with its file."""
 
     @staticmethod
     def recognises(value: Any) -> bool:
@@ -32,14 +35,15 @@ class BraintrustReader(SpanReader):
     def spans(self, value: dict[str, Any]) -> Iterator[Span]:
         """An update may name only the row that it belongs to, and may come before it."""
         row = str(value.get("id"))
+        self.context.ties.whole(self.context.file, f"row {row}" if "id" in value else None)
         if self._is_outdated(row, value):
             return
         if "span_id" in value and "root_span_id" in value:
             self._rows[row] = str(value["root_span_id"]), str(value["span_id"])
-        self._orphans.append(value)
+        self._orphans.append((self.context.file, value))
         if row in self._rows:
-            updates = [each for each in self._orphans if str(each.get("id")) == row]
-            self._orphans = [each for each in self._orphans if str(each.get("id")) != row]
+            updates = [each for _, each in self._orphans if str(each.get("id")) == row]
+            self._orphans = [(file, each) for file, each in self._orphans if str(each.get("id")) != row]
             yield from (_read_row(each, *self._rows[row]) for each in updates)
 
     def _is_outdated(self, row: str, value: dict[str, Any]) -> bool:
@@ -53,8 +57,9 @@ class BraintrustReader(SpanReader):
         return int(version) < self._versions[name]
 
     def close(self) -> Iterator[Found]:
-        if self._orphans:
-            self.warn(None, f"updates to rows that are not in the input were passed over, {len(self._orphans)} in all")
+        for file, count in Counter(file for file, _ in self._orphans).items():
+            why = f"updates to rows that are not in the input were passed over, {count} in all"
+            self.context.report(Problem(file, None, why))
         yield from super().close()
 
 

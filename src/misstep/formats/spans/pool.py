@@ -3,21 +3,26 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from itertools import takewhile
 from typing import Any
 
 import msgspec
 
 from misstep.core.errors import InputError
 from misstep.core.mode import Problem
+from misstep.core.trace import conversation_digest
 from misstep.formats.continuations import Continuations
 from misstep.formats.reader import MISSHAPEN, Context, Found, Reader
 from misstep.formats.record import Record
-from misstep.formats.spans.assembler import assemble
+from misstep.formats.spans.assembler import Assembled, assemble
 from misstep.formats.spans.span import Span
 from misstep.formats.spans.thread import links_of
-from misstep.formats.spans.tree import ModelCalls
+from misstep.formats.spans.tree import ModelCalls, has_content
 from misstep.formats.spool import Spool
+
+_SECOND = 10**9
+_MOST_SECONDS_OF_A_CALL = 3600
 
 
 @dataclass(slots=True)
@@ -25,15 +30,19 @@ class _Gathered:
     file: str
     line: int
     start: int = 2**63
+    files: list[str] = field(default_factory=list)
 
 
 class SpanReader(Reader):
     """A trace is complete only when the input ends, so spans wait in a temporary file and not in memory."""
 
+    tells_ties = True
+
     def __init__(self, context: Context) -> None:
         super().__init__(context)
         self._waiting = Spool()
         self._traces: dict[str, _Gathered] = {}
+        self._openings: dict[str | None, str] = {}
 
     def spans(self, value: dict[str, Any]) -> Iterable[Span]:
         raise NotImplementedError
@@ -43,6 +52,9 @@ class SpanReader(Reader):
             if not span.trace:
                 raise InputError("a span has no trace id")
             gathered = self._traces.setdefault(span.trace, _Gathered(self.context.file, record.line))
+            if self.context.file not in gathered.files[-1:]:
+                gathered.files.append(self.context.file)
+                self.context.ties.part(self.context.file, span.trace)
             encoded = msgspec.json.encode(span)
             gathered.start = min(gathered.start, span.start or gathered.start)
             self._waiting.add(span.trace, encoded)
@@ -65,11 +77,29 @@ class SpanReader(Reader):
                 found, call = Found(assembled.trace, gathered.line, gathered.file), assembled.lone_call
                 if call is None:
                     yield found
+                    continue
+                self._tie_lone_call(call, assembled, gathered.files)
                 # With no span round the agent's loop, each model call is a trace, and so is its client's empty echo.
-                elif calls.admit(call):
+                if calls.admit(call):
                     yield from lone_calls.add(found, assembled.asked, *links_of(call))
         yield from lone_calls.rest()
         for file, count in idle.items():
             self.context.report(
                 Problem(file, None, f"traces with no model or tool call were passed over, {count} in all")
             )
+
+    def _tie_lone_call(self, call: Span, assembled: Assembled, files: list[str]) -> None:
+        """The calls of one run open alike, or name one another. An empty one may echo any call that is under way."""
+        response, follows = links_of(call)
+        asked = list(takewhile(lambda message: message.role != "assistant", assembled.trace.messages))
+        opening = self._openings.get(follows) if follows else conversation_digest(asked)
+        if response:
+            opening = self._openings[response] = opening or response
+        first = (call.start or 0) // _SECOND
+        last = min((call.end or 0) // _SECOND, first + _MOST_SECONDS_OF_A_CALL)
+        for file in files:
+            if has_content(call):
+                self.context.ties.part(file, opening, response, follows)
+                self.context.ties.offer(file, *(f"second {second}" for second in range(first, last + 1)))
+            else:
+                self.context.ties.part(file, f"second {first}", response, follows, opening if follows else None)

@@ -1,7 +1,7 @@
 """Store packed runs in the order of the input, and keep count of what a scan has read."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -10,11 +10,17 @@ from msgspec.structs import replace
 from misstep.core.mode import Problem
 from misstep.core.notices import ScoreNotes, SessionNotes
 from misstep.formats import ReadOptions
+from misstep.formats.dispatch import span_formats
 from misstep.formats.reading import derived_id
 from misstep.store import Change, Terms, TraceStore, connect
-from misstep.store.readings import Notes, Reading
+from misstep.store.parcels import Parcel, trace_in
+from misstep.store.readings import Namesake, Notes, Reading
+from misstep.store.records import Packer
 from misstep.workflows.examiner import Examiner
 from misstep.workflows.ingest.packing import Packed
+
+Memory = dict[str, tuple[str, Notes]]
+"""The stamp and the notes of each part that a watch has read, by its place."""
 
 
 class Ledger:
@@ -27,7 +33,10 @@ class Ledger:
         tag: str | None,
         open_store: ExitStack,
         on_progress: Callable[[int], None],
+        watched: Memory | None = None,
     ) -> None:
+        """A watch's runs are live. It goes by its own memory, so that runs which are forgotten meanwhile stay so."""
+        self._watched = watched
         self._path, self._examiner, self._tag = store, examiner, tag
         self._open_store, self._on_progress = open_store, on_progress
         self.existing = self._open() if store and store.exists() else None
@@ -51,49 +60,104 @@ class Ledger:
         return self._held is not None
 
     def recall(self, place: str, stamp: str) -> Reading | None:
-        return self.existing.readings.find(place, stamp) if self.existing else None
+        if self._watched and (seen := self._watched.get(place)) and seen[0] == stamp:
+            return Reading([], seen[1])
+        found = self.existing.readings.find(place, stamp) if self.existing else None
+        if found and self._watched is not None:
+            self._watched[place] = stamp, found.notes
+        return found
 
-    def take_again(self, name: str | None, reading: Reading) -> bool:
-        """False where what came before it has altered its runs, or added their likes so that they need other ids."""
-        if not self._altered.isdisjoint(reading.keys):
-            return False
-        firsts = dict(reversed(reading.notes.copies))
-        if any(self._copies[alike] + 1 != copy for alike, copy in firsts.items()):
-            return False
+    def latest(self, place: str) -> Reading | None:
+        found = self.existing.readings.latest(place) if self.existing else None
+        seen = self._watched and self._watched.get(place)
+        return found or (Reading([], seen[1]) if seen else None)
+
+    def begin(self, place: str, stamp: str) -> int:
+        return self.held.readings.begin(place, stamp)
+
+    def end(self, number: int, place: str, stamp: str, runs: int, notes: Notes) -> None:
+        self.held.readings.end(number, runs, notes)
+        if self._watched is not None:
+            self._watched[place] = stamp, notes
+
+    def leaves_as_they_were(self, keys: Iterable[int], first_copies: Mapping[str, int]) -> bool:
+        """False where what came before has altered these runs, or added their likes so that they need other ids."""
+        are_next = all(self._copies[alike] + 1 == copy for alike, copy in first_copies.items())
+        return are_next and self._altered.isdisjoint(keys)
+
+    def count_again(self, reading: Reading) -> None:
         self._copies.update(alike for alike, _ in reading.notes.copies)
         self.held.writer.tag(reading.keys, self._tag)
         self._count((key, "known") for key in reading.keys)
+
+    def take_again(self, name: str | None, reading: Reading) -> bool:
+        """False if it has to be read again."""
+        if not self.leaves_as_they_were(reading.keys, dict(reversed(reading.notes.copies))):
+            return False
+        self.count_again(reading)
         self.note(name, reading.notes)
         return True
 
     def take_part(self, name: str, packed: Packed, place: str, stamp: str | None) -> None:
-        """Within a transaction, as `take_again` and `take` are."""
+        """Within a transaction, as is all that takes or counts runs."""
         before = self._so_far[name]
         for index, parcel in enumerate(packed.parcels):
             if (source := parcel.head.source) and index not in packed.restored:
                 source.record, source.line = source.record + before.records, source.line + before.lines
         problems = [replace(each, line=each.line and each.line + before.lines) for each in packed.problems]
         notes = Notes(packed.lines, len(packed.parcels), problems)
-        number = self.held.readings.begin(place, stamp) if stamp else None
+        number = self.begin(place, stamp) if stamp else None
         keys = self.take(packed, number, notes)
-        if number:
-            self.held.readings.end(number, len(set(keys)), notes)
+        if number and stamp:
+            self.end(number, place, stamp, len(set(keys)), notes)
         self.note(name, notes)
 
-    def take(self, packed: Packed, reading: int | None, notes: Notes) -> list[int]:
-        for index, alike in packed.likenesses.items():
+    def take(self, packed: Packed, reading: int | None, notes: Notes, *, was_read_before: bool = False) -> list[int]:
+        for parcel in packed.parcels:
+            notes.scores.see(parcel.head)
+        return [
+            self.take_run(parcel, alike, reading, notes, is_reassembled=was_read_before and _is_of_spans(parcel))
+            for parcel, alike in packed.each()
+        ]
+
+    def take_run(
+        self, parcel: Parcel, alike: str | None, reading: int | None, notes: Notes, *, is_reassembled: bool = False
+    ) -> int:
+        """`alike` is given for a run with no id. One that `is_reassembled` was built before, from other parts."""
+        head = parcel.head
+        if alike:
             self._copies[alike] += 1
             notes.copies.append((alike, self._copies[alike]))
-            packed.parcels[index].head.id = derived_id(alike, self._copies[alike])
-        for parcel in packed.parcels:
-            notes.sessions.see(parcel.head.session)
-            notes.scores.see(parcel.head)
-        terms = Terms(self._examiner, self._examiner.checked_with, self._tag, reading)
-        added = [self.held.writer.add(parcel, terms) for parcel in packed.parcels]
-        self.files.update(parcel.head.source.file for parcel in packed.parcels if parcel.head.source)
-        self._altered.update(key for key, change in added if change in ("updated", "regraded"))
-        self._count(added)
-        return [key for key, _ in added]
+            head.id = derived_id(alike, self._copies[alike])
+        notes.sessions.see(head.session)
+        self.files.update([head.source.file] if head.source else [])
+        terms = Terms(self._examiner, self._examiner.checked_with, self._tag, reading, self._watched is not None)
+        is_reassembled |= self._watched is not None and _is_of_spans(parcel)
+        key, change = self._add_again(parcel, terms) if is_reassembled else self.held.writer.add(parcel, terms)
+        if change in ("updated", "regraded"):
+            self._altered.add(key)
+        self._count([(key, change)])
+        return key
+
+    def _add_again(self, parcel: Parcel, terms: Terms) -> tuple[int, Change]:
+        """A late part may change a run anywhere, and it is still the same run."""
+        held, format_name = self.held, parcel.head.source.format if parcel.head.source else ""
+        earlier, is_of_spans = held.readings.only_run(parcel.head.id, format_name), _is_of_spans(parcel)
+        if earlier and is_of_spans and self._says_less(parcel, earlier):
+            # Some of its spans were in a file that has since been removed.
+            held.readings.assign(earlier.key, terms.reading)
+            held.writer.tag([earlier.key], terms.tag)
+            return earlier.key, "known"
+        # A session may have been rewound, and then what people said was of another conversation.
+        is_same = earlier and (is_of_spans or (earlier.steps <= parcel.steps and not earlier.is_labelled))
+        return held.writer.add(parcel, terms, earlier.key if earlier and is_same else None)
+
+    def _says_less(self, parcel: Parcel, earlier: Namesake) -> bool:
+        if parcel.content == earlier.content:
+            return False
+        now, before = trace_in(parcel, Packer()), self.held.trace(earlier.key)
+        starts_later = bool(before.started_at) and (now.started_at or "") > (before.started_at or "")
+        return starts_later or parcel.steps < earlier.steps or sum(now.usage.values()) < sum(before.usage.values())
 
     def note(self, name: str | None, notes: Notes) -> None:
         self.problems += notes.problems
@@ -131,3 +195,7 @@ class Ledger:
         held.upkeep.work_in_bulk()
         self._examiner.take_rules(held)
         return held
+
+
+def _is_of_spans(parcel: Parcel) -> bool:
+    return parcel.head.source is not None and parcel.head.source.format in span_formats()

@@ -1,18 +1,16 @@
 """Read an input on this machine.
 
 Files of whole runs are cut into parts, which workers read at the same time and which are not read again while they
-stay the same. All other files are read here, together, since any of them may hold a piece of another's run. Their runs
-are then examined by the workers.
+stay the same. All other files are read here, since any of them may hold a piece of another's run. Their runs are then
+examined by the workers.
 """
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from hashlib import sha256
 from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
-
-import msgspec
 
 from misstep.core.trace import digest
 from misstep.formats import Input, read_traces, selected
@@ -20,12 +18,13 @@ from misstep.formats.dispatch import NotAloneError
 from misstep.formats.portions import BLOCK_BYTES, LARGEST_WHOLE_FILE, blocks_of, in_company
 from misstep.store.readings import Notes, Reading
 from misstep.workflows.context import code_digest
+from misstep.workflows.ingest.examining import TASKS_WORTH_WORKERS, Examining
 from misstep.workflows.ingest.ledger import Ledger
-from misstep.workflows.ingest.packing import Packed, Packing, Part, batches
-from misstep.workflows.ingest.sources import Source, sources_of, state_of
+from misstep.workflows.ingest.linked import LinkedReading
+from misstep.workflows.ingest.packing import Packed, Packing, Part
+from misstep.workflows.ingest.sources import Source, sources_of, state_of, whereabouts
 from misstep.workflows.processes import Workers
 
-_TASKS_WORTH_WORKERS = 6
 _FILES_PER_TASK = 200
 
 
@@ -43,7 +42,15 @@ class _Entry(NamedTuple):
 
 
 class LocalReading:
-    def __init__(self, ledger: Ledger, packing: Packing, workers: Workers, store: Path | None) -> None:
+    def __init__(
+        self,
+        ledger: Ledger,
+        packing: Packing,
+        workers: Workers,
+        store: Path | None,
+        on_unscored: Callable[[str], None] | None = None,
+    ) -> None:
+        self._examining = Examining(packing, workers, on_unscored)
         self._ledger, self._packing, self._workers, self._store = ledger, packing, workers, store
         self._how = digest(packing.examiner.checked_with, packing.options, code_digest("formats"))
         self._refused: set[str] = set()
@@ -51,22 +58,31 @@ class LocalReading:
 
     def read(self, given: Input) -> None:
         if (paths := paths_in(given)) is None:
-            self._read_together(given, None, None)
-            return
-        sources, options = sources_of(paths, self._store), self._packing.options
+            self._read_as_one(given, None, None)
+        else:
+            self.read_files(sources_of(paths, self._store), paths)
+
+    def read_files(self, sources: Sequence[Source], paths: Sequence[str]) -> None:
+        """`paths` is the input as it was named."""
+        options = self._packing.options
         self._ledger.files.update(each.name for each in sources)
         self._refused = in_company([each.name for each in sources]) | {s.name for s in sources if s.size is None}
         if options.are_per_run:
             self._read_apart([each for each in sources if each.name not in self._refused])
-        if rest := [each for each in sources if each.name in self._refused or not options.are_per_run]:
+        if not (rest := [each for each in sources if each.name in self._refused or not options.are_per_run]):
+            return
+        # A pipe can be read only once. A sample, and which rows of a table match no run, take every run to tell.
+        if options.outcomes or options.sample is not None or any(each.size is None for each in rest):
             stamped = [*rest, *sources_of([options.outcomes] if options.outcomes else [], None)]
             states = [(each.name, each.state) for each in stamped]
             stamp = digest(self._how, states) if all(each.state for each in stamped) else None
-            self._read_together([each.path for each in rest], digest(list(map(_whereabouts, paths))), stamp)
+            self._read_as_one([each.path for each in rest], digest(list(map(whereabouts, paths))), stamp)
+        else:
+            LinkedReading(rest, self._how, self._ledger, self._examining).read()
 
     def _read_apart(self, sources: Sequence[Source]) -> None:
         tasks = _tasks(entry for source in sources for entry in self._entries(source))
-        answers = self._workers.map(self._packing.parts, tasks, worth_starting=_TASKS_WORTH_WORKERS, work_in=_unread)
+        answers = self._workers.map(self._packing.parts, tasks, worth_starting=TASKS_WORTH_WORKERS, work_in=_unread)
         for task, answer in answers:
             results = iter(answer or ())
             pairs = [(entry, None if entry.known else next(results)) for entry in task]
@@ -77,8 +93,9 @@ class LocalReading:
             else:
                 self._refused.update(entry.source.name for entry in task)
         for source, blocks in self._cut.items():
-            if source.name not in self._refused:
-                self._note(source, Notes(blocks=blocks))
+            if source.name not in self._refused and (stamp := source.stamp(self._how)):
+                number = self._ledger.begin(source.place(), stamp)
+                self._ledger.end(number, source.place(), stamp, 0, Notes(blocks=blocks))
 
     def _take(self, entry: _Entry, packed: Packed | None) -> None:
         source, ledger = entry.source, self._ledger
@@ -94,17 +111,11 @@ class LocalReading:
             return
         self._refused.add(source.name)
         ledger.start_again(source.name)
-        self._note(source, Notes(needs_company=True))
-
-    def _note(self, source: Source, notes: Notes) -> None:
-        if stamp := self._stamp_of(source):
-            readings = self._ledger.held.readings
-            readings.end(readings.begin(self._place_of(source, None), stamp), 0, notes)
 
     def _entries(self, source: Source) -> Iterator[_Entry]:
-        place, stamp = self._place_of(source, None), self._stamp_of(source)
+        place, stamp = source.place(), source.stamp(self._how)
         known = self._ledger.recall(place, stamp) if stamp else None
-        if known and known.notes.needs_company:
+        if known and known.notes.company:
             self._refused.add(source.name)
         elif (source.size or 0) <= LARGEST_WHOLE_FILE:
             yield _Entry(source, place, stamp, b"" if known else _bytes_of(source), known)
@@ -113,7 +124,7 @@ class LocalReading:
 
     def _known_blocks(self, source: Source, stamps: Sequence[str]) -> list[_Entry]:
         """All of them or none, for a file that has not changed. It need not even be opened."""
-        placed = ((index, self._place_of(source, index), stamp) for index, stamp in enumerate(stamps))
+        placed = ((index, source.place(index), stamp) for index, stamp in enumerate(stamps))
         entries = [
             _Entry(source, place, stamp, b"", self._ledger.recall(place, stamp), n) for n, place, stamp in placed
         ]
@@ -128,19 +139,13 @@ class LocalReading:
                     if source.name in self._refused:
                         return
                     so_far.update(block)
-                    place, stamp = self._place_of(source, index), so_far.hexdigest()[:24]
+                    place, stamp = source.place(index), so_far.hexdigest()[:24]
                     stamps.append(stamp)
                     yield _Entry(source, place, stamp, block, self._ledger.recall(place, stamp), index)
         except (NotAloneError, OSError):
             yield _Entry(source, "", None)
 
-    def _place_of(self, source: Source, index: int | None) -> str:
-        return digest(_whereabouts(source.path), source.name, index)
-
-    def _stamp_of(self, source: Source) -> str | None:
-        return digest(self._how, source.state) if source.state else None
-
-    def _read_together(self, given: Input, place: str | None, stamp: str | None) -> None:
+    def _read_as_one(self, given: Input, place: str | None, stamp: str | None) -> None:
         ledger, options, notes = self._ledger, self._packing.options, Notes()
         known = ledger.recall(place, stamp) if place and stamp else None
         if known and all(state and state == state_of(name) for name, state in known.notes.beside.items()):
@@ -154,17 +159,13 @@ class LocalReading:
         traces = read_traces(
             given, notes.problems.append, options, names_them=not options.are_per_run, on_look_beside=look_beside
         )
-        encoded = map(
-            msgspec.json.encode, batches(selected(traces, options, notes.problems.append, notes.notices.append))
-        )
-        number, keys = None, set()
-        for _, packed in self._workers.map(self._packing.traces, encoded, worth_starting=_TASKS_WORTH_WORKERS):
-            assert packed
+        number, keys, was_read = None, set(), bool(place and ledger.latest(place))
+        for packed in self._examining.packed(selected(traces, options, notes.problems.append, notes.notices.append)):
             with ledger.held.writing():
-                number = number or (ledger.held.readings.begin(place, stamp) if place and stamp else None)
-                keys.update(ledger.take(packed, number, notes))
-        if number:
-            ledger.held.readings.end(number, len(keys), notes)
+                number = number or (ledger.begin(place, stamp) if place and stamp else None)
+                keys.update(ledger.take(packed, number, notes, was_read_before=was_read))
+        if number and place and stamp:
+            ledger.end(number, place, stamp, len(keys), notes)
         ledger.note(None, notes)
 
 
@@ -189,10 +190,6 @@ def _tasks(entries: Iterable[_Entry]) -> Iterator[list[_Entry]]:
 
 def _unread(task: Sequence[_Entry]) -> list[Part]:
     return [entry.part for entry in task if not entry.known]
-
-
-def _whereabouts(path: str) -> bytes:
-    return os.fsencode(os.path.abspath(path))  # noqa: PTH100
 
 
 def _bytes_of(source: Source, block: int | None = None) -> bytes:

@@ -37,6 +37,9 @@ class Packed(NamedTuple):
     lines: int = 0
     restored: frozenset[int] = frozenset()
 
+    def each(self) -> Iterator[tuple[Parcel, str | None]]:
+        return ((parcel, self.likenesses.get(place)) for place, parcel in enumerate(self.parcels))
+
 
 class Checked(NamedTuple):
     """A store, as it was when the scan began. What it has examined is not examined again."""

@@ -3,7 +3,6 @@
 import os
 import stat
 from collections.abc import Iterator, Sequence
-from itertools import accumulate, takewhile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,9 +11,6 @@ from misstep.workflows.ingest.sources import is_of_the_store
 
 # A log that is written to all day never rests.
 _LONGEST_WAIT_FOR_QUIET = 5
-_SECONDS_OF_COMPANY = 600
-_MOST_COMPANIONS = 200
-_MOST_BYTES_OF_COMPANIONS = 16 * 2**20
 
 
 class _State(NamedTuple):
@@ -41,7 +37,8 @@ class Folder:
         self._stirring: dict[str, _Stirring] = {}
 
     def files(self) -> list[str]:
-        return sorted(self._states)
+        """In the order in which a scan reads them."""
+        return sorted(self._states, key=lambda name: name.split(os.sep))  # noqa: PTH206
 
     def changes(self, now: float) -> Changes | None:
         states = dict(self._look())
@@ -55,20 +52,7 @@ class Folder:
             return None
         self._stirring = {name: each for name, each in self._stirring.items() if name not in rested}
         self._stirring |= dict.fromkeys(overdue, _Stirring(now, now))
-        company = self._companions(rested | overdue) - self._stirring.keys()
-        return Changes(sorted(rested | overdue | company), set(self._stirring))
-
-    def _companions(self, changed: set[str]) -> set[str]:
-        """A run may lie in several files: its spans in those of about the same time, its score under its own name."""
-        since = min(self._states[name].modified for name in changed) - _SECONDS_OF_COMPANY * 10**9
-        recent = sorted(
-            (each for each in self._states.items() if each[1].modified >= since and each[0] not in changed),
-            key=lambda each: -each[1].modified,
-        )[:_MOST_COMPANIONS]
-        sizes = takewhile(lambda size: size <= _MOST_BYTES_OF_COMPANIONS, accumulate(state.size for _, state in recent))
-        stems = set(map(_stem, changed))
-        namesakes = {name for name in self._states if _stem(name) in stems and name.endswith(".json")}
-        return namesakes | {name for (name, _), _ in zip(recent, sizes, strict=False)}
+        return Changes(sorted(rested | overdue), set(self._stirring))
 
     def _look(self) -> Iterator[tuple[str, _State]]:
         for path in self._paths:
@@ -79,8 +63,3 @@ class Folder:
                     continue
                 if stat.S_ISREG(found.st_mode) and found.st_size and not is_of_the_store(name, self._store):
                     yield name, _State(found.st_size, found.st_mtime_ns)
-
-
-def _stem(name: str) -> tuple[str, str]:
-    folder, own = os.path.split(name)
-    return folder, own.partition(".")[0]

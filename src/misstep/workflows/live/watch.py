@@ -2,28 +2,32 @@
 
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 from pathlib import Path
 from typing import NamedTuple, NoReturn
 
 from misstep.connect.webhook import Webhook
 from misstep.core.errors import InputError, MisstepError
 from misstep.core.live import Alert, LiveOptions, News
-from misstep.core.mode import Problem, Survey
+from misstep.core.mode import Survey
 from misstep.core.scope import Scope
 from misstep.core.settings import Settings
-from misstep.core.trace import Trace
 from misstep.facts.membership import places_of
-from misstep.formats import ReadOptions, read_traces, selected
-from misstep.formats.dispatch import require_format, span_formats
+from misstep.formats import ReadOptions
+from misstep.formats.dispatch import require_format
 from misstep.formats.files import name_of
-from misstep.store import Terms, TraceStore, connect
+from misstep.store import TraceStore, connect
 from misstep.workflows.examiner import Examiner
 from misstep.workflows.headings import mode_in_brief
-from misstep.workflows.ingest.packing import batches
+from misstep.workflows.ingest.ledger import Ledger, Memory
+from misstep.workflows.ingest.local import LocalReading
+from misstep.workflows.ingest.packing import Checked, Packing
+from misstep.workflows.ingest.sources import Source, sources_of
 from misstep.workflows.live.classifier import Classifier
 from misstep.workflows.live.courier import Courier
 from misstep.workflows.live.folder import Changes, Folder
+from misstep.workflows.processes import Workers
 from misstep.workflows.scan import scan
 
 _SECONDS_BETWEEN_LOOKS = 0.25
@@ -45,17 +49,18 @@ def watch(
     _check(paths, options)
     courier = Courier(store, Webhook(live.webhook) if live.webhook else None, tell.on_alert, tell.warn)
     folder = Folder([*paths, *filter(None, [options.outcomes])], live.quiet, store)
-    tell.on_start(_first_scan(folder, store, settings, live, options, tell.warn))
+    found = _first_scan(folder, store, settings, live, options, tell.warn)
     with connect(store, create=True) as database, courier.running():
         held = TraceStore(database)
-        reader, classifier = _Reader(held, settings, live, options, tell.warn), Classifier(held, store, settings)
-        next_look = 0.0
+        reader = _Reader(paths, store, Packing(Examiner(settings), options), live.tag, tell.warn)
+        # This only recalls what the scan has read, but for the files that were too new for it to trust.
+        reader.read(folder.files(), Changes(folder.files(), set()))
+        tell.on_start(found)
+        classifier, next_look = Classifier(held, store, settings), 0.0
         while True:
             if (now := time.monotonic()) >= next_look:
                 if changes := folder.changes(now):
-                    # Which turns make a session, and which run an outcome is for, takes all the files to tell.
-                    needs_all = options.join_sessions or options.outcomes
-                    reader.read(changes._replace(files=folder.files()) if needs_all else changes)
+                    reader.read(folder.files(), changes)
                 next_look = time.monotonic() + (time.monotonic() - now) * _REST_PER_SECOND_OF_READING
             if keys := [key for batch in iter(classifier.take_new, []) for key in batch]:
                 tell.on_news(_news(held, keys, settings))
@@ -91,44 +96,33 @@ def _first_scan(
 
 
 class _Reader:
-    def __init__(
-        self, held: TraceStore, settings: Settings, live: LiveOptions, options: ReadOptions, warn: Callable[[str], None]
-    ) -> None:
-        self._held, self._tag, self._options, self._warn = held, live.tag, options, warn
-        self._examiner, self._in_parts = Examiner(settings), span_formats()
+    """Scans the folder again, as it stood when each file last rested. What has not changed is not opened."""
 
-    def read(self, changes: Changes) -> None:
-        held, options, examiner = self._held, self._options, self._examiner
-        problems: list[Problem] = []
-        files = [name for name in changes.files if name != options.outcomes]
-        traces = selected(read_traces(files, problems.append, options), options, problems.append, lambda _: None)
-        examiner.take_rules(held)
-        for batch in batches(self._as_far_as_they_go(traces)):
-            with held.writing():
-                for trace in batch:
-                    self._add(trace)
-        unfinished, known = set(map(name_of, changes.unfinished)), set(map(str, held.problems()))
-        lasting = [problem for problem in problems if problem.file not in unfinished]
-        held.note_problems(map(name_of, files), lasting)
+    def __init__(
+        self, paths: Sequence[str], store: Path, packing: Packing, tag: str | None, warn: Callable[[str], None]
+    ) -> None:
+        self._paths, self._store, self._packing, self._tag, self._warn = paths, store, packing, tag, warn
+        self._sources: dict[str, Source] = {}
+        self._memory: Memory = {}
+
+    def read(self, files: Sequence[str], changes: Changes) -> None:
+        changed = [name for name in changes.files if name != self._packing.options.outcomes]
+        held = self._sources | {each.path: each for each in sources_of(changed, self._store, have_rested=True)}
+        self._sources = {name: held[name] for name in files if name in held and held[name].size is not None}
+        with ExitStack() as running:
+            ledger = Ledger(self._store, self._packing.examiner, self._tag, running, lambda _: None, self._memory)
+            packing = self._packing._replace(checked=Checked(self._store, ledger.held.readings.newest_key()))
+            reading = LocalReading(ledger, packing, running.enter_context(Workers(1)), self._store, self._warn)
+            try:
+                reading.read_files(list(self._sources.values()), self._paths)
+            except InputError as error:
+                self._warn(str(error))
+                return
+            unfinished, known = set(map(name_of, changes.unfinished)), set(map(str, ledger.held.problems()))
+            lasting = [problem for problem in ledger.problems if problem.file not in unfinished]
+            ledger.held.note_problems(ledger.files, lasting)
         for warning in (warning for warning in map(str, lasting) if warning not in known):
             self._warn(warning)
-
-    def _as_far_as_they_go(self, traces: Iterator[Trace]) -> Iterator[Trace]:
-        """That none has the score is known only after the last, and must not cost the batch under way."""
-        try:
-            yield from traces
-        except InputError as error:
-            self._warn(str(error))
-
-    def _add(self, trace: Trace) -> None:
-        over = None
-        if trace.source and trace.source.format in self._in_parts:
-            over = self._held.key_of(trace.id)
-            # The rest of its spans are in files that were not read this time.
-            if over and self._held.lengths([trace.id])[trace.id] > len(trace.messages):
-                return
-        terms = Terms(self._examiner, self._examiner.checked_with, self._tag, is_live=True)
-        self._held.writer.add(self._held.writer.parcel(trace), terms, over)
 
 
 def _news(held: TraceStore, keys: Sequence[int], settings: Settings) -> News:

@@ -22,6 +22,7 @@ _SAMPLER_KEYS = ("temperature", "top_p", "reasoning_effort")
 class AtifReader(Reader):
     name = "atif"
     priority = 1
+    tells_ties = True
 
     def __init__(self, context: Context) -> None:
         super().__init__(context)

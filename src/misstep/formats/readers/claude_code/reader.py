@@ -34,6 +34,7 @@ class ClaudeCodeReader(Reader):
     name = "claude-code"
     priority = 1
     takes_whole_file = True
+    tells_ties = True
 
     def __init__(self, context: Context) -> None:
         super().__init__(context)
@@ -90,6 +91,8 @@ class ClaudeCodeReader(Reader):
             if not thread.trace.error and (not thread.trace.messages or _is_warmup(thread)):
                 continue
             first_uuid = next((each.value.get("uuid") for each in records if "message" in each.value), None)
+            links = (thread.trace.id, thread.parent, as_text(first_uuid), *thread.former_ids)
+            self.context.ties.whole(thread.file, *links)
             if first_uuid and not owner.subagent:
                 self._resumes.add(str(first_uuid), thread)
             else:

@@ -17,6 +17,7 @@ class CodexRolloutReader(Reader):
     name = "codex"
     priority = 1
     takes_whole_file = True
+    tells_ties = True
 
     def __init__(self, context: Context) -> None:
         super().__init__(context)
@@ -44,6 +45,7 @@ class CodexRolloutReader(Reader):
     def finish(self) -> Iterator[Found]:
         session, self._session = self._session, None
         if session and (thread := session.finished()).trace.messages:
+            self.context.ties.whole(thread.file, thread.trace.id, thread.parent, *thread.former_ids)
             yield from self._threads.add(thread)
 
     def close(self) -> Iterator[Found]:

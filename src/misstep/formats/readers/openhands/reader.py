@@ -23,6 +23,7 @@ _NUMBER = re.compile(r"\d{1,12}")
 class OpenHandsReader(Reader):
     name = "openhands"
     priority = 1
+    tells_ties = True
 
     def __init__(self, context: Context) -> None:
         super().__init__(context)
@@ -51,6 +52,7 @@ class OpenHandsReader(Reader):
         folder = posixpath.dirname(file)
         if len(self._loose) == 1 and _NUMBER.search(posixpath.basename(file)):
             self._folders[folder][file] = self._loose.pop().value
+            self.context.ties.whole(file, f"events in {folder}")
         elif posixpath.basename(folder) == "event_cache" and files.under(beside(folder, "events")):
             # V0 keeps pages of the same events here, to load them faster.
             self._loose = []

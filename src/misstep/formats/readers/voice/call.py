@@ -38,6 +38,7 @@ class CallReader(Reader):
     """Webhooks report a call several times as it goes on, so each is held until a fuller report is unlikely."""
 
     priority = 1
+    tells_ties = True
 
     def __init__(self, context: Context) -> None:
         super().__init__(context)
@@ -60,6 +61,7 @@ class CallReader(Reader):
                 self.warn(record.line, str(error))
                 continue
             key = trace.id or object()
+            self.context.ties.part(self.context.file, trace.id)
             if key not in self._held or _fullness(trace) >= _fullness(self._held[key].trace):
                 self._held[key] = Found(trace, record.line, self.context.file)
             if len(self._held) > _CALLS_AT_ONCE:
