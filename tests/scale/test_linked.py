@@ -1,6 +1,7 @@
 """Folders whose runs lie in several files. A later scan parses few of them, and ends as a first scan does."""
 
 import json
+import random
 from pathlib import Path
 
 import pytest
@@ -102,6 +103,19 @@ def test_spans_may_come_one_file_at_a_time(rescan, save, name):
     for number, record in enumerate(AS_SPANS[name]):
         save(record, name=f"logs/{number:02}.jsonl")
         assert "other.jsonl" not in rescan()
+
+
+@pytest.mark.parametrize("seed", [0, 2])
+def test_spans_may_be_scattered_over_files_that_grow(rescan, seed):
+    """More spans can make a run shorter, so its length does not say which reading is the better."""
+    chance, records = random.Random(seed), [record for number in range(3) for record in spans(number)]
+    chance.shuffle(records)
+    Path("logs").mkdir()
+    append("logs/0.jsonl", *spans(9))
+    for start in range(0, len(records), 2):
+        append(f"logs/{chance.randrange(5)}.jsonl", *records[start : start + 2])
+        rescan()
+    assert [len(run.messages) for run in stored("kept.db")] == [7] * 4
 
 
 def test_model_calls_that_are_each_a_trace_join_across_files(rescan, save):

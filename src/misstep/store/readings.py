@@ -11,13 +11,6 @@ from misstep.core.ties import Ties
 from misstep.store.records import Packer
 
 
-class Company(Struct, frozen=True, array_like=True):
-    """The files that a file's runs depend on, itself included."""
-
-    stamp: str
-    size: int
-
-
 class Notes(Struct, omit_defaults=True):
     """What reading a part gave, beside its runs."""
 
@@ -33,8 +26,12 @@ class Notes(Struct, omit_defaults=True):
     """The state of each file outside the input that a reader looked for, such as a run's score."""
     blocks: list[str] = []
     """For a large file as a whole: the stamp of each of its parts."""
-    company: Company | None = None
-    """Set, as the rest are, for a file that cannot be read by itself."""
+    company: str = ""
+    """A stamp of all the files that its runs depend on. Set, as the rest are, if it cannot be read by itself."""
+    companions: list[int] = []
+    """The first few of those files, each by the number of its name."""
+    has_lost_company: bool = False
+    """One of them has at some time been removed or written afresh, so the store may know more of its runs."""
     ties: Ties = field(default_factory=Ties)
     how: str = ""
     size: int = 0

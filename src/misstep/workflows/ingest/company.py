@@ -6,11 +6,12 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from fnmatch import fnmatchcase
+from itertools import chain
 
 from misstep.core.ties import Ties
 from misstep.core.trace import digest
-from misstep.store.readings import Company
 
+_MOST_COMPANIONS = 32
 _WILDCARD = re.compile(r"[*?\[]")
 
 
@@ -48,10 +49,19 @@ class Companies:
             if len(names) > 1
         }
 
-    def of(self, name: str) -> Company:
-        shared = self._shared.keys() & self._ties[name].parts if name in self._ties else set()
-        stamp = digest(self._stamps[name], sorted({self._shared[part] for part in shared}), name in self._claimed)
-        return Company(stamp, len(self._groups[name]) + sum(len(self._holders[part]) - 1 for part in shared))
+    def stamp_of(self, name: str) -> str:
+        """Changes when any file that this one's runs depend on comes, changes or goes."""
+        shared = sorted({self._shared[part] for part in self._shared_by(name)})
+        return digest(self._stamps[name], shared, name in self._claimed)
+
+    def companions_of(self, name: str) -> list[str]:
+        """Only the first few, since each of thousands of files may be tied to all the others."""
+        found: dict[str, None] = {}
+        for other in chain(self._groups[name], *(self._holders[part] for part in self._shared_by(name))):
+            found[other] = None
+            if len(found) == _MOST_COMPANIONS:
+                break
+        return list(found)
 
     def are_grouped(self, one: str, other: str) -> bool:
         return self._groups[one] is self._groups[other]
@@ -67,6 +77,9 @@ class Companies:
         """These, and the files that hold the rest of their runs."""
         parts = {part for name in names if name in self._ties for part in self._ties[name].parts}
         return self.groups_of((*names, *(name for part in parts for name in self._holders[part])))
+
+    def _shared_by(self, name: str) -> list[int]:
+        return [part for part in self._ties[name].parts if part in self._shared] if name in self._ties else []
 
     def _join(self, one: str, other: str) -> None:
         smaller, larger = sorted((self._groups[one], self._groups[other]), key=len)

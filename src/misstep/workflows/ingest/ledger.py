@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import ExitStack
 from pathlib import Path
+from typing import Literal
 
 from msgspec.structs import replace
 
@@ -19,6 +20,8 @@ from misstep.store.records import Packer
 from misstep.workflows.examiner import Examiner
 from misstep.workflows.ingest.packing import Packed
 
+Again = Literal["from more", "perhaps from less"]
+"""How a run that was put together before has been put together now."""
 Memory = dict[str, tuple[str, Notes]]
 """The stamp and the notes of each part that a watch has read, by its place."""
 
@@ -113,17 +116,17 @@ class Ledger:
         self.note(name, notes)
 
     def take(self, packed: Packed, reading: int | None, notes: Notes, *, was_read_before: bool = False) -> list[int]:
-        for parcel in packed.parcels:
+        keys = []
+        for parcel, alike in packed.each():
             notes.scores.see(parcel.head)
-        return [
-            self.take_run(parcel, alike, reading, notes, is_reassembled=was_read_before and _is_of_spans(parcel))
-            for parcel, alike in packed.each()
-        ]
+            again: Again | None = "perhaps from less" if was_read_before and _is_of_spans(parcel) else None
+            keys.append(self.take_run(parcel, alike, reading, notes, again))
+        return keys
 
     def take_run(
-        self, parcel: Parcel, alike: str | None, reading: int | None, notes: Notes, *, is_reassembled: bool = False
+        self, parcel: Parcel, alike: str | None, reading: int | None, notes: Notes, again: Again | None
     ) -> int:
-        """`alike` is given for a run with no id. One that `is_reassembled` was built before, from other parts."""
+        """`alike` is given for a run with no id."""
         head = parcel.head
         if alike:
             self._copies[alike] += 1
@@ -132,18 +135,19 @@ class Ledger:
         notes.sessions.see(head.session)
         self.files.update([head.source.file] if head.source else [])
         terms = Terms(self._examiner, self._examiner.checked_with, self._tag, reading, self._watched is not None)
-        is_reassembled |= self._watched is not None and _is_of_spans(parcel)
-        key, change = self._add_again(parcel, terms) if is_reassembled else self.held.writer.add(parcel, terms)
+        if not again and self._watched is not None and _is_of_spans(parcel):
+            again = "perhaps from less"
+        key, change = self._add_again(parcel, terms, again) if again else self.held.writer.add(parcel, terms)
         if change in ("updated", "regraded"):
             self._altered.add(key)
         self._count([(key, change)])
         return key
 
-    def _add_again(self, parcel: Parcel, terms: Terms) -> tuple[int, Change]:
+    def _add_again(self, parcel: Parcel, terms: Terms, again: Again) -> tuple[int, Change]:
         """A late part may change a run anywhere, and it is still the same run."""
         held, format_name = self.held, parcel.head.source.format if parcel.head.source else ""
         earlier, is_of_spans = held.readings.only_run(parcel.head.id, format_name), _is_of_spans(parcel)
-        if earlier and is_of_spans and self._says_less(parcel, earlier):
+        if earlier and is_of_spans and again == "perhaps from less" and self._says_less(parcel, earlier):
             # Some of its spans were in a file that has since been removed.
             held.readings.assign(earlier.key, terms.reading)
             held.writer.tag([earlier.key], terms.tag)

@@ -20,10 +20,10 @@ from misstep.formats import read_traces, selected
 from misstep.formats.reading import likeness
 from misstep.formats.spool import Spool
 from misstep.formats.ties import TieNotes
-from misstep.store.readings import Company, Notes, Reading
+from misstep.store.readings import Notes, Reading
 from misstep.workflows.ingest.company import Companies, file_of
 from misstep.workflows.ingest.examining import Examining
-from misstep.workflows.ingest.ledger import Ledger
+from misstep.workflows.ingest.ledger import Again, Ledger
 from misstep.workflows.ingest.sources import Source, ending_of, state_of
 
 _Run = tuple[str, Trace]
@@ -44,6 +44,7 @@ class LinkedReading:
         self._numbers: dict[str, int] = {}
         self._given: dict[str, set[int]] = defaultdict(set)
         self._last_given_by: dict[int, str] = {}
+        self._losses: set[str] = set()
 
     def read(self) -> None:
         self._recall()
@@ -82,7 +83,7 @@ class LinkedReading:
         }
 
     def _stale(self, companies: Companies, so_far: set[str]) -> set[str]:
-        fresh = {name for name, known in self._known.items() if known.notes.company == companies.of(name)}
+        fresh = {name for name, known in self._known.items() if known.notes.company == companies.stamp_of(name)}
         return companies.groups_of(so_far | (self._sources.keys() - fresh))
 
     def _runs(self, stale: set[str], to_read: set[str], claimed: set[str]) -> Iterator[_Run]:
@@ -126,32 +127,35 @@ class LinkedReading:
                     ledger.count_again(known)
         latest = {name: ledger.latest(self._sources[name].place()) for name in stale & self._earlier.keys()}
         grown = {name: each for name, each in latest.items() if each and self._has_only_grown(name, each.notes)}
-        self._take(runs, {number for _, notes in grown.values() for number in (*notes.ties.parts, *notes.ties.wholes)})
+        intact = set(map(number_of, self._sources.keys() - (latest.keys() - grown.keys())))
+        again: dict[int, Again] = {}
+        for name, (_, before) in grown.items():
+            has_lost = before.has_lost_company or not intact.issuperset(before.companions)
+            self._losses |= {name} if has_lost else set()
+            for number in (*before.ties.parts, *before.ties.wholes):
+                again[number] = "perhaps from less" if has_lost else again.get(number, "from more")
+        self._take(runs, again)
         if stale and ledger.is_open:
             ties = {name: known.notes.ties for name, known in self._known.items()}
             companies = Companies(self._stamps, ties | {name: notes.ties for name, notes in self._notes.items()})
-            near_a_rewrite = companies.needed_by(latest.keys() - grown.keys())
-            for name, notes in self._notes.items():
-                source = self._sources[name]
-                notes.company, notes.how = companies.of(name), self._how
-                notes.size, notes.ending = source.size or 0, ending_of(source.path, source.size or 0)
+            for name in stale:
+                self._describe(name, companies)
             with ledger.held.writing():
                 for name in stale:
                     self._end(name, companies)
-                for name in grown.keys() - near_a_rewrite:
-                    self._drop_absorbed(grown[name], companies.of(name))
+                for name in grown.keys() - self._losses:
+                    self._drop_absorbed(grown[name])
 
-    def _take(self, runs: Iterable[_Run], earlier_ids: set[int]) -> None:
-        """`earlier_ids` has those of the traces and sessions that these files had parts of before."""
+    def _take(self, runs: Iterable[_Run], again: dict[int, Again]) -> None:
+        """`again` has the ids of the traces and sessions that these files had parts of before."""
         files: deque[str] = deque()
         are_scored = any(known.notes.scores.used for known in self._known.values())
         for packed in self._examining.packed(self._selected(runs, files), others_are_scored=are_scored):
             with self._ledger.held.writing():
                 for parcel, alike in packed.each():
-                    name, number = files.popleft(), number_of(parcel.head.id)
-                    reading, notes = self._reading_of(name), self._notes[name]
-                    key = self._ledger.take_run(parcel, alike, reading, notes, is_reassembled=number in earlier_ids)
-                    earlier_ids.discard(number)
+                    name, how = files.popleft(), again.pop(number_of(parcel.head.id), None)
+                    notes = self._notes[name]
+                    key = self._ledger.take_run(parcel, alike, self._reading_of(name), notes, how)
                     self._note_score(parcel.head, notes.scores)
                     self._given[name].add(key)
                     self._last_given_by[key] = name
@@ -160,6 +164,12 @@ class LinkedReading:
         if name not in self._numbers:
             self._numbers[name] = self._ledger.begin(self._sources[name].place(), self._stamps[name])
         return self._numbers[name]
+
+    def _describe(self, name: str, companies: Companies) -> None:
+        source, notes = self._sources[name], self._notes[name]
+        notes.company, notes.companions = companies.stamp_of(name), list(map(number_of, companies.companions_of(name)))
+        notes.how, notes.has_lost_company = self._how, name in self._losses
+        notes.size, notes.ending = source.size or 0, ending_of(source.path, source.size or 0)
 
     def _end(self, name: str, companies: Companies) -> None:
         # A run that a later file of its group has too is held as that one's, and the two are read again together.
@@ -196,11 +206,10 @@ class LinkedReading:
         """If a file was written afresh, the runs that it gave before are other runs, and are left as they are."""
         return bool(notes.ending) and ending_of(self._sources[name].path, notes.size) == notes.ending
 
-    def _drop_absorbed(self, earlier: Reading, company: Company) -> None:
+    def _drop_absorbed(self, earlier: Reading) -> None:
         """A run that is no longer given, though its files have only gained, has become part of another."""
-        keys, notes = earlier
-        if notes.how == self._how and notes.company and notes.company.size <= company.size:
-            for key in (key for key in keys if key not in self._ledger.changes):
+        for key in earlier.keys if earlier.notes.how == self._how else ():
+            if key not in self._ledger.changes:
                 self._ledger.held.upkeep.absorb(key)
 
     def _report(self) -> None:
