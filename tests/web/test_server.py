@@ -173,3 +173,12 @@ def test_a_modes_page_lists_its_frozen_cases(serve):
     assert "None is frozen yet" in app.ask(f"/modes/{REFUND}").text
     library.freeze(REFUND, to="cases")
     assert app.ask(f"/modes/{REFUND}").text.count("It must not claim success") == 3
+
+
+def test_a_copy_of_a_sheet_does_not_undo_a_correction_made_in_the_app(serve, misstep, home):
+    scan(mixed(clean=4))
+    label({"ok-0": "pass"}, name="sheet.csv")
+    serve().ask("/label", {"id": "ok-0", "verdict": "genuine"})
+    (home / "sheet (1).csv").write_text("trace,reviewer,verdict\nok-0,ana,pass\nok-1,ana,pass\n")
+    assert "passed over 1 row, first on ok-0" in misstep("label", "sheet (1).csv").stderr
+    assert (labels_on("ok-0"), labels_on("ok-1")) == ([("ana", "genuine")], [("ana", "pass")])

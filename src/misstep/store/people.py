@@ -71,6 +71,11 @@ class PeopleTables:
         """Each reviewer's latest on each trace among those that came from one file, whatever was said since."""
         return list({(label.trace, label.reviewer): label for label in self._labels("source = ?", source)}.values())
 
+    def latest_imported(self) -> list[Label]:
+        """Likewise among all that were not given in the app."""
+        labels = self._labels("coalesce(source, '') NOT IN (?, ?)", QUEUE, PAGE)
+        return list({(label.trace, label.reviewer): label for label in labels}.values())
+
     def last_by(self, reviewer: str) -> Label | None:
         """The last that they gave in the app and have not taken back."""
         own = "SELECT number FROM labels JOIN traces ON trace = key WHERE reviewer = ? AND source IN (?, ?)"

@@ -26,10 +26,13 @@ class ReviewStore:
         """All or none. Gives those that were news.
 
         A reviewer's rows on a trace are no news if the last is their current label, or is what this file said before.
+        Nor are they if it is what was last imported, since the file may be a copy under another name.
         """
         last = {(label.trace, label.reviewer): label.answer for label in labels}
         with transaction(self._database):
-            known = [*self._people.current(), *(() if source in (QUEUE, PAGE) else self._people.latest_from(source))]
+            known = self._people.current()
+            if source not in (QUEUE, PAGE):
+                known += (*self._people.latest_from(source), *self._people.latest_imported())
             held = {label.answer for label in known}
             new = [label for label in labels if last[label.trace, label.reviewer] not in held]
             for decision in new_modes:

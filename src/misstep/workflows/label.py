@@ -1,7 +1,7 @@
 """Take in people's labels. Nothing else writes one."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -40,11 +40,9 @@ def import_labels(
         if not labels and on_notice:
             on_notice(f"no row of {path} is filled in. Was it saved?")
         added = add_labels(held, labels, chosen, storable(str(Path(path).resolve())))
-        if on_notice and (apart := [each for each in added if each.mode and not joins_its_mode(held, each)]):
-            on_notice(
-                f"the mode in {count(len(apart), 'label')} is stored and does not count, first on {apart[0].trace}. "
-                f"{MODES_TAKE}"
-            )
+        if on_notice:
+            for notice in _on_what_does_not_count(held, labels, added, chosen):
+                on_notice(notice)
         refresh(held, chosen)
     return added
 
@@ -83,3 +81,18 @@ def with_slugs(held: TraceStore, labels: Sequence[Label], settings: Settings) ->
             )
         )
     return named, new_modes
+
+
+def _on_what_does_not_count(
+    held: TraceStore, given: Sequence[Label], added: Sequence[Label], settings: Settings
+) -> Iterator[str]:
+    last = {(label.trace, label.reviewer): label for label in with_slugs(held, given, settings)[0]}
+    in_force = {label.answer for label in held.people.current()}
+    if old := [label for label in last.values() if label.answer not in in_force]:
+        yield (
+            f"passed over {count(len(old), 'row')}, first on {old[0].trace}, as imported before "
+            "and no longer in force. To give such a label again, use the app or change its note."
+        )
+    if apart := [label for label in added if label.mode and not joins_its_mode(held, label)]:
+        which = f"the mode in {count(len(apart), 'label')}"
+        yield f"{which} is stored and does not count, first on {apart[0].trace}. {MODES_TAKE}"
