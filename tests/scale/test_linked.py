@@ -3,6 +3,7 @@
 import json
 import random
 from pathlib import Path
+from unittest import mock
 
 import pytest
 
@@ -158,6 +159,16 @@ def test_a_file_that_is_written_afresh_takes_no_run_away(rescan, save, misstep):
     save(*session("bb"), name="logs/latest.jsonl")
     misstep("scan", "logs", "--store", "kept.db")
     assert [run.id for run in stored("kept.db")] == ["a", "bb"]
+
+
+def test_a_record_that_spoils_a_file_takes_no_run_away(rescan, save, misstep):
+    save(*session("a"), name="logs/a.jsonl")
+    save(*spans(0), name="logs/spans.jsonl")
+    rescan()
+    append("logs/spans.jsonl", *spans(0)[:1])
+    with mock.patch("misstep.formats.spans.pool.assemble", side_effect=ValueError):
+        assert "cannot be put together" in misstep("scan", "logs", "--store", "kept.db").stderr
+    assert len(stored("kept.db")) == 2
 
 
 def test_a_folder_of_events_is_read_alone_and_its_twin_is_another_run(rescan, save):

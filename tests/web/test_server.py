@@ -1,6 +1,8 @@
 import json
 import socket
+import sqlite3
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from urllib.parse import quote
 
 import pytest
@@ -8,8 +10,9 @@ import pytest
 import misstep as library
 from misstep.checks import kinds
 from misstep.web.transcript import readable
+from misstep.workflows.upkeep import forget
 from tests.builder import false_refund, run, say, use, user
-from tests.reviews import PROMISE, REFUND, label, mixed, scan
+from tests.reviews import PROMISE, REFUND, STORE, label, mixed, scan
 
 TOKEN = "a-token-that-is-long-enough"
 PAGES = ("/", "/traces", "/traces?q=refund", "/review", "/review?round=disputed", "/agreement", "/profile")
@@ -182,3 +185,13 @@ def test_a_copy_of_a_sheet_does_not_undo_a_correction_made_in_the_app(serve, mis
     (home / "sheet (1).csv").write_text("trace,reviewer,verdict\nok-0,ana,pass\nok-1,ana,pass\n")
     assert "passed over 1 row, first on ok-0" in misstep("label", "sheet (1).csv").stderr
     assert (labels_on("ok-0"), labels_on("ok-1")) == ([("ana", "genuine")], [("ana", "pass")])
+
+
+def test_a_skip_goes_when_its_run_is_forgotten(serve):
+    scan(mixed(clean=4))
+    app = serve()
+    assert app.ask("/skip", {"id": "ok-0", "note": "Not today."}).status == 303
+    assert "ana skipped it. Not today." in app.ask("/trace?id=ok-0").text
+    forget(library.Scope())
+    with closing(sqlite3.connect(STORE)) as database:
+        assert database.execute("SELECT * FROM skips").fetchall() == []

@@ -144,7 +144,7 @@ class LinkedReading:
                 for name in stale:
                     self._end(name, companies)
                 for name in grown.keys() - self._losses:
-                    self._drop_absorbed(grown[name])
+                    self._drop_absorbed(name, grown[name])
 
     def _take(self, runs: Iterable[_Run], again: dict[int, Again]) -> None:
         """`again` has the ids of the traces and sessions that these files had parts of before."""
@@ -206,9 +206,13 @@ class LinkedReading:
         """If a file was written afresh, the runs that it gave before are other runs, and are left as they are."""
         return bool(notes.ending) and ending_of(self._sources[name].path, notes.size) == notes.ending
 
-    def _drop_absorbed(self, earlier: Reading) -> None:
+    def _drop_absorbed(self, name: str, earlier: Reading) -> None:
         """A run that is no longer given, though its files have only gained, has become part of another."""
-        for key in earlier.keys if earlier.notes.how == self._how else ():
+        now, before = self._notes[name], earlier.notes
+        # What was added may instead have spoiled the file.
+        problems = [each for each in now.problems if each not in before.problems]
+        is_spoiled = any(each.line or not (self._given[name] or now.companions[1:]) for each in problems)
+        for key in earlier.keys if before.how == self._how and not is_spoiled else ():
             if key not in self._ledger.changes:
                 self._ledger.held.upkeep.absorb(key)
 
