@@ -238,3 +238,9 @@ def test_names_that_differ_in_case_are_one_and_those_that_differ_in_a_sign_are_t
     assert [(each.reviewer, each.revises) for each in label({"ok-0": "pass"}, "al", "other.csv")] == [("Al", True)]
     with pytest.raises(library.MisstepError, match="already has that title"):
         library.decide_modes("rename", REFUND, title="c# Error")
+
+
+def test_a_step_that_came_with_a_pass_is_no_root_step_to_agree_with():
+    for reviewer, verdict, step in (("ana", "failed", 1), ("bo", "failed", 1), ("cy", "pass", 3)):
+        label({"bad-refund-0": {"verdict": verdict, "step": step}}, reviewer)
+    assert {(each.steps_named, each.same_step) for each in library.compare_judges().precisions} == {(1, 0)}

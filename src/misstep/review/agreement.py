@@ -46,7 +46,10 @@ def precisions(runs: Sequence[Assessment], judgements: Sequence[Judgement]) -> l
     for source, steps in blamed.items():
         if reviews := {name: decided[name] for name in steps if name in decided}:
             failed = {name: review for name, review in reviews.items() if review.verdict == "genuine"}
-            named = {name: {each.step for each in review.labels} - {None} for name, review in failed.items()}
+            named = {
+                name: {each.step for each in review.labels if each.own_verdict == "genuine"} - {None}
+                for name, review in failed.items()
+            }
             interval = exact_interval(len(failed) / len(reviews), len(reviews))
             same = sum(not named[name].isdisjoint(steps[name]) for name in named)
             share, low, high = (round(end, 4) for end in interval[:3])
