@@ -18,7 +18,7 @@ from tests.compat import project
 from tests.reviews import REFUND, STORE
 
 FILE = "reviews.jsonl"
-COUNTED = ("labels", "retractions", "decisions", "rules", "samples", "judgements", "proofs")
+COUNTED = ("labels", "retractions", "decisions", "rules", "samples", "judgements", "proofs", "skips")
 NOTHING = dict.fromkeys(COUNTED, 0) | {"left_out": [], "notes": []}
 
 
@@ -266,6 +266,19 @@ def test_a_proof_is_carried_and_replaces_none_that_was_made_here(imported, misst
     (before,), (after,) = (rows("modes", "show", project.CANCEL, "--store", store) for store in (STORE, "new.db"))
     assert after == before and before["proof"]["control"]["of"] == 8
     assert "a proof of its own" in imported("own.db")["left_out"][0]["message"]
+
+
+def test_a_skip_is_carried_since_a_rate_counts_it(imported, rows):
+    for store in (STORE, "new.db"):
+        library.scan(reviews.mixed(), store=store)
+    *labelled, skipped = (row.trace for row in library.sample(12, mix=(1, 0, 0)).rows)
+    reviews.label({name: reviews.truth(name) for name in labelled})
+    before = rows("profile")
+    with existing_store(STORE) as held:
+        held.review.skip(skipped, "ana", "Too long.")
+    library.export_reviews(FILE)
+    assert (imported("new.db")["skips"], imported("new.db")) == (1, NOTHING)
+    assert rows("profile", "--store", "new.db") == rows("profile") != before
 
 
 def test_a_run_whose_id_is_masked_keeps_its_label(imported):

@@ -211,7 +211,7 @@ def test_agreement_gives_kappa_disagreements_and_each_checks_precision(misstep):
     assert [(each.trace, each.tied) for each in report.disagreements] == [("bad-refund-1", True)]
     check = next(each for each in report.precisions if each.by == library.show("bad-refund-5").assessment.diagnosis.by)
     assert (check.flagged, check.failed, check.same_step, check.steps_named) == (4, 3, 2, 3)
-    assert "ana: genuine, bo: pass" in misstep("agreement").stdout
+    assert "ana: failed, bo: pass" in misstep("agreement").stdout
 
 
 def test_a_judge_is_not_shown_what_people_said(script, asked):
@@ -238,3 +238,9 @@ def test_names_that_differ_in_case_are_one_and_those_that_differ_in_a_sign_are_t
     assert [(each.reviewer, each.revises) for each in label({"ok-0": "pass"}, "al", "other.csv")] == [("Al", True)]
     with pytest.raises(library.MisstepError, match="already has that title"):
         library.decide_modes("rename", REFUND, title="c# Error")
+
+
+def test_a_step_that_came_with_a_pass_is_no_root_step_to_agree_with():
+    for reviewer, verdict, step in (("ana", "failed", 1), ("bo", "failed", 1), ("cy", "pass", 3)):
+        label({"bad-refund-0": {"verdict": verdict, "step": step}}, reviewer)
+    assert {(each.steps_named, each.same_step) for each in library.compare_judges().precisions} == {(1, 0)}

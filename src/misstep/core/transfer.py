@@ -58,6 +58,13 @@ class LabelLine(_Line, frozen=True, kw_only=True, tag="label"):
     retracted_at: str | None = None
 
 
+class SkipLine(_Line, frozen=True, kw_only=True, tag="skip"):
+    run: Run
+    reviewer: Text
+    note: str | None = None
+    at: str
+
+
 class DecisionLine(_Line, frozen=True, kw_only=True, tag="decision"):
     action: Action
     mode: Slug
@@ -119,7 +126,7 @@ class ProofLine(_Line, frozen=True, kw_only=True, tag="proof"):
     proof: Proof
 
 
-Line = LabelLine | DecisionLine | RuleLine | SampleLine | JudgementLine | ProofLine
+Line = LabelLine | SkipLine | DecisionLine | RuleLine | SampleLine | JudgementLine | ProofLine
 
 
 class Exported(Struct, kw_only=True):
@@ -129,6 +136,7 @@ class Exported(Struct, kw_only=True):
     samples: int
     judgements: int = 0
     proofs: int = 0
+    skips: int = 0
 
 
 class Imported(Struct, kw_only=True):
@@ -141,6 +149,7 @@ class Imported(Struct, kw_only=True):
     samples: int
     judgements: int = 0
     proofs: int = 0
+    skips: int = 0
     left_out: list[Problem]
     """Each line that could not be stored, and why."""
     notes: list[str]

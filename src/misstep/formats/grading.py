@@ -10,6 +10,10 @@ from misstep.formats.cells import read_number
 from misstep.formats.options import ReadOptions
 
 
+class UnscoredError(InputError):
+    """No run has the score that was asked for. That is known only after the last."""
+
+
 def with_scores_applied(traces: Iterable[Trace], options: ReadOptions, tell: Callable[[str], None]) -> Iterator[Trace]:
     """Unasked, no score becomes an outcome: a 0 for toxicity is no failure."""
     is_asked = options.score is not None or options.pass_at is not None
@@ -23,7 +27,7 @@ def with_scores_applied(traces: Iterable[Trace], options: ReadOptions, tell: Cal
         yield trace
     if is_asked and notes.runs and not notes.used:
         found = f"The scores are {some(seen)}." if seen else "They have none."
-        raise InputError(f"no run has {f'the score {options.score}' if options.score else 'a score'}. {found}")
+        raise UnscoredError(f"no run has {f'the score {options.score}' if options.score else 'a score'}. {found}")
     for notice in notes.notices():
         tell(notice)
 

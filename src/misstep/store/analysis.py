@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from misstep.core.errors import StoreError
 from misstep.core.finding import Assessment
 from misstep.core.judgement import Judgement
+from misstep.core.label import Label, Skip
 from misstep.core.masking import Secrets, masked
 from misstep.core.settings import Settings
 from misstep.core.sketch import Examined
@@ -27,6 +28,7 @@ from misstep.store.scoping import as_array
 from misstep.store.summaries import SummaryStore
 
 T = TypeVar("T")
+Noted = TypeVar("Noted", Label, Skip)
 
 _RUNS_PER_BATCH = 200
 _MOST_OF_A_TASK_AT_ONCE = 1000
@@ -221,10 +223,20 @@ class AnalysisStore:
     def _conclude(self, key: int, assessment: Assessment) -> None:
         curation = self._people.curation()
         splits = self._people.splits_of(key) if curation.moves else ()
-        # A reviewer's note may repeat a value from the run.
-        labels = [replace(each, note=self.masked_for(key, each.note)) for each in self._people.current(key)]
+        labels = self.with_notes_masked(self._people.current(key))
         assessment = self._with_opinions(key, assessment)
-        self._write(key, with_people(assessment, labels, curation, splits, lambda: self._facts(key)))
+        is_of_the_test = partial(self._people.is_of_the_test, but_for=key)
+        self._write(key, with_people(assessment, labels, curation, splits, lambda: self._facts(key), is_of_the_test))
+
+    def with_notes_masked(self, said: Iterable[Noted]) -> list[Noted]:
+        """A reviewer's note may repeat a secret of the run."""
+        query = "SELECT key FROM traces WHERE id = ?"
+        return [
+            replace(each, note=self.masked_for(self._database.execute(query, (each.trace,)).fetchone()[0], each.note))
+            if each.note
+            else each
+            for each in said
+        ]
 
     def masked_for(self, key: int, said: T) -> T:
         """Something said of a run, without that run's secrets."""

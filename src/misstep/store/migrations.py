@@ -304,7 +304,7 @@ MIGRATIONS = [
         ),
     ),
     Migration(
-        "each run's agent and siblings",
+        "agents, siblings and skips",
         (
             "CREATE TABLE signs (digest TEXT PRIMARY KEY, body TEXT NOT NULL, agent TEXT) WITHOUT ROWID",
             "CREATE TABLE agents (id TEXT PRIMARY KEY, body TEXT NOT NULL) WITHOUT ROWID",
@@ -338,6 +338,15 @@ MIGRATIONS = [
             ) WITHOUT ROWID
             """,
             "CREATE INDEX matches_by_rule ON matches (rule)",
+            """
+            CREATE TABLE skips (
+                trace INTEGER NOT NULL REFERENCES traces ON DELETE CASCADE,
+                reviewer TEXT NOT NULL,
+                note TEXT,
+                at TEXT NOT NULL,
+                PRIMARY KEY (trace, reviewer)
+            ) WITHOUT ROWID
+            """,
         ),
         reads_runs_again=True,
     ),

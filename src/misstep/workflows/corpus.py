@@ -58,11 +58,9 @@ class StoredCorpus:
         return Catalogue([*self._held.rules.kinds(), *(rule.kind for rule in self._settings.rules)])
 
     def labels(self) -> Sequence[Label]:
-        held = self._held
-        labels = (label for label in held.people.current() if label.trace in self.runs())
-        return [
-            replace(each, note=held.analysis.masked_for(held.key_by_start(each.trace), each.note)) for each in labels
-        ]
+        return self._held.analysis.with_notes_masked(
+            each for each in self._held.people.current() if each.trace in self.runs()
+        )
 
     def decided(self) -> Collection[str]:
         return {rule.name for rule in self._held.rules.all() if rule.status in ("accepted", "dropped")}

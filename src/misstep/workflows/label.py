@@ -1,7 +1,8 @@
 """Take in people's labels. Nothing else writes one."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -12,7 +13,9 @@ from misstep.core.label import Label
 from misstep.core.mode import Decision
 from misstep.core.scope import Scope
 from misstep.core.settings import Settings
+from misstep.facts.people import mode_joined
 from misstep.formats.labels import read_labels
+from misstep.report.wording import MODES_TAKE, count
 from misstep.store import TraceStore
 from misstep.workflows.context import SettingsSource, StorePath, existing_store, settings_from
 from misstep.workflows.headings import headings
@@ -37,13 +40,22 @@ def import_labels(
         if not labels and on_notice:
             on_notice(f"no row of {path} is filled in. Was it saved?")
         added = add_labels(held, labels, chosen, storable(str(Path(path).resolve())))
+        if on_notice:
+            for notice in _on_what_does_not_count(held, labels, added, chosen):
+                on_notice(notice)
         refresh(held, chosen)
-    return added
+        return held.analysis.with_notes_masked(added)
 
 
 def add_labels(held: TraceStore, labels: Sequence[Label], settings: Settings, source: str) -> list[Label]:
     named, new_modes = with_slugs(held, labels, settings)
     return held.review.add_labels(named, new_modes, source)
+
+
+def joins_its_mode(held: TraceStore, label: Label) -> bool:
+    """False if its verdict rules that out, whatever other reviewers say."""
+    is_of_the_test = partial(held.people.is_of_the_test, but_for=held.key_of(label.trace) or 0)
+    return bool(mode_joined(label, held.find(label.trace)[1], held.people.curation(), (), is_of_the_test))
 
 
 def with_slugs(held: TraceStore, labels: Sequence[Label], settings: Settings) -> tuple[list[Label], list[Decision]]:
@@ -69,3 +81,18 @@ def with_slugs(held: TraceStore, labels: Sequence[Label], settings: Settings) ->
             )
         )
     return named, new_modes
+
+
+def _on_what_does_not_count(
+    held: TraceStore, given: Sequence[Label], added: Sequence[Label], settings: Settings
+) -> Iterator[str]:
+    last = {(label.trace, label.reviewer): label for label in with_slugs(held, given, settings)[0]}
+    in_force = {label.answer for label in held.people.current()}
+    if old := [label for label in last.values() if label.answer not in in_force]:
+        yield (
+            f"passed over {count(len(old), 'row')}, first on {old[0].trace}, as imported before "
+            "and no longer in force. To give such a label again, use the app or change its note."
+        )
+    if apart := [label for label in added if label.mode and not joins_its_mode(held, label)]:
+        which = f"the mode in {count(len(apart), 'label')}"
+        yield f"{which} is stored and does not count, first on {apart[0].trace}. {MODES_TAKE}"

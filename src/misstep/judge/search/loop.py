@@ -82,7 +82,7 @@ def _take_earlier_notes(search: Search, corpus: Corpus) -> None:
     notes = [
         Note(trace=label.trace, by=f"person:{label.reviewer}", text=label.note, step=label.step)
         for label in corpus.labels()
-        if label.note and label.verdict != "pass"
+        if label.note and label.verdict not in ("pass", "harness_error", "bad_item")
     ]
     for run in corpus.runs().values():
         if run.diagnosis and run.diagnosis.kind == JUDGED and run.diagnosis.verdict != "unsure":

@@ -23,6 +23,7 @@ from misstep.core.transfer import (
     ProofLine,
     RuleLine,
     SampleLine,
+    SkipLine,
 )
 from misstep.formats.reviews import read_export
 from misstep.store import TraceStore
@@ -47,6 +48,7 @@ def export_reviews(path: str | os.PathLike[str], *, store: StorePath = None) -> 
         rules=counts[RuleLine],
         samples=counts[SampleLine],
         judgements=counts[JudgementLine],
+        skips=counts[SkipLine],
         proofs=counts[ProofLine],
     )
 
@@ -55,7 +57,7 @@ def export_lines(*, store: StorePath = None) -> list[Header | Line]:
     with existing_store(store) as held:
         runs = Runs(held)
         lines: list[Line] = [*_labels(held, runs), *_decisions(held, runs), *_rules(held), *_samples(held, runs)]
-        lines += (*judgement_lines(held, runs), *proof_lines(held))
+        lines += (*_skips(held, runs), *judgement_lines(held, runs), *proof_lines(held))
     return [Header(version=VERSION, misstep=__version__, records=len(lines)), *map(masked, lines)]
 
 
@@ -75,6 +77,14 @@ def _labels(held: TraceStore, runs: Runs) -> Iterator[LabelLine]:
             source=source,
             at=label.at,
             retracted_at=retracted_at,
+        )
+
+
+def _skips(held: TraceStore, runs: Runs) -> Iterator[SkipLine]:
+    for skip in held.people.skips():
+        key = runs.stored[skip.trace].key
+        yield SkipLine(
+            run=runs.named(key), reviewer=skip.reviewer, note=held.analysis.masked_for(key, skip.note), at=skip.at
         )
 
 

@@ -15,7 +15,17 @@ from misstep.core.rule import Rule
 from misstep.core.sample import Draw
 from misstep.core.scope import Scope
 from misstep.core.trace import digest
-from misstep.core.transfer import DecisionLine, Imported, JudgementLine, LabelLine, ProofLine, RuleLine, Run, SampleLine
+from misstep.core.transfer import (
+    DecisionLine,
+    Imported,
+    JudgementLine,
+    LabelLine,
+    ProofLine,
+    RuleLine,
+    Run,
+    SampleLine,
+    SkipLine,
+)
 from misstep.discover import Catalogue
 from misstep.formats.reviews import Export, read_export
 from misstep.rules import compile_filter, compile_rule
@@ -78,6 +88,7 @@ class _Merge:
         self._store_rules()
         self._store_decisions()
         self._store_labels()
+        self._store_skips()
         self._store_samples()
         self._store_judgements()
         self._store_proofs()
@@ -98,6 +109,7 @@ class _Merge:
     def _named_runs(self) -> Iterator[Run]:
         yield from (line.run for _, line in self._lines(LabelLine))
         yield from (line.run for _, line in self._lines(JudgementLine))
+        yield from (line.run for _, line in self._lines(SkipLine))
         yield from (run for _, line in self._lines(DecisionLine) for run in (*line.moved, *line.stayed))
         yield from (run for _, line in self._lines(SampleLine) for run in line.runs)
 
@@ -159,6 +171,15 @@ class _Merge:
             if line.retracted_at and not given.retracted_at:
                 self._touched.add(people.retract(given.label, line.retracted_at))
                 self._done.retractions += 1
+
+    def _store_skips(self) -> None:
+        people = self._held.people
+        for number, line in self._lines(SkipLine):
+            if line.run in self._ids:
+                reviewer = people.spelling_of(line.reviewer)
+                self._done.skips += people.restore_skip(self._key(line.run), reviewer, line.note, line.at)
+            else:
+                self._leave_out(number, f"{line.reviewer}'s skip: {self._runs.why_not_found(line.run)}")
 
     def _store_samples(self) -> None:
         samples = self._held.samples

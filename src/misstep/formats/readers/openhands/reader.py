@@ -24,6 +24,7 @@ _NUMBERED_FILE = re.compile(r"(?:[A-Za-z]+[-_]?)?(\d{1,7})[-_.]")
 class OpenHandsReader(Reader):
     name = "openhands"
     priority = 1
+    tells_ties = True
 
     def __init__(self, context: Context) -> None:
         super().__init__(context)
@@ -59,6 +60,7 @@ class OpenHandsReader(Reader):
         name = posixpath.basename(file)
         if len(self._loose) == 1 and (_NUMBER.search(name) or posixpath.basename(folder) == "events"):
             self._folders[folder][file] = self._loose.pop().value
+            self.context.ties.whole(file, f"events in {folder}")
         elif posixpath.basename(folder) == "event_cache" and files.under(beside(folder, "events")):
             # V0 keeps pages of the same events here, to load them faster.
             self._loose = []

@@ -38,6 +38,7 @@ class CallReader(Reader):
     """Webhooks report a call several times as it goes on, so each is held until a fuller report is unlikely."""
 
     priority = 1
+    tells_ties = True
     keeps_silent_calls: ClassVar[bool] = False
     """Its records always hold what was said, so one with no words is a call in which nobody spoke."""
 
@@ -66,6 +67,7 @@ class CallReader(Reader):
             key = trace.id or object()
             if self.keeps_silent_calls or (_has_failed(trace) and _has_empty_transcript(call)):
                 self._silent.add(key)
+            self.context.ties.part(self.context.file, trace.id)
             if key not in self._held or _fullness(trace) >= _fullness(self._held[key].trace):
                 self._held[key] = Found(trace, record.line, self.context.file)
             if len(self._held) > _CALLS_AT_ONCE:
