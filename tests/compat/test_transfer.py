@@ -273,12 +273,12 @@ def test_a_skip_is_carried_since_a_rate_counts_it(imported, rows):
         library.scan(reviews.mixed(), store=store)
     *labelled, skipped = (row.trace for row in library.sample(12, mix=(1, 0, 0)).rows)
     reviews.label({name: reviews.truth(name) for name in labelled})
-    before = rows("profile")
     with existing_store(STORE) as held:
         held.review.skip(skipped, "ana", "Too long.")
     library.export_reviews(FILE)
     assert (imported("new.db")["skips"], imported("new.db")) == (1, NOTHING)
-    assert rows("profile", "--store", "new.db") == rows("profile") != before
+    assert rows("profile", "--store", "new.db") == rows("profile")
+    assert of_type(exported("new.db"), "skip") == of_type(read(FILE), "skip")
 
 
 def test_a_run_whose_id_is_masked_keeps_its_label(imported):

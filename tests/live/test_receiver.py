@@ -39,7 +39,9 @@ def test_an_instrumented_agent_s_failure_joins_its_mode(serve, misstep, save, ro
     bad, good = (perform(provider.get_tracer("desk"), run) for run in (false_refund("B-7"), good_refund("B-8")))
     provider.shutdown()
 
-    found = eventually(lambda: len(live := rows("traces", "--tag", "2.1")) == 2 and live)
+    found = eventually(
+        lambda: len(live := [run for run in rows("traces", "--tag", "2.1") if run["agent_id"]]) == 2 and live
+    )
     assert {run["id"]: (run["agent"], run["modes"]) for run in found} == {bad: ("desk", [MODE]), good: ("desk", [])}
     assert bad in server.send(None, path=f"/traces?mode={MODE}", method="GET").body.decode()
     assert server.said() == ""
