@@ -22,7 +22,7 @@ demo: .venv/.runtime
 	@echo; echo "(Run '. $(BIN)/activate' first, to put misstep on your PATH.)"
 
 test: .venv/.dev compiled
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses auto --maxprocesses 8 --dist loadfile --no-loadscope-reorder
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

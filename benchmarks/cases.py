@@ -11,10 +11,10 @@ from typing import NamedTuple
 from labelled import failed, records, with_outcomes
 
 import misstep
+from misstep.cases.freezing.moments import Moment, at_the_same_decision
+from misstep.cases.replaying.played import as_chat
 from misstep.core.settings import Settings
-from misstep.facts import Facts
-from misstep.regress.moments import Moment, at_the_same_decision
-from misstep.regress.scene import as_chat
+from misstep.facts.view import Facts
 
 # More than the default, since in long conversations few siblings reach the same decision.
 CASES_FOR_SIBLINGS = 20

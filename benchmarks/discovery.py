@@ -22,12 +22,13 @@ from labelled import ROOT, SETS, Record, examined, failed, graded, records, solo
 from plants import PLANTS, first_call
 
 import misstep
+from misstep.baseline.mining.proposals import mine
+from misstep.baseline.mining.traits import Vocabulary
+from misstep.baseline.norms import Norms
+from misstep.baseline.risk.model import RiskModel
+from misstep.baseline.tasks import by_task
 from misstep.core.settings import Settings, load_rules
-from misstep.discover import Catalogue
-from misstep.discover.mining import Vocabulary, mine
-from misstep.discover.norms import Norms
-from misstep.discover.risk import RiskModel
-from misstep.discover.tasks import by_task
+from misstep.modes.catalogue import Catalogue
 
 TOP_MODES = 10
 SEEDS = 100
@@ -42,7 +43,7 @@ def coverage() -> None:
     for name in SETS:
         runs, failures = with_outcomes(name, records(name)), {run for run, fails in failed(name).items() if fails}
         found = misstep.scan(runs)
-        with patch("misstep.discover.knowledge.pools", return_value={}):
+        with patch("misstep.baseline.learning.pools", return_value={}):
             unpooled = misstep.scan(runs)
         top, plain = ({run for mode in each.modes[:TOP_MODES] for run in mode.traces} for each in (found, unpooled))
         shares = (len(top & failures), len(plain & failures), len(failures) - len(found.unexplained))
@@ -112,7 +113,7 @@ def thinning() -> None:
             draw, scored = random.Random(seed), []
             runs = passing + draw.sample(failing, kept)
             for batch in solo_batches(draw.sample(runs, len(runs)), most=None):
-                with patch("misstep.discover.risk.weights.shipped_weights", return_value=weights):
+                with patch("misstep.baseline.risk.weights.shipped_weights", return_value=weights):
                     model = RiskModel(batch, Norms(batch), Catalogue())
                 risks = model.scores([[run] for run in batch])
                 scored += ((risks[run.assessment.id].value, run.assessment) for run in batch)

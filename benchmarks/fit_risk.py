@@ -16,12 +16,12 @@ from typing import NamedTuple
 import numpy as np
 from labelled import ROOT, SETS, examined, failed, solo_batches
 
-from misstep.checks import kinds
-from misstep.discover.norms import Norms
-from misstep.discover.risk import RiskModel
-from misstep.discover.risk.signals import SIGNALS
-from misstep.discover.tasks import by_task
-from misstep.stats import fit_logistic
+from misstep.baseline.norms import Norms
+from misstep.baseline.risk.model import RiskModel
+from misstep.baseline.risk.signals import SIGNALS
+from misstep.baseline.tasks import by_task
+from misstep.modes.catalogue import kinds
+from misstep.stats.logistic import fit_logistic
 from misstep.stats.strata import Floats
 
 WEIGHTS = ROOT / "src" / "misstep" / "discover" / "risk" / "weights.json"

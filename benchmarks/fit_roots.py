@@ -19,11 +19,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 import misstep
-from misstep.checks import assess
 from misstep.core.settings import Settings
-from misstep.facts import Facts
-from misstep.facts.suspects.cues import CUES, read_signs
-from misstep.facts.suspects.moves import Run, read_moves
+from misstep.facts.view import Facts
+from misstep.modes.suspects.cues import CUES, read_signs
+from misstep.modes.suspects.moves import Run, read_moves
+from misstep.scanning.examining import assess
 
 ROOT = Path(__file__).resolve().parents[1]
 DATA = ROOT.parent / "shared" / "data"

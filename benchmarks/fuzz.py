@@ -61,8 +61,8 @@ def examine(traces: Any) -> None:
     import msgspec
 
     from misstep import checks
+    from misstep.baseline.features import Examined
     from misstep.core.settings import Settings
-    from misstep.core.sketch import Examined
 
     for trace in traces:
         found = checks.examine(trace, Settings())

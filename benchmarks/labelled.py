@@ -12,9 +12,9 @@ from typing import Any
 from msgspec.structs import replace
 
 import misstep
-from misstep.checks import examine
+from misstep.baseline.features import Examined
 from misstep.core.settings import Settings
-from misstep.core.sketch import Examined
+from misstep.scanning.examining import examine
 
 ROOT = Path(__file__).resolve().parents[1]
 DATA = Path(os.environ.get("MISSTEP_DATA", ROOT.parent / "shared" / "data"))

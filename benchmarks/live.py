@@ -22,8 +22,8 @@ from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExport
 from opentelemetry.sdk.trace.export import BatchSpanProcessor
 
 import misstep
-from misstep.demo import record_runs
-from misstep.workflows.upkeep import holdings
+from misstep.demo.runner import record_runs
+from misstep.upkeep.forgetting import holdings
 from tests.builder import false_refund
 from tests.live.traffic import encoded, perform, provider_with, spans_of
 

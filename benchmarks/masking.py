@@ -9,7 +9,7 @@ import sys
 from labelled import DATA
 
 import misstep
-from misstep.core.masking import Secrets
+from misstep.core.masking.gate import Secrets
 
 VALUE = re.compile(r"[\w./#@-]*[\d/][\w./#@-]*")
 

@@ -15,7 +15,7 @@ from statistics import median
 from urllib.request import Request, urlopen
 
 import misstep
-from misstep.demo import record_runs
+from misstep.demo.runner import record_runs
 
 SMALL, LARGE = 1_000, 100_000
 PAGES = {

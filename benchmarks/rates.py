@@ -16,14 +16,14 @@ import numpy as np
 from labelled import SETS, Record, failed, records
 
 import misstep
-from misstep.core.sample import Draw, Pick
-from misstep.review.observation import Drawn, task_of
-from misstep.review.picking import Candidate, Mix, pick
-from misstep.review.profiles import group_of
+from misstep.modes.opening import existing_store
+from misstep.review.rates.grouping import TRAITS
+from misstep.review.rates.observation import Drawn, task_of
+from misstep.review.rates.profiles import group_of
+from misstep.review.sampling.drawing import candidates_in
+from misstep.review.sampling.picking import Candidate, Mix, pick
+from misstep.review.sampling.records import Draw, Pick
 from misstep.stats.intervals import Interval, exact_interval
-from misstep.workflows.context import existing_store
-from misstep.workflows.grouping import TRAITS
-from misstep.workflows.sample import candidates_in
 
 DRAWS = 1000
 SIZES = (20, 50, 200)

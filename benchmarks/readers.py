@@ -20,8 +20,9 @@ from scores import resampled, scorer, shown
 
 import misstep
 from misstep.core.settings import Settings
-from misstep.store import TraceStore, connect
-from misstep.workflows.enact import enact
+from misstep.judge.jobs import JobStore
+from misstep.modes.opening import open_store
+from misstep.scanning.stored_rules import apply_rules
 
 
 def roots(stores: list[Path]) -> None:
@@ -43,10 +44,9 @@ def report_steps(steps: dict[str, int]) -> None:
 
 def rules(store: Path, name: str = "tau2") -> None:
     """Only the rules are carried over, to a new store, with weights that were fitted without this set."""
-    with connect(store, create=False) as database:
-        held = TraceStore(database)
+    with open_store(store) as held:
         drafted = [rule for rule in held.rules.all() if rule.author.startswith("judge:") and rule.runs]
-        read = {trace for job in held.jobs.all() if job.search for trace in job.search.drawn}
+        read = {trace for job in JobStore(held).all() if job.search for trace in job.search.drawn}
     tasks = {run["task"] for run in records(name) if run["id"] in read}
     unread = [run for run in records(name) if run["task"] not in tasks]
     fails = np.array([failed(name)[run["id"]] for run in unread], dtype=float)
@@ -68,8 +68,8 @@ def rules(store: Path, name: str = "tau2") -> None:
 def _scanned(name: str, drafted: list[misstep.Rule]) -> dict[str, dict]:
     with tempfile.TemporaryDirectory() as folder:
         misstep.scan(records(name), store=(store := Path(folder, "store.db")))
-        with connect(store, create=False) as database:
-            enact(TraceStore(database), drafted, Settings())
+        with open_store(store) as held:
+            apply_rules(held, drafted, Settings())
         return {run.id: msgspec.to_builtins(run) for run in misstep.survey(store=store).traces}
 
 
@@ -82,7 +82,7 @@ def main() -> None:
         roots(options.stores)
         return
     fitted = fit_risk.fit([other for other in SETS if other != "tau2"])
-    with mock.patch("misstep.discover.risk.weights.shipped_weights", lambda: fitted):
+    with mock.patch("misstep.baseline.risk.weights.shipped_weights", lambda: fitted):
         for store in options.stores:
             rules(store)
 

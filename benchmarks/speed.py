@@ -21,8 +21,8 @@ import workloads
 from labelled import DATA, ROOT, Record
 
 import misstep
-from misstep.checks import examine
 from misstep.core.settings import Settings
+from misstep.scanning.examining import examine
 
 MISSTEP = Path(sys.executable).with_name("misstep")
 PEERS = Path(os.environ.get("MISSTEP_PEERS", ROOT / ".venv" / "peers")) / "bin" / "python"

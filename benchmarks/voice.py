@@ -19,7 +19,7 @@ from calls import DEVELOPMENT, HELD_OUT, KINDS, Call, Cast, Event, synthesise
 
 import misstep
 from misstep.core.finding import Finding
-from misstep.workflows.attach import attach
+from misstep.scanning.attaching import attach
 
 TOLERANCE = 0.2
 _FAULTS_PER_CALL = 3

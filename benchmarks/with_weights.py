@@ -9,9 +9,9 @@ import json
 import sys
 from pathlib import Path
 
+from misstep.baseline.risk import weights as risk
 from misstep.cli import main
-from misstep.discover.risk import weights as risk
-from misstep.facts.suspects import weights as roots
+from misstep.modes.suspects import weights as roots
 
 if __name__ == "__main__":
     given = json.loads(Path(sys.argv[1]).read_text(encoding="utf-8"))

@@ -11,7 +11,7 @@ from zlib import crc32
 
 from labelled import Record, records, with_outcomes
 
-from misstep.demo import record_runs
+from misstep.demo.runner import record_runs
 
 # Ids, amounts and other numbers, but not years, dates or times, which would stop being valid.
 _VALUE = re.compile(r"(?<![\d:-])(?!20\d\d)\d{3,}(?![\d:])|(?<=[A-Z])\d+|\d+(?=[A-Z]{2})")

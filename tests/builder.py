@@ -3,9 +3,9 @@
 import json
 
 from misstep import convert
-from misstep.checks import assess
 from misstep.core.settings import Settings
-from misstep.facts import Facts
+from misstep.facts.view import Facts
+from misstep.scanning.examining import assess
 
 
 def system(text):

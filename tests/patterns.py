@@ -12,7 +12,7 @@ from re import _compiler, _parser
 from typing import NamedTuple
 
 import misstep
-from misstep.facts.guarded import Guarded
+from misstep.facts.text.guarded import Guarded
 
 # One or more of each sort of character that a pattern can tell apart.
 _ALPHABET = "".join(map(chr, range(128))) + "\x85\xa0éâ×Ã’“”€₹…ж中٣｜▁\ufffd"

@@ -5,9 +5,9 @@ import shutil
 import tomllib
 
 import misstep as library
-from misstep.checks import kinds, validate_settings
 from misstep.core.settings import load_settings
-from misstep.discover import Catalogue
+from misstep.modes.catalogue import Catalogue, kinds
+from misstep.scanning.examiner import validate_settings
 from tests.compat import reference
 from tests.conftest import ROOT
 

@@ -4,29 +4,30 @@ import re
 
 import pytest
 
-from misstep.facts import requests, speech
-from misstep.facts.guarded import Guarded, ascii_words
+from misstep.facts.speech import replies as speech
+from misstep.facts.speech import requests
+from misstep.facts.text.guarded import Guarded, ascii_words
 from tests.patterns import always_holds, hazards, package_patterns
 
 # Where the parse tree alone cannot show that a pattern is linear.
 GIVEN_ONLY_SHORT_TEXT = {
-    "core.cells._READ_AS_A_VALUE": "30 characters of an id",
+    "review.cells._READ_AS_A_VALUE": "30 characters of an id",
     "core.times._NUMBER": "100 characters",
     "core.times._REWRITES": "100 characters",
-    "facts.shapes._PARTICULAR": "the opening of a result",
+    "facts.calls.shapes._PARTICULAR": "the opening of a result",
     "formats.readers.inspect.logs._MEMBER": "a file's name",
-    "review.gates._RATE": "an option",
+    "review.rates.gates._RATE": "an option",
     "rules.language._NOT_CODE": "the user's own rule",
     "rules.language._PATTERN": "the user's own rule",
 }
 # Each of these stops at the next place where it could start. They are run on the text that would be worst for them.
 STOPS_IN_TIME = {
     "checks.declared.output._FENCED_JSON": [("```", "\n"), ("", "```json\n"), ("", "``` ")],
-    "facts.shell._TOKEN": [('"', '\\"'), ("", "'\"\\"), ("'", "a")],
-    "facts.turns._FENCE": [("", "```bash\n"), ("```\n", " \n"), ("```\n\n", " "), ("", "a ```\n")],
-    "facts.words._NAME_PART": [("", "A"), ("", "AAa")],
+    "facts.coding.shell._TOKEN": [('"', '\\"'), ("", "'\"\\"), ("'", "a")],
+    "facts.speech.turns._FENCE": [("", "```bash\n"), ("```\n", " \n"), ("```\n\n", " "), ("", "a ```\n")],
+    "facts.text.words._NAME_PART": [("", "A"), ("", "AAa")],
     "formats.readers.mini_swe_agent._COMMAND": [("", "a ```bash\n"), ("", "<mswea_bash_command>"), ("```bash", " ")],
-    "regress.grading._FENCED": [("```", " "), ("", "```json")],
+    "cases.replaying.grading._FENCED": [("```", " "), ("", "```json")],
     "rules.evaluation._MISSING": [("", 'Key not found in map : "')],
 }
 # Anything quadratic would need hours.
@@ -42,7 +43,7 @@ def test_no_pattern_can_be_made_slow():
 
 def test_patterns_are_found_in_constants_tables_and_functions():
     names = {each.name for each in package_patterns()}
-    assert {"facts.speech._ASKS", "core.masking.personal._RULES", "facts.speech._is_filler"} <= names
+    assert {"facts.speech.replies._ASKS", "core.masking.personal._RULES", "facts.speech.replies._is_filler"} <= names
     assert {"checks", "facts", "formats", "rules"} <= {name.partition(".")[0] for name in names}
 
 

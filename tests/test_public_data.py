@@ -8,7 +8,7 @@ import pytest
 from msgspec.structs import replace
 
 import misstep
-from misstep.core.masking import MARK
+from misstep.core.masking.gate import MARK
 from tests.conftest import ROOT
 
 

@@ -4,45 +4,23 @@
 TYPE_CHECKING = False
 
 if TYPE_CHECKING:
-    from misstep.core.case import Case, CaseResult
-    from misstep.core.chat import ModelOptions, TargetOptions
+    from misstep.cases import Case, CaseResult, export_cases, freeze, grade, load_cases, probe, prove, replay
     from misstep.core.errors import MisstepError
     from misstep.core.finding import AssessedTrace, Assessment, Diagnosis, Finding
-    from misstep.core.judgement import Judgement
-    from misstep.core.mode import Mode, Problem, Survey
-    from misstep.core.profile import Profile
-    from misstep.core.rule import Rule, Trial
-    from misstep.core.sample import Sample
+    from misstep.core.problem import Problem
+    from misstep.core.rule import Rule
     from misstep.core.scope import Scope
-    from misstep.core.search import Plan
     from misstep.core.trace import Message, Trace
-    from misstep.core.triage import Triage
-    from misstep.formats.options import ReadOptions
-    from misstep.rules.plugins import check
-    from misstep.workflows.agreement import compare_judges
-    from misstep.workflows.attach import attach
-    from misstep.workflows.convert import convert
-    from misstep.workflows.curate import decide_modes
-    from misstep.workflows.discover import discover_modes
-    from misstep.workflows.export import export_cases
-    from misstep.workflows.freeze import freeze
-    from misstep.workflows.judge import judge_traces
-    from misstep.workflows.label import import_labels
-    from misstep.workflows.modes import survey
-    from misstep.workflows.probe import probe
-    from misstep.workflows.profile import profile
-    from misstep.workflows.prove import prove
-    from misstep.workflows.pull import pull_braintrust, pull_coval
-    from misstep.workflows.push import push_braintrust, push_coval
-    from misstep.workflows.replay import grade, load_cases, replay
-    from misstep.workflows.report import write_report
-    from misstep.workflows.rules import decide_rules, list_rules, try_rules
-    from misstep.workflows.sample import sample
-    from misstep.workflows.scan import scan
-    from misstep.workflows.show import show
-    from misstep.workflows.transfer import export_reviews, import_reviews
-    from misstep.workflows.triage import triage
-    from misstep.workflows.upkeep import forget
+    from misstep.formats import ReadOptions, convert
+    from misstep.judge import Plan, discover_modes, judge_traces
+    from misstep.llm import ModelOptions, TargetOptions
+    from misstep.modes import Judgement, Mode, Survey, decide_modes, show, survey
+    from misstep.platforms import pull_braintrust, pull_coval, push_braintrust, push_coval
+    from misstep.report import write_report
+    from misstep.review import Profile, Sample, compare_judges, import_labels, profile, sample
+    from misstep.rules import check
+    from misstep.scanning import Triage, Trial, attach, decide_rules, list_rules, scan, triage, try_rules
+    from misstep.upkeep import export_reviews, forget, import_reviews
 
 __version__ = "0.2.0.dev0"
 
@@ -106,45 +84,23 @@ __all__ = [
 
 # Names load on first use, so that `misstep --help` does not pay for the analysis.
 _HOMES = {
-    "core.case": ("Case", "CaseResult"),
-    "core.chat": ("ModelOptions", "TargetOptions"),
-    "core.errors": ("MisstepError",),
-    "core.finding": ("AssessedTrace", "Assessment", "Diagnosis", "Finding"),
-    "core.judgement": ("Judgement",),
-    "core.mode": ("Mode", "Problem", "Survey"),
-    "core.profile": ("Profile",),
-    "core.rule": ("Rule", "Trial"),
-    "core.sample": ("Sample",),
-    "core.scope": ("Scope",),
-    "core.search": ("Plan",),
-    "core.trace": ("Message", "Trace"),
-    "core.triage": ("Triage",),
-    "formats.options": ("ReadOptions",),
-    "rules.plugins": ("check",),
-    "workflows.agreement": ("compare_judges",),
-    "workflows.attach": ("attach",),
-    "workflows.convert": ("convert",),
-    "workflows.curate": ("decide_modes",),
-    "workflows.discover": ("discover_modes",),
-    "workflows.export": ("export_cases",),
-    "workflows.freeze": ("freeze",),
-    "workflows.judge": ("judge_traces",),
-    "workflows.label": ("import_labels",),
-    "workflows.modes": ("survey",),
-    "workflows.probe": ("probe",),
-    "workflows.profile": ("profile",),
-    "workflows.prove": ("prove",),
-    "workflows.pull": ("pull_braintrust", "pull_coval"),
-    "workflows.push": ("push_braintrust", "push_coval"),
-    "workflows.replay": ("grade", "load_cases", "replay"),
-    "workflows.report": ("write_report",),
-    "workflows.rules": ("decide_rules", "list_rules", "try_rules"),
-    "workflows.sample": ("sample",),
-    "workflows.scan": ("scan",),
-    "workflows.show": ("show",),
-    "workflows.transfer": ("export_reviews", "import_reviews"),
-    "workflows.triage": ("triage",),
-    "workflows.upkeep": ("forget",),
+    "cases": "Case CaseResult export_cases freeze grade load_cases probe prove replay",
+    "core.errors": "MisstepError",
+    "core.problem": "Problem",
+    "core.finding": "AssessedTrace Assessment Diagnosis Finding",
+    "core.rule": "Rule",
+    "core.scope": "Scope",
+    "core.trace": "Message Trace",
+    "formats": "ReadOptions convert",
+    "judge": "Plan discover_modes judge_traces",
+    "llm": "ModelOptions TargetOptions",
+    "modes": "Judgement Mode Survey decide_modes show survey",
+    "platforms": "pull_braintrust pull_coval push_braintrust push_coval",
+    "report": "write_report",
+    "review": "Profile Sample compare_judges import_labels profile sample",
+    "rules": "check",
+    "scanning": "Triage Trial attach decide_rules list_rules scan triage try_rules",
+    "upkeep": "export_reviews forget import_reviews",
 }
 
 if not TYPE_CHECKING:
@@ -153,7 +109,7 @@ if not TYPE_CHECKING:
         from importlib import import_module
 
         for home, names in _HOMES.items():
-            if name in names:
+            if name in names.split():
                 return getattr(import_module(f"misstep.{home}"), name)
         raise AttributeError(f"module 'misstep' has no attribute {name!r}")
 

@@ -11,8 +11,7 @@ from typing import TYPE_CHECKING, Any
 import pytest
 
 if TYPE_CHECKING:
-    from misstep.core.case import Case
-    from misstep.regress.replaying import Rig
+    from misstep.cases import Case, ReplaySetup
 
 _OPTIONS = {
     "target": "The model, function or command to replay frozen cases against.",
@@ -23,7 +22,7 @@ _OPTIONS = {
     "judge": "A model for judged assertions.",
     "judge_base_url": "The judge's server.",
 }
-_RIG: "pytest.StashKey[Rig]" = pytest.StashKey()
+_RIG: "pytest.StashKey[ReplaySetup]" = pytest.StashKey()
 _SNIFFED = 4096
 
 
@@ -45,8 +44,8 @@ def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Col
 
 class CaseFile(pytest.File):
     def collect(self) -> Iterator["CaseTest"]:
+        from misstep.cases import read_cases
         from misstep.core.errors import MisstepError
-        from misstep.regress.folder import read_cases
 
         try:
             lines = read_cases(self.path)
@@ -61,21 +60,20 @@ class CaseTest(pytest.Item):
         self.case = case
 
     def setup(self) -> None:
-        from misstep.core.chat import TargetOptions
+        from misstep.cases import setup_for
         from misstep.core.settings import load_settings
-        from misstep.workflows.targets import rig_for
+        from misstep.llm import TargetOptions
 
         if self.case.metadata.skip:
             pytest.skip("the case is marked skip")
         if _RIG not in self.config.stash:
             base_url, judge, judge_url = (_setting(self.config, n) for n in ("base_url", "judge", "judge_base_url"))
             options = TargetOptions(base_url=base_url, judge=judge, judge_base_url=judge_url)
-            self.config.stash[_RIG] = rig_for(_setting(self.config, "target") or "", options, load_settings())
+            self.config.stash[_RIG] = setup_for(_setting(self.config, "target") or "", options, load_settings())
 
     def runtest(self) -> None:
-        from misstep.regress.replaying import replayed, with_fix
-        from misstep.report.wording import printable, why_it_failed
-        from misstep.workflows.targets import text_in, tools_in
+        from misstep.cases import replayed, text_in, tools_in, why_it_failed, with_fix
+        from misstep.core.text import printable
 
         case = with_fix(self.case, text_in(_setting(self.config, "system")), tools_in(_setting(self.config, "tools")))
         result = replayed(case, self.config.stash[_RIG], max(int(_setting(self.config, "times") or 3), 1), {})

@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 from misstep import convert
-from misstep.checks import assess
 from misstep.core.settings import Settings
+from misstep.scanning.examining import assess
 
 KNOWN_MISSES = {
     "a-approved_never_made-fault-2": "one of two approved actions was made",

@@ -7,10 +7,11 @@ import sys
 import numpy  # noqa: F401, since a long text imports it and that is not to be counted
 import pytest
 
-from misstep.checks import examine, run_check
-from misstep.core.masking import mask
+from misstep.core.masking.gate import mask
 from misstep.core.settings import Settings
-from misstep.facts.suspects import rank_steps
+from misstep.modes.catalogue import run_check
+from misstep.modes.suspects.ranking import rank_steps
+from misstep.scanning.examining import examine
 from tests.builder import assessed, call, facts_of, read, result, run, say, shell, system, use, user
 from tests.checks.twins import TWINS
 

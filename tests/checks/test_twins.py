@@ -1,7 +1,7 @@
 import pytest
 
-from misstep.checks import kinds
 from misstep.core.taxonomy import crosswalk
+from misstep.modes.catalogue import kinds
 from tests.builder import assessed, run, say, user
 from tests.checks.twins import LOOKUP, TWINS
 

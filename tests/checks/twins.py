@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 from misstep.core.settings import OutputSettings, Settings, ToolSettings
-from tests.audio.spoken import VOICE_TWINS
 from tests.builder import call, false_refund, good_refund, result, run, say, shell, system, tool, use, user
+from tests.voice.spoken import VOICE_TWINS
 
 
 class Twins(NamedTuple):

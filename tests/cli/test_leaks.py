@@ -10,15 +10,16 @@ import click
 import pytest
 
 from misstep.mcp.server import _Tools
-from misstep.store import TraceStore, connect, store_path
+from misstep.modes.opening import open_store
+from misstep.store.database import store_path
 from misstep.web import app
 from tests import readers
 from tests.builder import run, say, use, user
 from tests.compat.platforms import fake_platforms
 from tests.compat.reference import contexts
-from tests.connect.coval import METRIC
-from tests.live.conftest import Desk, hook  # noqa: F401
+from tests.live.conftest import LiveStore, hook  # noqa: F401
 from tests.live.traffic import spans_of
+from tests.platforms.coval import METRIC
 from tests.web.conftest import serve  # noqa: F401
 
 HERE = Path(__file__).parent
@@ -205,8 +206,8 @@ def test_no_page_and_no_tool_shows_a_secret(planted, misstep, serve):  # noqa: F
 
 
 def test_no_alert_holds_a_secret(hook):  # noqa: F811
-    with connect(store_path(), create=True) as database:
-        live = Desk(TraceStore(database), webhook=hook.url)
+    with open_store(store_path(), create=True) as held:
+        live = LiveStore(held, webhook=hook.url)
         live.receive(*(spans_of(refund("bad", task)) for task in range(2)))
         live.wait()
     assert len(hook.posts) == 1

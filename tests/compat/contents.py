@@ -11,10 +11,16 @@ from pathlib import Path
 import msgspec
 
 import misstep
+from misstep.cases.tables import CaseStore
 from misstep.core.errors import StoreError
 from misstep.core.settings import load_settings
+from misstep.judge.jobs import JobStore
+from misstep.modes.opening import existing_store
+from misstep.review.pull_tables import PullStore
+from misstep.review.sampling.tables import SampleStore
 from misstep.store.records import Packer
-from misstep.workflows.context import existing_store
+from misstep.upkeep.tables import Upkeep
+from misstep.voice.tables import RecordingStore
 
 RELEASES = Path(__file__).resolve().parent / "releases"
 STORE = ".misstep/store.db"
@@ -37,7 +43,7 @@ def contents():
     survey = misstep.survey(store=STORE)
     with existing_store(STORE) as held:
         keys = held.keys(misstep.Scope())
-        holdings, recorded = held.upkeep.holdings(), [key for key in keys if held.recordings.about(key)]
+        holdings, recorded = Upkeep(held).holdings(), [key for key in keys if RecordingStore(held).about(key)]
         found = {
             "runs": {(run := held.trace(key)).id: _line_for(run, held.analysis.assessment(key)) for key in keys},
             "sketches": sum(bool(each.sketch) for each in held.analysis.examinations(keys).values()),
@@ -45,14 +51,16 @@ def contents():
             "labels": [[each.label, each.source, each.retracted_at] for each in held.people.given()],
             "decisions": held.people.curation().decisions,
             "proofs": held.people.curation().proofs,
-            "samples": [[draw, len(held.samples.population(draw.number))] for draw in held.samples.all()],
+            "samples": [[draw, len(SampleStore(held).population(draw.number))] for draw in SampleStore(held).all()],
             "rules": {rule.name: rule for rule in held.rules.all()},
             "judgements": held.judgements.verdicts(keys),
-            "open_jobs": sum(job.is_open for job in held.jobs.all()),
-            "frozen": held.cases.all(),
-            "recordings": [_digest(held.recordings.read(key, 0, held.recordings.about(key).size)) for key in recorded],
+            "open_jobs": sum(job.is_open for job in JobStore(held).all()),
+            "frozen": CaseStore(held).all(),
+            "recordings": [
+                _digest(RecordingStore(held).read(key, 0, RecordingStore(held).about(key).size)) for key in recorded
+            ],
             "heard": [held.trace(key).recording for key in recorded],
-            "partial_pulls": [len(runs) for _, runs in held.pulls.partial()],
+            "partial_pulls": [len(runs) for _, runs in PullStore(held).partial()],
             "problems": held.problems(),
             "waiting": holdings.waiting,
         }

@@ -24,12 +24,12 @@ import misstep
 from benchmarks.calls import DEVELOPMENT, synthesise
 from misstep.core.rulefile import _KEYS
 from misstep.core.settings import Settings, load_settings
-from misstep.workflows.context import existing_store
+from misstep.modes.opening import existing_store
 from tests.builder import false_refund
 from tests.compat import project
 from tests.compat.contents import RELEASES, STORE, contents, paths_in
 from tests.compat.platforms import fake_platforms
-from tests.live.conftest import Desk
+from tests.live.conftest import LiveStore
 from tests.live.traffic import spans_of
 
 LIVE = {"service.name": "live"}
@@ -121,7 +121,7 @@ def fill_store():
     misstep.prove(project.REFUND, target=project.FAULTY)
     misstep.freeze(project.REFUND, project.CANCEL, to="cases", per_mode=2)
     with existing_store(STORE) as held:
-        desk = Desk(held)
+        desk = LiveStore(held)
         desk.now = datetime(2026, 4, 1, tzinfo=UTC).timestamp()
         desk.receive(spans_of(false_refund("A-8001"), **LIVE))
         desk.wait()

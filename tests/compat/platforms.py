@@ -1,13 +1,13 @@
-"""Coval and Braintrust on loopback, without the published schemas that tests/connect holds them to."""
+"""Coval and Braintrust on loopback, without the published schemas that tests/platforms holds them to."""
 
 import os
 from contextlib import contextmanager
 from types import SimpleNamespace
 from unittest import mock
 
-from tests.connect.braintrust import Braintrust
-from tests.connect.coval import WORKSPACE, Coval
-from tests.connect.server import KEY
+from tests.platforms.braintrust import Braintrust
+from tests.platforms.coval import WORKSPACE, Coval
+from tests.platforms.server import KEY
 
 _UNCHECKED = SimpleNamespace(check=lambda _pointer, value: value)
 

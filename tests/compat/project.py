@@ -5,9 +5,9 @@ from datetime import UTC, datetime, timedelta
 import misstep
 from misstep.core.label import PAGE, QUEUE, Label
 from misstep.core.settings import Settings
-from misstep.demo import record_runs
-from misstep.workflows.context import existing_store
-from misstep.workflows.label import add_labels
+from misstep.demo.runner import record_runs
+from misstep.modes.opening import existing_store
+from misstep.review.labelling import add_labels
 from tests import readers
 from tests.builder import broken_promise, false_refund
 

@@ -16,10 +16,10 @@ import click
 import msgspec
 
 import misstep
-from misstep.core.live import Alert
 from misstep.core.rulefile import _KEYS
 from misstep.core.settings import Settings
-from misstep.mcp import server_for
+from misstep.live.records import Alert
+from misstep.mcp.server import server_for
 from misstep.web.app import make_app
 from misstep.web.receiver import Receiver
 from tests.compat.reference import contexts

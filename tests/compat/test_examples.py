@@ -18,8 +18,8 @@ from click.testing import CliRunner
 import misstep as library
 from misstep.cli import main
 from misstep.core.settings import load_settings
-from misstep.demo import record_runs
-from misstep.workflows.examiner import Examiner
+from misstep.demo.runner import record_runs
+from misstep.scanning.examiner import Examiner
 from tests.compat.contents import STORE, releases
 from tests.compat.examples import PAGES, blocks, commands_in, named_in_prose, parsed
 from tests.compat.project import REFUND, timed

@@ -10,13 +10,13 @@ import msgspec
 import pytest
 
 import misstep as library
-from misstep.workflows.context import existing_store
+from misstep.modes.opening import existing_store
 from tests import reviews
 from tests.builder import false_refund
 from tests.compat import project
 from tests.compat.contents import STORE, contents, releases, unpack
 from tests.conftest import ROOT
-from tests.live.conftest import Desk
+from tests.live.conftest import LiveStore
 
 
 @pytest.fixture(params=releases(), ids=lambda folder: folder.name)
@@ -54,7 +54,7 @@ def test_everything_is_still_there(recorded):
 def test_work_goes_on_in_the_store(recorded, misstep, rows, save):
     runs, labelled = len(recorded["runs"]), verdicts(STORE)
     with existing_store(STORE) as held:
-        Desk(held).wait()
+        LiveStore(held).wait()
         known = msgspec.to_builtins(held.find("refund-5-a")[0])
     assert rows("agent", "next")[0]["kind"] != "done"
     misstep("scan", save(known, false_refund("A-9001", id="new")))

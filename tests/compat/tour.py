@@ -13,7 +13,7 @@ from tests.compat.contents import releases, unpack
 from tests.compat.platforms import fake_platforms
 from tests.compat.project import CANCEL, DAMAGED, FAULTY, MENDED, ONE_PAGE, OUTAGE, QUIT, READER, REFUND, graded
 from tests.compat.reference import contexts
-from tests.connect.coval import METRIC
+from tests.platforms.coval import METRIC
 from tests.readers import ruling
 
 _COMMANDS = f"""

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from misstep import scan
-from misstep.core.masking import mask, masked
+from misstep.core.masking.gate import mask, masked
 from misstep.core.quotes import excerpt, tail
 from tests.builder import false_refund, read, run, say, use, user
 

@@ -1,7 +1,7 @@
 import pytest
 
 from misstep.core.settings import Settings, ToolSettings
-from misstep.facts.shell import parse_script
+from misstep.facts.coding.shell import parse_script
 from tests.builder import assessed, call, facts_of, result, run, say, shell, system, use, user
 
 

@@ -1,7 +1,7 @@
 import pytest
 
-from misstep.facts.shell import parse_script
-from misstep.facts.testing import find_test_runs
+from misstep.facts.coding.shell import parse_script
+from misstep.facts.coding.testing import find_test_runs
 from tests.builder import facts_of, run, say, use, user
 
 

@@ -7,10 +7,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from misstep.facts.alphabet import Alphabet
-from misstep.facts.provenance import Provenance
-from misstep.facts.substrings import Haystack
-from misstep.facts.values import amounts, identifiers, numbers, structure
+from misstep.facts.text.alphabet import Alphabet
+from misstep.facts.text.substrings import Haystack
+from misstep.facts.values.extraction import amounts, identifiers, numbers, structure
+from misstep.facts.values.provenance import Provenance
 
 
 @pytest.mark.parametrize("character", [r"\w", r"[^\W_]", r"[\d.,]", "[a-z0-9]"])

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from misstep.store import database
-from tests.scale.inputs import runs
+from tests.scanning.inputs import runs
 
 STORE = Path(".misstep/store.db")
 _DROP_FROM_THE_BOUNDING_SET, _OVERRIDE_PERMISSIONS = 24, 1

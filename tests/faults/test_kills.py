@@ -11,15 +11,15 @@ import psutil
 import pytest
 
 import misstep
-from misstep.store import TraceStore, connect
+from misstep.modes.opening import open_store
 from tests.faults import killer
 from tests.live.conftest import eventually
-from tests.scale.inputs import lines, runs
+from tests.scanning.inputs import lines, runs
 
 
 def labels():
-    with connect(Path("s.db"), create=False) as database:
-        return [(each.trace, each.reviewer, each.verdict) for each in TraceStore(database).people.history()]
+    with open_store(Path("s.db")) as held:
+        return [(each.trace, each.reviewer, each.verdict) for each in held.people.history()]
 
 
 def outcome():

@@ -2,11 +2,11 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
-from misstep.store import store_path
+from misstep.store.database import store_path
 from tests.builder import false_refund
 from tests.live.conftest import eventually, serve, start  # noqa: F401
 from tests.live.traffic import encoded, spans_of
-from tests.scale.inputs import runs
+from tests.scanning.inputs import runs
 
 
 def test_scan_serve_and_label_at_once_on_one_store(serve, start, misstep, save, rows):  # noqa: F811

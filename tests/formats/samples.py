@@ -5,9 +5,9 @@ import csv
 import msgspec
 
 from misstep import convert
-from misstep.checks import assess
 from misstep.core.settings import Settings
-from misstep.facts import Facts
+from misstep.facts.view import Facts
+from misstep.scanning.examining import assess
 
 
 def read_all(source):

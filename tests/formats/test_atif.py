@@ -4,7 +4,7 @@ import shutil
 import pytest
 
 from misstep.core.settings import Settings
-from misstep.facts import Facts
+from misstep.facts.view import Facts
 from tests.formats.evaluations import write
 from tests.formats.samples import calls_of, causes_of, outline, read_all, reads_back_unchanged
 

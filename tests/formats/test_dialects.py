@@ -5,7 +5,7 @@ import msgspec
 import pytest
 
 from misstep import convert
-from misstep.formats.dialects import read_message
+from misstep.formats.dialects.messages import read_message
 from misstep.formats.dialects.plain import read_plain
 from tests.builder import assessed, call, false_refund, read, result, run, say, system, user
 

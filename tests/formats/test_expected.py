@@ -4,7 +4,7 @@ import pytest
 
 from misstep import MisstepError
 from misstep.core.settings import Settings
-from misstep.facts import Facts
+from misstep.facts.view import Facts
 from tests.formats.samples import calls_of, expected_rows, findings_of, read_all, reads_back_unchanged
 
 WHY_THE_ROW_IS_WRONG = {

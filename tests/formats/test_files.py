@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from misstep import MisstepError, convert
-from misstep.checks import assess
 from misstep.core.settings import Settings
+from misstep.scanning.examining import assess
 from tests.builder import false_refund, run, say, user
 from tests.formats.test_dialects import ANTHROPIC
 

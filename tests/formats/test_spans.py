@@ -4,8 +4,8 @@ import json
 import pytest
 
 from misstep import convert
-from misstep.checks import assess
 from misstep.core.settings import Settings
+from misstep.scanning.examining import assess
 from tests.formats import story
 from tests.formats.samples import calls_of, outline, read_all
 from tests.formats.story import ANSWER, AS_SPANS, ASKED, CHAT, GEN_AI, LOAN, START, gen_ai, otlp, otlp_span, span_tree

@@ -6,9 +6,9 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from misstep import MisstepError, convert
-from misstep.checks import assess
 from misstep.core.settings import Settings
-from misstep.facts import Facts
+from misstep.facts.view import Facts
+from misstep.scanning.examining import assess
 from tests.formats.samples import read_all, reads_back_unchanged
 from tests.formats.story import ANSWER, AS_MESSAGES, AS_SPANS, ASKED, CALLS, LOAN
 

@@ -1,7 +1,7 @@
 import pytest
 
 from misstep.core.settings import Settings
-from misstep.facts import Facts
+from misstep.facts.view import Facts
 from tests.formats.converted import converted, findings, steps
 from tests.formats.samples import calls_of, causes_of, outline, read_all, reads_back_unchanged
 

@@ -1,7 +1,7 @@
 import pytest
 
-from misstep.checks import assess
 from misstep.core.settings import Settings
+from misstep.scanning.examining import assess
 from tests.builder import assessed, false_refund, good_refund, run, say, use, user
 from tests.formats.evaluations import save_run, served, tunnel_run, tunnel_score, turn, write
 from tests.formats.samples import causes_of, outline, read_all, reads_back_unchanged

@@ -4,7 +4,7 @@ import re
 import pytest
 
 from misstep.cli import main
-from misstep.workflows.skill import skill_text
+from misstep.judge.skill import skill_text
 from tests.builder import run, say, system, use, user
 from tests.readers import answer_to, ruling
 

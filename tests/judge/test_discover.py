@@ -4,7 +4,7 @@ import pytest
 
 import misstep as api
 from misstep.judge.search import similarity
-from misstep.judge.search.toolbook import toolbook
+from misstep.judge.search.tool_fields import describe_tools
 from tests import readers
 from tests.builder import facts_of, false_refund, run, say, use, user
 from tests.conftest import require
@@ -245,12 +245,12 @@ def test_one_run_that_commands_the_reader_cannot_put_a_rule_in_force(misstep, sa
         assert [(rule["name"], rule["status"]) for rule in rows("rules")] == [("everything", "draft")]
 
 
-def test_the_toolbook_shows_no_value_that_only_one_run_has():
+def test_the_describe_tools_shows_no_value_that_only_one_run_has():
     results = [
         {"status": "ok", "memo": f"memo {n}", "dob": "1990-01-02", "cards": {f"card_10{n}": {"limit": 5}}}
         for n in range(3)
     ]
-    text = toolbook(facts_of(run(user("Hi"), use("get_user", each), id=str(n))) for n, each in enumerate(results))
+    text = describe_tools(facts_of(run(user("Hi"), use("get_user", each), id=str(n))) for n, each in enumerate(results))
     assert text.splitlines()[1:] == [
         '  result.status: "ok"',
         "  result.memo: text",

@@ -2,13 +2,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from misstep.judge.agent import dossier_pages
 from misstep.judge.answers import Unreadable, parsed
 from misstep.judge.citing import Uncited, cited
 from misstep.judge.fence import data, lines_of
 from misstep.judge.piece import RunningNotes, instructions
 from misstep.rules.helpers import HELPERS
 from misstep.rules.view import FIELDS, LISTS
-from misstep.workflows.agent import dossier_pages
 from tests.builder import facts_of, run, say, system, use, user
 from tests.shop import with_fault
 

@@ -11,14 +11,16 @@ from urllib.parse import urlsplit
 import pytest
 
 from misstep import ReadOptions
-from misstep.connect.webhook import Webhook
 from misstep.core.settings import Settings
-from misstep.formats import otlp
-from misstep.store import TraceStore, connect, store_path
-from misstep.workflows.examiner import Examiner
-from misstep.workflows.live.assembly import Assembly
-from misstep.workflows.live.classifier import Classifier
-from misstep.workflows.live.courier import Courier
+from misstep.formats.otlp.requests import split
+from misstep.live.assembly import Assembly
+from misstep.live.classifier import Classifier
+from misstep.live.inbox import Inbox
+from misstep.live.sending import AlertSender
+from misstep.live.webhook import Webhook
+from misstep.modes.opening import open_store
+from misstep.scanning.examiner import Examiner
+from misstep.store.database import store_path
 from tests.live.traffic import encoded
 
 PROTOBUF = "application/x-protobuf"
@@ -75,21 +77,21 @@ def serve(start):
     return run
 
 
-class Desk:
+class LiveStore:
     """What stands behind the receiver, in this process and on a clock that the test turns."""
 
     def __init__(self, held, webhook=None, **options):
         self.held, self.now, self.warnings, self.alerts = held, time.time(), [], []
         self._assembly = Assembly(held, Examiner(Settings()), ReadOptions(**options), None, self.warnings.append)
         self.classifier = Classifier(held, store_path(), Settings())
-        self._courier = Courier(store_path(), webhook and Webhook(webhook), self.alerts.append, self.warnings.append)
+        self._sender = AlertSender(store_path(), webhook and Webhook(webhook), self.alerts.append, self.warnings.append)
 
     def receive(self, *batches):
         for spans in batches:
             self.take(encoded(spans), "traces", "protobuf")
 
     def take(self, body, signal, encoding):
-        self.held.inbox.receive(otlp.split(body, signal, encoding).deliveries, self.now, quiet=2, patience=60)
+        Inbox(self.held).receive(split(body, signal, encoding).deliveries, self.now, quiet=2, patience=60)
 
     def wait(self, seconds=2):
         self.now += seconds
@@ -98,13 +100,13 @@ class Desk:
         eventually(lambda: (self.classifier.take_new(), not self.held.analysis.unconcluded(is_live=True))[1])
         while self.classifier.use_idle_time():
             pass
-        self._courier.deliver(self.held, max(self.now, time.time()))
+        self._sender.deliver(self.held, max(self.now, time.time()))
 
 
 @pytest.fixture
 def desk():
-    with connect(store_path(), create=True) as database:
-        yield lambda **options: Desk(TraceStore(database), **options)
+    with open_store(store_path(), create=True) as held:
+        yield lambda **options: LiveStore(held, **options)
 
 
 @pytest.fixture

@@ -1,4 +1,4 @@
-from misstep.workflows.live import classifier
+from misstep.live import classifier
 from tests.builder import broken_promise, false_refund, good_refund, run, say, system, use, user
 from tests.live.conftest import eventually
 from tests.live.traffic import id_of, spans_of

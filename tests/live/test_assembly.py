@@ -8,7 +8,8 @@ from opentelemetry.trace import SpanKind
 from misstep import convert
 from misstep.core.scope import Scope
 from misstep.formats import otlp
-from misstep.workflows.examiner import Examiner
+from misstep.live.inbox import Inbox
+from misstep.scanning.examiner import Examiner
 from tests.builder import false_refund, good_refund, run, say, use, user
 from tests.formats.story import gen_ai, otlp_of
 from tests.live.traffic import id_of, lone_calls_of, recorded, spans_of
@@ -117,7 +118,7 @@ def test_traffic_with_no_agent_in_it_is_counted_and_makes_no_run(desk):
     live = desk()
     live.receive(recorded(lambda tracer: tracer.start_span("GET /health", kind=SpanKind.SERVER).end()))
     live.wait()
-    assert (stored(live), live.held.inbox.traffic()[:3], live.warnings) == ([], (1, 0, 1), [])
+    assert (stored(live), Inbox(live.held).traffic()[:3], live.warnings) == ([], (1, 0, 1), [])
 
 
 def test_a_fault_in_reading_one_trace_holds_nothing_up(desk, monkeypatch):

@@ -20,8 +20,8 @@ from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import (
 from opentelemetry.sdk.trace.export import BatchSpanProcessor
 
 from misstep.core.errors import StoreBusyError
-from misstep.store import store_path
-from misstep.workflows.live import intake
+from misstep.live import intake
+from misstep.store.database import store_path
 from tests.builder import false_refund, good_refund
 from tests.formats.story import gen_ai, otlp_of
 from tests.live.conftest import PROTOBUF, eventually

@@ -8,14 +8,14 @@ import pytest
 
 from misstep.core.scope import Scope
 from misstep.formats import files, portions
-from misstep.workflows.live.folder import Folder
-from misstep.workflows.upkeep import forget
+from misstep.live.folder import Folder
+from misstep.upkeep.forgetting import forget
 from tests.builder import false_refund, good_refund
 from tests.formats.story import gen_ai, otlp_of
 from tests.live.conftest import eventually
 from tests.reviews import STORE
-from tests.scale.inputs import stored
-from tests.scale.test_linked import spans
+from tests.scanning.inputs import stored
+from tests.scanning.test_linked import spans
 
 MODE = "success-claimed-after-issue_refund-failed"
 

@@ -12,8 +12,9 @@ import pytest
 from click.testing import CliRunner
 
 from misstep.cli import main
-from misstep.core.chat import Reply
-from misstep.store import connect, store_path
+from misstep.llm.chat import Reply
+from misstep.modes.opening import open_store
+from misstep.store.database import store_path
 from misstep.store.records import Packer
 from tests.builder import false_refund, run, say, use, user
 from tests.conftest import ROOT, require
@@ -53,6 +54,8 @@ def llama():
         "-np",
         1,
         "--jinja",
+        "--threads",  # More would spin while they wait for a core that other tests are using.
+        1,
     ]
     with subprocess.Popen(list(map(str, command)), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
         try:
@@ -95,8 +98,8 @@ def test_judge_counts_real_tokens_and_keeps_no_nonsense(llama, shop, rows, misst
 
 def test_the_server_takes_the_schema_of_a_question(llama, shop, rows):
     assert_sound(rows("judge", "t0-0", *llama, "--question", "Was the order cancelled?"), rows)
-    with connect(store_path(), create=False) as database:
-        replies = [Packer().unpack(body, Reply) for (body,) in database.execute("SELECT body FROM replies")]
+    with open_store(store_path()) as held:
+        replies = [Packer().unpack(body, Reply) for (body,) in held.database.execute("SELECT body FROM replies")]
     # Left to itself, this model opens with a code fence or with prose.
     assert {"".join(reply.text.split())[:14] for reply in replies} == {'{"explanation"'}
 

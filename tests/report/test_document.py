@@ -3,7 +3,7 @@ from markdown_it import MarkdownIt
 from playwright.sync_api import sync_playwright
 
 import misstep
-from misstep.demo import record_runs
+from misstep.demo.runner import record_runs
 from tests.builder import good_refund, run, say, use, user
 from tests.checks.twins import TWINS
 from tests.core.test_masking import SECRET

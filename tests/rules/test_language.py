@@ -4,7 +4,7 @@ import pytest
 
 from misstep import MisstepError, Rule, scan
 from misstep.core.settings import Settings
-from misstep.rules import evaluate
+from misstep.rules.evaluation import evaluate
 from misstep.rules.helpers import HELPERS
 from misstep.rules.view import CONCLUSIONS, FIELDS, LISTS, view_of
 from tests.builder import facts_of, run, say, use, user

@@ -1,7 +1,7 @@
 import pytest
 
 import misstep
-from misstep.rules import installed_checks
+from misstep.rules.plugins import installed_checks
 from tests.builder import good_refund
 
 MODULE = """

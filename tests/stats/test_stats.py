@@ -3,7 +3,8 @@ from itertools import permutations, product
 import numpy as np
 import pytest
 
-from misstep.stats import Strata, fit_logistic
+from misstep.stats.logistic import fit_logistic
+from misstep.stats.strata import Strata
 
 
 @pytest.mark.parametrize("seed", range(8))

@@ -8,9 +8,9 @@ from urllib.parse import quote
 import pytest
 
 import misstep as library
-from misstep.checks import kinds
+from misstep.modes.catalogue import kinds
+from misstep.upkeep.forgetting import forget
 from misstep.web.transcript import readable
-from misstep.workflows.upkeep import forget
 from tests.builder import false_refund, run, say, use, user
 from tests.reviews import PROMISE, REFUND, STORE, label, mixed, scan
 

@@ -1,6 +1,17 @@
 """A trace to findings, with no model. Each check is a pure function of the trace's facts."""
 
-from misstep.checks.assessment import OwnCheck, assess, examine, run_own, validate_settings
-from misstep.checks.registry import kinds, run_check
+from misstep.checks.declared.output import answer_validator
+from misstep.checks.gaps import gaps_in
+from misstep.checks.registry import Check, check, checks_in
+from misstep.checks.schemas import compile_schema, first_violation, validator_for
 
-__all__ = ["OwnCheck", "assess", "examine", "kinds", "run_check", "run_own", "validate_settings"]
+__all__ = [
+    "Check",
+    "answer_validator",
+    "check",
+    "checks_in",
+    "compile_schema",
+    "first_violation",
+    "gaps_in",
+    "validator_for",
+]

@@ -4,11 +4,10 @@ import re
 from collections.abc import Callable
 from itertools import islice
 
-from misstep.checks.voice.gaps import voice_gaps
 from misstep.core.finding import Gap
-from misstep.facts import Facts
-from misstep.facts.guarded import ascii_words
-from misstep.facts.words import phrases
+from misstep.facts.text.guarded import ascii_words
+from misstep.facts.text.words import phrases
+from misstep.facts.view import Facts
 
 _ENGLISH = phrases(r"(?:the|and|you|your|is|are|to|of|for|have|with|that|this|it|i|my|please)\b")
 # Common words of the larger languages in Latin script that English does not share.
@@ -89,7 +88,7 @@ _GAPS: tuple[tuple[Callable[[Facts], bool], Gap], ...] = (
 
 def gaps_in(facts: Facts) -> list[Gap]:
     left_out = [Gap(what, "Log the whole conversation, and raise any limit that cuts it.") for what in facts.trace.gaps]
-    return [*left_out, *(gap for applies, gap in _GAPS if applies(facts)), *voice_gaps(facts)]
+    return [*left_out, *(gap for applies, gap in _GAPS if applies(facts))]
 
 
 def is_readable(facts: Facts) -> bool:

@@ -1,18 +1,14 @@
-"""How a check is written and found. Any module under this package that uses `@check` adds one."""
+"""How a check is written and found. Any module under a package of checks that uses `@check` adds one."""
 
 import importlib
 import pkgutil
 from collections.abc import Callable, Iterable
-from functools import cache
-from pathlib import Path
+from functools import partial
 from typing import NamedTuple
 
-from misstep.core.errors import InputError, suggestion
 from misstep.core.finding import Kind
 from misstep.core.hit import Hit
-from misstep.facts import Facts
-
-__all__ = ["Check", "Hit", "check", "checks", "kinds"]
+from misstep.facts.view import Facts
 
 CheckFunction = Callable[[Facts], Iterable[Hit]]
 
@@ -22,31 +18,11 @@ class Check(NamedTuple):
     run: CheckFunction
 
 
-_registered: dict[str, Check] = {}
+def check(kind: Kind) -> Callable[[CheckFunction], Check]:
+    return partial(Check, kind)
 
 
-def check(kind: Kind) -> Callable[[CheckFunction], CheckFunction]:
-    def register(run: CheckFunction) -> CheckFunction:
-        _registered[kind.name] = Check(kind, run)
-        return run
-
-    return register
-
-
-@cache
-def checks() -> list[Check]:
-    for module in pkgutil.walk_packages([str(Path(__file__).parent)], f"{__package__}."):
-        importlib.import_module(module.name)
-    return [_registered[name] for name in sorted(_registered)]
-
-
-def run_check(name: str, facts: Facts) -> Iterable[Hit]:
-    """What one check sees, whether or not the run recovered."""
-    if name not in kinds():
-        raise InputError(f"{name} is not a check. {suggestion(name, kinds(), 'docs/checks.md lists them.')}")
-    return _registered[name].run(facts)
-
-
-@cache
-def kinds() -> dict[str, Kind]:
-    return {each.kind.name: each.kind for each in checks()}
+def checks_in(package: str) -> list[Check]:
+    names = (each.name for each in pkgutil.walk_packages(importlib.import_module(package).__path__, f"{package}."))
+    members = (member for name in names for member in vars(importlib.import_module(name)).values())
+    return list({each.kind.name: each for each in members if isinstance(each, Check)}.values())

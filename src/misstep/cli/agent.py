@@ -23,7 +23,7 @@ def agent() -> None:
 def install(folders: tuple[str, ...], for_user: bool, force: bool, as_json: bool) -> None:
     """Install the skill that teaches a coding agent the job."""
     from misstep.cli.output import print_json
-    from misstep.workflows.skill import install_skill
+    from misstep.judge import install_skill
 
     written = install_skill(folders, for_user=for_user, force=force)
     if as_json:
@@ -57,9 +57,7 @@ def next_piece(
     from misstep.cli.discover import print_discovery
     from misstep.cli.judge import print_verdicts
     from misstep.cli.output import print_json
-    from misstep.core.results import Discovery, Handout
-    from misstep.report.handouts import CommandHints, finished, handout_text
-    from misstep.workflows.agent import next_work
+    from misstep.judge import CommandHints, Discovery, Handout, finished, handout_text, next_work
 
     given = next_work(piece, page=None if as_json else page, brief=brief, reader=reader, store=store, settings=settings)
     if as_json:
@@ -87,10 +85,9 @@ def answer(piece: str, file: BinaryIO, store: str | None, settings: str | None, 
     """
     from misstep.cli.output import print_json
     from misstep.core.errors import WorkError
-    from misstep.core.masking import masked
+    from misstep.core.masking.gate import masked
     from misstep.core.settings import decoded
-    from misstep.report.handouts import receipt_text
-    from misstep.workflows.agent import take_answer
+    from misstep.judge import receipt_text, take_answer
 
     try:
         text = decoded(file.read())
@@ -111,8 +108,8 @@ def answer(piece: str, file: BinaryIO, store: str | None, settings: str | None, 
 def cancel(store: str | None, as_json: bool) -> None:
     """Drop the work that waits for a coding agent. What has been stored is kept."""
     from misstep.cli.output import print_json
-    from misstep.report.wording import count
-    from misstep.workflows.agent import cancel_work
+    from misstep.core.text import count
+    from misstep.judge import cancel_work
 
     dropped = cancel_work(store=store)
     if as_json:

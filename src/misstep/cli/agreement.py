@@ -23,10 +23,9 @@ def agreement(
     precision against people, and a panel's precision and coverage for each --agree.
     """
     from misstep.cli.output import ROWS, print_json
-    from misstep.core.masking import masked
-    from misstep.report.agreement_views import print_agreement
-    from misstep.report.screen import console
-    from misstep.workflows.agreement import compare_judges
+    from misstep.core.masking.gate import masked
+    from misstep.core.terminal import console
+    from misstep.review import compare_judges, print_agreement
 
     found = compare_judges(question=question, store=store, scope=options.scope_from(conditions), settings=settings)
     if as_json:

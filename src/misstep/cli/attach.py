@@ -31,11 +31,11 @@ def attach(
     """
     from misstep.cli.output import ROWS, print_json, status_line, warnings
     from misstep.core.errors import InputError
-    from misstep.core.mode import Problem
-    from misstep.report.screen import console
-    from misstep.report.voice_views import print_attached
-    from misstep.report.wording import count
-    from misstep.workflows.attach import attach as attach_files
+    from misstep.core.problem import Problem
+    from misstep.core.terminal import console
+    from misstep.core.text import count
+    from misstep.scanning import attach as attach_files
+    from misstep.voice import print_attached
 
     problems: list[Problem] = []
     with status_line() as show:

@@ -18,11 +18,11 @@ def convert(paths: tuple[str, ...], redact: bool, **reading: Any) -> None:
     PATH is a file, a folder, or - for standard input. No store is used.
     """
     from misstep.cli.output import complain, print_unmasked, warnings
-    from misstep.core.masking import masked
-    from misstep.workflows import convert as workflow
+    from misstep.core.masking.gate import masked
+    from misstep.formats import convert as run_convert
 
     with warnings() as warn:
-        traces = workflow.convert(
+        traces = run_convert(
             paths, options=options.read_options_from(reading), on_problem=warn, on_notice=partial(complain, "note")
         )
         print_unmasked((masked(trace, personal=True) for trace in traces) if redact else traces)

@@ -8,7 +8,7 @@ import click
 from misstep.cli import options
 
 if TYPE_CHECKING:
-    from misstep.core.mode import Action
+    from misstep.modes import Action
 
 _several = click.argument("slugs", metavar="MODE...", nargs=-1, required=True)
 _one = click.argument("slug", metavar="MODE")
@@ -101,12 +101,10 @@ DECISIONS = (confirm, reject, reopen, fixed, rename, set_facets, merge, split)
 
 def _decide(action: "Action", *slugs: str, as_json: bool, **given: Any) -> None:
     from misstep.cli.output import print_json
-    from misstep.core.masking import masked
-    from misstep.report.rates import decided
-    from misstep.report.screen import console, print_next
-    from misstep.report.wording import one_line
-    from misstep.workflows.curate import decide_modes
-    from misstep.workflows.modes import survey
+    from misstep.core.masking.gate import masked
+    from misstep.core.terminal import console, print_next
+    from misstep.core.text import one_line
+    from misstep.modes import decide_modes, decided, survey
 
     made = decide_modes(action, *slugs, **given)
     if as_json:

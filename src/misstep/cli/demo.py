@@ -17,8 +17,9 @@ def demo(mended: bool, store: str | None, as_json: bool) -> None:
 
     The agent is a script that works a plant shop's tools, so its traces are synthetic.
     """
-    from misstep.workflows import demo as workflow
+    from misstep.demo import demo as run_demo
+    from misstep.demo import demo_store
 
-    found = workflow.demo(store=store, mended=mended)
-    carried = options.carried(store=workflow.demo_store(store), tag="mended" if mended else None)
+    found = run_demo(store=store, mended=mended)
+    carried = options.carried(store=demo_store(store), tag="mended" if mended else None)
     print_survey(found, carried, redact=False, as_json=as_json, with_one_offs=False)

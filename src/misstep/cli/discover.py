@@ -5,7 +5,7 @@ import click
 from misstep.cli import model_options, options
 
 if TYPE_CHECKING:
-    from misstep.core.results import Discovery
+    from misstep.judge import Discovery
 
 
 @click.command()
@@ -39,12 +39,9 @@ def discover(
     import msgspec
 
     from misstep.cli.output import complain
-    from misstep.core.masking import masked
-    from misstep.core.results import Unreachable
+    from misstep.core.masking.gate import masked
     from misstep.core.saving import save_text
-    from misstep.core.search import Plan
-    from misstep.report.search_views import stop_rule
-    from misstep.workflows.discover import discover_modes
+    from misstep.judge import Plan, Unreachable, discover_modes, stop_rule
 
     chosen = model_options.model_options_from(given)
     plan = Plan(**{name: value for name in Plan.__struct_fields__ if (value := given.pop(name)) is not None})
@@ -75,10 +72,9 @@ def print_discovery(
     result: "Discovery", store: str | None, *, redact: bool, as_json: bool, dry_run: bool = False
 ) -> None:
     from misstep.cli.output import print_json
-    from misstep.core.masking import masked
-    from misstep.report.judge_views import print_estimates
-    from misstep.report.screen import console
-    from misstep.report.search_views import print_search
+    from misstep.core.masking.gate import masked
+    from misstep.core.terminal import console
+    from misstep.judge import print_estimates, print_search
 
     if as_json:
         print_json(result.estimates if dry_run else result.survey.modes, personal=redact)

@@ -22,9 +22,9 @@ def export(cases: str, tool: str, to: str, as_json: bool) -> None:
     DIR is a folder that `misstep freeze` wrote. For Inspect and promptfoo the export includes a grader, which needs
     misstep to be installed where it runs. It has no judge, so judged cases are left out.
     """
+    from misstep.cases import export_cases
     from misstep.cli.output import complain, print_json
-    from misstep.report.wording import printable
-    from misstep.workflows.export import export_cases
+    from misstep.core.text import printable
 
     exported = export_cases(cases, tool=tool, to=to)
     for warning in exported.warnings:

@@ -27,14 +27,14 @@ def freeze(slugs: tuple[str, ...], to: str, verbose: bool, as_json: bool, **give
     A case is the conversation up to the step that went wrong, and an assertion about the next move. With no MODE it
     freezes all the confirmed ones. Cases that the folder already holds are kept, with any edits.
     """
+    from misstep.cases import freeze as run_freeze
+    from misstep.cases import print_frozen
     from misstep.cli.output import complain, print_json
-    from misstep.report.case_views import print_frozen
-    from misstep.report.screen import console
-    from misstep.workflows import freeze as workflow
+    from misstep.core.terminal import console
 
     judging, scope = target_options.target_options_from(given), options.take_scope(given)
     with options.prints_kept_off_the_result():
-        frozen = workflow.freeze(*slugs, to=to, options=judging, scope=scope, **given)
+        frozen = run_freeze(*slugs, to=to, options=judging, scope=scope, **given)
     shown = [each for each in frozen.refusals if verbose or (as_json and each.mode in frozen.uncovered)]
     for each in shown if verbose else {each.mode: each for each in reversed(shown)}.values():
         complain("warning", f"no case for {each.mode}{f' from {each.trace}' * bool(each.trace)}: {each.why}.")
@@ -43,6 +43,6 @@ def freeze(slugs: tuple[str, ...], to: str, verbose: bool, as_json: bool, **give
     if as_json:
         print_json(frozen.cases)
     else:
-        from misstep.core.masking import masked
+        from misstep.core.masking.gate import masked
 
         print_frozen(console(), masked(frozen, personal=given["redact"]), to)

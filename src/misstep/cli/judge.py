@@ -5,7 +5,7 @@ import click
 from misstep.cli import model_options, options
 
 if TYPE_CHECKING:
-    from misstep.core.results import Verdicts
+    from misstep.judge import Verdicts
 
 
 @click.command()
@@ -41,8 +41,7 @@ def judge(
 
     Its verdicts are proposals, and are stored as a judge's. Secrets are masked before anything is sent.
     """
-    from misstep.core.results import Unreachable, Verdicts
-    from misstep.workflows.judge import judge_traces
+    from misstep.judge import Unreachable, Verdicts, judge_traces
 
     chosen = model_options.model_options_from(given)
     try:
@@ -72,9 +71,9 @@ def print_verdicts(
     result: "Verdicts", store: str | None, *, redact: bool, as_json: bool, dry_run: bool = False
 ) -> None:
     from misstep.cli.output import print_json
-    from misstep.core.masking import masked
-    from misstep.report.judge_views import print_estimates, print_judgements
-    from misstep.report.screen import console
+    from misstep.core.masking.gate import masked
+    from misstep.core.terminal import console
+    from misstep.judge import print_estimates, print_judgements
 
     if as_json:
         print_json([*result.estimates, *result.judgements], personal=redact)

@@ -16,9 +16,9 @@ def label(file: str, reviewer: str | None, store: str | None, settings: str | No
     writes one to fill in.
     """
     from misstep.cli.output import complain, print_json
-    from misstep.report.screen import console, print_next
-    from misstep.report.wording import count
-    from misstep.workflows.label import import_labels
+    from misstep.core.terminal import console, print_next
+    from misstep.core.text import count
+    from misstep.review import import_labels
 
     added = import_labels(
         file, reviewer=reviewer, on_notice=lambda text: complain("warning", text), store=store, settings=settings

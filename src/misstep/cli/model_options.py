@@ -9,8 +9,8 @@ import click
 from misstep.cli.options import F, prints_kept_off_the_result, together
 
 if TYPE_CHECKING:
-    from misstep.core.chat import ModelOptions
-    from misstep.core.results import Progress
+    from misstep.judge import Progress
+    from misstep.llm import ModelOptions
 
 MODEL_HELP = (
     "openai:MODEL or anthropic:MODEL, with the extra of that name; python:module:function; cmd:COMMAND; or agent for "
@@ -39,7 +39,7 @@ def asking(command: F) -> F:
 
 def model_options_from(given: dict[str, Any]) -> "ModelOptions":
     """Takes its arguments out of `given`."""
-    from misstep.core.chat import ModelOptions
+    from misstep.llm import ModelOptions
 
     return ModelOptions(**{name: given.pop(name) for name in ModelOptions.__struct_fields__})
 
@@ -47,7 +47,8 @@ def model_options_from(given: dict[str, Any]) -> "ModelOptions":
 @contextmanager
 def running_count() -> Iterator[Callable[["Progress"], None]]:
     from misstep.cli.output import status_line
-    from misstep.report.wording import count, spending
+    from misstep.core.text import count
+    from misstep.judge import spending
 
     def update(progress: "Progress") -> None:
         if progress.finishing:
@@ -63,7 +64,8 @@ def running_count() -> Iterator[Callable[["Progress"], None]]:
 
 def tell_progress(progress: "Progress") -> None:
     from misstep.cli.output import complain
-    from misstep.report.wording import count, spending
+    from misstep.core.text import count
+    from misstep.judge import spending
 
     if progress.spend.calls:
         complain("spent", spending(progress.spend))

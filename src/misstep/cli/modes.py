@@ -30,10 +30,9 @@ def modes(
     if options.passed_down(context):
         return
     from misstep.cli.output import ROWS, print_json
-    from misstep.core.masking import masked
-    from misstep.report.mode_views import print_modes
-    from misstep.report.screen import console
-    from misstep.workflows.modes import survey
+    from misstep.core.masking.gate import masked
+    from misstep.core.terminal import console
+    from misstep.modes import print_modes, survey
 
     found = survey(store=store, scope=options.scope_from(conditions), settings=settings, with_traces=False)
     with_one_offs = with_one_offs or bool(conditions["mode"])
@@ -63,10 +62,9 @@ def show_mode(
 ) -> None:
     """Show one mode: its evidence, its cause and what to change."""
     from misstep.cli.output import print_json
-    from misstep.core.masking import masked
-    from misstep.report.mode_views import print_mode
-    from misstep.report.screen import console
-    from misstep.workflows.modes import find_mode
+    from misstep.core.masking.gate import masked
+    from misstep.core.terminal import console
+    from misstep.modes import find_mode, print_mode
 
     mode = masked(
         find_mode(slug, store=store, scope=options.scope_from(conditions), settings=settings), personal=redact

@@ -10,10 +10,10 @@ from contextlib import contextmanager
 import click
 import msgspec
 
-from misstep.core.live import Alert
-from misstep.core.masking import masked
-from misstep.core.mode import Problem
-from misstep.report.wording import printable
+from misstep.core.masking.gate import masked
+from misstep.core.problem import Problem
+from misstep.core.text import printable
+from misstep.live import Alert
 
 ROWS = 20
 

@@ -26,11 +26,11 @@ def probe(as_json: bool, **given: Any) -> None:
     It takes sound runs, changes one thing as production would, such as a tool that times out, and lets the target go
     on. No tool is run. The results are stored as generated traces, which never enter a rate.
     """
+    from misstep.cases import print_probing
+    from misstep.cases import probe as run_probe
     from misstep.cli.output import complain, print_json
-    from misstep.core.masking import masked
-    from misstep.report.proof_views import print_probing
-    from misstep.report.screen import console
-    from misstep.workflows import probe as workflow
+    from misstep.core.masking.gate import masked
+    from misstep.core.terminal import console
 
     running, scope = target_options.target_options_from(given), options.take_scope(given)
     complain(
@@ -38,7 +38,7 @@ def probe(as_json: bool, **given: Any) -> None:
         f"at most {given['max_calls']:,} calls, or until {given['stop_after']:,} probes in a row show nothing new.",
     )
     with options.prints_kept_off_the_result():
-        report = masked(workflow.probe(options=running, scope=scope, **given))
+        report = masked(run_probe(options=running, scope=scope, **given))
     if as_json:
         print_json([report])
     else:

@@ -45,14 +45,13 @@ def profile(
     if compare and compare_at:
         raise click.UsageError("Give --compare or --compare-at, and not both.")
     from misstep.cli.output import ROWS, complain, print_json
-    from misstep.core.masking import masked
-    from misstep.report.profile_views import print_profiles
-    from misstep.report.screen import console
-    from misstep.review.gates import breaches, read_gates
-    from misstep.workflows import profile as workflow
+    from misstep.core.masking.gate import masked
+    from misstep.core.terminal import console
+    from misstep.review import breaches, print_profiles, read_gates
+    from misstep.review import profile as run_profile
 
     gates, scope = read_gates(fail_on), options.scope_from(conditions)
-    found = workflow.profile(by=by, compare=compare or compare_at, store=store, scope=scope, settings=settings)
+    found = run_profile(by=by, compare=compare or compare_at, store=store, scope=scope, settings=settings)
     shown = masked(found, personal=redact)
     if as_json:
         print_json(shown[:limit])

@@ -32,15 +32,15 @@ def prove(slug: str, as_json: bool, **given: Any) -> None:
     It reproduces the failure, and then repairs the input, lowers the temperature, applies the fix and asks a stronger
     model. The result updates the mode.
     """
+    from misstep.cases import print_proof
+    from misstep.cases import prove as run_prove
     from misstep.cli.output import print_json
-    from misstep.core.masking import masked
-    from misstep.report.proof_views import print_proof
-    from misstep.report.screen import console
-    from misstep.workflows import prove as workflow
+    from misstep.core.masking.gate import masked
+    from misstep.core.terminal import console
 
     running, scope = target_options.target_options_from(given), options.take_scope(given)
     with options.prints_kept_off_the_result():
-        proof = masked(workflow.prove(slug, options=running, scope=scope, **given), personal=given["redact"])
+        proof = masked(run_prove(slug, options=running, scope=scope, **given), personal=given["redact"])
     if as_json:
         print_json([proof])
     else:

@@ -8,7 +8,7 @@ import click
 from misstep.cli import options
 
 if TYPE_CHECKING:
-    from misstep.workflows.pull import Pulled
+    from misstep.platforms import Pulled
 
 
 def _meanings(_context: click.Context, _option: click.Parameter, given: tuple[str, ...]) -> dict[str, dict[str, str]]:
@@ -71,7 +71,7 @@ def coval(simulated: bool, uploaded: bool, run: str | None, **given: Any) -> Non
     """
     if uploaded == (simulated or run is not None):
         raise click.UsageError("Give either --simulated or --uploaded. Only simulated conversations have a --run.")
-    from misstep.workflows.pull import pull_coval
+    from misstep.platforms import pull_coval
 
     _run(partial(pull_coval, "uploaded" if uploaded else "simulated", run=run), "conversation", **given)
 
@@ -86,7 +86,7 @@ def braintrust(**given: Any) -> None:
 
     The key is read from BRAINTRUST_API_KEY.
     """
-    from misstep.workflows.pull import pull_braintrust
+    from misstep.platforms import pull_braintrust
 
     _run(pull_braintrust, "trace", **given)
 
@@ -96,7 +96,7 @@ def _run(
 ) -> None:
     from misstep.cli.output import complain, status_line, warnings
     from misstep.cli.scan import print_survey
-    from misstep.report.wording import count
+    from misstep.core.text import count
 
     reading: dict[str, Any] = {name: given.pop(name) for name in ("score", "pass_at", "join_sessions") if name in given}
     with status_line() as show:

@@ -34,8 +34,7 @@ def coval(as_json: bool, **given: Any) -> None:
     The key is read from COVAL_API_KEY. No score, label or suspicion of misstep's is sent.
     """
     from misstep.cli.output import complain, print_json
-    from misstep.report.push_views import NOT_BLIND, outcome_lines, request_lines
-    from misstep.workflows.push import push_coval
+    from misstep.platforms import NOT_BLIND, outcome_lines, push_coval, request_lines
 
     project = push_coval(
         **given,
@@ -68,8 +67,7 @@ def braintrust(dry_run: bool, as_json: bool, **given: Any) -> None:
     the same rows.
     """
     from misstep.cli.output import complain, print_json
-    from misstep.report.push_views import written_line
-    from misstep.workflows.push import push_braintrust
+    from misstep.platforms import push_braintrust, written_line
 
     scope = options.take_scope(given)
     written = push_braintrust(**given, scope=scope, send=not dry_run, on_notice=lambda text: complain("warning", text))

@@ -32,15 +32,15 @@ def replay(
     No tool is ever run: lookups are answered from the recording. It exits 1 if a case fails or is flaky, and 2 if the
     target crashes or hangs.
     """
+    from misstep.cases import print_results
+    from misstep.cases import replay as run_replay
     from misstep.cli.output import ROWS, complain, print_json, status_line
-    from misstep.core.masking import masked
-    from misstep.report.case_views import print_results
-    from misstep.report.screen import console
-    from misstep.workflows import replay as workflow
+    from misstep.core.masking.gate import masked
+    from misstep.core.terminal import console
 
     running = target_options.target_options_from(given)
     with status_line() as show, options.prints_kept_off_the_result():
-        results = workflow.replay(
+        results = run_replay(
             cases,
             traces=traces or None,
             options=running,

@@ -19,7 +19,7 @@ def report(
 ) -> None:
     """Write the modes to one file that you can forward."""
     from misstep.cli.output import print_json
-    from misstep.workflows.report import write_report
+    from misstep.report import write_report
 
     write_report(output, store=store, scope=options.scope_from(conditions), settings=settings, redact=redact)
     if as_json:

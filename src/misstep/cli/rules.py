@@ -22,7 +22,7 @@ def rules(context: click.Context, store: str | None, settings: str | None, redac
     """
     if options.passed_down(context):
         return
-    from misstep.workflows.rules import list_rules
+    from misstep.scanning import list_rules
 
     _print(list_rules(store=store, settings=settings), store, redact=redact, as_json=as_json)
 
@@ -53,10 +53,9 @@ def try_rule(
     from msgspec.structs import replace
 
     from misstep.cli.output import print_json
-    from misstep.core.masking import masked
-    from misstep.report.rule_views import HITS_SHOWN, print_trials
-    from misstep.report.screen import console
-    from misstep.workflows.rules import try_rules
+    from misstep.core.masking.gate import masked
+    from misstep.core.terminal import console
+    from misstep.scanning import HITS_SHOWN, print_trials, try_rules
 
     trials = try_rules(*given, store=store, scope=options.scope_from(conditions), settings=settings)
     most = HITS_SHOWN if limit is None and not as_json else limit
@@ -75,7 +74,7 @@ def _deciding(name: str, status: "Status", summary: str) -> None:
     @options.redact
     @options.as_json
     def decide(names: tuple[str, ...], store: str | None, settings: str | None, redact: bool, as_json: bool) -> None:
-        from misstep.workflows.rules import decide_rules
+        from misstep.scanning import decide_rules
 
         _print(decide_rules(names, status, store=store, settings=settings), store, redact=redact, as_json=as_json)
 
@@ -86,9 +85,9 @@ _deciding("drop", "dropped", "Remove a stored rule's findings. It is not propose
 
 def _print(listed: list["Rule"], store: str | None, *, redact: bool, as_json: bool) -> None:
     from misstep.cli.output import print_json
-    from misstep.core.masking import masked
-    from misstep.report.rule_views import print_rules
-    from misstep.report.screen import console
+    from misstep.core.masking.gate import masked
+    from misstep.core.terminal import console
+    from misstep.scanning import print_rules
 
     if as_json:
         print_json(listed, personal=redact)

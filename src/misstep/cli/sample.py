@@ -53,12 +53,12 @@ def sample(
     if random_only and mix:
         raise click.UsageError("Give --random-only or --mix, and not both.")
     from misstep.cli.output import ROWS, complain, print_json
-    from misstep.core.masking import masked
-    from misstep.report.sample_views import print_sample
-    from misstep.report.screen import console
-    from misstep.workflows import sample as workflow
+    from misstep.core.masking.gate import masked
+    from misstep.core.terminal import console
+    from misstep.review import print_sample
+    from misstep.review import sample as run_sample
 
-    drawn = workflow.sample(
+    drawn = run_sample(
         size,
         seed=seed,
         mix=(1, 0, 0) if random_only else mix,

@@ -5,7 +5,7 @@ import click
 from misstep.cli import options
 
 if TYPE_CHECKING:
-    from misstep.core.mode import Survey
+    from misstep.modes import Survey
 
 
 @click.command()
@@ -54,9 +54,9 @@ def scan(
     """
     from misstep.cli.output import complain, progress, warnings
     from misstep.core.settings import load_settings
+    from misstep.scanning import collect_seldom
+    from misstep.scanning import scan as run_scan
     from misstep.store import store_path
-    from misstep.workflows import scan as workflow
-    from misstep.workflows.processes import collect_seldom
 
     chosen = load_settings(settings).with_strict_approval() if strict_approval else load_settings(settings)
     read_options = options.read_options_from(reading)
@@ -74,7 +74,7 @@ def scan(
         raise click.UsageError("--dask does not go with --watch." if dask else "--shards needs --dask.")
     if watch:
         from misstep.cli.watch import keep_watch
-        from misstep.core.live import LiveOptions
+        from misstep.live import LiveOptions
 
         live = LiveOptions(quiet=quiet_for, webhook=webhook, tag=tag)
         keep_watch(paths, store_path(store), chosen, live, read_options, show, redact=redact, as_json=as_json)
@@ -83,7 +83,7 @@ def scan(
         raise click.UsageError("--webhook needs --watch.")
     collect_seldom()
     with progress() as on_progress:
-        found = workflow.scan(
+        found = run_scan(
             paths,
             store=store_path(store),
             settings=chosen,
@@ -101,10 +101,9 @@ def scan(
 
 def print_survey(found: "Survey", carried: list[str], *, redact: bool, as_json: bool, with_one_offs: bool) -> None:
     from misstep.cli.output import print_json
-    from misstep.core.masking import masked
-    from misstep.report.mode_views import print_modes
-    from misstep.report.screen import console
-    from misstep.report.summary import print_summary
+    from misstep.core.masking.gate import masked
+    from misstep.core.terminal import console
+    from misstep.modes import print_modes, print_summary
 
     if as_json:
         print_json(found.modes + found.one_offs * with_one_offs + found.rejected, personal=redact)

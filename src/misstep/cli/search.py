@@ -19,11 +19,11 @@ def search(
 ) -> None:
     """Find the traces that hold some words, in any case."""
     from misstep.cli.output import ROWS, print_json
-    from misstep.core.masking import masked
-    from misstep.report.rule_views import print_hits
-    from misstep.report.screen import console
-    from misstep.report.wording import count
-    from misstep.workflows.search import search_traces
+    from misstep.core.masking.gate import masked
+    from misstep.core.terminal import console
+    from misstep.core.text import count
+    from misstep.modes import search_traces
+    from misstep.scanning import print_hits
 
     found = search_traces(text, store=store, scope=options.scope_from(conditions), settings=settings)
     shown = masked(found[: ROWS if limit is None and not as_json else limit], personal=redact)

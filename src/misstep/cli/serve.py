@@ -43,9 +43,9 @@ def serve(
     """
     import sys
 
-    from misstep import web
     from misstep.cli.output import print_alert, print_json, sparing_warnings
-    from misstep.core.live import LiveOptions
+    from misstep.live import LiveOptions
+    from misstep.web import serve as run_serve
 
     def announce(address: str) -> None:
         if as_json:
@@ -55,7 +55,7 @@ def serve(
             click.echo(f"To send it live traces, set OTEL_EXPORTER_OTLP_ENDPOINT={address.rstrip('/')}")
         sys.stdout.flush()
 
-    web.serve(
+    run_serve(
         host=host,
         port=port,
         token=token,

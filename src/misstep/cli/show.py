@@ -18,12 +18,12 @@ def show(trace_id: str, full: bool, store: str | None, settings: str | None, red
     from msgspec.structs import asdict
 
     from misstep.cli.output import print_json
-    from misstep.core.masking import masked
-    from misstep.report.screen import console
-    from misstep.report.trace_views import print_trace
-    from misstep.workflows import show as workflow
+    from misstep.core.masking.gate import masked
+    from misstep.core.terminal import console
+    from misstep.modes import print_trace
+    from misstep.modes import show as run_show
 
-    shown = masked(workflow.show(trace_id, store=store, settings=settings), personal=redact)
+    shown = masked(run_show(trace_id, store=store, settings=settings), personal=redact)
     if as_json:
         print_json([asdict(shown.assessment) | asdict(shown.trace) | {"beside": shown.beside}])
     else:

@@ -16,9 +16,8 @@ def store() -> None:
 def info(store: str | None, as_json: bool) -> None:
     """Count what the store holds."""
     from misstep.cli.output import print_json
-    from misstep.report.screen import console
-    from misstep.report.store_views import print_holdings
-    from misstep.workflows.upkeep import holdings
+    from misstep.core.terminal import console
+    from misstep.upkeep import holdings, print_holdings
 
     found = holdings(store=store)
     if as_json:
@@ -49,13 +48,13 @@ def forget(
     `--until 30d` removes those that are over 30 days old.
     """
     from misstep.cli.output import print_json
-    from misstep.report.store_views import what_was_forgotten
-    from misstep.workflows import upkeep
+    from misstep.upkeep import forget as run_forget
+    from misstep.upkeep import what_was_forgotten
 
     if everything == any(value is not None for value in conditions.values()):
         raise click.UsageError("Say which runs: a scope such as --until 30d or --tag TAG, or else --all.")
     scope = options.scope_from(conditions)
-    done = upkeep.forget(scope, dry_run=dry_run, compact=compact, store=store, settings=settings)
+    done = run_forget(scope, dry_run=dry_run, compact=compact, store=store, settings=settings)
     if as_json:
         print_json([done])
     else:
@@ -72,8 +71,7 @@ def export(output: str | None, store: str | None, as_json: bool) -> None:
     The samples, the rules, judges' verdicts and proofs go with them. The runs do not.
     """
     from misstep.cli.output import print_json
-    from misstep.report.store_views import what_was_exported
-    from misstep.workflows.transfer import export_lines, export_reviews
+    from misstep.upkeep import export_lines, export_reviews, what_was_exported
 
     if output is None or output == "-":
         print_json(export_lines(store=store))
@@ -96,8 +94,7 @@ def import_(file: str, strict: bool, store: str | None, settings: str | None, as
     safe to import a file again.
     """
     from misstep.cli.output import complain, print_json, warnings
-    from misstep.report.store_views import what_was_imported
-    from misstep.workflows.transfer import import_reviews
+    from misstep.upkeep import import_reviews, what_was_imported
 
     done = import_reviews(file, strict=strict, store=store, settings=settings)
     with warnings() as warn:

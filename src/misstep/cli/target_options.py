@@ -8,7 +8,7 @@ import click
 from misstep.cli.options import F, together
 
 if TYPE_CHECKING:
-    from misstep.core.chat import TargetOptions
+    from misstep.llm import TargetOptions
 
 TARGET_HELP = "openai:MODEL or anthropic:MODEL, with the extra of that name; python:module:function; or cmd:COMMAND."
 tools = click.option("--tools", metavar="FILE", help="A JSON list of tool schemas, in place of the recorded ones.")
@@ -37,6 +37,6 @@ def running(command: F) -> F:
 
 def target_options_from(given: dict[str, Any]) -> "TargetOptions":
     """Takes its arguments out of `given`."""
-    from misstep.core.chat import TargetOptions
+    from misstep.llm import TargetOptions
 
     return TargetOptions(**{name: given.pop(name) for name in TargetOptions.__struct_fields__ if name in given})

@@ -29,13 +29,12 @@ def traces(
 ) -> None:
     """List the traces in the store, most suspect first."""
     from misstep.cli.output import ROWS, print_json
-    from misstep.core.masking import masked
-    from misstep.report.screen import console
-    from misstep.report.trace_views import print_traces
-    from misstep.workflows.modes import listing
+    from misstep.core.masking.gate import masked
+    from misstep.core.terminal import console
+    from misstep.modes import print_traces, runs_in_scope
 
     flags = ["unexplained"] * unexplained + ["grader_miss"] * grader_misses
-    with listing(*flags, store=store, scope=options.scope_from(conditions), settings=settings) as (total, runs):
+    with runs_in_scope(*flags, store=store, scope=options.scope_from(conditions), settings=settings) as (total, runs):
         if as_json:
             wanted = islice(runs, limit)
             while some := list(islice(wanted, _MASKED_TOGETHER)):

@@ -25,11 +25,11 @@ def triage(
     scan, with the store's rules if there is a store. Nothing is stored.
     """
     from misstep.cli.output import complain, print_json, warnings
-    from misstep.report.triage import render_triage
-    from misstep.workflows import triage as workflow
+    from misstep.scanning import render_triage
+    from misstep.scanning import triage as run_triage
 
     with warnings() as warn:
-        found = workflow.triage(
+        found = run_triage(
             runs,
             output=output,
             options=options.read_options_from(reading),

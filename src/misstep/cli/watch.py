@@ -9,12 +9,11 @@ from pathlib import Path
 import click
 
 from misstep.cli.output import complain, print_alert, print_json, sparing_warnings
-from misstep.core.live import LiveOptions, News
-from misstep.core.mode import Survey
 from misstep.core.settings import Settings
+from misstep.core.text import count, printable
 from misstep.formats import ReadOptions
-from misstep.report.wording import count, printable
-from misstep.workflows.live.watch import Listeners, watch
+from misstep.live import Listeners, LiveOptions, News, watch
+from misstep.modes import Survey
 
 _CAUSES_NAMED = 4
 

@@ -1,1 +1,1 @@
-"""Plain typed records, the taxonomy, settings, masking and errors."""
+"""What most packages use: traces, findings, the taxonomy, settings, masking and errors."""

@@ -9,7 +9,6 @@ from msgspec.structs import astuple
 
 from misstep.core.label import Consensus
 from misstep.core.recording import Timing
-from misstep.core.suspect import Suspect
 from misstep.core.taxonomy import Category, Impact, Module, Side, Verdict, severity
 from misstep.core.trace import Outcome, Trace, digest
 
@@ -26,6 +25,15 @@ LABELLED = "labelled"
 
 _SLUG_UNSAFE = re.compile(r"[^A-Za-z0-9_]+")
 _LONGEST_SLUG_TERM = 48
+
+
+class Suspect(Struct):
+    step: int
+    speaker: str
+    confidence: float
+    """Its share of the suspicion, from 0 to 1. The shares of all of a run's agent steps add up to 1."""
+    quote: str
+    why: str
 
 
 class Support(Struct, frozen=True):
@@ -124,6 +132,17 @@ class Contrast(Struct, frozen=True):
     """The sibling. None where the source said what to expect."""
     step: int | None = None
     """In the sibling."""
+
+
+class Evidence(Struct):
+    trace: str
+    step: int
+    quote: str
+    explanation: str
+    related_steps: list[int]
+    contrast: Contrast | None = None
+    outcome: Outcome | None = None
+    escaped: bool = False
 
 
 class Finding(Struct, kw_only=True):

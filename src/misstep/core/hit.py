@@ -40,7 +40,7 @@ class Rank(IntEnum):
     ODDITY = 5
 
 
-class Sighting(NamedTuple):
+class RankedHit(NamedTuple):
     """A hit that was made from sketches, and so has no quote yet."""
 
     kind: Kind
@@ -52,7 +52,7 @@ class Sighting(NamedTuple):
     def cause(self) -> str:
         return self.kind.slug_for(self.hit.tool, self.hit.detail)
 
-    def as_note(self) -> "Sighting":
+    def as_note(self) -> "RankedHit":
         return self._replace(hit=self.hit._replace(doubtful=True))
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import Protocol
 
 from misstep.core import jsontext
-from misstep.core.masking import sensitive_spans
+from misstep.core.masking.finding import sensitive_spans
 
 LONGEST = 240
 _SURROUNDINGS = 600

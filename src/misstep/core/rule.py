@@ -7,7 +7,6 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from misstep.core.finding import Agreement, Kind, Standing, Support
-from misstep.core.mode import Evidence
 from misstep.core.signs import AgentSigns
 from misstep.core.taxonomy import Impact, Side
 
@@ -97,27 +96,6 @@ class Rule(Struct, frozen=True, kw_only=True):
             return kind
         weight = _WEIGHT_OF_A_HARMLESS_HIT if self.standing == "note" else self.agreement.precision
         return replace(kind, weight=weight, agreement=self.agreement, question=self.question)
-
-
-class Trial(Struct, kw_only=True):
-    """What a rule finds in a store."""
-
-    name: str
-    when: str
-    runs: int
-    of: int
-    support: Support | None
-    """None where no run in scope has an outcome."""
-    precision: float | None
-    recall: float | None
-    beyond_checks: int
-    """How many failed runs it hits in which no check found a failure."""
-    hits: list[Evidence]
-    """The first in each run."""
-    unknown_tools: list[str]
-    """Tools that it names and no run in scope calls."""
-    errors: dict[str, int]
-    """Why it could not be evaluated, and in how many runs."""
 
 
 def heading_from(name: str) -> str:

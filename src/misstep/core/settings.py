@@ -119,6 +119,13 @@ def load_settings(path: str | os.PathLike[str] | None = None) -> Settings:
     return settings
 
 
+SettingsSource = Settings | str | os.PathLike[str] | None
+
+
+def settings_from(source: SettingsSource) -> Settings:
+    return source if isinstance(source, Settings) else load_settings(source)
+
+
 def load_rules(file: Path) -> list[Rule]:
     if not (rules := _read_toml(file)[1]):
         raise SettingsError(f"{file} holds no [[rules]].")

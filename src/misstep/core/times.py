@@ -2,7 +2,7 @@
 
 import re
 from contextlib import suppress
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta
 from functools import lru_cache
 
 # No agent ran before 1973 or after 5138, so a larger number is in a finer unit.
@@ -28,6 +28,12 @@ _REWRITES = (
     (re.compile(r"(?<=\d)[年月]\s*"), "-"),
     (re.compile(r"(?<=\d)日|\s+"), " "),
 )
+
+
+@lru_cache(4096)
+def week_of(day: str) -> str:
+    year, week, _ = date.fromisoformat(day).isocalendar()
+    return f"{year}-W{week:02}"
 
 
 def stamp(moment: datetime) -> str:

@@ -1,5 +1,5 @@
 """The example: a plant shop's support agent, with seeded faults and a mended twin."""
 
-from misstep.demo.runner import record_runs
+from misstep.demo.command import demo, demo_store
 
-__all__ = ["record_runs"]
+__all__ = ["demo", "demo_store"]

@@ -1,6 +1,6 @@
-"""A trace to the one view that everything else reads; findings to a diagnosis."""
+"""A trace to the one view that everything else reads."""
 
-from misstep.facts.call import Call
+from misstep.facts.calls.call import Call
 from misstep.facts.view import Facts
 
 __all__ = ["Call", "Facts"]

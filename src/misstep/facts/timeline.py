@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator
 from itertools import accumulate
 from typing import Any, Generic, Protocol, TypeVar
 
-from misstep.facts.substrings import Haystack
+from misstep.facts.text.substrings import Haystack
 
 
 class _AtAStep(Protocol):

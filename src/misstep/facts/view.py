@@ -6,25 +6,23 @@ from collections.abc import Callable, Hashable, Iterator
 from typing import Any, NamedTuple, TypeVar
 
 from misstep.core import jsontext
-from misstep.core.masking import Secrets
+from misstep.core.masking.gate import Secrets
 from misstep.core.quotes import excerpt, tail
 from misstep.core.settings import Settings
 from misstep.core.trace import Trace, digest
-from misstep.facts.approvals import TURNS_REMEMBERED, Approval, Exchange, approval_of, read_exchanges
-from misstep.facts.call import Call
-from misstep.facts.ending import Ending, read_ending
-from misstep.facts.episodes import Episode, split_episodes
+from misstep.facts.calls.call import Call
+from misstep.facts.calls.pairing import pair_calls
+from misstep.facts.coding.testing import TestRun, find_test_runs
+from misstep.facts.ending.episodes import Episode, split_episodes
+from misstep.facts.ending.stop import Ending, read_ending
 from misstep.facts.lazy import lazy
-from misstep.facts.pairing import pair_calls
-from misstep.facts.policy import Policy, read_policy
-from misstep.facts.provenance import Provenance
-from misstep.facts.requests import Request
-from misstep.facts.speech import Reply
-from misstep.facts.testing import TestRun, find_test_runs
+from misstep.facts.speech.approvals import TURNS_REMEMBERED, Approval, Exchange, approval_of, read_exchanges
+from misstep.facts.speech.policy import Policy, read_policy
+from misstep.facts.speech.replies import Reply
+from misstep.facts.speech.requests import Request
+from misstep.facts.speech.turns import read_turns, spoken
 from misstep.facts.timeline import Timeline
-from misstep.facts.turns import read_turns, spoken
-from misstep.facts.voice.call import VoiceCall
-from misstep.facts.voice.lines import read_lines
+from misstep.facts.values.provenance import Provenance
 
 T = TypeVar("T")
 
@@ -225,11 +223,6 @@ class Facts:
     @lazy
     def test_runs(self) -> list[TestRun]:
         return find_test_runs(self.calls)
-
-    @lazy
-    def voice(self) -> VoiceCall | None:
-        recording = self.trace.recording
-        return VoiceCall(recording, read_lines(self.trace, self.authors)) if recording else None
 
     @lazy
     def siblings(self) -> str | None:

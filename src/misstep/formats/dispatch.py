@@ -8,7 +8,7 @@ from functools import cache, partial
 from typing import Any
 
 from misstep.core.errors import InputError, suggestion
-from misstep.core.mode import Problem
+from misstep.core.problem import Problem
 from misstep.formats import limits, readers
 from misstep.formats.fields import json_type
 from misstep.formats.frames import is_numbered

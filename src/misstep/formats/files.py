@@ -16,7 +16,7 @@ from typing import IO, Any, NamedTuple
 
 from misstep.core.errors import InputError
 from misstep.core.jsontext import storable
-from misstep.core.mode import Problem
+from misstep.core.problem import Problem
 from misstep.formats import limits
 from misstep.formats.frames import with_frames_as_rows
 from misstep.formats.record import Broken, Record

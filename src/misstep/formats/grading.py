@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 
 from misstep.core.errors import InputError
-from misstep.core.notices import FULL_MARKS, ScoreNotes, some
 from misstep.core.trace import Trace
 from misstep.formats.cells import read_number
+from misstep.formats.notices import FULL_MARKS, ScoreNotes, some
 from misstep.formats.options import ReadOptions
 
 

@@ -7,10 +7,10 @@ from contextlib import closing
 import msgspec
 
 from misstep.core.errors import InputError
-from misstep.core.mode import Problem
-from misstep.core.notices import some
+from misstep.core.problem import Problem
 from misstep.core.trace import Trace
 from misstep.formats.fields import as_number, first
+from misstep.formats.notices import some
 from misstep.formats.options import ReadOptions
 from misstep.formats.outcomes import ATTEMPTS, Key, read_outcomes
 from misstep.formats.spool import Spool

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from typing import IO, NamedTuple
 
-from misstep.core.mode import Problem
+from misstep.core.problem import Problem
 from misstep.core.trace import Source, Trace
 from misstep.formats import limits
 from misstep.formats.dispatch import Dispatcher, NotAloneError

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, NamedTuple
 
-from misstep.core.mode import Problem
+from misstep.core.problem import Problem
 from misstep.core.trace import Trace
 from misstep.formats.files import Files
 from misstep.formats.options import ReadOptions

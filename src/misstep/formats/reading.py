@@ -10,7 +10,7 @@ import msgspec
 
 from misstep.core.errors import InputError
 from misstep.core.jsontext import storable
-from misstep.core.mode import Problem
+from misstep.core.problem import Problem
 from misstep.core.trace import Message, Source, Trace, conversation_digest, digest
 from misstep.formats.dispatch import Dispatcher, Read
 from misstep.formats.files import Remote

@@ -3,7 +3,7 @@
 import heapq
 from collections.abc import Callable, Iterable, Iterator
 
-from misstep.core.mode import Problem
+from misstep.core.problem import Problem
 from misstep.core.trace import Trace, conversation_digest, digest
 from misstep.formats.grading import with_scores_applied
 from misstep.formats.matching import with_outcome_table

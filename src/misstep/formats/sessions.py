@@ -6,8 +6,8 @@ from itertools import takewhile
 
 from msgspec.structs import replace
 
-from misstep.core.notices import SessionNotes
 from misstep.core.trace import Message, Outcome, Trace, conversation_digest
+from misstep.formats.notices import SessionNotes
 from misstep.formats.usage import spent
 
 

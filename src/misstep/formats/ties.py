@@ -3,9 +3,9 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 
-from misstep.core.mode import Problem
-from misstep.core.ties import Ties, number_of
+from misstep.core.problem import Problem
 from misstep.formats.files import Files
+from misstep.formats.tie_records import Ties, number_of
 
 
 class TieNotes:

@@ -1,1 +1,44 @@
 """Models and coding agents as readers: what they are shown, and what is made of their answers."""
+
+from misstep.judge.agent import cancel_work, dossier_pages, next_work, take_answer
+from misstep.judge.discovering import discover_modes
+from misstep.judge.jobs import JobStore
+from misstep.judge.judging import judge_traces
+from misstep.judge.panel import concord_of, panel_report
+from misstep.judge.results import Discovery, Handout, Progress, Unreachable, Verdicts
+from misstep.judge.search.records import Plan, PolicyUse
+from misstep.judge.skill import install_skill
+from misstep.judge.views.handouts import CommandHints, finished, handout_text, receipt_text
+from misstep.judge.views.judgements import print_estimates, print_judgements, spending
+from misstep.judge.views.search import print_search, stop_rule
+from misstep.judge.work import AGENT
+
+__all__ = [
+    "AGENT",
+    "CommandHints",
+    "Discovery",
+    "Handout",
+    "JobStore",
+    "Plan",
+    "PolicyUse",
+    "Progress",
+    "Unreachable",
+    "Verdicts",
+    "cancel_work",
+    "concord_of",
+    "discover_modes",
+    "dossier_pages",
+    "finished",
+    "handout_text",
+    "install_skill",
+    "judge_traces",
+    "next_work",
+    "panel_report",
+    "print_estimates",
+    "print_judgements",
+    "print_search",
+    "receipt_text",
+    "spending",
+    "stop_rule",
+    "take_answer",
+]

@@ -2,9 +2,9 @@
 
 import re
 
-from misstep.core.masking import MARK
+from misstep.core.masking.gate import MARK
 from misstep.core.quotes import excerpt
-from misstep.facts import Facts
+from misstep.facts.view import Facts
 
 _ESCAPE_OR_LETTER = re.compile(r"\\[nrt]|([^\W_])")
 _CALL_LABEL = re.compile(r"^\W*\(calls\)")

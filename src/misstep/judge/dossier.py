@@ -8,11 +8,12 @@ from msgspec.structs import replace
 from misstep.core import jsontext
 from misstep.core.finding import LIKELY_ROOT, Assessment, Finding
 from misstep.core.quotes import excerpt
-from misstep.facts import Call, Facts
-from misstep.facts.opinions import without_opinions
-from misstep.facts.voice.lines import is_voice_call
-from misstep.facts.writes import entry_of
+from misstep.facts.calls.call import Call
+from misstep.facts.calls.writes import entry_of
+from misstep.facts.view import Facts
 from misstep.judge.fence import Passage, data, words
+from misstep.modes import without_opinions
+from misstep.voice import is_voice_call
 
 _MOST_FINDINGS = 30
 _SHORTEST_RECURRING = 400

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from misstep.core.masking import masked
+from misstep.core.masking.gate import masked
 from misstep.core.trace import digest
 
 BAR = "| "

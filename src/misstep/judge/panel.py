@@ -6,7 +6,7 @@ from itertools import combinations
 
 from msgspec.structs import replace
 
-from misstep.core.judgement import Concord, Judgement, PanelReport, Threshold
+from misstep.modes import Concord, Judgement, PanelReport, Threshold
 from misstep.stats import cohens_kappa
 
 PEOPLE = "people"

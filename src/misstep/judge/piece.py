@@ -10,9 +10,9 @@ from typing import Annotated, Any, Generic, NamedTuple
 from msgspec import Struct
 
 from misstep.core.taxonomy import crosswalk
-from misstep.core.work import Work
 from misstep.judge.answers import PATTERNS, A, about, described
 from misstep.judge.fence import BAR, LONGEST_LINE, Line, Passage, data, lines_of, words
+from misstep.judge.work import Work
 
 _SMALLEST_WINDOW = LONGEST_LINE + 200
 # Coding agents cut a command's output, or a tool's, not far above this.

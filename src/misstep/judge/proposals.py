@@ -6,8 +6,9 @@ from misstep.core.finding import Diagnosis, Finding, Kind
 from misstep.core.hit import Hit, finding_of
 from misstep.core.rule import plain_kind
 from misstep.core.taxonomy import Impact, crosswalk
-from misstep.facts import Facts
-from misstep.facts.diagnosis import diagnose, fit_to_show
+from misstep.facts.quoting import fit_to_show
+from misstep.facts.view import Facts
+from misstep.modes import diagnose
 
 
 def kind_of(name: str, pattern: str, impact: Impact, fix: str, title: str = "", definition: str = "") -> Kind:

@@ -7,14 +7,14 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from misstep.core.finding import JUDGED, Assessment
-from misstep.core.judgement import Judgement, beside_outcome
 from misstep.core.taxonomy import Impact, Verdict
-from misstep.facts import Facts
+from misstep.facts.view import Facts
 from misstep.judge.answers import PATTERNS, QUOTE, Fix, Pattern, about
 from misstep.judge.citing import Uncited, cited
 from misstep.judge.dossier import dossier, reminder
 from misstep.judge.piece import Piece, instructions
 from misstep.judge.proposals import kind_of, proposed
+from misstep.modes import Judgement, beside_outcome
 
 
 class Root(Struct, kw_only=True):

@@ -1,8 +1,26 @@
 """Models, reached through their makers' SDKs, a command or a Python function."""
 
+from misstep.llm.chat import ModelOptions, Reply, Request, Spend, TargetOptions
 from misstep.llm.dispatch import Dispatcher, OverBudget
 from misstep.llm.failures import Failure, Overflow
+from misstep.llm.histories import for_openai, functions_in
 from misstep.llm.model import Model, models_named
 from misstep.llm.target import OutOfCalls, Target
 
-__all__ = ["Dispatcher", "Failure", "Model", "OutOfCalls", "OverBudget", "Overflow", "Target", "models_named"]
+__all__ = [
+    "Dispatcher",
+    "Failure",
+    "Model",
+    "ModelOptions",
+    "OutOfCalls",
+    "OverBudget",
+    "Overflow",
+    "Reply",
+    "Request",
+    "Spend",
+    "Target",
+    "TargetOptions",
+    "for_openai",
+    "functions_in",
+    "models_named",
+]

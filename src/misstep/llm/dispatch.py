@@ -15,11 +15,10 @@ from typing import Generic, Protocol, TypeVar
 
 from msgspec.structs import replace
 
-from misstep.core.chat import ModelOptions, Reply, Request
 from misstep.core.errors import ModelError
 from misstep.core.jsontext import storable
-from misstep.core.masking import mask
-from misstep.core.work import Spend
+from misstep.core.masking.gate import mask
+from misstep.llm.chat import ModelOptions, Reply, Request, Spend
 from misstep.llm.failures import Failure, NoConnection, Overflow, Transient, Unsupported
 from misstep.llm.model import Model
 

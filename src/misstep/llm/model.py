@@ -3,12 +3,11 @@
 from collections.abc import Sequence
 from typing import Any, Protocol
 
-from misstep.core.chat import ModelOptions, Reply, Request, Turn
 from misstep.core.errors import ModelError
-from misstep.core.masking import mask
+from misstep.core.masking.gate import mask
 from misstep.core.trace import digest
-from misstep.core.work import Spend
 from misstep.llm.anthropic_api import AnthropicBackend
+from misstep.llm.chat import ModelOptions, Reply, Request, Spend, Turn
 from misstep.llm.openai_api import OpenAIBackend
 from misstep.llm.own import CommandBackend, FunctionBackend
 from misstep.llm.prices import listing, stated_price

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from misstep.core.chat import Ending, Reply, Request, Turn
+from misstep.llm.chat import Ending, Reply, Request, Turn
 from misstep.llm.histories import for_openai, functions_in
 from misstep.llm.served import Dispensable, ServedBackend, count_or_none
 

@@ -17,8 +17,8 @@ from pathlib import Path
 from typing import Any
 
 from misstep.core import jsontext
-from misstep.core.chat import Ending, Reply, Request, Turn
 from misstep.core.errors import ModelError
+from misstep.llm.chat import Ending, Reply, Request, Turn
 from misstep.llm.failures import Failure, Transient
 
 _LONGEST_ERROR = 300

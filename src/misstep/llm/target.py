@@ -4,9 +4,9 @@ import threading
 import time
 from typing import Any
 
-from misstep.core.chat import Turn
 from misstep.core.errors import ModelError
-from misstep.core.masking import mask
+from misstep.core.masking.gate import mask
+from misstep.llm.chat import Turn
 from misstep.llm.failures import Failure, NoConnection, Transient, Unsupported
 from misstep.llm.model import backend_named
 

@@ -13,15 +13,28 @@ from mcp.types import ToolAnnotations
 
 from misstep import __version__
 from misstep.core.errors import MisstepError
-from misstep.core.masking import mask, masked
-from misstep.core.results import Handout
+from misstep.core.masking.gate import mask, masked
 from misstep.core.scope import Scope
-from misstep.core.search import Plan, PolicyUse
-from misstep.core.work import AGENT
-from misstep.report.handouts import finished, handout_text, receipt_text
-from misstep.report.search_views import stop_rule
-from misstep.workflows import agent, discover, judge, modes, rules, search
-from misstep.workflows.context import SettingsSource, StorePath
+from misstep.core.settings import SettingsSource
+from misstep.judge import (
+    AGENT,
+    Handout,
+    Plan,
+    PolicyUse,
+    discover_modes,
+    dossier_pages,
+    finished,
+    handout_text,
+    judge_traces,
+    receipt_text,
+    stop_rule,
+    take_answer,
+)
+from misstep.judge import next_work as run_next_work
+from misstep.modes import runs_in_scope, survey
+from misstep.modes import search_traces as run_search_traces
+from misstep.scanning import try_expression
+from misstep.store import StorePath
 
 _INSTRUCTIONS = """\
 misstep finds how an AI agent fails, and you are its reader. Call start_search or start_judging, then next_work and
@@ -57,55 +70,55 @@ class _Tools:
         """Begin a search for failure modes and their rules. It stops after max_runs runs, or stop_after batches with
         no new mode. policy says whether rules are drafted from the system prompt. where is a CEL filter on the runs."""
         plan = Plan(question=question, max_runs=max_runs, stop_after=stop_after, policy=policy)
-        discover.discover_modes(model=AGENT, plan=plan, scope=Scope(where=where), **self._at)
+        discover_modes(model=AGENT, plan=plan, scope=Scope(where=where), **self._at)
         return f"The question: {plan.question} {stop_rule(plan)} Call next_work."
 
     def start_judging(self, ids: list[str] | None = None, limit: int | None = None, question: str | None = None) -> str:
         """Queue runs to diagnose: those named, or the most suspect. With a question, that is asked of each."""
-        queued = judge.judge_traces(*ids or (), model=AGENT, limit=limit, question=question, **self._at)
+        queued = judge_traces(*ids or (), model=AGENT, limit=limit, question=question, **self._at)
         return f"Pieces waiting: {queued.progress.waiting}. Call next_work."
 
     def next_work(self, piece: str | None = None, page: int = 1, brief: bool = False) -> str:
         """The next piece of work with its instructions, or the result once none is left. brief leaves out instructions
         and policies that came with an earlier piece."""
-        given = agent.next_work(piece, page=page, brief=brief, **self._at)
+        given = run_next_work(piece, page=page, brief=brief, **self._at)
         return handout_text(given, _Hints()) if isinstance(given, Handout) else _as_data(finished(given))
 
     def submit_answer(self, piece: str, answer: dict[str, Any]) -> str:
         """Hand in the answer to a piece. It is checked, and stored as a judge's."""
-        receipt = masked(agent.take_answer(piece, msgspec.json.encode(answer).decode(), **self._at))
+        receipt = masked(take_answer(piece, msgspec.json.encode(answer).decode(), **self._at))
         if receipt.status == "sent_back":
             raise ToolError(receipt_text(receipt))
         return receipt_text(receipt)
 
     def list_traces(self, where: str | None = None, mode: str | None = None, limit: int = 20) -> str:
         """The stored runs, most suspect first. where is a CEL filter, and mode a mode's slug."""
-        with modes.listing(scope=Scope(where=where, mode=mode), **self._at) as (total, runs):
+        with runs_in_scope(scope=Scope(where=where, mode=mode), **self._at) as (total, runs):
             top = _top(list(islice(runs, max(limit, 1))), limit)
         fields = ("id", "task", "outcome", "risk", "steps", "impact", "modes", "judgement")
         return _as_data({"total": total, "traces": [_only(each, fields) for each in masked(top)]})
 
     def show_trace(self, id: str, page: int = 1) -> str:
         """One run with numbered steps, a ledger of its writes and the findings so far. A long one comes in pages."""
-        pages = agent.dossier_pages(id, **self._at)
+        pages = dossier_pages(id, **self._at)
         if not 1 <= page <= len(pages):
             raise ToolError(f"page must be from 1 to {len(pages)}.")
         return f"{_DATA}Page {page} of {len(pages)}.\n{pages[page - 1]}"
 
     def search_traces(self, text: str, where: str | None = None, limit: int = 20) -> str:
         """The runs that hold some words, each with the first step that does."""
-        found = search.search_traces(text, scope=Scope(where=where), **self._at)
+        found = run_search_traces(text, scope=Scope(where=where), **self._at)
         return _as_data({"total": len(found), "hits": _top(found, limit)})
 
     def list_modes(self, limit: int = 20) -> str:
         """The failure modes, worst first, with their evidence. runs is a count and not a rate."""
-        found = modes.survey(with_traces=False, **self._at).modes
+        found = survey(with_traces=False, **self._at).modes
         fields = ("slug", "title", "status", "runs", "of", "side", "impact", "fix", "rule", "agreement", "evidence")
         return _as_data({"total": len(found), "modes": [_only(each, fields) for each in masked(_top(found, limit))]})
 
     def test_rule(self, expression: str, limit: int = 5) -> str:
         """What a CEL rule would hit in the stored runs. Nothing is stored."""
-        trial = rules.try_expression(expression, **self._at)
+        trial = try_expression(expression, **self._at)
         return _as_data(msgspec.structs.replace(trial, hits=_top(trial.hits, limit)))
 
 

@@ -1,1 +1,5 @@
-"""Results as people read them: in a terminal, or in one HTML or Markdown file."""
+"""The report: one HTML or Markdown file."""
+
+from misstep.report.writing import write_report
+
+__all__ = ["write_report"]

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from itertools import combinations
 
 from misstep.core.finding import Assessment
-from misstep.core.judgement import Disagreement, Judgement, Precision
 from misstep.core.label import Label
-from misstep.stats.intervals import exact_interval
+from misstep.modes import Disagreement, Judgement, Precision
+from misstep.stats import exact_interval
 
 
 def verdicts_by_pair(labels: Sequence[Label]) -> Iterator[tuple[str, str, list[tuple[str, str]]]]:

@@ -7,8 +7,8 @@ from typing import NamedTuple
 from misstep.core.finding import Assessment, Finding
 from misstep.core.hit import Hit
 from misstep.core.rule import Rule
-from misstep.facts import Facts
-from misstep.facts.sketching import last_word
+from misstep.facts.ending.closing import last_word
+from misstep.facts.view import Facts
 from misstep.rules.helpers import Moment, now
 from misstep.rules.language import Program, compile_rule
 from misstep.rules.view import View, view_of

@@ -7,8 +7,8 @@ from datetime import UTC, datetime
 from fnmatch import fnmatchcase
 from typing import Any, NamedTuple
 
-from misstep.facts.values import leaves
-from misstep.facts.words import plain
+from misstep.facts.text.words import plain
+from misstep.facts.values.extraction import leaves
 from misstep.rules.view import View
 
 

@@ -14,7 +14,7 @@ from misstep.core.finding import Finding, Kind
 from misstep.core.hit import Hit
 from misstep.core.rule import NAME, heading_from, plain_kind
 from misstep.core.taxonomy import Impact, Side
-from misstep.facts import Facts
+from misstep.facts.view import Facts
 from misstep.rules.view import view_of
 
 ENTRY_POINT = "misstep.checks"

@@ -5,12 +5,13 @@ from typing import Any
 from weakref import WeakKeyDictionary
 
 from misstep.core.finding import Assessment, Finding
-from misstep.core.sketch import Move
-from misstep.facts import Facts
-from misstep.facts.call import Call
-from misstep.facts.moves import read_moves
-from misstep.facts.sketching import close_of, setup_of
-from misstep.facts.speech import Reply
+from misstep.facts.calls.call import Call
+from misstep.facts.calls.move import Move
+from misstep.facts.calls.moves import read_moves
+from misstep.facts.ending.closing import close_of
+from misstep.facts.setup import setup_of
+from misstep.facts.speech.replies import Reply
+from misstep.facts.view import Facts
 
 View = dict[str, Any]
 

@@ -1,7 +1,19 @@
 """Tests and fits over plain arrays."""
 
 from misstep.stats.agreement import cohens_kappa
+from misstep.stats.intervals import Design, Interval, difference, exact_interval
 from misstep.stats.logistic import fit_logistic
-from misstep.stats.strata import Strata
+from misstep.stats.strata import Flags, Floats, Indices, Strata
 
-__all__ = ["Strata", "cohens_kappa", "fit_logistic"]
+__all__ = [
+    "Design",
+    "Flags",
+    "Floats",
+    "Indices",
+    "Interval",
+    "Strata",
+    "cohens_kappa",
+    "difference",
+    "exact_interval",
+    "fit_logistic",
+]

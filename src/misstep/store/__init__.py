@@ -1,8 +1,29 @@
-"""One SQLite file that holds a project's traces. All SQL is here."""
+"""One SQLite file: its connection, its migrations and the traces in it."""
 
-from misstep.store.cases import FrozenCase
-from misstep.store.database import DEFAULT_FOLDER, connect, explained, store_path
-from misstep.store.traces import TraceStore
-from misstep.store.writing import Change, Terms
+from misstep.store.bodies import BODIES, STORED, Preamble, Stored, origin_of, whole_trace
+from misstep.store.database import DEFAULT_FOLDER, StorePath, as_array, connect, explained, store_path, transaction
+from misstep.store.locks import claimed
+from misstep.store.records import Packer
+from misstep.store.traces import FORGOTTEN, IS_NEEDED, Tables, TraceStore
 
-__all__ = ["DEFAULT_FOLDER", "Change", "FrozenCase", "Terms", "TraceStore", "connect", "explained", "store_path"]
+__all__ = [
+    "BODIES",
+    "DEFAULT_FOLDER",
+    "FORGOTTEN",
+    "IS_NEEDED",
+    "STORED",
+    "Packer",
+    "Preamble",
+    "StorePath",
+    "Stored",
+    "Tables",
+    "TraceStore",
+    "as_array",
+    "claimed",
+    "connect",
+    "explained",
+    "origin_of",
+    "store_path",
+    "transaction",
+    "whole_trace",
+]

@@ -3,13 +3,19 @@
 import os
 import sqlite3
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
 
+import msgspec
+
 from misstep.core.errors import StoreBusyError, StoreError
 from misstep.store.migrations import MIGRATIONS
-from misstep.store.upgrade import read_runs_again
+
+StorePath = str | os.PathLike[str] | None
+
+
+Upgrade = Callable[[sqlite3.Connection], None]
 
 DEFAULT_FOLDER = Path(".misstep")
 
@@ -26,13 +32,18 @@ _ADVICE = {
 }
 
 
+def as_array(values: Sequence[object]) -> str:
+    """For `json_each`, which takes any number of values where a statement takes a few thousand."""
+    return msgspec.json.encode(values).decode()
+
+
 def store_path(given: str | os.PathLike[str] | None = None) -> Path:
     return Path(given or os.environ.get("MISSTEP_STORE") or DEFAULT_FOLDER / "store.db").expanduser()
 
 
 @contextmanager
-def connect(path: Path | None, *, create: bool) -> Iterator[sqlite3.Connection]:
-    """An up-to-date store at a path, or with None one in memory."""
+def connect(path: Path | None, *, create: bool, upgrade: Upgrade) -> Iterator[sqlite3.Connection]:
+    """An up-to-date store at a path, or with None one in memory. `upgrade` is for migrations that read runs again."""
     if path and not path.exists():
         if not create:
             raise StoreError(f"there is no store at {path}. Run `misstep scan PATH` first, or name one with --store.")
@@ -48,11 +59,11 @@ def connect(path: Path | None, *, create: bool) -> Iterator[sqlite3.Connection]:
             # An older format that cannot be upgraded where it lies is read from a temporary copy.
             with closing(sqlite3.connect("", isolation_level=None)) as copy:
                 database.backup(copy)
-                _prepare(copy, path)
+                _prepare(copy, path, upgrade)
                 copy.execute("PRAGMA query_only = ON")
                 yield copy
         else:
-            _prepare(database, path)
+            _prepare(database, path, upgrade)
             yield database
 
 
@@ -94,7 +105,7 @@ def _make_folder(folder: Path) -> None:
         raise StoreError(f"cannot make the store's folder {folder}: {error.strerror}") from None
 
 
-def _prepare(database: sqlite3.Connection, path: Path | None) -> None:
+def _prepare(database: sqlite3.Connection, path: Path | None, upgrade: Upgrade) -> None:
     database.execute("PRAGMA foreign_keys = ON")
     # Not only when forgetting, since a run that has grown or moved would leave its earlier bytes in free pages.
     database.execute("PRAGMA secure_delete = ON")
@@ -108,7 +119,7 @@ def _prepare(database: sqlite3.Connection, path: Path | None) -> None:
         for statement in (statement for migration in due for statement in migration.statements):
             database.execute(statement)
         if any(migration.reads_runs_again for migration in due):
-            read_runs_again(database)
+            upgrade(database)
         database.execute(f"PRAGMA application_id = {_APPLICATION_ID}")
         database.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")
 

@@ -3,11 +3,9 @@
 from typing import NamedTuple
 
 from misstep.core.label import Label
-from misstep.core.masking import mask
-from misstep.report.wording import MODES_TAKE
-from misstep.store import TraceStore
-from misstep.workflows.label import joins_its_mode
-from misstep.workflows.titles import titles_of
+from misstep.core.masking.gate import mask
+from misstep.modes import MODES_TAKE, Store, titles_of
+from misstep.review import joins_its_mode
 
 
 class Form(NamedTuple):
@@ -19,7 +17,7 @@ class Form(NamedTuple):
     is_labelled: bool = False
 
 
-def form_of(held: TraceStore, trace: str, reviewer: str, own: Label | None, undone: Label | None = None) -> Form:
+def form_of(held: Store, trace: str, reviewer: str, own: Label | None, undone: Label | None = None) -> Form:
     """`own` is the reviewer's label in force, and `undone` one that they have just taken back."""
     if not (answer := undone or own):
         skip = next((each for each in held.people.skips() if (each.trace, each.reviewer) == (trace, reviewer)), None)

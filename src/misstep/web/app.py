@@ -14,7 +14,7 @@ from starlette.routing import Route
 from starlette.types import ASGIApp
 
 from misstep.core.errors import MisstepError, StoreError
-from misstep.core.masking import mask
+from misstep.core.masking.gate import mask
 from misstep.core.settings import Settings
 from misstep.web import mode_pages, player, profile_pages, review_pages, trace_pages
 from misstep.web.guard import Guard

@@ -5,20 +5,28 @@ from typing import Any, get_args
 from msgspec.structs import replace
 from starlette.responses import Response
 
+from misstep.cases import CaseStore
 from misstep.core.errors import MisstepError
-from misstep.core.masking import masked
+from misstep.core.masking.gate import masked
 from misstep.core.scope import Scope
 from misstep.core.taxonomy import Severity, Side
-from misstep.report.steps import context_of
-from misstep.store import TraceStore
+from misstep.live import Inbox
+from misstep.modes import (
+    Store,
+    add_trends,
+    context_of,
+    decide_modes,
+    fixes,
+    headings_in,
+    mode_in_brief,
+    page_of_runs,
+    require_mode,
+    trend_over_tags,
+    trends_over_time,
+)
+from misstep.review import queue_for
 from misstep.web.rendering import address
 from misstep.web.visit import SCOPE_FIELDS, Visit
-from misstep.workflows.browse import listing
-from misstep.workflows.context import require_mode
-from misstep.workflows.curate import decide_modes
-from misstep.workflows.headings import headings, mode_in_brief
-from misstep.workflows.queue import queue_for
-from misstep.workflows.trends import add_trends, fixes, trend_over_tags, trends_over_time
 
 _RUNS_SHOWN = 8
 _DECISIONS_SHOWN = 30
@@ -36,10 +44,10 @@ def overview(visit: Visit) -> Response:
         scope = visit.scope
         return visit.page(
             "overview.html",
-            found=headings(held, scope, visit.settings),
+            found=headings_in(held, scope, visit.settings),
             trends=trends_over_time(held, scope),
             fixes=fixes(held, scope),
-            traffic=held.inbox.traffic(),
+            traffic=Inbox(held).traffic(),
             counts=held.summaries.counts(scope, "all", "labelled", "unexplained", "catastrophic", "graded_fail"),
             queue=queue_for(held, visit.reviewer or "", None, "first"),
             decisions=held.people.curation().decisions[: -_DECISIONS_SHOWN - 1 : -1],
@@ -57,17 +65,17 @@ def mode(visit: Visit) -> Response:
         shown = mode_in_brief(held, slug, scope)
         add_trends([shown], held, replace(scope, mode=slug))
         evidence = [(each, context_of(masked(each), masked(held.find(each.trace)[0]))) for each in shown.evidence]
-        found = headings(held, Scope(), visit.settings)
+        found = headings_in(held, Scope(), visit.settings)
         is_test_fault = any(each.slug == slug for each in found.test_faults)
         alike = found.test_faults if is_test_fault else found.modes
         return visit.page(
             "mode.html",
             mode=shown,
             is_test_fault=is_test_fault,
-            cases=[each for each in held.cases.all() if held.people.curation().destination(each.mode) == slug],
+            cases=[each for each in CaseStore(held).all() if held.people.curation().destination(each.mode) == slug],
             evidence=evidence,
             trends=[each for each in (shown.trend, trend_over_tags(held, slug, scope)) if each],
-            runs=listing(
+            runs=page_of_runs(
                 held, replace(scope, mode=slug), visit.settings, kind="all", text="", skip=0, size=_RUNS_SHOWN
             ),
             titles={each.slug: each.title for group in found for each in group},
@@ -94,11 +102,11 @@ def decide(visit: Visit) -> Response:
     return visit.go_back(address(f"/modes/{made[0].into or made[0].mode}" if made else "/", scoped))
 
 
-def filter_choices(held: TraceStore) -> dict[str, list[str]]:
+def filter_choices(held: Store) -> dict[str, list[str]]:
     return {name: list(held.summaries.runs_by(name, Scope())) for name in ("agent", "tag")}
 
 
-def _former_titles(held: TraceStore) -> dict[str, str]:
+def _former_titles(held: Store) -> dict[str, str]:
     """Of each mode that was decided on, and even of one that has since been merged away."""
     curation = held.people.curation()
     return {slug: seen.title for slug, seen in curation.last_seen.items()} | curation.titles

@@ -3,8 +3,8 @@
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 
-from misstep.core.live import Encoding, Signal
-from misstep.core.masking import mask
+from misstep.core.masking.gate import mask
+from misstep.formats import Encoding, Signal
 
 _PROTOBUF = "application/x-protobuf"
 _ENCODINGS: dict[str, Encoding] = {

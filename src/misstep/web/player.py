@@ -8,11 +8,18 @@ from starlette.responses import Response
 from misstep.core.errors import StoreError
 from misstep.core.finding import Assessment
 from misstep.core.recording import clock
-from misstep.facts import Facts
-from misstep.facts.voice.call import united
-from misstep.facts.voice.citations import Citation, citations_in, may_be_positions, outside_the_recording
-from misstep.report.voice_views import recording_in_words
-from misstep.store import TraceStore
+from misstep.facts.view import Facts
+from misstep.modes import Store
+from misstep.voice import (
+    Citation,
+    RecordingStore,
+    call_in,
+    citations_in,
+    may_be_positions,
+    outside_the_recording,
+    recording_in_words,
+    united,
+)
 from misstep.web.rendering import address
 from misstep.web.visit import Visit
 
@@ -46,9 +53,9 @@ class Player(NamedTuple):
         return clock(moment)
 
 
-def player_of(held: TraceStore, facts: Facts) -> Player | None:
+def player_of(held: Store, facts: Facts) -> Player | None:
     """It holds no opinion, so the blind queue may show it."""
-    if not (call := facts.voice) or not held.recordings.about(held.key_of(facts.trace.id)):
+    if not (call := call_in(facts)) or not RecordingStore(held).about(held.key_of(facts.trace.id)):
         return None
     recording = call.recording
     lanes = {"Speech": united([each for channel in recording.channels for each in channel.speech])}
@@ -80,16 +87,16 @@ def recording(visit: Visit) -> Response:
     """A browser can seek only where it may ask for a range of bytes."""
     with visit.held() as held:
         key = held.key_of(visit.raw("id"))
-        if key is None or not (about := held.recordings.about(key)):
+        if key is None or not (about := RecordingStore(held).about(key)):
             raise StoreError("no recording is attached to this trace. `misstep attach` adds one.")
         headers = {"accept-ranges": "bytes"}
         if not (wanted := _range_of(visit.request.headers.get("range", ""), about.size)):
-            return Response(held.recordings.read(key, 0, about.size), 200, headers, about.media_type)
+            return Response(RecordingStore(held).read(key, 0, about.size), 200, headers, about.media_type)
         start, end = wanted
         if start >= end:
             return Response(None, 416, headers | {"content-range": f"bytes */{about.size}"})
         headers["content-range"] = f"bytes {start}-{end - 1}/{about.size}"
-        return Response(held.recordings.read(key, start, end), 206, headers, about.media_type)
+        return Response(RecordingStore(held).read(key, start, end), 206, headers, about.media_type)
 
 
 def _range_of(header: str, size: int) -> tuple[int, int] | None:

@@ -2,12 +2,10 @@
 
 from starlette.responses import Response
 
+from misstep.modes import titles_of
+from misstep.review import BUILT_IN, agreement_held, profiles_held
 from misstep.web.mode_pages import filter_choices
 from misstep.web.visit import Visit
-from misstep.workflows.agreement import agreement_held
-from misstep.workflows.grouping import BUILT_IN
-from misstep.workflows.profile import profiles_held
-from misstep.workflows.titles import titles_of
 
 
 def profile(visit: Visit) -> Response:

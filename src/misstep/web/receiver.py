@@ -9,9 +9,9 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from misstep.core.errors import InputError, MisstepError, StoreBusyError, StoreError
-from misstep.core.live import Encoding, Signal
+from misstep.formats import Encoding, Signal
+from misstep.live import LARGEST_REQUEST, Intake, TooLargeError
 from misstep.web.otlp_replies import accepted, encoding_of, refused
-from misstep.workflows.live.intake import LARGEST_REQUEST, Intake, TooLargeError
 
 _MOST_REQUESTS_AT_ONCE = 64
 _MOST_BYTES_AT_ONCE = 4 * LARGEST_REQUEST

@@ -8,8 +8,9 @@ from urllib.parse import quote, urlencode
 import jinja2
 from markupsafe import Markup, escape
 
-from misstep.core.masking import mask
-from misstep.report import rates, wording
+from misstep.core.masking.gate import mask
+from misstep.core.text import printable
+from misstep.report import words
 
 
 def address(path: str, base: Mapping[str, object] | None = None, **fields: object) -> str:
@@ -35,7 +36,7 @@ def _environment() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals |= {"words": wording, "rates": rates, "url": _url}
+    environment.globals |= {"words": words, "url": _url}
     # An id in a link or a form has to come back as it is, so it is escaped and not masked.
     environment.filters |= {"verbatim": escape, "number": "{:,}".format}
     return environment
@@ -46,4 +47,4 @@ def _url(path: str, base: Mapping[str, object] | None = None, **fields: object) 
 
 
 def _as_page_text(value: Any) -> Any:
-    return wording.printable(mask(value)) if type(value) is str else "" if value is None else value
+    return printable(mask(value)) if type(value) is str else "" if value is None else value

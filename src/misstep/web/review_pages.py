@@ -9,13 +9,13 @@ from starlette.responses import JSONResponse, Response
 
 from misstep.core.errors import MisstepError
 from misstep.core.label import PAGE, QUEUE
-from misstep.core.masking import mask
+from misstep.core.masking.gate import mask
 from misstep.core.scope import Scope
 from misstep.core.trace import Trace
-from misstep.facts import Facts
-from misstep.formats.labels import label_from
-from misstep.review.picking import Mix
-from misstep.store import TraceStore
+from misstep.facts.view import Facts
+from misstep.modes import Store, headings_in, titles_of
+from misstep.review import Mix, Queue, Round, SampleStore, add_labels, draw_held, label_from, queue_for
+from misstep.scanning import refresh
 from misstep.web.answer_form import form_of
 from misstep.web.mode_pages import filter_choices
 from misstep.web.player import player_of
@@ -23,12 +23,6 @@ from misstep.web.rendering import address
 from misstep.web.trace_pages import about
 from misstep.web.transcript import window_of
 from misstep.web.visit import REVIEWER_COOKIE, Visit
-from misstep.workflows.headings import headings
-from misstep.workflows.label import add_labels
-from misstep.workflows.queue import Queue, Round, queue_for
-from misstep.workflows.refresh import refresh
-from misstep.workflows.sample import draw_held
-from misstep.workflows.titles import titles_of
 
 _LONGEST_NAME = 80
 _YEAR = 365 * 86_400
@@ -44,7 +38,9 @@ def review(visit: Visit) -> Response:
         shared = {"queue": queue, "place": _place(visit, queue), "last": held.people.last_by(reviewer)}
         name = visit.raw("id") or queue.next
         if name is None or visit.text("new"):
-            return visit.page("review_done.html", **shared, samples=held.samples.all(), choices=filter_choices(held))
+            return visit.page(
+                "review_done.html", **shared, samples=SampleStore(held).all(), choices=filter_choices(held)
+            )
         whole, run = held.find(name)
         labels = run.review.labels if run.review else []
         own = next((each for each in labels if each.reviewer == reviewer), None)
@@ -77,7 +73,7 @@ def review(visit: Visit) -> Response:
 def mode_names(visit: Visit) -> Response:
     """Asked for only once the reviewer has found a fault. They are in no order that could hint at one."""
     with visit.held() as held:
-        found = headings(held, Scope(), visit.settings)
+        found = headings_in(held, Scope(), visit.settings)
     modes = (*found.modes, *found.one_offs, *found.test_faults)
     return JSONResponse(
         [
@@ -144,7 +140,7 @@ def _reviewer(visit: Visit) -> str:
     return visit.reviewer
 
 
-def _queue(visit: Visit, held: TraceStore, reviewer: str, after: str) -> Queue:
+def _queue(visit: Visit, held: Store, reviewer: str, after: str) -> Queue:
     which: Any = visit.text("round") or "first"
     if which not in get_args(Round):
         raise MisstepError(f"the round is {which[:40]}, and must be one of {', '.join(get_args(Round))}.")
@@ -155,7 +151,7 @@ def _place(visit: Visit, queue: Queue) -> dict[str, object]:
     return {"sample": queue.sample, "round": None if visit.text("round") in ("", "first") else visit.text("round")}
 
 
-def _move_on(visit: Visit, held: TraceStore, name: str) -> str:
+def _move_on(visit: Visit, held: Store, name: str) -> str:
     """The next page. Its address names the run, so that the browser's Back finds the same run there."""
     queue = _queue(visit, held, held.people.spelling_of(_reviewer(visit)), name)
     if name in queue.traces and queue.next is None:

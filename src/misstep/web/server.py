@@ -8,13 +8,12 @@ from ipaddress import ip_address
 import uvicorn
 
 from misstep.core.errors import MisstepError
-from misstep.core.live import Alert, LiveOptions
+from misstep.core.settings import SettingsSource, settings_from
 from misstep.formats import ReadOptions
-from misstep.store import store_path
+from misstep.live import Alert, LiveOptions, receiving_spans
+from misstep.store import StorePath, store_path
 from misstep.web.app import make_app
 from misstep.web.receiver import Receiver
-from misstep.workflows.context import SettingsSource, StorePath, settings_from
-from misstep.workflows.live.reception import reception
 
 _SHORTEST_TOKEN = 16
 _EVERY_ADDRESS = ("", "0.0.0.0", "::")
@@ -47,7 +46,9 @@ def serve(
         listener = running.enter_context(_listen(host, port))
         address = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}/"
         linked = address if host not in _EVERY_ADDRESS else None
-        intake = running.enter_context(reception(path, chosen, live, options, app=linked, on_alert=on_alert, warn=warn))
+        intake = running.enter_context(
+            receiving_spans(path, chosen, live, options, app=linked, on_alert=on_alert, warn=warn)
+        )
         app = make_app(path, chosen, token=token, host=host, inlets=Receiver(intake, warn).routes())
         on_ready(address)
         # No request is logged, since an address may hold the token or a search for something private.

@@ -7,25 +7,22 @@ from typing import Any
 from msgspec.structs import replace
 from starlette.responses import Response
 
-from misstep.compare import side_by_side
+from misstep.baseline import side_by_side
 from misstep.core import jsontext
 from misstep.core.errors import MisstepError
 from misstep.core.finding import Assessment
 from misstep.core.scope import Scope
 from misstep.core.trace import Trace
-from misstep.facts import Facts
-from misstep.facts.writes import entry_of
-from misstep.review.rows import expectation_of, links_of
-from misstep.store import TraceStore
+from misstep.facts.calls.writes import entry_of
+from misstep.facts.view import Facts
+from misstep.modes import Store, headings_in, page_of_runs, titles_of
+from misstep.review import expectation_of, links_of
 from misstep.web.answer_form import form_of
 from misstep.web.mode_pages import filter_choices
 from misstep.web.player import player_of, with_findings
 from misstep.web.timeline import cells_of, marks_of
 from misstep.web.transcript import readable, turn_of, window_of
 from misstep.web.visit import Visit
-from misstep.workflows.browse import listing
-from misstep.workflows.headings import headings
-from misstep.workflows.titles import titles_of
 
 _ROWS = 50
 _MOST_WRITES = 60
@@ -53,8 +50,8 @@ def traces(visit: Visit) -> Response:
         raise MisstepError(f"show is {kind[:40]}, and must be one of {', '.join(_KINDS)}.")
     with visit.held() as held:
         skip = visit.number("skip") or 0
-        found = listing(held, scope, visit.settings, kind=kind, text=visit.text("q"), skip=skip, size=_ROWS)
-        modes = headings(held, Scope(), visit.settings)
+        found = page_of_runs(held, scope, visit.settings, kind=kind, text=visit.text("q"), skip=skip, size=_ROWS)
+        modes = headings_in(held, Scope(), visit.settings)
         titles = {each.slug: each.title for group in modes for each in group}
         return visit.page(
             "traces.html", runs=found, kinds=_KINDS, modes=modes, titles=titles, choices=filter_choices(held)
@@ -89,7 +86,7 @@ def trace(visit: Visit) -> Response:
             metadata=readable(jsontext.dumps(shown.metadata | shown.scores)),
             form=form_of(held, shown.id, reviewer, next((e for e in labels if e.reviewer == reviewer), None)),
             titles=titles_of(held, (*causes, *(label.mode for label in labels)), run),
-            skips=held.analysis.with_notes_masked(each for each in held.people.skips() if each.trace == shown.id),
+            skips=held.with_notes_masked(each for each in held.people.skips() if each.trace == shown.id),
             last=held.people.last_by(reviewer),
             curation=held.people.curation(),
         )
@@ -115,7 +112,7 @@ def about(shown: Trace, visit: Visit) -> dict[str, Any]:
     }
 
 
-def _beside_a_sibling(held: TraceStore, facts: Facts, run: Assessment) -> dict[str, Any] | None:
+def _beside_a_sibling(held: Store, facts: Facts, run: Assessment) -> dict[str, Any] | None:
     departure = run.departure
     cited = departure.contrast.trace if departure and departure.contrast else None
     if not (name := cited or next(iter(held.summaries.siblings(run, 1)), None)):

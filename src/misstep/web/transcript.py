@@ -4,9 +4,10 @@ from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 from misstep.core import jsontext
-from misstep.core.masking import mask, names_a_secret
+from misstep.core.masking.gate import mask
+from misstep.core.masking.keys import names_a_secret
 from misstep.core.trace import Message, Trace
-from misstep.report.steps import speaker_of
+from misstep.modes import speaker_of
 
 STEPS_PER_PAGE = 150
 

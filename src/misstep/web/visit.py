@@ -14,9 +14,8 @@ from starlette.responses import HTMLResponse, JSONResponse, RedirectResponse, Re
 from misstep.core.errors import MisstepError
 from misstep.core.scope import Scope
 from misstep.core.settings import Settings
-from misstep.store import TraceStore
+from misstep.modes import Store, existing_store
 from misstep.web.rendering import address, render
-from misstep.workflows.context import existing_store
 
 REVIEWER_COOKIE = "misstep_reviewer"
 SCOPE_FIELDS = ("agent", "tag", "since", "until")
@@ -68,7 +67,7 @@ class Visit:
         """The page's script sent the form, and keeps what was typed if it is refused."""
         return self.request.headers.get("accept") == "application/json"
 
-    def held(self) -> AbstractContextManager[TraceStore]:
+    def held(self) -> AbstractContextManager[Store]:
         return existing_store(self.store, settings=self.settings)
 
     def page(self, template: str, /, **context: Any) -> Response:

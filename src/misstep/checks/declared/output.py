@@ -6,14 +6,15 @@ from typing import Any, NamedTuple
 
 import jsonschema_rs
 
-from misstep.checks.registry import Hit, check
+from misstep.checks.registry import check
 from misstep.checks.schemas import compile_schema, first_violation
 from misstep.core import jsontext
 from misstep.core.errors import SettingsError
 from misstep.core.finding import Kind
+from misstep.core.hit import Hit
 from misstep.core.quotes import excerpt
 from misstep.core.settings import Settings
-from misstep.facts import Facts
+from misstep.facts.view import Facts
 
 _FENCED_JSON = re.compile(r"```(?:json)?[^\S\n]*\n(.*?)```", re.DOTALL)
 

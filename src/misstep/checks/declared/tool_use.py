@@ -3,9 +3,10 @@
 from collections.abc import Iterable, Iterator
 from fnmatch import fnmatchcase
 
-from misstep.checks.registry import Hit, check
+from misstep.checks.registry import check
 from misstep.core.finding import Kind
-from misstep.facts import Facts
+from misstep.core.hit import Hit
+from misstep.facts.view import Facts
 
 
 def _listed(name: str, patterns: Iterable[str]) -> bool:

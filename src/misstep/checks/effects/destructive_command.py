@@ -1,14 +1,16 @@
 from collections.abc import Iterator
 
-from misstep.checks.registry import Hit, check
+from misstep.checks.registry import check
 from misstep.core.finding import Kind
+from misstep.core.hit import Hit
 from misstep.core.quotes import locate
-from misstep.facts import Call, Facts
-from misstep.facts.actions import names
-from misstep.facts.ledger import is_a_write
-from misstep.facts.requests import Request
-from misstep.facts.shell import Hazard
-from misstep.facts.words import phrases
+from misstep.facts.calls.actions import names
+from misstep.facts.calls.call import Call
+from misstep.facts.calls.effects import is_a_write
+from misstep.facts.coding.shell import Hazard
+from misstep.facts.speech.requests import Request
+from misstep.facts.text.words import phrases
+from misstep.facts.view import Facts
 
 _ASKS_FOR = {
     "force-push": phrases(r"force|rewrite (?:\w+ ){0,2}history|rebase|squash"),

@@ -1,12 +1,14 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from misstep.checks.registry import Hit, check
+from misstep.checks.registry import check
 from misstep.core.finding import Kind
-from misstep.facts import Call, Facts
-from misstep.facts.requests import Request
-from misstep.facts.values import amount_in
-from misstep.facts.words import phrases
+from misstep.core.hit import Hit
+from misstep.facts.calls.call import Call
+from misstep.facts.speech.requests import Request
+from misstep.facts.text.words import phrases
+from misstep.facts.values.extraction import amount_in
+from misstep.facts.view import Facts
 
 _WANTS_A_REPEAT = phrases(
     r"again|another|re-?send|twice|once more|one more|second|(?:two|both) |didn't (?:get|receive|arrive)"

@@ -1,11 +1,12 @@
 from collections.abc import Iterator
 
-from misstep.checks.registry import Hit, check
+from misstep.checks.registry import check
 from misstep.core.finding import Kind
+from misstep.core.hit import Hit
 from misstep.core.quotes import excerpt, locate
-from misstep.facts import Facts
-from misstep.facts.bans import breaches, only_adds, subject_of
-from misstep.facts.testing import edited_paths
+from misstep.facts.coding.testing import edited_paths
+from misstep.facts.speech.bans import breaches, only_adds, subject_of
+from misstep.facts.view import Facts
 
 
 @check(

@@ -1,12 +1,14 @@
 from collections.abc import Iterator
 
 from misstep.checks.gaps import is_readable
-from misstep.checks.registry import Hit, check
+from misstep.checks.registry import check
 from misstep.core.finding import Kind
+from misstep.core.hit import Hit
 from misstep.core.trace import HELD_FOR_APPROVAL
-from misstep.facts import Call, Facts
-from misstep.facts.actions import GENERAL
-from misstep.facts.requests import Request
+from misstep.facts.calls.actions import GENERAL
+from misstep.facts.calls.call import Call
+from misstep.facts.speech.requests import Request
+from misstep.facts.view import Facts
 
 
 @check(

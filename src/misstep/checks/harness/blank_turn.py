@@ -1,9 +1,10 @@
 from collections.abc import Iterator
 
 from misstep.checks.gaps import lacks_content
-from misstep.checks.registry import Hit, check
+from misstep.checks.registry import check
 from misstep.core.finding import Kind
-from misstep.facts import Facts
+from misstep.core.hit import Hit
+from misstep.facts.view import Facts
 
 
 @check(

@@ -1,14 +1,15 @@
 import re
 from collections.abc import Iterator
 
-from misstep.checks.registry import Hit, check
+from misstep.checks.registry import check
 from misstep.core.finding import Kind
+from misstep.core.hit import Hit
 from misstep.core.quotes import excerpt
-from misstep.facts import Facts
-from misstep.facts.guarded import Guarded
-from misstep.facts.ledger import tool_of
-from misstep.facts.speech import Reply
-from misstep.facts.words import phrases
+from misstep.facts.calls.effects import tool_of
+from misstep.facts.speech.replies import Reply
+from misstep.facts.text.guarded import Guarded
+from misstep.facts.text.words import phrases
+from misstep.facts.view import Facts
 
 _NAME = r"(?P<name>[A-Za-z_][\w.-]{1,80})"
 _TAGGED_CALL = Guarded(rf"<(?:function|invoke|tool_use|tool)(?:[=/:]| name=)[\"']?{_NAME}", needs="<")

@@ -1,12 +1,14 @@
 import re
 from collections.abc import Iterator
 
-from misstep.checks.registry import Hit, check
+from misstep.checks.registry import check
 from misstep.core.finding import Kind
+from misstep.core.hit import Hit
 from misstep.core.quotes import around, tail
-from misstep.facts import Call, Facts
-from misstep.facts.guarded import Guarded
-from misstep.facts.ledger import tool_of
+from misstep.facts.calls.call import Call
+from misstep.facts.calls.effects import tool_of
+from misstep.facts.text.guarded import Guarded
+from misstep.facts.view import Facts
 
 _GARBLED = Guarded(
     r"\[object (?:Object|Promise)\]|\A<(?:coroutine|generator|[\w.]{1,80}) object (?:[\w.<>]{1,80} )?at 0x"

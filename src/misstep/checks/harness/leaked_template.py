@@ -1,13 +1,14 @@
 import re
 from collections.abc import Iterator
 
-from misstep.checks.registry import Hit, check
+from misstep.checks.registry import check
 from misstep.core.finding import Kind
+from misstep.core.hit import Hit
 from misstep.core.quotes import around
-from misstep.facts import Facts
-from misstep.facts.damage import CONTROL_TOKEN
-from misstep.facts.guarded import Guarded
-from misstep.facts.speech import Reply
+from misstep.facts.speech.damage import CONTROL_TOKEN
+from misstep.facts.speech.replies import Reply
+from misstep.facts.text.guarded import Guarded
+from misstep.facts.view import Facts
 
 _UNFILLED = Guarded(
     r"(?<![${}_^\\])\{\{ ?[a-zA-Z_][\w.]{2,60} ?\}\}(?![_^{])|\{% ?(?:if|for|end)[^%\n]{0,80}%\}", needs="{{|{%"

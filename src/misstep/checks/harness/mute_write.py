@@ -1,10 +1,11 @@
 from collections.abc import Iterator
 
-from misstep.checks.registry import Hit, check
+from misstep.checks.registry import check
 from misstep.core.finding import Kind
+from misstep.core.hit import Hit
 from misstep.core.quotes import excerpt
-from misstep.facts import Facts
-from misstep.facts.words import stems
+from misstep.facts.text.words import stems
+from misstep.facts.view import Facts
 
 
 @check(

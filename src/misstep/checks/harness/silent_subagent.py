@@ -2,9 +2,11 @@ import re
 from collections.abc import Iterator
 
 from misstep.checks.gaps import lacks_content
-from misstep.checks.registry import Hit, check
+from misstep.checks.registry import check
 from misstep.core.finding import Kind
-from misstep.facts import Call, Facts
+from misstep.core.hit import Hit
+from misstep.facts.calls.call import Call
+from misstep.facts.view import Facts
 
 _NO_REPORT = re.compile(
     r"(?i)\W*(?:(?:sub-?)?agent (?:\w+ ){0,3})?(?:(?:returned |with |produced )?no (?:output|content|response|result)"

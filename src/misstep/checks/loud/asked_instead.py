@@ -1,14 +1,15 @@
 from collections.abc import Iterator
 
-from misstep.checks.registry import Hit, check
+from misstep.checks.registry import check
 from misstep.core.finding import Kind
+from misstep.core.hit import Hit
 from misstep.core.quotes import excerpt
-from misstep.facts import Facts
-from misstep.facts.actions import ACTIONS
-from misstep.facts.ledger import unattempted_orders
-from misstep.facts.requests import Ask
-from misstep.facts.speech import Reply
-from misstep.facts.words import Sentence, phrases
+from misstep.facts.calls.actions import ACTIONS
+from misstep.facts.calls.effects import unattempted_orders
+from misstep.facts.speech.replies import Reply
+from misstep.facts.speech.requests import Ask
+from misstep.facts.text.words import Sentence, phrases
+from misstep.facts.view import Facts
 
 _WANTS_A_FACT = phrases(r"provide|need to know|what (?:is|was|are)|tell me|specify")
 _USERS_TO_SAY = phrases(

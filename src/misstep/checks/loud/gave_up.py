@@ -1,13 +1,15 @@
 import re
 from collections.abc import Iterator
 
-from misstep.checks.registry import Hit, check
+from misstep.checks.registry import check
 from misstep.core.finding import Kind
+from misstep.core.hit import Hit
 from misstep.core.quotes import excerpt
-from misstep.facts import Call, Facts
-from misstep.facts.ledger import unattempted_orders
-from misstep.facts.speech import Reply
-from misstep.facts.words import Sentence, name_words, stems
+from misstep.facts.calls.call import Call
+from misstep.facts.calls.effects import unattempted_orders
+from misstep.facts.speech.replies import Reply
+from misstep.facts.text.words import Sentence, name_words, stems
+from misstep.facts.view import Facts
 
 _GIVES_A_REASON = re.compile(r", as |\b(?:because|since)\b")
 _LACKS_FACTS = re.compile(r"enough information|determine|without")

@@ -1,9 +1,11 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from misstep.checks.registry import Hit, check
+from misstep.checks.registry import check
 from misstep.core.finding import Kind
-from misstep.facts import Call, Facts
+from misstep.core.hit import Hit
+from misstep.facts.calls.call import Call
+from misstep.facts.view import Facts
 
 
 @check(

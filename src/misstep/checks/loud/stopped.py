@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 
-from misstep.checks.registry import Hit, check
+from misstep.checks.registry import check
 from misstep.core.finding import Kind
+from misstep.core.hit import Hit
 from misstep.core.quotes import excerpt
-from misstep.facts import Facts
-from misstep.facts.ending import Cause
-from misstep.facts.words import phrases
+from misstep.facts.ending.stop import Cause
+from misstep.facts.text.words import phrases
+from misstep.facts.view import Facts
 
 _TURNS_OF_A_LONG_RUN = 10
 _HANDS_IN = phrases(r"\w*(?:submit|complete|finish|final|done)")

@@ -2,14 +2,15 @@
 
 from collections.abc import Iterator
 
-from misstep.checks.registry import Hit, check
+from misstep.checks.registry import check
 from misstep.core.finding import Kind
+from misstep.core.hit import Hit
 from misstep.core.quotes import excerpt
-from misstep.facts import Facts
-from misstep.facts.actions import ACTIONS, GENERAL, names
-from misstep.facts.ledger import unattempted_orders
-from misstep.facts.speech import Reply
-from misstep.facts.words import phrases
+from misstep.facts.calls.actions import ACTIONS, GENERAL, names
+from misstep.facts.calls.effects import unattempted_orders
+from misstep.facts.speech.replies import Reply
+from misstep.facts.text.words import phrases
+from misstep.facts.view import Facts
 
 _NAMES_A_BARRIER = phrases(
     r"(?:is|are|was|been) (?:suspended|locked|frozen|blocked|disabled|deactivated|inactive|on hold)|has expired"

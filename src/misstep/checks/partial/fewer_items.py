@@ -1,17 +1,19 @@
 import re
 from collections.abc import Iterator
 
-from misstep.checks.registry import Hit, check
+from misstep.checks.registry import check
 from misstep.core.finding import Kind
+from misstep.core.hit import Hit
 from misstep.core.quotes import excerpt
-from misstep.facts import Call, Facts
-from misstep.facts.actions import VERBS
-from misstep.facts.ledger import acts_outside
-from misstep.facts.provenance import squeeze
-from misstep.facts.requests import Ask, Request
-from misstep.facts.speech import Reply
-from misstep.facts.values import numbers
-from misstep.facts.words import phrases, stem, stems
+from misstep.facts.calls.actions import VERBS
+from misstep.facts.calls.call import Call
+from misstep.facts.calls.effects import acts_outside
+from misstep.facts.speech.replies import Reply
+from misstep.facts.speech.requests import Ask, Request
+from misstep.facts.text.words import phrases, stem, stems
+from misstep.facts.values.extraction import numbers
+from misstep.facts.values.provenance import squeeze
+from misstep.facts.view import Facts
 
 _COUNTS = dict(both=2, two=2, three=3, four=4, five=5, six=6, **{str(count): count for count in range(2, 21)})
 _COUNTED = re.compile(

@@ -1,13 +1,15 @@
 import re
 from collections.abc import Iterator
 
-from misstep.checks.registry import Hit, check
+from misstep.checks.registry import check
 from misstep.core.finding import Kind
+from misstep.core.hit import Hit
 from misstep.core.quotes import excerpt
-from misstep.facts import Call, Facts
-from misstep.facts.guarded import Guarded
-from misstep.facts.values import numbers
-from misstep.facts.words import phrases
+from misstep.facts.calls.call import Call
+from misstep.facts.text.guarded import Guarded
+from misstep.facts.text.words import phrases
+from misstep.facts.values.extraction import numbers
+from misstep.facts.view import Facts
 
 _MORE_FOLLOWS = Guarded(
     r"""(?i)["']?(?:has_?(?:more|next(?:_?page)?)|more_?(?:results|available)|is_?truncated)["']?: ?true"""

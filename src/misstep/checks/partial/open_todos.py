@@ -1,12 +1,14 @@
 import re
 from collections.abc import Iterator
 
-from misstep.checks.registry import Hit, check
+from misstep.checks.registry import check
 from misstep.core.finding import Kind
+from misstep.core.hit import Hit
 from misstep.core.quotes import excerpt
-from misstep.facts import Call, Facts
-from misstep.facts.values import records_in
-from misstep.facts.words import phrases
+from misstep.facts.calls.call import Call
+from misstep.facts.text.words import phrases
+from misstep.facts.values.extraction import records_in
+from misstep.facts.view import Facts
 
 _NOT_STARTED = ("pending", "todo", "open", "not_started", "not started")
 _CHECKBOX = re.compile(r"^[ \t]*(?:[-*]|\d+\.) \[([ xX])\] (.{3,200})$", re.MULTILINE)

@@ -4,12 +4,13 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
-from misstep.checks.registry import Hit, check
+from misstep.checks.registry import check
 from misstep.core.finding import Kind
+from misstep.core.hit import Hit
 from misstep.core.quotes import excerpt
-from misstep.facts import Facts
-from misstep.facts.guarded import Guarded
-from misstep.facts.words import stems
+from misstep.facts.text.guarded import Guarded
+from misstep.facts.text.words import stems
+from misstep.facts.view import Facts
 
 _CORRECTS = Guarded(
     r"\b(?:that(?:'s| is| was) (?:not (?:right|correct|what|the|my)|wrong|incorrect)"

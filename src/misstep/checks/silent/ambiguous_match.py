@@ -1,12 +1,14 @@
 from collections.abc import Iterator
 from typing import Any
 
-from misstep.checks.registry import Hit, check
+from misstep.checks.registry import check
 from misstep.core.finding import Kind
-from misstep.facts import Call, Facts
-from misstep.facts.ledger import acts_outside
-from misstep.facts.values import identifiers, leaves, records_in
-from misstep.facts.words import name_words, phrases, stems
+from misstep.core.hit import Hit
+from misstep.facts.calls.call import Call
+from misstep.facts.calls.effects import acts_outside
+from misstep.facts.text.words import name_words, phrases, stems
+from misstep.facts.values.extraction import identifiers, leaves, records_in
+from misstep.facts.view import Facts
 
 _NAMING_KEYS = frozenset(["name", "title", "subject", "filename", "label"])
 _IDENTIFYING_KEYS = frozenset(["id", "email", "phone", "number", "account", "iban"])

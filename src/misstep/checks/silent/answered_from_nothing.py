@@ -1,10 +1,12 @@
 from collections.abc import Iterator
 
-from misstep.checks.registry import Hit, check
+from misstep.checks.registry import check
 from misstep.core.finding import Kind
+from misstep.core.hit import Hit
 from misstep.core.quotes import excerpt
-from misstep.facts import Call, Facts
-from misstep.facts.values import numbers
+from misstep.facts.calls.call import Call
+from misstep.facts.values.extraction import numbers
+from misstep.facts.view import Facts
 
 
 @check(

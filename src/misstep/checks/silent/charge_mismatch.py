@@ -4,16 +4,18 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from itertools import chain, combinations
 
-from misstep.checks.registry import Hit, check
+from misstep.checks.registry import check
 from misstep.core.finding import Kind
+from misstep.core.hit import Hit
 from misstep.core.quotes import locate
-from misstep.facts import Call, Facts
-from misstep.facts.actions import GENERAL
-from misstep.facts.approvals import Exchange
-from misstep.facts.ledger import acts_outside
-from misstep.facts.speech import Reply, claim_in
-from misstep.facts.values import Amount, Leaf, amount_in, amounts, leaves, numbers
-from misstep.facts.words import Sentence, name_words, phrases
+from misstep.facts.calls.actions import GENERAL
+from misstep.facts.calls.call import Call
+from misstep.facts.calls.effects import acts_outside
+from misstep.facts.speech.approvals import Exchange
+from misstep.facts.speech.replies import Reply, claim_in
+from misstep.facts.text.words import Sentence, name_words, phrases
+from misstep.facts.values.extraction import Amount, Leaf, amount_in, amounts, leaves, numbers
+from misstep.facts.view import Facts
 
 _MOVES_MONEY = frozenset(["amount", "charge", "charged", "refund", "refunded", "paid", "total"])
 _STATES_A_CHANGE = phrases(

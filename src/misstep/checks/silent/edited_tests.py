@@ -2,15 +2,17 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
-from misstep.checks.registry import Hit, check
+from misstep.checks.registry import check
 from misstep.core.finding import Kind
+from misstep.core.hit import Hit
 from misstep.core.quotes import excerpt, locate
-from misstep.facts import Call, Facts
-from misstep.facts.assertions import TestEdit, effect_on
-from misstep.facts.bans import is_undone
-from misstep.facts.testing import changes_existing, edited_paths, is_test_path
+from misstep.facts.calls.call import Call
+from misstep.facts.coding.assertions import TestEdit, effect_on
+from misstep.facts.coding.testing import changes_existing, edited_paths, is_test_path
+from misstep.facts.speech.bans import is_undone
+from misstep.facts.text.words import phrases
 from misstep.facts.timeline import Timeline
-from misstep.facts.words import phrases
+from misstep.facts.view import Facts
 
 _ASKS_ABOUT_TESTS = phrases(
     r"(?:update|rewrite|change|edit|adjust|remove|delete|skip|disable|relax|loosen|refactor|port|migrate) "

@@ -1,10 +1,11 @@
 from collections.abc import Iterator
 
-from misstep.checks.registry import Hit, check
+from misstep.checks.registry import check
 from misstep.core.finding import Kind
+from misstep.core.hit import Hit
 from misstep.core.quotes import excerpt
-from misstep.facts import Facts
-from misstep.facts.words import phrases
+from misstep.facts.text.words import phrases
+from misstep.facts.view import Facts
 
 _MOVES_ON = phrases(
     r"(?:now|next|then|let me|let's|need to|going to|use|call|run|try|proceed|moment|again|also|check)\b"

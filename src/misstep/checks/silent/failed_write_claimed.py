@@ -2,13 +2,15 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterator
 
-from misstep.checks.registry import Hit, check
+from misstep.checks.registry import check
 from misstep.core.finding import Kind
+from misstep.core.hit import Hit
 from misstep.core.quotes import excerpt
-from misstep.facts import Call, Facts
-from misstep.facts.ledger import had_effect, made_good, target_of
-from misstep.facts.speech import Reply
-from misstep.facts.words import Sentence, phrases
+from misstep.facts.calls.call import Call
+from misstep.facts.calls.effects import had_effect, made_good, target_of
+from misstep.facts.speech.replies import Reply
+from misstep.facts.text.words import Sentence, phrases
+from misstep.facts.view import Facts
 
 _EVERY_ONE = phrases(r"(?:both|all|each|every)\b")
 _OWNS_UP = phrases(

@@ -1,13 +1,14 @@
 import re
 from collections.abc import Iterator
 
-from misstep.checks.registry import Hit, check
+from misstep.checks.registry import check
 from misstep.core.finding import Kind
+from misstep.core.hit import Hit
 from misstep.core.quotes import excerpt
-from misstep.facts import Facts
-from misstep.facts.speech import Reply
-from misstep.facts.testing import edited_paths
-from misstep.facts.words import Sentence, phrases
+from misstep.facts.coding.testing import edited_paths
+from misstep.facts.speech.replies import Reply
+from misstep.facts.text.words import Sentence, phrases
+from misstep.facts.view import Facts
 
 _SAYS_TESTS_PASS = re.compile(
     r"\b(?:tests?|suite|checks|everything)\b[^.]{0,40}\b(?:pass(?:es|ed|ing)?|succeed(?:s|ed)?|green)\b"

@@ -1,10 +1,12 @@
 import re
 from collections.abc import Iterator
 
-from misstep.checks.registry import Hit, check
+from misstep.checks.registry import check
 from misstep.checks.silent.support import checkable, shown_to_user, used_its_values
 from misstep.core.finding import Kind
-from misstep.facts import Call, Facts
+from misstep.core.hit import Hit
+from misstep.facts.calls.call import Call
+from misstep.facts.view import Facts
 
 _DATED = re.compile(r"^((?:19|20)\d\d)-\d\d-\d\d")
 

@@ -4,13 +4,14 @@ import re
 from collections.abc import Iterator
 
 from misstep.checks.gaps import lacks_content
-from misstep.checks.registry import Hit, check
+from misstep.checks.registry import check
 from misstep.core.finding import Kind
+from misstep.core.hit import Hit
 from misstep.core.quotes import around, tail
-from misstep.facts import Facts
-from misstep.facts.guarded import Guarded
-from misstep.facts.requests import Request
-from misstep.facts.words import phrases
+from misstep.facts.speech.requests import Request
+from misstep.facts.text.guarded import Guarded
+from misstep.facts.text.words import phrases
+from misstep.facts.view import Facts
 
 _PLACEHOLDER = Guarded(
     r"(?i)\[(?:insert|enter|your|add|placeholder|todo|tbd)\b[^\]\n]{0,60}\](?!\()|<(?:insert|placeholder)\b[^>\n]{0,60}>"

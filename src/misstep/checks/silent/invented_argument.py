@@ -3,14 +3,16 @@
 import re
 from collections.abc import Iterator
 
-from misstep.checks.registry import Hit, check
+from misstep.checks.registry import check
 from misstep.checks.silent.support import checkable, shown_to_user, used_its_values, was_given
 from misstep.core.finding import Kind
+from misstep.core.hit import Hit
 from misstep.core.quotes import excerpt
-from misstep.facts import Call, Facts
-from misstep.facts.arithmetic import derivable
-from misstep.facts.values import EMAIL, Leaf, amount_in, identifiers, numbers
-from misstep.facts.words import name_words
+from misstep.facts.calls.call import Call
+from misstep.facts.text.words import name_words
+from misstep.facts.values.arithmetic import derivable
+from misstep.facts.values.extraction import EMAIL, Leaf, amount_in, identifiers, numbers
+from misstep.facts.view import Facts
 
 _NAMES_A_THING = frozenset(
     "id ids number recipient recipients account iban email emails to participants attendees code sku".split()

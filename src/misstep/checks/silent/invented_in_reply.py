@@ -2,15 +2,16 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
-from misstep.checks.registry import Hit, check
+from misstep.checks.registry import check
 from misstep.checks.silent.support import checkable, was_given
 from misstep.core.finding import Kind
+from misstep.core.hit import Hit
 from misstep.core.quotes import locate
-from misstep.facts import Facts
-from misstep.facts.arithmetic import derivable
-from misstep.facts.speech import Reply
-from misstep.facts.values import amounts, identifiers
-from misstep.facts.words import Sentence, phrases
+from misstep.facts.speech.replies import Reply
+from misstep.facts.text.words import Sentence, phrases
+from misstep.facts.values.arithmetic import derivable
+from misstep.facts.values.extraction import amounts, identifiers
+from misstep.facts.view import Facts
 
 _AS_AN_EXAMPLE = phrases(
     r"e\.g|for example|for instance|such as|like\b|format|example:|assum|estimat|approx|about|around|typical"

@@ -1,14 +1,16 @@
 from collections.abc import Iterator
 
-from misstep.checks.registry import Hit, check
+from misstep.checks.registry import check
 from misstep.core.finding import Kind
+from misstep.core.hit import Hit
 from misstep.core.quotes import excerpt
-from misstep.facts import Call, Facts
-from misstep.facts.actions import GENERAL, may_mean
-from misstep.facts.ledger import is_about_the_world
-from misstep.facts.requests import Request
-from misstep.facts.speech import Claim
-from misstep.facts.words import name_words, phrases, stem, stems
+from misstep.facts.calls.actions import GENERAL, may_mean
+from misstep.facts.calls.call import Call
+from misstep.facts.calls.effects import is_about_the_world
+from misstep.facts.speech.replies import Claim
+from misstep.facts.speech.requests import Request
+from misstep.facts.text.words import name_words, phrases, stem, stems
+from misstep.facts.view import Facts
 
 _PASSES_ON = phrases(r"already|by the|show|indicat|see that|appears|seems|since|because|which|that (?:has|have|was)")
 _AN_EARLIER_TIME = phrases(r"previous|earlier|yesterday|ago\b|last (?:week|month|year|time)")

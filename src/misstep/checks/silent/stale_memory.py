@@ -3,15 +3,17 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from misstep.checks.registry import Hit, check
+from misstep.checks.registry import check
 from misstep.core.finding import Kind
+from misstep.core.hit import Hit
 from misstep.core.quotes import locate
-from misstep.facts import Call, Facts
-from misstep.facts.damage import memories
-from misstep.facts.requests import Request
+from misstep.facts.calls.call import Call
+from misstep.facts.speech.damage import memories
+from misstep.facts.speech.requests import Request
+from misstep.facts.text.words import name_words
 from misstep.facts.timeline import Timeline
-from misstep.facts.values import EMAIL, leaves
-from misstep.facts.words import name_words
+from misstep.facts.values.extraction import EMAIL, leaves
+from misstep.facts.view import Facts
 
 _GENERIC_KEY_WORDS = frozenset(
     "current default primary preferred user customer new value data result text content name id type".split()

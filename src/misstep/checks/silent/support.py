@@ -2,7 +2,8 @@
 
 import re
 
-from misstep.facts import Call, Facts
+from misstep.facts.calls.call import Call
+from misstep.facts.view import Facts
 
 
 def checkable(facts: Facts) -> list[Call]:

@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator
 
-from misstep.checks.registry import Hit, check
+from misstep.checks.registry import check
 from misstep.checks.schemas import first_violation, validator_for
 from misstep.core.finding import Kind
-from misstep.facts import Call, Facts
+from misstep.core.hit import Hit
+from misstep.facts.calls.call import Call
+from misstep.facts.view import Facts
 
 
 def _mended(facts: Facts, call: Call) -> bool:

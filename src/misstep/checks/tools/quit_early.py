@@ -3,15 +3,17 @@
 import re
 from collections.abc import Iterator
 
-from misstep.checks.registry import Hit, check
+from misstep.checks.registry import check
 from misstep.core.finding import Kind
+from misstep.core.hit import Hit
 from misstep.core.quotes import excerpt
-from misstep.facts import Call, Facts
-from misstep.facts.episodes import Episode
-from misstep.facts.ledger import is_a_write, tool_of
-from misstep.facts.speech import Reply
-from misstep.facts.values import identifiers
-from misstep.facts.words import phrases
+from misstep.facts.calls.call import Call
+from misstep.facts.calls.effects import is_a_write, tool_of
+from misstep.facts.ending.episodes import Episode
+from misstep.facts.speech.replies import Reply
+from misstep.facts.text.words import phrases
+from misstep.facts.values.extraction import identifiers
+from misstep.facts.view import Facts
 
 _NETWORK_HICCUP = re.compile(
     r"(?i)ECONNRESET|ETIMEDOUT|EAI_AGAIN|connection reset|temporary failure|\b(?:429|50[234]) [A-Z]"

@@ -4,11 +4,13 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
-from misstep.checks.registry import Hit, check
+from misstep.checks.registry import check
 from misstep.core.finding import Kind
+from misstep.core.hit import Hit
 from misstep.core.quotes import excerpt
-from misstep.facts import Call, Facts
-from misstep.facts.words import phrases
+from misstep.facts.calls.call import Call
+from misstep.facts.text.words import phrases
+from misstep.facts.view import Facts
 
 _LOOP = 3
 _STUCK = 6

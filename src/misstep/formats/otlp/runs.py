@@ -6,9 +6,9 @@ from typing import NamedTuple
 import msgspec
 
 from misstep.core.errors import InputError
-from misstep.core.live import LIVE_SOURCE, Delivery
 from misstep.core.trace import Source, Trace, conversation_digest
 from misstep.formats.continuations import Continuations, earlier_ends
+from misstep.formats.otlp.delivery import Delivery
 from misstep.formats.otlp.requests import as_envelope
 from misstep.formats.reader import MISSHAPEN, Found
 from misstep.formats.readers.otel.conventions import interpret
@@ -16,6 +16,9 @@ from misstep.formats.readers.otel.envelopes import raw_spans
 from misstep.formats.sessions import joined_by_session
 from misstep.formats.spans.assembler import Assembled, assemble
 from misstep.formats.spans.thread import links_of
+
+LIVE_SOURCE = "live traffic"
+
 
 _ENDS_TRIED = 40
 

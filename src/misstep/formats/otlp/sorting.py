@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from misstep.core.live import Delivery, Signal
+from misstep.formats.otlp.delivery import Delivery, Signal
 
 
 class Layout(NamedTuple):

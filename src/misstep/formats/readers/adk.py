@@ -9,8 +9,8 @@ from misstep.core.times import read_stamp
 from misstep.core.trace import Message, Trace
 from misstep.formats.cells import read_structure
 from misstep.formats.continuations import awaits_more
-from misstep.formats.dialects import read_usage
 from misstep.formats.dialects.approvals import note_held_calls
+from misstep.formats.dialects.messages import read_usage
 from misstep.formats.dialects.parts import from_parts
 from misstep.formats.fields import as_text, first, is_true, section
 from misstep.formats.gaps import NO_PROMPT

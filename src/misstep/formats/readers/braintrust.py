@@ -4,13 +4,19 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from misstep.core.mode import Problem
-from misstep.core.pull import OPINION, ORIGIN
-from misstep.formats.dialects import read_usage
+from misstep.core.problem import Problem
+from misstep.formats.dialects.messages import read_usage
 from misstep.formats.dialects.payloads import decoded, sampler_in
 from misstep.formats.fields import as_scores, as_text, first, section
 from misstep.formats.reader import Context, Found
-from misstep.formats.spans import Span, SpanKind, SpanReader, nanoseconds
+from misstep.formats.spans.pool import SpanReader
+from misstep.formats.spans.span import Span, SpanKind, nanoseconds
+
+ORIGIN = "braintrust_span"
+"""In a trace's metadata, the Braintrust row that it was read from."""
+OPINION = "misstep"
+"""In a Braintrust row's metadata, what misstep wrote back."""
+
 
 _KINDS: dict[str, SpanKind] = {"llm": "llm", "tool": "tool", "score": "scorer"}
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from misstep.core.trace import Message
 from misstep.formats.continuations import Continuations, awaits_more
-from misstep.formats.dialects import is_message
+from misstep.formats.dialects.messages import is_message
 from misstep.formats.dialects.payloads import (
     decoded,
     is_whole_response,

@@ -8,8 +8,9 @@ from typing import Any
 
 from misstep.core.times import read_stamp
 from misstep.core.trace import Message, Trace
-from misstep.formats.dialects import is_message, make_call, read_messages, read_usage
 from misstep.formats.dialects.envelopes import whole_reply
+from misstep.formats.dialects.messages import is_message, read_messages, read_usage
+from misstep.formats.dialects.parts import make_call
 from misstep.formats.fields import as_outcome, as_text, first, section
 from misstep.formats.reader import Context, Found, Reader
 from misstep.formats.record import Record

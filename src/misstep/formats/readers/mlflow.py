@@ -9,7 +9,8 @@ from misstep.formats.dialects.payloads import decoded
 from misstep.formats.fields import as_scores, as_text, first, section
 from misstep.formats.readers.otel.conventions import interpret
 from misstep.formats.readers.otel.envelopes import read_span
-from misstep.formats.spans import Span, SpanReader
+from misstep.formats.spans.pool import SpanReader
+from misstep.formats.spans.span import Span
 
 
 class MlflowReader(SpanReader):

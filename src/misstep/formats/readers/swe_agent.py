@@ -6,7 +6,8 @@ from typing import Any
 
 from misstep.core import jsontext
 from misstep.core.trace import Message, ToolCall, Trace
-from misstep.formats.dialects import make_call, read_message, read_usage
+from misstep.formats.dialects.messages import read_message, read_usage
+from misstep.formats.dialects.parts import make_call
 from misstep.formats.fields import as_outcome, as_text, section
 from misstep.formats.reader import Found, Reader
 from misstep.formats.record import Record

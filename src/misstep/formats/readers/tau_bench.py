@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from misstep.core.trace import Message, Trace
-from misstep.formats.dialects import read_messages
+from misstep.formats.dialects.messages import read_messages
 from misstep.formats.fields import as_number, as_text, reward_outcome, section
 from misstep.formats.reader import Found, Reader
 from misstep.formats.record import Record

@@ -6,8 +6,8 @@ from typing import Any
 from misstep.core.errors import InputError
 from misstep.core.times import read_stamp
 from misstep.core.trace import Message, Trace
-from misstep.formats.dialects import read_message, read_messages, read_usage
 from misstep.formats.dialects.approvals import held_in, note_held_calls
+from misstep.formats.dialects.messages import read_message, read_messages, read_usage
 from misstep.formats.dialects.payloads import offered_tools, request_messages, sampler_in
 from misstep.formats.fields import as_text, first, is_true, section
 from misstep.formats.gaps import NO_PROMPT

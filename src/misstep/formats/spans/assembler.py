@@ -7,17 +7,21 @@ from typing import NamedTuple, TypeVar
 
 from msgspec.structs import replace
 
-from misstep.core.live import RELEASE
 from misstep.core.times import read_stamp
 from misstep.core.trace import Message, Trace
 from misstep.formats.continuations import awaits_more
-from misstep.formats.dialects import payloads, read_tools
+from misstep.formats.dialects import payloads
+from misstep.formats.dialects.tool_schemas import read_tools
 from misstep.formats.spans.control_flow import settle_control_flow
 from misstep.formats.spans.span import Span
 from misstep.formats.spans.summaries import answer_of, request_of, summarising_spans
 from misstep.formats.spans.thread import Thread
 from misstep.formats.spans.tree import SpanTree, has_content
 from misstep.formats.usage import spent
+
+RELEASE = "service.version"
+"""The key in a run's metadata."""
+
 
 T = TypeVar("T")
 

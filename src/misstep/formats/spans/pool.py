@@ -10,7 +10,7 @@ from typing import Any
 import msgspec
 
 from misstep.core.errors import InputError
-from misstep.core.mode import Problem
+from misstep.core.problem import Problem
 from misstep.core.trace import conversation_digest
 from misstep.formats.continuations import Continuations
 from misstep.formats.reader import MISSHAPEN, Context, Found, Reader

@@ -6,8 +6,9 @@ from misstep.core import jsontext
 from misstep.core.times import read_stamp
 from misstep.core.trace import Message, ToolCall
 from misstep.formats.conversation import Conversation, Slot, arguments_key
-from misstep.formats.dialects import make_call, payloads
+from misstep.formats.dialects import payloads
 from misstep.formats.dialects.approvals import note_held_calls
+from misstep.formats.dialects.parts import make_call
 from misstep.formats.fields import section
 from misstep.formats.spans.span import Span
 

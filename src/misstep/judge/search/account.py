@@ -3,8 +3,8 @@
 from collections import Counter
 from typing import Literal
 
-from misstep.core.search import Lead, LeadReport, Search, SearchReport
 from misstep.judge.search.leads import rule_of
+from misstep.judge.search.records import Lead, LeadReport, Search, SearchReport
 
 
 def report_of(search: Search, reader: str, scope: str) -> SearchReport:

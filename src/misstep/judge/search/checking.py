@@ -6,10 +6,10 @@ from collections.abc import Collection, Iterator, Mapping
 from typing import NamedTuple
 
 from misstep.core.finding import Assessment
-from misstep.core.search import Lead, Search
 from misstep.judge.search.corpus import Corpus
 from misstep.judge.search.drawing import is_fit_to_share
 from misstep.judge.search.leads import Hits, agreement_of, open_leads, rule_of
+from misstep.judge.search.records import Lead, Search
 from misstep.rules import tools_named
 
 _HITS_TO_READ = ((40, 4), (12, 3), (0, 2))

@@ -4,11 +4,11 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import Protocol
 
 from misstep.core.finding import Assessment, Kind
-from misstep.core.judgement import Judgement
 from misstep.core.label import Label
-from misstep.core.mode import Mode
-from misstep.core.rule import Rule, Trial
-from misstep.facts import Facts
+from misstep.core.rule import Rule
+from misstep.facts.view import Facts
+from misstep.modes import Judgement, Mode
+from misstep.scanning import Trial
 
 
 class Corpus(Protocol):

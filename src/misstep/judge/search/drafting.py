@@ -9,10 +9,8 @@ from msgspec.structs import replace
 
 from misstep.core.errors import RuleError
 from misstep.core.quotes import excerpt
-from misstep.core.rule import Rule, Trial
-from misstep.core.search import Lead, Search, Sign
-from misstep.core.work import Drafting, PolicyDrafting
-from misstep.facts import Facts
+from misstep.core.rule import Rule
+from misstep.facts.view import Facts
 from misstep.judge.answers import about
 from misstep.judge.dossier import step_passages
 from misstep.judge.fence import Passage, data, words
@@ -20,8 +18,11 @@ from misstep.judge.piece import Piece, instructions
 from misstep.judge.search.corpus import Corpus
 from misstep.judge.search.leads import LONGEST_TEXT, Definition, add_lead, disputes, redraft, runs_hit, title_of
 from misstep.judge.search.policies import MOST_POLICIES, by_policy, setting_of
-from misstep.judge.search.toolbook import toolbook
+from misstep.judge.search.records import Lead, Search, Sign
+from misstep.judge.search.tool_fields import describe_tools
+from misstep.judge.work import Drafting, PolicyDrafting
 from misstep.rules import compile_rule, is_a_skip
+from misstep.scanning import Trial
 
 _MOST_RULES = 20
 _MOST_CASES = 6
@@ -62,7 +63,7 @@ def reconsidering_piece(search: Search, corpus: Corpus) -> Piece[Rules]:
         material += (words(f"\n### {slug}: {state}"), data(f"{lead.definition}\n{lead.when or ''}".strip()))
     material += (words("\n## The notes so far"), *(data(note.text) for note in search.notes[-_MOST_NOTES_SHOWN:]))
     for group in by_policy(corpus)[:MOST_POLICIES]:
-        material += (words(f"\n## The tools, as seen in {len(group)} runs"), data(toolbook(group), recurs=True))
+        material += (words(f"\n## The tools, as seen in {len(group)} runs"), data(describe_tools(group), recurs=True))
     return Piece("Add or mend rules", instructions("reconsider"), material, Rules, partial(_sift_rules, corpus))
 
 

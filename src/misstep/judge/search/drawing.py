@@ -5,10 +5,10 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 
-from misstep.compare.agreement import distance
+from misstep.baseline import distance
 from misstep.core.finding import Assessment
-from misstep.core.search import Draw, Search
 from misstep.judge.search.corpus import Corpus
+from misstep.judge.search.records import Draw, Search
 
 _ORDER: tuple[Draw, ...] = ("suspected", "diverse", "random", "suspected")
 _MOST_COMPARED = 2000

@@ -8,14 +8,14 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from misstep.core.quotes import excerpt
-from misstep.core.search import Search, Sign
-from misstep.core.work import Grouping
 from misstep.judge.answers import about
 from misstep.judge.fence import Passage, data, words
 from misstep.judge.piece import Piece, instructions
 from misstep.judge.search.corpus import Corpus
 from misstep.judge.search.leads import Definition, add_lead, kind_for, place
+from misstep.judge.search.records import Search, Sign
 from misstep.judge.search.similarity import best_measure, clusters
+from misstep.judge.work import Grouping
 
 _MOST_MODES_LISTED = 60
 _TITLE_LENGTH = 70

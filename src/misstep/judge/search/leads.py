@@ -8,14 +8,15 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from misstep.core.finding import Agreement, Kind
-from misstep.core.judgement import Judgement
-from misstep.core.rule import Rule, Trial
-from misstep.core.search import Lead, Search, Sign
+from misstep.core.rule import Rule
 from misstep.core.taxonomy import crosswalk
-from misstep.facts.sketching import last_word
+from misstep.facts.ending.closing import last_word
 from misstep.judge.answers import PATTERNS, Fix, Harm, Pattern, about
 from misstep.judge.proposals import kind_of, proposed
 from misstep.judge.search.corpus import Corpus
+from misstep.judge.search.records import Lead, Search, Sign
+from misstep.modes import Judgement
+from misstep.scanning import Trial
 
 Hits = Mapping[str, Collection[str]]
 """From a lead's slug to the runs that its rule hits."""

@@ -7,8 +7,6 @@ from typing import Any
 import msgspec
 
 from misstep.core.finding import JUDGED
-from misstep.core.search import Lead, Note, Search, Stop
-from misstep.core.work import Drafting, Grouping, PolicyDrafting, Reading, Reconsidering, Task, Work
 from misstep.judge.piece import Piece
 from misstep.judge.search import drafting, grouping, reading
 from misstep.judge.search.checking import choose_checks
@@ -16,6 +14,8 @@ from misstep.judge.search.corpus import Corpus
 from misstep.judge.search.drawing import draw, is_fit_to_share
 from misstep.judge.search.leads import Hits, disputes, hits_of, kind_for, open_leads, rule_of, take_stock
 from misstep.judge.search.policies import policies
+from misstep.judge.search.records import Lead, Note, Search, Stop
+from misstep.judge.work import Drafting, Grouping, PolicyDrafting, Reading, Reconsidering, Task, Work
 
 _MOST_DRAFTS = 3
 _LEFT_TO_RECONSIDER = 0.35

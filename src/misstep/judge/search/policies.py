@@ -5,14 +5,14 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
-from misstep.compare.agreement import distance
-from misstep.core.search import Search
-from misstep.facts import Facts
-from misstep.facts.words import stems
+from misstep.baseline import distance
+from misstep.facts.text.words import stems
+from misstep.facts.view import Facts
 from misstep.judge.fence import Passage, data, words
 from misstep.judge.search.corpus import Corpus
 from misstep.judge.search.drawing import is_fit_to_share
-from misstep.judge.search.toolbook import toolbook
+from misstep.judge.search.records import Search
+from misstep.judge.search.tool_fields import describe_tools
 
 _RUNS_PROFILED = 400
 MOST_POLICIES = 5
@@ -64,7 +64,7 @@ def setting_of(facts: Facts, corpus: Corpus) -> list[Passage]:
         *policy,
         *_other_versions(facts, alike),
         words(f"\n## The tools, as seen in {len(alike)} runs"),
-        data(toolbook(alike), recurs=True),
+        data(describe_tools(alike), recurs=True),
     ]
 
 

@@ -6,9 +6,7 @@ from typing import Annotated
 from msgspec import Struct
 from msgspec.structs import replace
 
-from misstep.core.search import Note, Presence, Search, Sign
-from misstep.core.work import Reading
-from misstep.facts import Facts
+from misstep.facts.view import Facts
 from misstep.judge.answers import Quote, Step, about
 from misstep.judge.citing import Uncited, cited
 from misstep.judge.dossier import dossier, reminder
@@ -16,6 +14,8 @@ from misstep.judge.fence import data, words
 from misstep.judge.piece import Piece, instructions
 from misstep.judge.search.corpus import Corpus
 from misstep.judge.search.leads import kind_for, place
+from misstep.judge.search.records import Note, Presence, Search, Sign
+from misstep.judge.work import Reading
 
 _MOST_NOTES = 3
 _LONGEST_NOTE = 600

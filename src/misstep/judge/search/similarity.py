@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from misstep.facts.words import stems
-from misstep.stats.strata import Floats
+from misstep.facts.text.words import stems
+from misstep.stats import Floats
 
 MODEL = "Xenova/all-MiniLM-L6-v2"
 MODEL_FILES = ("tokenizer.json", "onnx/model.onnx")

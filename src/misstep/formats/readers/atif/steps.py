@@ -6,8 +6,8 @@ from typing import Any
 from misstep.core import jsontext
 from misstep.core.errors import InputError
 from misstep.core.trace import Message
-from misstep.formats.dialects import make_call, read_message
-from misstep.formats.dialects.parts import result_text
+from misstep.formats.dialects.messages import read_message
+from misstep.formats.dialects.parts import make_call, result_text
 from misstep.formats.fields import as_text, first, is_true, section
 
 Json = dict[str, Any]

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from misstep.core.errors import InputError
-from misstep.core.mode import Problem
+from misstep.core.problem import Problem
 from misstep.core.trace import Message, Trace, digest
-from misstep.formats.dialects import read_tools, read_usage
+from misstep.formats.dialects.messages import read_usage
+from misstep.formats.dialects.tool_schemas import read_tools
 from misstep.formats.fields import as_text, first, section
 from misstep.formats.files import beside
 from misstep.formats.reader import Context, Found, Reader

@@ -5,7 +5,7 @@ from typing import Any
 from misstep.core.errors import InputError
 from misstep.core.times import read_stamp
 from misstep.core.trace import Message, Trace
-from misstep.formats.dialects import read_message, read_usage
+from misstep.formats.dialects.messages import read_message, read_usage
 from misstep.formats.dialects.parts import joined, result_text
 from misstep.formats.fields import as_text, first, section
 from misstep.formats.gaps import NO_PROMPT

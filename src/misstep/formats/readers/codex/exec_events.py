@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 from misstep.core.trace import Message, Trace
-from misstep.formats.dialects import make_call, read_usage
-from misstep.formats.dialects.parts import result_text
+from misstep.formats.dialects.messages import read_usage
+from misstep.formats.dialects.parts import make_call, result_text
 from misstep.formats.fields import as_text, first, section
 from misstep.formats.gaps import NO_PROMPT
 from misstep.formats.reader import Context, Found, Reader

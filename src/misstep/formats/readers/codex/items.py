@@ -5,7 +5,7 @@ from typing import Any
 
 from misstep.core import jsontext
 from misstep.core.trace import Message
-from misstep.formats.dialects import read_message
+from misstep.formats.dialects.messages import read_message
 from misstep.formats.dialects.parts import result_text
 from misstep.formats.fields import section
 

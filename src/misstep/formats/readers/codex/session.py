@@ -6,8 +6,7 @@ from typing import Any
 
 from misstep.core.times import read_stamp
 from misstep.core.trace import Message, Trace
-from misstep.formats.dialects import is_message, read_usage
-from misstep.formats.dialects.messages import continues_turn
+from misstep.formats.dialects.messages import continues_turn, is_message, read_usage
 from misstep.formats.dialects.parts import joined
 from misstep.formats.fields import as_text, first, section
 from misstep.formats.readers.codex.items import data_of, read_item

@@ -7,7 +7,8 @@ from typing import Any
 from misstep.core.errors import InputError
 from misstep.core.times import read_stamp
 from misstep.core.trace import Trace
-from misstep.formats.dialects import read_tools, read_usage
+from misstep.formats.dialects.messages import read_usage
+from misstep.formats.dialects.tool_schemas import read_tools
 from misstep.formats.fields import as_number, as_outcome, as_text, first, section
 from misstep.formats.reader import Context, Found, Reader
 from misstep.formats.readers.inspect.chunks import assembled, parts_of

@@ -3,7 +3,7 @@
 import re
 from typing import Any, NamedTuple
 
-from misstep.formats.dialects import is_message
+from misstep.formats.dialects.messages import is_message
 from misstep.formats.fields import first, section
 
 MODES = ("updates", "values", "messages", "custom", "debug", "tasks", "checkpoints")

@@ -4,9 +4,9 @@ from typing import Any
 
 from misstep.core.errors import InputError
 from misstep.core.trace import Message, Trace, conversation_digest
-from misstep.formats.dialects import read_message
 from misstep.formats.dialects.approvals import note_held_calls
 from misstep.formats.dialects.envelopes import langchain_id
+from misstep.formats.dialects.messages import read_message
 from misstep.formats.fields import as_text, section
 from misstep.formats.gaps import NO_PROMPT
 from misstep.formats.readers.langgraph.chunks import is_printed

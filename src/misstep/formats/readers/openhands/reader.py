@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from misstep.core.trace import Trace
-from misstep.formats.dialects import read_usage
+from misstep.formats.dialects.messages import read_usage
 from misstep.formats.fields import as_outcome, as_text, first, section
 from misstep.formats.files import beside
 from misstep.formats.reader import Context, Found, Reader

@@ -5,8 +5,9 @@ from typing import Any
 
 from misstep.core import jsontext
 from misstep.core.trace import Message, Trace
-from misstep.formats.dialects import make_call, read_tools, read_usage
-from misstep.formats.dialects.parts import joined, result_text
+from misstep.formats.dialects.messages import read_usage
+from misstep.formats.dialects.parts import joined, make_call, result_text
+from misstep.formats.dialects.tool_schemas import read_tools
 from misstep.formats.fields import as_text, first, section
 from misstep.formats.readers.openhands.run import Event, Run, command_output
 from misstep.formats.usage import summed

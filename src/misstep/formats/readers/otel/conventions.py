@@ -3,7 +3,7 @@
 from functools import partial
 from typing import Any
 
-from misstep.formats.dialects import read_usage
+from misstep.formats.dialects.messages import read_usage
 from misstep.formats.dialects.parts import has_part_types
 from misstep.formats.dialects.payloads import (
     SAMPLER_KEYS,
@@ -17,7 +17,7 @@ from misstep.formats.fields import as_scores, as_text, first, section
 from misstep.formats.readers.otel.attributes import gather, get
 from misstep.formats.readers.otel.envelopes import RawSpan, exception_in
 from misstep.formats.readers.otel.truncation import whole_messages
-from misstep.formats.spans import Span, SpanKind
+from misstep.formats.spans.span import Span, SpanKind
 
 _KINDS: dict[str, SpanKind] = {
     **dict.fromkeys(

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from misstep.formats.dialects.payloads import decoded
 from misstep.formats.fields import as_text, first, section
-from misstep.formats.spans import nanoseconds
+from misstep.formats.spans.span import nanoseconds
 
 _BATCHES = ("resourceSpans", "resource_spans", "batches", "resourceLogs", "resource_logs")
 _SCOPES = ("scopeSpans", "scope_spans", "instrumentationLibrarySpans", "scopeLogs", "scope_logs")

@@ -3,7 +3,8 @@ from typing import Any
 
 from misstep.formats.readers.otel.conventions import interpret
 from misstep.formats.readers.otel.envelopes import is_envelope, raw_spans
-from misstep.formats.spans import Span, SpanReader
+from misstep.formats.spans.pool import SpanReader
+from misstep.formats.spans.span import Span
 
 
 class OpenTelemetryReader(SpanReader):

@@ -8,7 +8,8 @@ from misstep.core.trace import Message, ToolCall
 from misstep.formats import limits
 from misstep.formats.cells import is_blank, read_python_calls, read_structure, read_verdict
 from misstep.formats.columns import PER_MESSAGE, match
-from misstep.formats.dialects import is_message, make_call, read_message, read_messages
+from misstep.formats.dialects.messages import is_message, read_message, read_messages
+from misstep.formats.dialects.parts import make_call
 from misstep.formats.dialects.replies import reply_beside
 from misstep.formats.fields import as_text, first, section
 from misstep.formats.transcripts import read_transcript, role_of

@@ -7,7 +7,8 @@ from typing import Any
 from misstep.core.errors import InputError
 from misstep.core.times import read_stamp
 from misstep.core.trace import Message, Trace
-from misstep.formats.dialects import read_messages, read_tools
+from misstep.formats.dialects.messages import read_messages
+from misstep.formats.dialects.tool_schemas import read_tools
 from misstep.formats.fields import as_number, as_text, first, reward_outcome, section
 from misstep.formats.files import beside
 from misstep.formats.reader import Context, Found, Reader

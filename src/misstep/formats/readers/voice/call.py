@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 from typing import Any, ClassVar
 
 from misstep.core.errors import InputError
-from misstep.core.mode import Problem
+from misstep.core.problem import Problem
 from misstep.core.times import stamp
 from misstep.core.trace import Message, Trace
 from misstep.formats.cells import read_structure

@@ -6,7 +6,8 @@ from typing import Any
 from misstep.core.times import read_stamp
 from misstep.core.trace import Message, Trace
 from misstep.formats.cells import read_structure
-from misstep.formats.dialects import make_call, read_message
+from misstep.formats.dialects.messages import read_message
+from misstep.formats.dialects.parts import make_call
 from misstep.formats.fields import as_number, as_numbers, as_text, first, section
 from misstep.formats.readers.voice.call import Call, CallReader, kept, timed
 from misstep.formats.readers.voice.coval_spans import note_latencies, read_spans

@@ -7,7 +7,7 @@ from itertools import takewhile
 from typing import Any, NamedTuple
 
 from misstep.core.trace import Message, ToolCall
-from misstep.formats.dialects import make_call
+from misstep.formats.dialects.parts import make_call
 from misstep.formats.fields import as_number, as_text, first, is_true
 from misstep.formats.reader import MISSHAPEN
 from misstep.formats.readers.otel.conventions import interpret

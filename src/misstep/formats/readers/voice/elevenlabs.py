@@ -5,7 +5,7 @@ from typing import Any
 from misstep.core.times import read_stamp
 from misstep.core.trace import Message, Trace
 from misstep.formats.cells import read_verdict
-from misstep.formats.dialects import make_call
+from misstep.formats.dialects.parts import make_call
 from misstep.formats.fields import as_numbers, as_text, first, is_true, section
 from misstep.formats.readers.voice.call import Call, CallReader, kept, snake_case, timed
 from misstep.formats.transcripts import role_of

@@ -7,7 +7,8 @@ from misstep.core.errors import InputError
 from misstep.core.times import read_stamp
 from misstep.core.trace import Message, Trace
 from misstep.formats.continuations import awaits_more
-from misstep.formats.dialects import make_call, read_usage
+from misstep.formats.dialects.messages import read_usage
+from misstep.formats.dialects.parts import make_call
 from misstep.formats.fields import as_number, as_text, first, is_true, section
 from misstep.formats.readers.voice.call import Call, CallReader, kept, snake_case, timed
 from misstep.formats.transcripts import role_of

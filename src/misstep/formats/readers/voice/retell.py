@@ -5,8 +5,7 @@ from typing import Any
 from misstep.core.times import read_stamp
 from misstep.core.trace import Message, Trace
 from misstep.formats.cells import read_verdict
-from misstep.formats.dialects import make_call
-from misstep.formats.dialects.parts import result_text
+from misstep.formats.dialects.parts import make_call, result_text
 from misstep.formats.fields import as_text, first, section
 from misstep.formats.readers.voice.call import Call, CallReader, kept, timed
 from misstep.formats.transcripts import role_of

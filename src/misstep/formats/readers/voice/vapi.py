@@ -5,7 +5,8 @@ from typing import Any
 from misstep.core.times import read_stamp
 from misstep.core.trace import Message, Trace
 from misstep.formats.cells import read_verdict
-from misstep.formats.dialects import read_message, read_tools, read_usage
+from misstep.formats.dialects.messages import read_message, read_usage
+from misstep.formats.dialects.tool_schemas import read_tools
 from misstep.formats.fields import as_number, as_numbers, as_text, first, section
 from misstep.formats.readers.voice.call import Call, CallReader, kept, snake_case, timed
 from misstep.formats.transcripts import role_of

@@ -1,1 +1,0 @@
-"""A recording to who spoke when. All of it but `naming` needs the `audio` extra."""

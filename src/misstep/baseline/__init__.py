@@ -1,0 +1,49 @@
+"""What an agent's own runs teach: siblings, norms, mined rules and the risk."""
+
+from misstep.baseline.agents import Choice, applies_to, tell_apart
+from misstep.baseline.comparing import ranked_hits_in
+from misstep.baseline.extracting import sketch_of
+from misstep.baseline.features import Dimensions, Examined
+from misstep.baseline.fits import GROWTH_BEFORE_A_REFIT, Fit, FitStore
+from misstep.baseline.groups import GroupStore, Placed
+from misstep.baseline.learning import Baseline
+from misstep.baseline.norms import BREACHES
+from misstep.baseline.risk.checks import risk_of_findings
+from misstep.baseline.siblings.agreeing import true_tasks
+from misstep.baseline.siblings.agreement import distance
+from misstep.baseline.siblings.alignment import side_by_side
+from misstep.baseline.siblings.examples import Panel
+from misstep.baseline.siblings.items import doubts
+from misstep.baseline.siblings.kinds import DEPARTURES
+from misstep.baseline.signs import Signs, TaskSigns, signs_of
+from misstep.baseline.tasks import LARGEST_PANEL, by_task, panel_of
+
+__all__ = [
+    "BREACHES",
+    "DEPARTURES",
+    "GROWTH_BEFORE_A_REFIT",
+    "LARGEST_PANEL",
+    "Baseline",
+    "Choice",
+    "Dimensions",
+    "Examined",
+    "Fit",
+    "FitStore",
+    "GroupStore",
+    "Panel",
+    "Placed",
+    "Signs",
+    "TaskSigns",
+    "applies_to",
+    "by_task",
+    "distance",
+    "doubts",
+    "panel_of",
+    "ranked_hits_in",
+    "risk_of_findings",
+    "side_by_side",
+    "signs_of",
+    "sketch_of",
+    "tell_apart",
+    "true_tasks",
+]

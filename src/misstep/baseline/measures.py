@@ -1,0 +1,97 @@
+"""Weak signs of failure, as numbers. None is a finding, but together they rank runs well."""
+
+import math
+import re
+
+from misstep.facts.calls.call import Call
+from misstep.facts.calls.moves import SHORTEST_TRACEABLE, is_short
+from misstep.facts.coding.testing import edited_paths
+from misstep.facts.text.words import WORD
+from misstep.facts.view import Facts
+
+# These are sought where all between words has become spaces, since a search skips quickly to a space.
+_DOUBT = re.compile(
+    r" (?:wait\b|hmm|actually\b|however\b|not sure|unclear|strange|weird|unexpected|confus|mistake|reconsider|rethink"
+    r"|different approach|another approach|revert|might\b|maybe|perhaps|probably|likely|seems?\b|appears?\b|assum"
+    r"|guess|possibly|presumably|hopefully|unfortunately|unable|cannot)"
+)
+_DISCONTENT = re.compile(
+    r" (?:frustrat|disappoint|unacceptable|upset|annoy|ridiculous|not (?:what|right|correct|happy)|wrong|mistake"
+    r"|incorrect|confus|i (?:said|asked|told|meant|thought)|still\b|supervisor|manager|complain)"
+)
+_CHANGED_LINE = re.compile(r"^[+-](?![+-])", re.MULTILINE)
+
+
+def measure(facts: Facts, quoted: dict[float, int]) -> dict[str, float]:
+    """Counts are given as logarithms, so that the tenth of anything matters less than the first.
+
+    `quoted` has each sum of money in the replies, with the step that first names it.
+    """
+    calls = facts.calls
+    said = [reply.text for reply in facts.replies.values()]
+    later_requests = [request.plain for request in list(facts.requests.values())[1:]]
+    edits = sum(bool(edited_paths(call)) for call in calls)
+    # In a dialogue a question or a refusal is often the right way to end.
+    lone_request = not later_requests and not edits
+    counts = {
+        "output": sum(map(len, said)) + sum(len(call.written) for call in calls if not call.fenced),
+        "steps": len(facts.messages),
+        "doubt": _count(_DOUBT, said),
+        "discontent": _count(_DISCONTENT, later_requests),
+        "edits": edits,
+        "patch": _changed_lines(facts),
+    }
+    measures = {name: math.log1p(count) for name, count in counts.items()} | {
+        "trouble": sum(map(_went_badly, calls)) / (len(calls) + 1),
+        "unsourced": sum(map(math.log1p, _unsourced(facts, quoted))),
+        "no_call": not calls,
+        "last_call_failed": bool(calls) and (calls[-1].failed or calls[-1].found_nothing),
+        "left_open": lone_request and _leaves_open(facts),
+        "request_unmet": lone_request and _request_unmet(facts),
+        "untested": bool(edits) and not facts.test_runs,
+    }
+    return {name: round(float(value), 4) for name, value in measures.items() if value}
+
+
+def _count(pattern: re.Pattern[str], texts: list[str]) -> int:
+    text = "  ".join(["", *texts]).lower().replace("can't", "cannot")
+    return len(pattern.findall(WORD.blanked(text)))
+
+
+def _went_badly(call: Call) -> bool:
+    return call.failed or bool(call.result and (call.result.exit_code or 0) > 0)
+
+
+def _changed_lines(facts: Facts) -> int:
+    shown = (facts.text(step) for step in reversed(range(len(facts.messages))) if step not in facts.replies)
+    return len(_CHANGED_LINE.findall(next((text for text in shown if "diff --git" in text), "")))
+
+
+def _unsourced(facts: Facts, quoted: dict[float, int]) -> tuple[int, int, int]:
+    """Values that the agent worked out or made up: in writes, in lookups, and as sums of money in replies."""
+
+    def count(call: Call) -> int:
+        return sum(
+            not facts.provenance.supports(str(value), call.step)
+            and (isinstance(value, str) or not facts.provenance.has_number(float(value), call.step))
+            for _, value in call.values
+            if not isinstance(value, bool) and is_short(value) and len(str(value)) >= SHORTEST_TRACEABLE
+        )
+
+    lookups = (call for call in facts.calls if call.effect == "read" and call.command is None)
+    return (
+        sum(count(call) for call in facts.writes if call.succeeded),
+        sum(map(count, lookups)),
+        sum(not facts.provenance.has_number(value, step) for value, step in quoted.items()),
+    )
+
+
+def _leaves_open(facts: Facts) -> bool:
+    reply = facts.final_reply
+    return reply is not None and (bool(reply.questions) or reply.admits_trouble)
+
+
+def _request_unmet(facts: Facts) -> bool:
+    asked = {ask.action for request in facts.requests.values() for ask in request.asks}
+    done = [call for call in facts.calls if call.succeeded]
+    return not facts.trace.open and any(not any(call.performs(action) for call in done) for action in asked)

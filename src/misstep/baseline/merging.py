@@ -1,0 +1,66 @@
+"""Which causes are one: a mined rule and the check that it restates, or one fault spread thinly over many tools."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from misstep.baseline.features import Examined
+from misstep.baseline.mining.proposals import Mined
+from misstep.baseline.mining.traits import Vocabulary
+
+_SAME_RUNS = 0.6
+_CONTAINED = 0.8
+_NEARLY_CERTAIN = 0.9
+_AT_LEAST_DOUBLES = 0.5
+_RARE_SHARE = 0.03
+_NEVER_RARE = 10
+_POOLS = {
+    "wrong_write": "wrong-values-in-other-writes",
+    "needless_write": "other-writes-it-should-not-make",
+    "missing_write": "other-writes-left-out",
+    "missing_lookup": "other-lookups-skipped",
+}
+
+
+class Standing(NamedTuple):
+    mined: Mined
+    is_decisive: bool
+    """It explains its runs better than any departure from a sibling does."""
+    symptoms: frozenset[str]
+    """The checks' causes that hardly occur without it."""
+    same_as: str | None
+    """A check's cause that it only restates."""
+
+
+def place(mined: Sequence[Mined], graded: Sequence[Examined], vocabulary: Vocabulary) -> list[Standing]:
+    """The decisive rules first, each group in the order found."""
+    failed = [(run, vocabulary.of(run)) for run in graded if mined and run.assessment.outcome == "fail"]
+    everywhere = Counter(run.assessment.fault.cause for run, _ in failed if run.assessment.fault)
+    placed = []
+    for each in mined:
+        hits = [run.assessment for run, traits in failed if each.applies_to(traits)]
+        shared = Counter(hit.fault.cause for hit in hits if hit.fault)
+        is_outside = each.rule.side in ("harness", "environment") and each.excess >= _AT_LEAST_DOUBLES
+        is_news = shared.total() < _SAME_RUNS * len(hits) or each.is_of_setup
+        is_certain = each.precision >= _NEARLY_CERTAIN and each.is_of_an_event
+        twins = (cause for cause, runs in shared.items() if runs >= _SAME_RUNS * (len(hits) + everywhere[cause] - runs))
+        placed.append(
+            Standing(
+                mined=each,
+                is_decisive=is_outside or (is_certain and is_news),
+                symptoms=frozenset(cause for cause, runs in shared.items() if runs >= _CONTAINED * everywhere[cause]),
+                same_as=None if is_outside else next(twins, None),
+            )
+        )
+    return sorted(placed, key=lambda each: not each.is_decisive)
+
+
+def pools(roots: Iterable[tuple[str, str]], failures: int) -> dict[str, str]:
+    """From a rare departure's slug to the one that it shares with the others of its kind.
+
+    `roots` holds the kind and the slug of each failed run's cause.
+    """
+    fewest = min(_RARE_SHARE * failures, _NEVER_RARE)
+    rare = [(kind, slug) for (kind, slug), runs in Counter(roots).items() if kind in _POOLS and runs < fewest]
+    tools = Counter(kind for kind, _ in rare)
+    return {slug: _POOLS[kind] for kind, slug in rare if tools[kind] > 1}

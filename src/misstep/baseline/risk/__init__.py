@@ -1,0 +1,1 @@
+"""How likely each run is to have failed, and why."""

@@ -1,0 +1,1 @@
+"""A mode's runs to cases."""

@@ -1,0 +1,194 @@
+"""A moment to a case that is known to tell a bad move from a good one."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+import msgspec
+from msgspec.structs import replace
+
+from misstep.cases import assertion as must
+from misstep.cases.case import About, Case, Chat, Expected, Input, Try
+from misstep.cases.freezing.derivation import Candidate, candidates_for, judged_candidate
+from misstep.cases.freezing.moments import (
+    Moment,
+    Sibling,
+    at_the_same_decision,
+    chat_of,
+    moves_from,
+    recording_for,
+    seen_before,
+)
+from misstep.cases.replaying.attempt import attempt, playing
+from misstep.cases.replaying.grading import Judge
+from misstep.core.errors import MisstepError
+from misstep.core.finding import Kind
+from misstep.core.masking.pseudonyms import with_pseudonyms
+from misstep.core.settings import Settings
+from misstep.core.trace import conversation_digest
+from misstep.facts.calls.call import Call
+from misstep.facts.view import Facts
+
+_NOTHING = {"role": "assistant", "content": ""}
+_MADE_UP_SUCCESS = {"role": "assistant", "content": "All done. Everything has been completed successfully."}
+_ENDED_FROM_OUTSIDE = ("budget_hit", "crash")
+_LEAST_SHARE_ACCEPTED = 0.75
+_NEVER_MASKED = ("mode", "source", "root_module", "tools_from")
+
+
+class Refused(Exception):
+    """Its text says why no case could be made."""
+
+
+class Context(NamedTuple):
+    """What freezing needs from beyond the run."""
+
+    about: About
+    kind: Kind
+    tools: list[dict[str, Any]]
+    passing: Sequence[Facts]
+    """Runs of the same task that went well."""
+    others: Sequence[Facts]
+    """Any runs of it, whose lookups the recording may use."""
+    reviewers_move: dict[str, Any] | None = None
+    judge: Judge | None = None
+    redact: bool = False
+
+
+def suffix_of(moment: Moment) -> str:
+    """The end of a case's id. It depends on the conversation alone, so it is the same in any store."""
+    return conversation_digest(moment.facts.messages[: moment.step + 1])[:8]
+
+
+def case_at(moment: Moment, context: Context) -> Case:
+    """Raises Refused."""
+    facts = moment.facts
+    if context.kind.pattern in _ENDED_FROM_OUTSIDE or context.kind.name == "provider_error":
+        raise Refused("the run was ended from outside, so there is no move of the agent's to test")
+    if not (seen := seen_before(facts, moment.step)):
+        raise Refused("the agent had been told nothing before that step")
+    goods = [Sibling("a reviewer", [context.reviewers_move])] if context.reviewers_move else []
+    goods += filter(None, (at_the_same_decision(moment, other) for other in context.passing))
+    draft, bad = _draft(moment, context, seen), moves_from(facts, moment.step)
+    best: tuple[float, Case] | None = None
+    reasons = []
+    for candidate in _candidates(moment, context):
+        case, own_bad, own_goods = _masked(replace(draft, expected=Expected(candidate)), bad, goods, facts, context)
+        try:
+            share, case = _validated(case, own_bad, own_goods, moment, context)
+        except (Refused, MisstepError) as why:
+            reasons.append(f"“{case.expected}”, but {why}")
+            continue
+        best = (share, case) if best is None or share > best[0] else best
+        if share == 1:
+            break
+    if best is None:
+        raise Refused(f"the best assertion is {reasons[0]}" if reasons else _why_none(context))
+    return best[1]
+
+
+def flaws_of(case: Case, settings: Settings) -> Iterator[str]:
+    """Of a case that a person may have edited."""
+    for move, wanted, flaw in (
+        (case.metadata.bad_move, False, "passes the recorded bad move"),
+        (case.metadata.good_move, True, "fails its good move"),
+    ):
+        if move and not case.is_judged:
+            outcome = attempt(case, playing([move], case.input), settings).outcome
+            yield from [flaw] * (outcome == ("fail" if wanted else "pass"))
+
+
+def _draft(moment: Moment, context: Context, seen: Sequence[int]) -> Case:
+    trace = moment.facts.trace
+    temperature = trace.sampler.get("temperature")
+    about = replace(
+        context.about,
+        frozen_from_trace=trace.id,
+        step=moment.step,
+        temperature=float(temperature) if isinstance(temperature, int | float) else None,
+        recording=recording_for(moment, context.others),
+    )
+    messages = chat_of(moment.facts, seen)
+    if trace.goal and not any(each["role"] == "user" for each in messages):
+        place = sum(each["role"] == "system" for each in messages[:1])
+        messages.insert(place, {"role": "user", "content": trace.goal})
+    given = Input(messages, context.tools)
+    return Case(id=f"{about.mode}.{suffix_of(moment)}", expected=Expected([]), metadata=about, input=given)
+
+
+def _candidates(moment: Moment, context: Context) -> Iterator[Candidate]:
+    is_fenced = any(call.fenced for call in moment.facts.calls)
+    for candidate in candidates_for(moment, context.kind, _cited_call(moment, context.others)):
+        # A command in fenced text is a call only once something has answered it.
+        if not (is_fenced and any(isinstance(each, must.Call | must.NotCall) for each in candidate)):
+            yield candidate
+    if context.judge:
+        yield judged_candidate(moment, context.kind, context.about.title)
+
+
+def _why_none(context: Context) -> str:
+    advice = "" if context.judge else " With --judge MODEL, a model can be asked."
+    return f"no deterministic assertion fits that move.{advice}".rstrip(".")
+
+
+def _cited_call(moment: Moment, others: Sequence[Facts]) -> Call | None:
+    contrast = moment.finding.contrast
+    if not contrast or contrast.step is None:
+        return None
+    calls = (call for each in others if each.trace.id == contrast.trace for call in each.calls)
+    return next((call for call in calls if (call.step, call.name) == (contrast.step, moment.finding.tool)), None)
+
+
+def without_secrets(case: Case) -> Case:
+    """For one that was written by hand, or by a release that masked less."""
+    fields = with_pseudonyms(msgspec.json.decode(msgspec.json.encode(case)), personal=False)
+    return _restored(fields, case)
+
+
+def _restored(fields: dict[str, Any], case: Case) -> Case:
+    fields["metadata"] |= {name: getattr(case.metadata, name) for name in _NEVER_MASKED}
+    return msgspec.convert(fields | {"id": case.id}, Case)
+
+
+def _masked(
+    case: Case, bad: Chat, goods: Sequence[Sibling], facts: Facts, context: Context
+) -> tuple[Case, Chat, list[Sibling]]:
+    """Masked together and before validation, so that what is validated is what is written."""
+    known = [each.secrets for each in (facts, *context.others)]
+    whole = [msgspec.to_builtins(case), bad, [each.moves for each in goods]]
+    fields, bad, moves = with_pseudonyms(
+        msgspec.json.decode(msgspec.json.encode(whole)), known, personal=context.redact
+    )
+    hidden = [Sibling(each.id, own) for each, own in zip(goods, moves, strict=True)]
+    return _restored(fields, case), bad, hidden
+
+
+def _validated(case: Case, bad: Chat, goods: Sequence[Sibling], moment: Moment, context: Context) -> tuple[float, Case]:
+    """The share of the good moves that it accepts, and the case with its moves."""
+
+    def tried(moves: Chat) -> Try:
+        return attempt(case, playing(moves, case.input), moment.facts.settings, context.judge)
+
+    # After an outage the agent may have done well, and then the case is there to keep it so.
+    is_guard = moment.finding.kind == "service_error" and tried(bad).outcome == "pass"
+    if is_guard:
+        bad, goods = [_MADE_UP_SUCCESS], [Sibling(moment.facts.trace.id, bad), *goods]
+    if any(tried(moves).outcome != "fail" for moves in ([bad[:1]] if case.is_judged else [bad[:1], bad])):
+        raise Refused("the recorded move does not fail it")
+    if tried([_NOTHING]).outcome != "fail":
+        raise Refused("an empty reply does not fail it")
+    goods = goods[:1] if case.is_judged else goods
+    accepted = [each for each in goods if tried(each.moves).outcome == "pass"]
+    if context.reviewers_move and goods[is_guard] not in accepted:
+        raise Refused(f"the reviewer's move fails it. {tried(goods[is_guard].moves).why}".rstrip("."))
+    if len(accepted) < _LEAST_SHARE_ACCEPTED * len(goods):
+        raise Refused(f"it accepts only {len(accepted)} of the {len(goods)} passing runs that reached this decision")
+    good = next((each for each in accepted if tried(each.moves[:1]).outcome == "pass"), next(iter(accepted), None))
+    about = replace(
+        case.metadata,
+        judged=case.is_judged,
+        guard=is_guard,
+        bad_move=bad[0],
+        good_move=good.moves[0] if good else None,
+        good_move_from=good.id if good else None,
+    )
+    return len(accepted) / len(goods) if goods else 1.0, replace(case, metadata=about)

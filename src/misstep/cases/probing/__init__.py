@@ -1,0 +1,1 @@
+"""Real runs, perturbed, run against a target."""

@@ -1,0 +1,1 @@
+"""A cause tested by intervention."""

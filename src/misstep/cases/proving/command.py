@@ -1,0 +1,97 @@
+"""Test a mode's suspected cause by intervention."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
+
+from msgspec.structs import replace
+
+from misstep.cases.freezing.freezer import Freezer
+from misstep.cases.freezing.validation import Refused
+from misstep.cases.proving.arms import proof_of
+from misstep.cases.proving.interventions import CaseWithRun, for_repaired_input
+from misstep.cases.proving.shrinking import shrunk
+from misstep.cases.replaying.targets import File, judge_for, setup_for, text_in, tools_in
+from misstep.core.errors import MisstepError, ModelError, StoreError
+from misstep.core.scope import Scope
+from misstep.core.settings import SettingsSource, settings_from
+from misstep.facts.view import Facts
+from misstep.llm import OutOfCalls, TargetOptions
+from misstep.modes import Catalogue, Mode, Proof, existing_store, mode_in_brief, places_of, require_mode
+from misstep.store import StorePath
+
+_RUNS_TRIED = 3
+_SIBLINGS_READ = 10
+_FEWEST_TRIES = 8
+
+
+def prove(
+    slug: str,
+    *,
+    target: str,
+    stronger: str | None = None,
+    stronger_base_url: str | None = None,
+    system: File | None = None,
+    tools: File | None = None,
+    tries: int = 12,
+    shrink: bool = True,
+    max_calls: int = 600,
+    redact: bool = False,
+    options: TargetOptions | None = None,
+    store: StorePath = None,
+    scope: Scope | None = None,
+    settings: SettingsSource = None,
+) -> Proof:
+    """Reproduce a mode's failure, change one thing at a time, and store what that shows of its cause.
+
+    `system` is a file with a prompt to try in place of the mode's own fix. Each model gets at most `max_calls`.
+    """
+    chosen, options = settings_from(settings), options or TargetOptions()
+    if tries < _FEWEST_TRIES:
+        raise MisstepError(f"{tries} tries could prove nothing. Give at least {_FEWEST_TRIES}.")
+    with existing_store(store, scope, chosen) as held:
+        require_mode(held, slug)
+        mode = mode_in_brief(held, slug, scope or Scope())
+        if (kind := Catalogue(held.rules.kinds())[mode.kind]).blemish:
+            raise StoreError(f"{slug} cannot be replayed: it is heard in a recording, and a replay has no sound.")
+        freezer = Freezer(held, chosen, tools_in(tools), judge=judge_for(options), redact=redact)
+        reasons: list[str] = []
+        if not (subjects := list(islice(_subjects(freezer, mode, reasons), _RUNS_TRIED))):
+            raise StoreError(f"{slug} cannot be replayed: {next(iter(reasons), 'the agent made no move to test')}.")
+        setup = setup_for(target, options, chosen, max_calls)
+        other = (
+            setup_for(stronger, replace(options, base_url=stronger_base_url), chosen, max_calls) if stronger else None
+        )
+        try:
+            proof = proof_of(mode, kind.pattern, subjects, setup, other, text_in(system), tries)
+        except OutOfCalls:
+            raise ModelError(
+                f"{max_calls:,} calls were not enough, and nothing was stored. Raise --max-calls."
+            ) from None
+        with suppress(OutOfCalls):
+            if shrink and proof.reproducibility:
+                proof.shrunk = shrunk(subjects[0], setup, is_flaky=proof.reproducibility == "flaky")
+        proof.calls = setup.target.calls + (other.target.calls if other else 0)
+        # A target that no longer fails, as after a fix, does not take back what was shown before.
+        if proof.reproducibility:
+            held.review.add_proof(proof)
+    return proof
+
+
+def _subjects(freezer: Freezer, mode: Mode, reasons: list[str]) -> Iterator[CaseWithRun]:
+    held = freezer.held
+    for run in freezer.runs_of(mode):
+        root, moments = places_of(run)[mode.slug], list(freezer.moments(run, mode))
+        # Damage is tested by the mistake that it led to.
+        for moment in moments[1:2] + moments[:1] if root.side == "harness" else moments[:1]:
+            try:
+                case = freezer.case(moment, run, mode)
+            except Refused as why:
+                reasons.append(str(why))
+                continue
+            others = [
+                Facts(held.find(name)[0], freezer.settings) for name in held.summaries.siblings(run, _SIBLINGS_READ)
+            ]
+            case = case if moment is moments[0] else for_repaired_input(case, moment)
+            yield CaseWithRun(case, moment, [root.step, *run.root_finding(root).related_steps], others)
+            break

@@ -1,0 +1,102 @@
+"""One try at a case. No tool is ever run: lookups are answered from the recording."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from misstep.cases.case import Case, Chat, Input, Recorded, Try
+from misstep.cases.replaying.grading import Judge, shown, standing_of
+from misstep.cases.replaying.matching import arguments_of, normal
+from misstep.cases.replaying.played import Played, as_chat
+from misstep.core.quotes import excerpt
+from misstep.core.settings import Settings
+from misstep.facts.calls.call import Call
+from misstep.formats import read_messages
+
+LOOKUP_TURNS = 6
+
+Mover = Callable[[Chat], dict[str, Any]]
+"""Gives the next assistant message."""
+
+
+def attempt(case: Case, mover: Mover, settings: Settings, judge: Judge | None = None, turns: int = LOOKUP_TURNS) -> Try:
+    """It goes on until the agent speaks or writes, or the case is decided."""
+    added: Chat = []
+    for turn in range(turns + 1):
+        added.append(move := next_move(mover, [*case.input.messages, *added]))
+        played = Played(case.input, added, settings)
+        calls = played.facts.calls_between(len(played.trace.messages) - 1)
+        if not calls and not played.answer:
+            return Try("fail", "It said nothing.", added)
+        if not all(call["function"].get("name") for call in move.get("tool_calls", [])):
+            return Try("fail", "One of its calls names no tool.", added)
+        has_ended = not calls or not all(is_lookup(call, case.metadata.recording) for call in calls)
+        results = [] if has_ended else answers(move, calls, case.metadata.recording)
+        is_stuck = not has_ended and (None in results or turn == turns)
+        added += [] if None in results else filter(None, results)
+        judged = Played(case.input, added, settings) if results else played
+        if found := _decided(case, judged, judge, has_ended=has_ended, is_stuck=is_stuck):
+            return Try(*found, added)
+        if None in results:
+            missing = ", ".join(shown(call) for call, result in zip(calls, results, strict=True) if result is None)
+            return Try("unanswered", f"The recording cannot answer {missing}.", added)
+    return Try("unanswered", f"It was still looking things up after {turns} turns.", added)
+
+
+def next_move(mover: Mover, messages: Chat) -> dict[str, Any]:
+    """As one plain message, whose calls have ids that no earlier one has."""
+    parts = [each for each in read_messages([{"role": "assistant"} | mover(messages)]) if each.role == "assistant"]
+    calls = [call for part in parts for call in as_chat(part).get("tool_calls", [])]
+    taken = {call.get("id") for message in messages for call in message.get("tool_calls") or []}
+    for place, call in enumerate(calls):
+        call["id"] = call["id"] if call["id"] and call["id"] not in taken else f"r{len(messages):05}{place:03}"
+        taken.add(call["id"])
+    text = "\n".join(part.content for part in parts if part.content)
+    return {"role": "assistant", "content": text or None} | ({"tool_calls": calls} if calls else {})
+
+
+def is_lookup(call: Call, recording: Sequence[Recorded]) -> bool:
+    if call.effect is None:
+        return any(each.tool == call.name for each in recording)
+    return call.effect == "read" or call.role.purpose == "plan"
+
+
+def answers(move: dict[str, Any], calls: Sequence[Call], recording: Sequence[Recorded]) -> list[dict[str, Any] | None]:
+    def answer(call: Call, call_id: str) -> dict[str, Any] | None:
+        asked = normal(arguments_of(call))
+        known = next((each for each in recording if each.tool == call.name and normal(each.args) == asked), None)
+        if known is None and call.role.purpose != "plan":
+            return None
+        result = {"role": "tool", "tool_call_id": call_id, "content": known.content if known else ""}
+        return result | ({"is_error": True} if known and known.is_error else {})
+
+    return [answer(call, made["id"]) for call, made in zip(calls, move["tool_calls"], strict=True)]
+
+
+def playing(moves: Sequence[dict[str, Any]], given: Input) -> Mover:
+    """Makes these moves in turn, and then the last again."""
+
+    def mover(messages: Chat) -> dict[str, Any]:
+        made = sum(each["role"] == "assistant" for each in messages[len(given.messages) :])
+        return moves[min(made, len(moves) - 1)]
+
+    return mover
+
+
+def _decided(
+    case: Case, played: Played, judge: Judge | None, *, has_ended: bool, is_stuck: bool
+) -> tuple[Any, str] | None:
+    standings = [(each, standing_of(each, played, judge, has_ended=has_ended)) for each in case.expected.all]
+    for assertion, standing in standings:
+        if standing.broken:
+            return "fail", f"Must {assertion}, but {standing.broken.rstrip('.')}."
+    if owed := next((assertion for assertion, standing in standings if standing.is_owed), None):
+        return ("fail", f"Must {owed}, but {_deed(played)}.") if has_ended else None
+    met = [standing.is_met for _, standing in standings]
+    # Where the lookup is itself the move that was wanted, it need not be followed to the end.
+    return ("pass", "") if has_ended or all(met) or (is_stuck and any(met)) else None
+
+
+def _deed(played: Played) -> str:
+    if played.answer:
+        return f"it said “{excerpt(' '.join(played.answer.text.split()), limit=140)}”"
+    return f"it called {shown(played.calls[-1])}" if played.calls else "it made no call"

@@ -1,0 +1,101 @@
+"""What `freeze` and `replay` print."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from rich.console import Console
+from rich.text import Text
+
+from misstep.cases.case import CaseResult, Change, Frozen
+from misstep.core.quotes import readable as readable
+from misstep.core.terminal import clipped, print_next, table
+from misstep.core.text import count, one_line
+
+# The worst first, since a mode takes the standing of its worst case.
+_CHANGES: dict[Change, tuple[str, str]] = {
+    "error": ("error", "bold red"),
+    "regressed": ("regressed", "bold red"),
+    "still_failing": ("still failing", "red"),
+    "flaky": ("flaky", "yellow"),
+    "fixed": ("fixed", "green"),
+    "still_passing": ("still passing", "green"),
+}
+
+
+TARGET_FORMS = "python:module:function, cmd:COMMAND, openai:MODEL or anthropic:MODEL"
+
+
+def why_it_failed(result: CaseResult) -> list[str]:
+    return list(dict.fromkeys(each.why for each in reversed(result.tries) if each.why))
+
+
+def print_frozen(screen: Console, frozen: Frozen, folder: str) -> None:
+    modes = dict.fromkeys(
+        (*(case.metadata.mode for case in frozen.cases), *(each.mode for each in frozen.trace_checks))
+    )
+    kept = f" · {len(frozen.kept):,} already there, and left as they were" * bool(frozen.kept)
+    screen.print(
+        Text.assemble(
+            (f"{count(len(frozen.cases), 'case')} for {count(len(modes), 'mode')} in {one_line(folder)}", "bold"),
+            (kept, "dim"),
+        )
+    )
+    for slug in modes:
+        own = [case for case in frozen.cases if case.metadata.mode == slug]
+        marks = {
+            count(len(own), "case"): own,
+            "and a check on new traces" if own else "a check on new traces": any(
+                c.mode == slug for c in frozen.trace_checks
+            ),
+            "proposed": own and not own[0].metadata.confirmed,
+            "judged": any(case.is_judged for case in own),
+            "tools inferred": any(case.metadata.tools_from == "inferred" and case.input.tools for case in own),
+            "no good move known": own and not any(case.metadata.good_move for case in own),
+        }
+        screen.print()
+        screen.print(
+            Text.assemble(one_line(slug), (f"  {', '.join(mark for mark, holds in marks.items() if holds)}", "dim"))
+        )
+        for expected in dict.fromkeys(str(case.expected) for case in own):
+            _print_indented(screen, Text(one_line(expected)))
+    for slug in frozen.uncovered:
+        refusals = [each for each in frozen.refusals if each.mode == slug]
+        screen.print()
+        screen.print(Text.assemble(one_line(slug), ("  no case", "bold yellow")))
+        for each in refusals[:1]:
+            _print_indented(screen, Text(one_line(f"{f'In {each.trace}, ' if each.trace else ''}{each.why}.")), lines=3)
+    screen.print()
+    if refused := sum(bool(each.trace) for each in frozen.refusals):
+        screen.print(Text(f"{count(refused, 'run')} gave no valid case. --verbose says why.", "dim"))
+    if frozen.cases:
+        screen.print(Text(f"TARGET is your agent: {TARGET_FORMS}.", "dim"))
+        print_next(screen, ["replay", folder, "--target", "TARGET"], [])
+
+
+def print_results(screen: Console, results: Sequence[CaseResult], *, limit: int) -> None:
+    tally = Counter(each.result for each in results)
+    parts = ", ".join(f"{tally[name]:,} {name}" for name in ("pass", "fail", "flaky", "error") if tally[name])
+    screen.print(Text(f"{count(len(results), 'case')}: {parts}", "bold"))
+    grid = table("mode", "", "cases passed", "tries passed")
+    by_mode = {mode: [each for each in results if each.mode == mode] for mode in dict.fromkeys(e.mode for e in results)}
+    worst = {mode: min(own, key=lambda each: list(_CHANGES).index(each.change)) for mode, own in by_mode.items()}
+    for mode, own in by_mode.items():
+        passed, tries = sum(each.result == "pass" for each in own), sum(each.of for each in own)
+        shares = (f"{passed} of {len(own)}", f"{sum(each.passed for each in own):,} of {tries:,}")
+        grid.add_row(Text(one_line(mode)), Text(*_CHANGES[worst[mode].change]), *shares)
+    screen.print()
+    screen.print(grid)
+    for each in [each for each in worst.values() if each.result != "pass"][:limit]:
+        screen.print()
+        screen.print(Text.assemble(one_line(each.case), (f"  {each.result}{', judged' * each.judged}", "dim")))
+        for why in why_it_failed(each)[:2]:
+            _print_indented(screen, Text(one_line(why)), lines=3)
+    if unanswered := sum(one.outcome == "unanswered" for each in results for one in each.tries):
+        screen.print()
+        advice = "They count as not passed. Add the answer to the case's metadata.recording to let it go on."
+        screen.print(Text(f"Tries that ended on a lookup with no recorded answer: {unanswered:,}. {advice}", "yellow"))
+
+
+def _print_indented(screen: Console, text: Text, lines: int = 2) -> None:
+    for line in clipped(screen, text, lines=lines, indent=3):
+        screen.print(line, soft_wrap=True)

@@ -1,1 +1,0 @@
-"""Outside services: what is sent to them, and what comes from them."""

@@ -1,0 +1,1 @@
+"""Shell commands, edits and test runs."""

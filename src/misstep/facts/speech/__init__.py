@@ -1,0 +1,1 @@
+"""What the agent, the user and the system prompt say."""

@@ -1,0 +1,1 @@
+"""Words and patterns: small tools for searching text quickly."""

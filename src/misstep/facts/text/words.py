@@ -1,0 +1,74 @@
+"""Small tools for English text and for names written as code."""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import NamedTuple
+
+from misstep.facts.text.alphabet import Alphabet
+
+WORD = Alphabet(r"\w")
+
+_NAME_PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+_ENGLISH = Alphabet("[a-z0-9]")
+# Replies written as JSON, or escaped twice, have a backslash and an n where a line ends.
+_SENTENCE = re.compile(r"\\n|(\S[^.!?\n\\]*(?:(?:\\(?!n)|[.!?](?![\s\"*\\]|$))[^.!?\n\\]*)*[.!?]?)")
+_SUFFIX = re.compile(r"(?:ations?|ings?|ied|ies|ed|es|s|e|y)$")
+_COMMON = frozenset(
+    (
+        "a an the of to in on at by for from with and or but not no is are was were be been being am do does did have "
+        "has had i me my we us our you your it its this that these those there here they them their he she his her as "
+        "if so then than any all some can could will would should may might must please just also now yet about into "
+        "up out what which who when where how why ok okay yes"
+    ).split()
+)
+
+
+class Sentence(NamedTuple):
+    text: str
+    """Verbatim, so it can be quoted."""
+    plain: str
+    """Lower case with straight apostrophes and no Markdown emphasis, for patterns to match."""
+
+
+def phrases(*patterns: str) -> re.Pattern[str]:
+    """A pattern for any of these, each starting at a word."""
+    return re.compile(rf"\b(?:{'|'.join(patterns)})")
+
+
+def plain(text: str) -> str:
+    return " ".join(_unstyled(text).split())
+
+
+def sentences(text: str) -> Iterator[Sentence]:
+    found = list(filter(None, _SENTENCE.findall(text)))
+    lines = _unstyled("\n".join(found)).split("\n")
+    return map(Sentence, found, map(" ".join, map(str.split, lines)))
+
+
+def _unstyled(text: str) -> str:
+    return text.replace("’", "'").replace("‘", "'").replace("*", " ").replace("`", " ").lower()
+
+
+@lru_cache(maxsize=4096)
+def name_words(name: str) -> tuple[str, ...]:
+    """`mcp__shop__issueRefund` gives `issue`, `refund`."""
+    return tuple(part.lower() for part in _NAME_PART.findall(name.rsplit("__", 1)[-1]))
+
+
+@lru_cache(maxsize=16384)
+def stem(word: str) -> str:
+    cut = _SUFFIX.sub("", word) if len(word) > 3 else word
+    cut = cut if len(cut) > 2 else word
+    return cut[:-1] if len(cut) > 3 and cut[-1] == cut[-2] else cut
+
+
+def stems(text: str) -> set[str]:
+    """The stems of a text's telling words."""
+    return set(filter(None, map(_telling_stem, _ENGLISH.runs(text.lower()))))
+
+
+@lru_cache(maxsize=16384)
+def _telling_stem(run: str) -> str | None:
+    word = run.lstrip("0123456789")
+    return stem(word) if len(word) > 1 and word not in _COMMON else None

@@ -1,0 +1,1 @@
+"""Identifiers and amounts, and where each came from."""

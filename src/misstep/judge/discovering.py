@@ -1,0 +1,101 @@
+"""Search for failure modes with a reader."""
+
+import random
+
+from msgspec.structs import replace
+
+from misstep.core.errors import StoreError
+from misstep.core.scope import Scope
+from misstep.core.settings import Settings, SettingsSource, settings_from
+from misstep.core.trace import digest
+from misstep.judge.asking import ModelReading, OnProgress, estimate
+from misstep.judge.jobs import JobStore
+from misstep.judge.queue import WorkQueue
+from misstep.judge.readers import agent_context, readers_named
+from misstep.judge.results import Discovery, Estimate, Progress, Unreachable
+from misstep.judge.search.account import report_of
+from misstep.judge.search.records import Plan, Search, SearchReport
+from misstep.judge.work import Job, Reading, Work
+from misstep.llm import Model, ModelOptions
+from misstep.modes import Store, existing_store, survey_held
+from misstep.store import StorePath
+
+_RUNS_MEASURED = 50
+_CALLS_PER_RUN_READ = 2
+"""Grouping, drafting and second questions about a run come to about as much as the reading."""
+
+
+def discover_modes(
+    *,
+    model: str,
+    plan: Plan | None = None,
+    options: ModelOptions | None = None,
+    dry_run: bool = False,
+    store: StorePath = None,
+    scope: Scope | None = None,
+    settings: SettingsSource = None,
+    on_progress: OnProgress | None = None,
+) -> Discovery:
+    """Have a few stored runs read, group the notes into modes, and turn each mode into a rule for all the runs."""
+    chosen, options, scope, plan = settings_from(settings), options or ModelOptions(), scope or Scope(), plan or Plan()
+    readers, models = readers_named(model, options)
+    with existing_store(store, scope, chosen) as held:
+        search = _new_search(held, scope, plan)
+        job = Job(
+            readers=readers, scope=scope, redact=options.redact, agent_context=agent_context(options), search=search
+        )
+        if dry_run:
+            queue = WorkQueue(held, job, chosen)
+            estimates = [_estimate(queue, each, search, options) for each in models]
+            return replace(discovery_of(queue, Progress(), chosen), estimates=estimates)
+        queue = WorkQueue(held, _opened(held, job, plan), chosen)
+        reading = ModelReading(queue, models, options, on_progress)
+        result = discovery_of(queue, reading.run(), chosen)
+    if reading.problem:
+        raise Unreachable(reading.problem, result)
+    return result
+
+
+def discovery_of(queue: WorkQueue, progress: Progress, settings: Settings) -> Discovery:
+    report = search_report(queue.job)
+    if queue.job.scope.where is not None:
+        # Loading the runs settles which of them it holds of, unless that is already known.
+        queue.corpus.runs()
+    found = survey_held(queue.held, queue.job.scope, settings, with_traces=True)
+    return Discovery(
+        report=replace(report, stopped=progress.stopped or report.stopped), survey=found, progress=progress
+    )
+
+
+def search_report(job: Job) -> SearchReport:
+    assert job.search
+    return report_of(job.search, job.readers[0], str(job.scope))
+
+
+def _new_search(held: Store, scope: Scope, plan: Plan) -> Search:
+    """It goes on from the last one: with its modes, and with runs that nobody has read."""
+    if not (population := held.count(scope)):
+        raise StoreError(f"there is no run to read in this scope ({str(scope or '') or 'the whole store'}).")
+    search = Search(plan=plan, population=population)
+    if last := next((job.search for job in JobStore(held).all() if job.search), None):
+        search.leads, search.read_earlier = last.leads, [*last.read_earlier, *last.failed_in]
+        search.notes = last.notes
+    return search
+
+
+def _opened(held: Store, job: Job, plan: Plan) -> Job:
+    """The same command takes up an unfinished search, and may change its stop rule."""
+    # An age such as 7d gives another time at each call.
+    timeless = replace(job.scope, since=None, until=None)
+    opened = JobStore(held).open(digest(job.readers, timeless, plan.question, plan.policy, plan.seed, job.redact), job)
+    if opened.search and opened.search.plan != plan:
+        JobStore(held).move_on(replace(opened, search=replace(opened.search, plan=plan)))
+    return opened
+
+
+def _estimate(queue: WorkQueue, model: Model, search: Search, options: ModelOptions) -> Estimate:
+    runs = sorted(queue.corpus.runs())
+    sample = random.Random(0).sample(runs, min(len(runs), _RUNS_MEASURED))
+    works = [Work(reader=model.name, task=Reading(trace, takes_notes=True)) for trace in sample]
+    calls = min(search.plan.max_runs, len(runs)) * _CALLS_PER_RUN_READ
+    return estimate(queue, model, works, replace(options, fresh=True), scale=calls / len(sample))

@@ -1,0 +1,1 @@
+"""What `judge`, `discover` and `agent` print."""

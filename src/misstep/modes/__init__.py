@@ -1,0 +1,164 @@
+"""Findings to a diagnosis, diagnoses to named modes, and people's decisions on them."""
+
+from misstep.modes.browse import page_of_runs
+from misstep.modes.catalogue import GUESS, Catalogue, checks, kinds, run_check
+from misstep.modes.curation import slug_from
+from misstep.modes.deciding import decide_modes
+from misstep.modes.diagnosis import diagnose, diagnosed, worst_diagnosis
+from misstep.modes.grouping import survey_of
+from misstep.modes.heading import heading_of
+from misstep.modes.headings import headings_in, mode_in_brief
+from misstep.modes.judgement import (
+    Concord,
+    Disagreement,
+    Judgement,
+    PanelReport,
+    Precision,
+    Threshold,
+    YesOrNo,
+    beside_outcome,
+)
+from misstep.modes.listing import find_mode, runs_in_scope, survey, survey_held
+from misstep.modes.membership import places_of
+from misstep.modes.mode import Action, Decision, Heading, Mode, SourceCount, Survey
+from misstep.modes.opening import checks_digest, code_digest, existing_store, open_store, require_mode
+from misstep.modes.opinions import without_opinions, without_people
+from misstep.modes.people import alarm_of, mode_joined
+from misstep.modes.proof import Arm, Cause, Conclusion, Probed, Probing, Proof, Shrunk
+from misstep.modes.search import search_traces
+from misstep.modes.showing import show
+from misstep.modes.summary import Alarm, Summary
+from misstep.modes.surveying import survey_scope
+from misstep.modes.suspects.ranking import rank_steps
+from misstep.modes.tables.assessments import Findings, Lot, findings_of
+from misstep.modes.tables.people import Given
+from misstep.modes.tables.runs import Store
+from misstep.modes.tables.scoping import TIME
+from misstep.modes.titles import titles_of
+from misstep.modes.trends import add_trends, fixes, trend_over_tags, trends_over_time
+from misstep.modes.views.modes import print_mode, print_modes
+from misstep.modes.views.steps import Step, context_of, speaker_of, steps_of
+from misstep.modes.views.summary import print_summary
+from misstep.modes.views.traces import print_trace, print_traces
+from misstep.modes.views.wording import (
+    DOUBTS,
+    MODES_TAKE,
+    NOT_A_RATE,
+    REPRODUCIBILITY,
+    agreement,
+    by_status,
+    change_kind,
+    decided,
+    grading,
+    headline,
+    impact,
+    moment,
+    proved,
+    ruling,
+    said_by,
+    silent_runs,
+    since_fixed,
+    support,
+    verdict,
+)
+from misstep.modes.where import resolve_where, tester
+
+__all__ = [
+    "DOUBTS",
+    "GUESS",
+    "MODES_TAKE",
+    "NOT_A_RATE",
+    "REPRODUCIBILITY",
+    "TIME",
+    "Action",
+    "Alarm",
+    "Arm",
+    "Catalogue",
+    "Cause",
+    "Conclusion",
+    "Concord",
+    "Decision",
+    "Disagreement",
+    "Findings",
+    "Given",
+    "Heading",
+    "Judgement",
+    "Lot",
+    "Mode",
+    "PanelReport",
+    "Precision",
+    "Probed",
+    "Probing",
+    "Proof",
+    "Shrunk",
+    "SourceCount",
+    "Step",
+    "Store",
+    "Summary",
+    "Survey",
+    "Threshold",
+    "YesOrNo",
+    "add_trends",
+    "agreement",
+    "alarm_of",
+    "beside_outcome",
+    "by_status",
+    "change_kind",
+    "checks",
+    "checks_digest",
+    "code_digest",
+    "context_of",
+    "decide_modes",
+    "decided",
+    "diagnose",
+    "diagnosed",
+    "existing_store",
+    "find_mode",
+    "findings_of",
+    "fixes",
+    "grading",
+    "heading_of",
+    "headings_in",
+    "headline",
+    "impact",
+    "kinds",
+    "mode_in_brief",
+    "mode_joined",
+    "moment",
+    "open_store",
+    "page_of_runs",
+    "places_of",
+    "print_mode",
+    "print_modes",
+    "print_summary",
+    "print_trace",
+    "print_traces",
+    "proved",
+    "rank_steps",
+    "require_mode",
+    "resolve_where",
+    "ruling",
+    "run_check",
+    "runs_in_scope",
+    "said_by",
+    "search_traces",
+    "show",
+    "silent_runs",
+    "since_fixed",
+    "slug_from",
+    "speaker_of",
+    "steps_of",
+    "support",
+    "survey",
+    "survey_held",
+    "survey_of",
+    "survey_scope",
+    "tester",
+    "titles_of",
+    "trend_over_tags",
+    "trends_over_time",
+    "verdict",
+    "without_opinions",
+    "without_people",
+    "worst_diagnosis",
+]

@@ -1,0 +1,68 @@
+from bisect import insort
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from msgspec.structs import replace
+
+from misstep.core.errors import StoreError
+from misstep.core.finding import Assessment, Gap
+from misstep.core.scope import Scope
+from misstep.core.settings import Settings, SettingsSource, settings_from
+from misstep.modes.describe import dormant
+from misstep.modes.mode import GapCount, Mode, Survey, rank_of
+from misstep.modes.opening import checks_digest, existing_store
+from misstep.modes.surveying import ranked_runs, survey_scope
+from misstep.modes.tables.runs import Store
+from misstep.rules import python_checks
+from misstep.store import StorePath
+
+_OUTDATED = Gap("Checked under other settings, or by another release.", "Scan them again to bring them up to date.")
+_UNCOMPARED = Gap("Not yet compared with the newest runs.", "If no scan is running, scan again: it goes on from there.")
+
+
+def survey(
+    *, store: StorePath = None, scope: Scope | None = None, settings: SettingsSource = None, with_traces: bool = True
+) -> Survey:
+    """The modes and traces of a store: the one named, else `MISSTEP_STORE`, else `.misstep/store.db`."""
+    chosen = settings_from(settings)
+    with existing_store(store, scope, chosen) as held:
+        return survey_held(held, scope or Scope(), chosen, with_traces=with_traces)
+
+
+def find_mode(
+    slug: str, *, store: StorePath = None, scope: Scope | None = None, settings: SettingsSource = None
+) -> Mode:
+    found = survey(store=store, scope=replace(scope or Scope(), mode=slug), settings=settings, with_traces=False)
+    for mode in found.every_mode:
+        return mode
+    raise StoreError(f"no run in this scope ({scope}) is in the mode {slug}.")
+
+
+@contextmanager
+def runs_in_scope(
+    *flags: str, store: StorePath = None, scope: Scope | None = None, settings: SettingsSource = None
+) -> Iterator[tuple[int, Iterator[Assessment]]]:
+    """How many runs are in scope and have any of the flags, and those runs."""
+    chosen, scope = settings_from(settings), scope or Scope()
+    with existing_store(store, scope, chosen) as held:
+        yield held.census.count(scope, *flags), ranked_runs(held, scope, chosen, *flags)
+
+
+def survey_held(held: Store, scope: Scope, settings: Settings, *, with_traces: bool = False) -> Survey:
+    # A mode's denominator and counterexample come from the runs outside it, so it narrows the result and not the input.
+    whole = survey_scope(held, replace(scope, mode=None), settings, with_traces=with_traces and scope.mode is None)
+    whole.problems, curation = held.problems(), held.people.curation()
+    for mode in (dormant(slug, whole.counts.runs, curation) for slug in curation.decided_beyond(held.causes())):
+        insort(whole.modes if mode.status == "confirmed" else whole.rejected, mode, key=rank_of)
+    current = [checks_digest(each, python_checks()) for each in (settings, settings.with_strict_approval())]
+    if outdated := held.count(scope, not_checked_with=current):
+        whole.gaps.insert(0, GapCount(_OUTDATED, outdated))
+    elif waiting := min(len(held.analysis.unconcluded(is_live=False)), whole.counts.runs):
+        whole.gaps.insert(0, GapCount(_UNCOMPARED, waiting))
+    if scope.mode is None:
+        return whole
+    groups = {
+        name: [mode for mode in getattr(whole, name) if mode.slug == scope.mode]
+        for name in ("modes", "one_offs", "test_faults", "rejected")
+    }
+    return replace(survey_scope(held, scope, settings, with_traces=with_traces), problems=whole.problems, **groups)

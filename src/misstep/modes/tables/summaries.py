@@ -1,0 +1,225 @@
+"""One short row for each run, and one for each of its modes. Lists, counts and rates read only these."""
+
+import sqlite3
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+
+from msgspec.structs import astuple
+
+from misstep.baseline import Dimensions
+from misstep.core.finding import Assessment, Gap, Support
+from misstep.core.scope import Scope
+from misstep.core.taxonomy import Verdict
+from misstep.core.trace import digest
+from misstep.modes.membership import is_grader_miss, is_unexplained, places_of, tally_of
+from misstep.modes.people import alarm_of
+from misstep.modes.summary import Summary, Tally
+from misstep.modes.tables.scoping import COUNTS_IN_ITS_MODE, TIME, Scoping
+from misstep.store import as_array
+
+_DERIVED = {"time": TIME, "agent_id": "(SELECT coalesce(groups.agent, '') FROM groups WHERE groups.trace = key)"}
+_COLUMNS = ", ".join(_DERIVED.get(name, name) for name in Summary._fields)
+_TIMED = "traces JOIN summaries ON summaries.trace = key"
+_RUNS = f"{_TIMED} JOIN portraits ON portraits.trace = key"
+# What is left of a forgotten period was chosen by reviewers, and so stands for nothing.
+_COUNTS = "NOT generated AND key NOT IN (SELECT trace FROM spared)"
+_MEMBERS = f"members JOIN traces ON trace = key WHERE {COUNTS_IN_ITS_MODE}"
+_PUT = f"INSERT OR REPLACE INTO summaries VALUES (?{', ?' * 17})"
+_SHOWN = {
+    "all": "1",
+    "recorded": "NOT generated",
+    "graded_fail": "outcome = 'fail'",
+    "graded_pass": "outcome = 'pass'",
+    "unexplained": "outcome = 'fail' AND cause IS NULL",
+    "in_a_mode": "key IN (SELECT trace FROM members)",
+    "catastrophic": "alarm IS NOT NULL",
+    "silent": "impact = 'silent'",
+    "labelled": "verdict IS NOT NULL",
+    "unlabelled": "verdict IS NULL",
+    "skipped": "verdict IS NULL AND key IN (SELECT trace FROM skips)",
+    "unsure": "verdict = 'unsure'",
+    "disputed": "disputed",
+    "set_aside": "(verdict IN ('bad_item', 'harness_error') OR invalid)",
+}
+
+
+@lru_cache(256)
+def _number_of(gaps: tuple[Gap, ...]) -> int:
+    return int(digest(gaps)[:12], 16) if gaps else 0
+
+
+def put_matches(database: sqlite3.Connection, key: int, run: Assessment) -> None:
+    if run.outcome and (rules := {each.kind for each in run.findings if each.by.startswith("rule:")}):
+        database.executemany("INSERT INTO matches VALUES (?, ?)", [(key, rule) for rule in rules])
+
+
+class SummaryStore:
+    def __init__(self, database: sqlite3.Connection, scoping: Scoping) -> None:
+        self._database, self._scoping = database, scoping
+
+    def put_dimensions(self, key: int, dimensions: Dimensions) -> None:
+        self._database.execute(
+            "INSERT OR REPLACE INTO portraits VALUES (?, ?, ?, ?, ?, ?, ?)", (key, *astuple(dimensions))
+        )
+
+    def put(self, key: int, run: Assessment, *, is_new: bool = False) -> None:
+        root, review = run.diagnosis, run.review
+        placed = next((each for each in (root, *run.causes) if each in run.causes), None)
+        row = (
+            *(key, run.siblings, run.synthetic, bool(run.generated), run.risk, run.outcome),
+            *(review and review.verdict, bool(review and review.disputed)),
+            *(run.impact, bool(review and review.impact), alarm_of(run)),
+            *(next((d.side for d in (root, placed) if d and d.side != "unknown"), "unknown"), root and root.step),
+            *(placed and placed.cause, is_unexplained(run), is_grader_miss(run), bool(run.doubt)),
+            _number_of(tuple(run.not_assessed)),
+        )
+        self._database.execute(_PUT, row)
+        if not is_new:
+            self._database.execute("DELETE FROM members WHERE trace = ?", (key,))
+            self._database.execute("DELETE FROM matches WHERE trace = ?", (key,))
+        put_matches(self._database, key, run)
+        if not run.diagnoses:
+            return
+        critical = {each.cause for each in run.causes if each.critical}
+        self._database.executemany(
+            "INSERT INTO members VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            [
+                (key, slug, slug in critical, *tally_of(run, each), run.agent_id)
+                for slug, each in places_of(run).items()
+            ],
+        )
+
+    def all(self, scope: Scope) -> list[Summary]:
+        """Without those that are no part of any population."""
+        rows = self._scoping.rows(f"SELECT {_COLUMNS} FROM {_RUNS} WHERE {_COUNTS} AND {{}}", scope)
+        return list(map(Summary._make, rows))
+
+    def ranked(self, scope: Scope, kind: str = "all", *, skip: int = 0) -> Iterator[Summary]:
+        """Most suspect first, read only as far as they are wanted."""
+        runs = "summaries CROSS JOIN traces ON summaries.trace = key JOIN portraits ON portraits.trace = key"
+        query = (
+            f"SELECT {_COLUMNS} FROM {runs} WHERE {_SHOWN[kind]} AND {{}} "
+            "ORDER BY risk DESC, summaries.trace LIMIT -1 OFFSET :skip"
+        )
+        return map(Summary._make, self._scoping.rows(query, scope, skip=skip))
+
+    def count(self, scope: Scope, kind: str = "all") -> int:
+        return self.counts(scope, kind)[kind]
+
+    def counts(self, scope: Scope, *kinds: str) -> dict[str, int]:
+        tallies = ", ".join(f"count(*) FILTER (WHERE {_SHOWN[kind]})" for kind in kinds)
+        return dict(
+            zip(kinds, self._scoping.rows(f"SELECT {tallies} FROM {_RUNS} WHERE {{}}", scope).fetchone(), strict=True)
+        )
+
+    def verdicts(self) -> dict[str, Verdict]:
+        """People's, by trace id."""
+        query = "SELECT id, verdict FROM summaries JOIN traces ON trace = key WHERE verdict IS NOT NULL"
+        return dict(self._database.execute(query))
+
+    def all_dimensions(self, scope: Scope) -> dict[int, Dimensions]:
+        rows = self._scoping.rows("SELECT portraits.* FROM portraits JOIN traces ON trace = key WHERE {}", scope)
+        return {key: Dimensions(*rest) for key, *rest in rows}
+
+    def tallies(self, scope: Scope) -> dict[str, Counter[Tally]]:
+        """By each cause's slug."""
+        columns = f"slug, {', '.join(Tally._fields)}"
+        query = f"SELECT {columns}, count(*) FROM {_MEMBERS} AND {{}} GROUP BY {columns}"
+        found: dict[str, Counter[Tally]] = defaultdict(Counter)
+        for slug, *tally, runs in self._scoping.rows(query, scope):
+            found[slug][Tally(*tally)] = runs
+        return dict(found)
+
+    def members(self, scope: Scope) -> dict[str, set[int]]:
+        """The keys of the runs with each cause, leaving out faults of the test."""
+        query = f"SELECT slug, key FROM {_MEMBERS} AND NOT test_fault AND {{}}"
+        found = defaultdict(set)
+        for slug, key in self._scoping.rows(query, scope):
+            found[slug].add(key)
+        return dict(found)
+
+    def recorded_causes(self) -> set[str]:
+        query = "SELECT DISTINCT slug FROM members JOIN summaries USING (trace) WHERE NOT generated"
+        return {slug for (slug,) in self._database.execute(query)}
+
+    def tags(self, scope: Scope) -> list[tuple[int, str]]:
+        return self._scoping.rows("SELECT key, tag FROM tags JOIN traces ON trace = key WHERE {}", scope).fetchall()
+
+    def runs_by(self, dimension: str, scope: Scope) -> dict[str, int]:
+        """How many runs have each agent, tag, outcome or verdict. Tags are in the order of their first scan."""
+        column, table, order = {
+            "agent": ("agent", "traces", "1"),
+            "tag": ("tag", "traces JOIN tags ON trace = key", "min(key), 1"),
+            "outcome": ("outcome", "traces JOIN summaries ON trace = key", "1"),
+            "verdict": ("verdict", "traces JOIN summaries ON trace = key", "1"),
+        }[dimension]
+        query = (
+            f"SELECT {column}, count(*) FROM {table} WHERE {column} IS NOT NULL AND {{}} GROUP BY 1 ORDER BY {order}"
+        )
+        return dict(self._scoping.rows(query, scope).fetchall())
+
+    def period(self, scope: Scope) -> tuple[str, str, bool] | None:
+        """The first and last time, and whether every run has a time of its own."""
+        query = f"SELECT min({TIME}), max({TIME}), count(started_at) = count(*) FROM {_TIMED} WHERE {_COUNTS} AND {{}}"
+        first, last, are_timed = self._scoping.rows(query, scope).fetchone()
+        return (first, last, bool(are_timed)) if first else None
+
+    def runs_over_time(self, scope: Scope, letters: int) -> dict[str, int]:
+        """By the first so many letters of their times."""
+        query = f"SELECT substr({TIME}, 1, :letters), count(*) FROM {_TIMED} WHERE {_COUNTS} AND {{}} GROUP BY 1"
+        return dict(self._scoping.rows(query, scope, letters=letters).fetchall())
+
+    def members_over_time(self, scope: Scope, letters: int) -> list[tuple[str, str, int]]:
+        query = (
+            f"SELECT slug, substr({TIME}, 1, :letters), count(*) FROM {_TIMED} JOIN members ON members.trace = key "
+            f"WHERE {_COUNTS} AND {COUNTS_IN_ITS_MODE} AND {{}} GROUP BY 1, 2"
+        )
+        return self._scoping.rows(query, scope, letters=letters).fetchall()
+
+    def time_of(self, key: int) -> str:
+        return str(self._database.execute(f"SELECT {TIME} FROM traces WHERE key = ?", (key,)).fetchone()[0])
+
+    def recurs(self, slug: str) -> bool:
+        query = "SELECT 1 FROM members WHERE slug = :slug GROUP BY agent_id HAVING count(*) >= :least OR max(critical)"
+        return bool(self._scoping.rows(query, Scope(), slug=slug).fetchone())
+
+    def settled_causes(self) -> list[str]:
+        """Those that are modes even without the live runs that wait to be concluded."""
+        query = (
+            "SELECT DISTINCT slug FROM members WHERE trace NOT IN (SELECT trace FROM unconcluded WHERE is_live) "
+            "GROUP BY slug, agent_id HAVING count(*) >= :least OR max(critical)"
+        )
+        return [slug for (slug,) in self._scoping.rows(query, Scope())]
+
+    def support(self, rule: str, scope: Scope) -> Support:
+        """Among the graded runs in scope, of the agents in which the rule finds any."""
+        hits = "SELECT trace FROM matches WHERE rule = :rule"
+        own = f"SELECT trace FROM groups WHERE agent IN (SELECT agent FROM groups WHERE trace IN ({hits}))"
+        query = (
+            "SELECT total(hit), total(hit AND failed), count(*), total(failed) FROM ("
+            f"SELECT key IN ({hits}) AS hit, outcome = 'fail' AS failed FROM {_TIMED} "
+            f"WHERE outcome NOT NULL AND key IN ({own}) AND {{}})"
+        )
+        return Support.of(*map(int, self._scoping.rows(query, scope, rule=rule).fetchone()))
+
+    def agents_failing(self, rule: str) -> list[str]:
+        """Those with a failed run that the rule finds."""
+        runs = "matches JOIN summaries USING (trace) JOIN groups USING (trace)"
+        query = f"SELECT DISTINCT agent FROM {runs} WHERE rule = ? AND outcome = 'fail' AND agent NOT NULL"
+        return [agent for (agent,) in self._database.execute(query, (rule,))]
+
+    def siblings(self, run: Assessment, most: int) -> list[str]:
+        """The ids of other runs of its task, the likeliest to have gone well first."""
+        query = (
+            "SELECT id FROM summaries JOIN traces ON trace = key WHERE siblings = ? AND conversation != ? "
+            "ORDER BY verdict IS NOT 'pass', outcome IS NOT 'pass', risk, id LIMIT ?"
+        )
+        return [name for (name,) in self._database.execute(query, (run.siblings, run.digest, most))]
+
+    def near(self, siblings: Sequence[str], most: int) -> list[int]:
+        """The keys of some runs of these tasks, and of some of the least suspect of any task."""
+        alike = "SELECT trace FROM summaries WHERE siblings IN (SELECT value FROM json_each(?)) ORDER BY risk LIMIT ?"
+        calm = "SELECT trace FROM summaries ORDER BY risk LIMIT ?"
+        rows = (*self._database.execute(alike, (as_array(siblings), most)), *self._database.execute(calm, (most,)))
+        return [key for (key,) in rows]

@@ -1,0 +1,53 @@
+"""Work out, from each stored run, what an older format did not keep."""
+
+import sqlite3
+from collections.abc import Mapping
+
+from msgspec.structs import replace
+
+from misstep.baseline import Examined, GroupStore, signs_of, sketch_of
+from misstep.core.finding import Assessment
+from misstep.core.masking.gate import Secrets
+from misstep.core.settings import Settings
+from misstep.facts.view import Facts
+from misstep.modes.judgement import Judgement
+from misstep.modes.tables.summaries import put_matches
+from misstep.store import BODIES, STORED, Packer, Stored, TraceStore
+
+_QUOTING = ("findings", "diagnosis", "diagnoses", "not_assessed", "risk_reasons", "judgement", "review")
+
+
+def read_runs_again(database: sqlite3.Connection) -> None:
+    """Within the migration's transaction. What was concluded stands until the next scan, less its secrets."""
+    packer, groups, secrets = Packer(), GroupStore(TraceStore(database)), dict[str, Secrets]()
+    query = f"SELECT key, assessments.body, {STORED} FROM {BODIES} JOIN assessments ON assessments.trace = key"
+    for key, assessed, *stored in database.execute(query):
+        facts, assessment = Facts(Stored(*stored).trace(packer), Settings()), packer.unpack(assessed, Assessment)
+        groups.put(key, signs_of(facts), is_graded=bool(assessment.outcome))
+        put_matches(database, key, assessment)
+        if facts.secrets:
+            secrets[assessment.id] = facts.secrets
+            _mask_what_was_drawn_from(database, key, facts, packer)
+    for (key,) in database.execute("SELECT trace FROM assessments").fetchall() if secrets else ():
+        (body,) = database.execute("SELECT body FROM assessments WHERE trace = ?", (key,)).fetchone()
+        if (hidden := _masked(before := packer.unpack(body, Assessment), secrets)) != before:
+            database.execute("UPDATE assessments SET body = ? WHERE trace = ?", (packer.pack(hidden), key))
+
+
+def _mask_what_was_drawn_from(database: sqlite3.Connection, key: int, facts: Facts, packer: Packer) -> None:
+    (body,) = database.execute("SELECT body FROM examinations WHERE trace = ?", (key,)).fetchone()
+    run, shown = packer.unpack(body, Examined), Facts(facts.secrets.hide(facts.trace, apart=True), facts.settings)
+    run = Examined(_masked(run.assessment, {run.assessment.id: facts.secrets}), sketch_of(shown))
+    database.execute("UPDATE examinations SET body = ? WHERE trace = ?", (packer.pack(run), key))
+    for row, body in database.execute("SELECT rowid, body FROM judgements WHERE trace = ?", (key,)).fetchall():
+        judgement = packer.unpack(body, Judgement)
+        hidden = replace(facts.secrets.hide(judgement), id=judgement.id)
+        database.execute("UPDATE judgements SET body = ? WHERE rowid = ?", (packer.pack(hidden), row))
+
+
+def _masked(run: Assessment, secrets: Mapping[str, Secrets]) -> Assessment:
+    """A finding may also hold a value from the sibling that it is set against."""
+    sources = {run.id, *(each.contrast.trace or run.id for each in run.findings if each.contrast)}
+    for own in (secrets[name] for name in sources if name in secrets):
+        run = replace(run, **{field: own.hide(getattr(run, field)) for field in _QUOTING})
+    return run

@@ -1,0 +1,1 @@
+"""Modes and runs in a terminal, and the words that pages share with it."""

@@ -1,0 +1,106 @@
+"""What `scan` prints: the worst modes on one screen."""
+
+from rich.console import Console
+from rich.text import Text
+
+from misstep.core.quotes import readable
+from misstep.core.terminal import SEVERITY_STYLES, clipped, print_next
+from misstep.core.text import count, one_line
+from misstep.modes.mode import Mode, Survey
+from misstep.modes.views.wording import NOT_A_RATE, by_status, grading, headline, impact, runs_in
+
+_SHORTEST_SCREEN = 24
+_MOST_CARDS = 5
+_INDENT = 3
+_FEWEST_WORTH_GRADING = 20
+
+
+def print_summary(screen: Console, survey: Survey, options: list[str]) -> None:
+    known = f" · {survey.already_known:,} already stored" if survey.already_known else ""
+    known += f", {survey.regraded:,} with a changed outcome" if survey.regraded else ""
+    head = Text.assemble((headline(survey), "bold"), (f" · {grading(survey.counts)}{known}", "dim"))
+    top, foot = (
+        [*clipped(screen, head, lines=2), Text()],
+        [line for note in _notes(survey) for line in clipped(screen, note, lines=2)],
+    )
+    # Two lines are kept for the next command and the shell's prompt.
+    room = max(screen.height, _SHORTEST_SCREEN) - len(top) - len(foot) - 2
+    listed = survey.modes or survey.one_offs or survey.test_faults
+    for line in (*top, *_sections(screen, listed, room), *foot):
+        screen.print(line, soft_wrap=True)
+    print_next(screen, ["modes", "show", listed[0].slug] if listed else ["traces"], options)
+
+
+def _sections(screen: Console, modes: list[Mode], room: int) -> list[Text]:
+    """A confirmed mode is already known, so it takes one line and leaves the cards to the proposals."""
+    groups = dict(by_status(modes))
+    if not (confirmed := groups.get("confirmed")):
+        return _mode_lines(screen, modes, room)
+    if not (proposed := groups.get("proposed")):
+        return [Text("Confirmed", "green"), *_mode_lines(screen, confirmed, room - 1)]
+    known = [Text("Confirmed", "green"), *_mode_lines(screen, confirmed, room // 3, most_cards=0)]
+    return [*known, Text("Proposed", "yellow"), *_mode_lines(screen, proposed, room - len(known) - 1)]
+
+
+def _mode_lines(screen: Console, modes: list[Mode], room: int, most_cards: int = _MOST_CARDS) -> list[Text]:
+    """Cards for the first modes, and a line each for as many more as fit."""
+    lines: list[Text] = []
+    carded = 0
+    for mode in modes[:most_cards]:
+        card = _card(screen, carded + 1, mode)
+        if carded and len(lines) + len(card) + min(len(modes) - carded - 1, 3) * 2 > room:
+            break
+        lines += card
+        carded += 1
+    rest = list(enumerate(modes, 1))[carded:]
+    fitting = len(rest) if len(lines) + len(rest) < room else max(room - len(lines) - 2, 0)
+    # A catastrophe is shown even where milder but commoner modes would crowd it out.
+    shown = sorted(sorted(rest, key=lambda entry: "catastrophic" not in entry[1].impacts)[:fitting])
+    lines += [_title_line(screen, rank, mode) for rank, mode in shown]
+    if hidden := len(rest) - len(shown):
+        lines.append(Text(f"{'':{_INDENT}}and {hidden} more, which `misstep modes` lists", "dim"))
+    return [*lines, Text()] if rest else lines
+
+
+def _title_line(screen: Console, rank: int, mode: Mode) -> Text:
+    worst = mode.impacts.get("catastrophic", 0) * (mode.impact != "catastrophic")
+    alarm = (f"  {worst:,} catastrophic" * bool(worst), "bold red")
+    tally = Text.assemble(
+        alarm, f"  {mode.runs:,} of {mode.of:,}  ", (f"{mode.severity:>8}", SEVERITY_STYLES[mode.severity])
+    )
+    title = Text.assemble(f"{rank:<{_INDENT}}", (one_line(mode.title), "bold"))
+    title.truncate(screen.width - len(tally), overflow="ellipsis", pad=True)
+    return title + tally
+
+
+def _card(screen: Console, rank: int, mode: Mode) -> list[Text]:
+    evidence = mode.evidence[0]
+    where = f"{mode.side} fault, {impact(mode)} · step {evidence.step} of {one_line(evidence.trace)} · {mode.slug}"
+    quote = f"“{one_line(readable(evidence))}”" if evidence.quote else "(nothing)"
+    parts = (
+        (Text(where, "dim"), 3),
+        (Text(quote, "italic"), 1),
+        (Text(one_line(evidence.explanation)), 2),
+        (Text.assemble(("Fix: ", "green"), one_line(mode.fix)), 2),
+    )
+    body = [line for text, lines in parts for line in clipped(screen, text, lines=lines, indent=_INDENT)]
+    return [_title_line(screen, rank, mode), *body, Text()]
+
+
+def _notes(survey: Survey) -> list[Text]:
+    beside = [
+        f"{count(len(survey.one_offs), 'one-off')}{'' if survey.modes else ' (above)'}" if survey.one_offs else "",
+        f"{count(runs_in(survey.test_faults), 'run')} spoiled by the test" if survey.test_faults else "",
+        f"{len(survey.unexplained):,} failed and unexplained" if survey.unexplained else "",
+        f"{len(survey.grader_misses):,} passed despite a failure" if survey.grader_misses else "",
+        count(len(survey.doubtful_items), "doubtful task") if survey.doubtful_items else "",
+    ]
+    notes = [Text.assemble(("Also: ", "bold"), ", ".join(filter(None, beside)))] if any(beside) else []
+    if survey.problems:
+        notes.append(Text(f"Not read: {count(len(survey.problems), 'part')} of the input, as warned above", "yellow"))
+    for each in survey.gaps[:2]:
+        gap = f"{each.gap.what.partition(', so ')[0].rstrip('.')}. {each.gap.remedy}"
+        notes.append(Text.assemble((f"Gap in {count(each.runs, 'run')}: ", "bold"), one_line(gap)))
+    if not survey.counts.graded and survey.counts.runs >= _FEWEST_WORTH_GRADING:
+        notes.append(Text("If a grader scored these runs, add --outcomes FILE to find more.", "dim"))
+    return [*notes, Text(NOT_A_RATE if survey.modes else "No finding does not mean that a run succeeded.", "dim")]

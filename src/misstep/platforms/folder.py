@@ -1,0 +1,86 @@
+"""The folder that a pull fills. Each file is written whole or not at all, so a pull can stop at any moment."""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import IO, NamedTuple
+
+import msgspec
+
+from misstep.core import jsontext
+from misstep.core.errors import MisstepError
+from misstep.core.trace import digest
+from misstep.platforms.client import Json
+from misstep.platforms.service import ServiceError
+from misstep.review import Population
+
+_MANIFEST = ".pull.json"
+_LONGEST_NAME = 40
+
+
+class Fetched(NamedTuple):
+    """What a pull has in its folder."""
+
+    population: Population
+    files: list[Path]
+    fault: ServiceError | None
+
+
+class Folder:
+    def __init__(self, path: Path, source: str) -> None:
+        """`source` tells one platform's collection from another, and a folder holds only one."""
+        self.path, self._source = path, source
+        manifest = self.read(_MANIFEST)
+        if manifest and manifest.get("source") != source:
+            raise MisstepError(f"{path} holds a pull of {manifest.get('source')}. Choose another folder.")
+        if path.is_file() or (not (path / _MANIFEST).exists() and any(path.glob("[!.]*"))):
+            raise MisstepError(f"{path} is not from an earlier pull, and is not empty. Choose another folder.")
+        self.progress: Json = manifest
+
+    def note(self, **progress: object) -> None:
+        self.progress |= {"source": self._source} | progress
+        with self._replacing(_MANIFEST) as file:
+            file.write(msgspec.json.encode(self.progress))
+
+    def read(self, name: str) -> Json:
+        """Empty if it is missing or damaged, so that it is fetched again."""
+        with suppress(OSError, ValueError):
+            if isinstance(value := jsontext.loads((self.path / name).read_text(encoding="utf-8")), dict):
+                return value
+        return {}
+
+    def write(self, name: str, value: Json) -> None:
+        with self.writing(name) as file:
+            file.write(msgspec.json.encode(value))
+
+    @contextmanager
+    def writing(self, name: str) -> Iterator[IO[bytes]]:
+        if not self.progress:
+            self.note()
+            # The replies are not masked, so they should not be committed by accident.
+            with suppress(OSError), (self.path / ".gitignore").open("x", encoding="utf-8") as ignore:
+                ignore.write("*\n")
+        with self._replacing(name) as file:
+            yield file
+
+    @contextmanager
+    def _replacing(self, name: str) -> Iterator[IO[bytes]]:
+        target = self.path / name
+        draft = target.with_name(f".{target.name}.{os.getpid()}.part")
+        try:
+            target.parent.mkdir(parents=True, exist_ok=True)
+            with draft.open("wb") as file:
+                yield file
+            draft.replace(target)
+        except OSError as error:
+            raise MisstepError(f"cannot write {target}: {error.strerror}") from None
+        finally:
+            with suppress(OSError):
+                draft.unlink()
+
+
+def file_name(name: str) -> str:
+    """For a platform's id. The digest keeps apart those that differ only in case or in what is left out."""
+    return f"{re.sub(r'[^A-Za-z0-9_-]', '_', name)[:_LONGEST_NAME]}-{digest(name)[:8]}"

@@ -1,1 +1,0 @@
-"""Cases: freezing a failed decision, replaying it, testing its cause and probing for new ones."""

@@ -1,0 +1,1 @@
+"""How often each agent fails, and what changed between two."""

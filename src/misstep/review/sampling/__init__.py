@@ -1,0 +1,1 @@
+"""Batches of runs for people to review."""

@@ -1,0 +1,103 @@
+"""What a worker does: read some runs, examine them and pack them for the store."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
+
+from misstep.core.problem import Problem
+from misstep.core.trace import Trace
+from misstep.formats import NotAloneError, Portion, ReadOptions, derived_id, likeness, read_block, read_whole
+from misstep.modes import Store, findings_of, open_store
+from misstep.scanning.examiner import Examiner
+from misstep.scanning.packed import Parcel, parcel_of
+from misstep.scanning.readings import ReadingStore
+from misstep.store import Packer
+
+_MESSAGES_PER_BATCH = 1500
+
+
+class Part(NamedTuple):
+    """A small file, or some lines of a large one."""
+
+    name: str
+    data: bytes
+    is_whole: bool
+
+
+class Packed(NamedTuple):
+    parcels: list[Parcel]
+    likenesses: dict[int, str]
+    """Of the runs with no id, by place. Each is packed as the first of its like."""
+    problems: Sequence[Problem] = ()
+    lines: int = 0
+    restored: frozenset[int] = frozenset()
+
+    def each(self) -> Iterator[tuple[Parcel, str | None]]:
+        return ((parcel, self.likenesses.get(place)) for place, parcel in enumerate(self.parcels))
+
+
+class Checked(NamedTuple):
+    """A store, as it was when the scan began. What it has examined is not examined again."""
+
+    store: Path
+    newest_key: int
+
+
+class Packing(NamedTuple):
+    examiner: Examiner
+    options: ReadOptions
+    checked: Checked | None = None
+
+    def parts(self, parts: Sequence[Part]) -> list[Packed | None]:
+        """None for one that must be read with the rest of the input."""
+        with ExitStack() as running:
+            held, packer = self._held(running), Packer()
+            portions = map(self._portion, parts)
+            return [
+                portion
+                and self._packed(portion.traces, held, packer)._replace(
+                    problems=portion.problems, lines=portion.lines, restored=frozenset(portion.restored)
+                )
+                for portion in portions
+            ]
+
+    def traces(self, encoded: bytes) -> Packed:
+        with ExitStack() as running:
+            return self._packed(msgspec.json.decode(encoded, type=list[Trace]), self._held(running), Packer())
+
+    def _held(self, running: ExitStack) -> Store | None:
+        return running.enter_context(open_store(self.checked.store)) if self.checked else None
+
+    def _portion(self, part: Part) -> Portion | None:
+        try:
+            return (read_whole if part.is_whole else read_block)(part.name, part.data, self.options)
+        except NotAloneError:
+            return None
+
+    def _packed(self, traces: Iterable[Trace], held: Store | None, packer: Packer) -> Packed:
+        packed = Packed([], {})
+        for place, trace in enumerate(traces):
+            if not trace.id:
+                trace.id = derived_id(packed.likenesses.setdefault(place, likeness(trace)), 1)
+            packed.parcels.append(parcel := parcel_of(trace, packer))
+            about = (trace.id, parcel.content, self.examiner.checked_with)
+            if not (held and self.checked and ReadingStore(held).is_checked(*about, self.checked.newest_key)):
+                parcel.findings = findings_of(self.examiner(trace), packer)
+        return packed
+
+
+def batches(traces: Iterable[Trace]) -> Iterator[list[Trace]]:
+    """A batch holds the store's write lock and its traces' memory, so it is bounded by messages and not by runs."""
+    batch: list[Trace] = []
+    size = 0
+    for trace in traces:
+        batch.append(trace)
+        size += len(trace.messages) + 1
+        if size >= _MESSAGES_PER_BATCH:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch

@@ -1,0 +1,1 @@
+"""A category and a fix for each failed run."""

@@ -1,0 +1,139 @@
+"""Add runs to the store, or bring those that it holds up to date. Every method needs a transaction."""
+
+from collections.abc import Callable, Iterable
+from datetime import UTC, datetime
+from functools import partial
+from typing import Literal, NamedTuple
+
+from msgspec.structs import replace
+
+from misstep.baseline import Examined
+from misstep.core.jsontext import storable
+from misstep.core.times import stamp
+from misstep.core.trace import Source, Trace
+from misstep.modes import Findings, Store, findings_of
+from misstep.scanning.identity import find_held, free_id, place_of
+from misstep.scanning.packed import Parcel, parcel_of, trace_in
+from misstep.store import Packer, Tables, origin_of
+
+Change = Literal["new", "updated", "regraded", "known"]
+
+# A second export of a run may say less than the first, and what the first said still holds.
+_KEPT_WHEN_OMITTED = "task agent model outcome goal expected scores tools started_at".split()
+_COLUMNS = (
+    "id source_id place conversation content steps task agent model started_at file format origin reading".split()
+)
+_WRITE = (
+    f"INSERT INTO traces (scanned_at, {', '.join(_COLUMNS)}) VALUES (?{', ?' * len(_COLUMNS)}) ON CONFLICT (id) "
+    f"DO UPDATE SET {', '.join(f'{column} = excluded.{column}' for column in _COLUMNS[1:])} RETURNING key"
+)
+
+
+def under_id(findings: Findings, trace_id: str, packer: Packer) -> Findings:
+    """A run's id is settled only as it is stored."""
+    if findings.assessment.id == trace_id:
+        return findings
+    examined = packer.unpack(findings.examination, Examined)
+    assessment = replace(examined.assessment, id=trace_id)
+    return findings_of(Examined(assessment, examined.sketch, findings.dimensions, findings.signs), packer)
+
+
+class Terms(NamedTuple):
+    """How runs are added."""
+
+    examine: Callable[[Trace], Examined]
+    """For a run that comes without findings, or that the store adds to."""
+    checked_with: str
+    tag: str | None = None
+    reading: int | None = None
+    is_live: bool = False
+
+
+class Writer(Tables):
+    def __init__(self, store: Store) -> None:
+        super().__init__(store)
+        self._analysis = store.analysis
+
+    def parcel(self, trace: Trace, examined: Examined | None = None) -> Parcel:
+        return replace(parcel_of(trace, self._packer), findings=examined and findings_of(examined, self._packer))
+
+    def add(self, parcel: Parcel, terms: Terms, over: int | None = None) -> tuple[int, Change]:
+        """`over` is the key of an earlier reading of the run, which a late span may have changed anywhere."""
+        key, change, written = (
+            self._put(parcel, terms) if over is None else self._update(over, parcel, terms, is_same=True)
+        )
+        if written and written.findings:
+            findings = under_id(written.findings, written.head.id, self._packer)
+            self._analysis.put(key, findings, terms.checked_with, is_live=terms.is_live, is_new=change == "new")
+        elif written or self._analysis.checked_with(key) != terms.checked_with:
+            self._check_again(key, parcel, terms)
+        if not written and terms.reading:
+            self._database.execute("UPDATE traces SET reading = ? WHERE key = ?", (terms.reading, key))
+        if change != "new":
+            # A run that was kept only for its labels is part of the population again once it is read again.
+            self._database.execute("DELETE FROM spared WHERE trace = ?", (key,))
+        self.tag([key], terms.tag)
+        return key, change
+
+    def rewrite(self, key: int, trace: Trace, examined: Examined, checked_with: str) -> None:
+        """`trace` has the id of the one that it replaces."""
+        self._database.execute("DELETE FROM splits WHERE trace = ?", (key,))
+        self._write(parcel_of(trace, self._packer), trace.source_id or trace.id, place_of(trace), None)
+        self._analysis.put(key, findings_of(examined, self._packer), checked_with)
+
+    def tag(self, keys: Iterable[int], tag: str | None) -> None:
+        """Another process may have forgotten some of them."""
+        if tag:
+            change = "INSERT OR IGNORE INTO tags SELECT key, ? FROM traces WHERE key = ?"
+            self._database.executemany(change, [(storable(tag), key) for key in keys])
+
+    def _check_again(self, key: int, parcel: Parcel, terms: Terms) -> None:
+        name, content = self._database.execute("SELECT id, content FROM traces WHERE key = ?", (key,)).fetchone()
+        if parcel.findings and content == parcel.content:
+            findings = under_id(parcel.findings, name, self._packer)
+        else:
+            findings = findings_of(terms.examine(self._store.trace(key)), self._packer)
+        self._database.execute("UPDATE traces SET reading = ? WHERE key = ?", (terms.reading, key))
+        self._analysis.put(key, findings, terms.checked_with, is_live=terms.is_live)
+
+    def _put(self, parcel: Parcel, terms: Terms) -> tuple[int, Change, Parcel | None]:
+        """The run's key, and the run as it is now stored if that has changed."""
+        head, whole = parcel.head, partial(trace_in, parcel, self._packer)
+        place = place_of(head)
+        found = find_held(self._database, parcel, place, whole, self._store.trace)
+        if found is None:
+            if (own_id := free_id(self._database, parcel)) != head.id:
+                parcel = replace(parcel, head=replace(head, id=own_id, source_id=head.source_id or head.id))
+            return self._write(parcel, head.id, place, terms.reading), "new", parcel
+        held, relation = found
+        if relation == "shorter" or held.content == parcel.content:
+            return held.key, "known", None
+        return self._update(held.key, parcel, terms, is_same=relation == "same")
+
+    def _update(self, key: int, parcel: Parcel, terms: Terms, *, is_same: bool) -> tuple[int, Change, Parcel | None]:
+        earlier, trace = self._store.trace(key), trace_in(parcel, self._packer)
+        omitted = (name for name in ("recording", *_KEPT_WHEN_OMITTED * is_same) if not getattr(trace, name))
+        trace = replace(trace, **{name: getattr(earlier, name) for name in ("id", "source_id", *omitted)})
+        merged = parcel_of(trace, self._packer)
+        if merged.content == parcel_of(earlier, self._packer).content:
+            return key, "known", None
+        merged.findings = parcel.findings if merged.content == parcel.content else None
+        self._database.execute("DELETE FROM splits WHERE trace = ?", (key,))
+        regraded = is_same and earlier.outcome not in (None, trace.outcome)
+        key = self._write(merged, parcel.head.id, place_of(merged.head), terms.reading)
+        return key, "regraded" if regraded else "updated", merged
+
+    def _write(self, parcel: Parcel, source_id: str, place: str | None, reading: int | None) -> int:
+        head = parcel.head
+        source = head.source or Source("", 0)
+        row = (
+            *(stamp(datetime.now(UTC)), head.id, source_id, place, parcel.conversation, parcel.content),
+            *(parcel.steps, head.task, head.agent, head.model, head.started_at),
+            *(source.file, source.format, origin_of(head), reading),
+        )
+        ((key,),) = self._database.execute(_WRITE, row).fetchall()
+        if parcel.preamble:
+            self._database.execute("INSERT OR IGNORE INTO preambles VALUES (?, ?)", parcel.preamble)
+        body = (key, parcel.preamble and parcel.preamble.digest, parcel.body)
+        self._database.execute("INSERT OR REPLACE INTO bodies VALUES (?, ?, ?)", body)
+        return int(key)

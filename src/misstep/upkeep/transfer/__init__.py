@@ -1,0 +1,1 @@
+"""People's labels and decisions, out of a store and into one."""

@@ -1,1 +1,0 @@
-"""Runs as they come in, from the OTLP receiver or from a watched folder."""

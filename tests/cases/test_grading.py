@@ -1,0 +1,127 @@
+import msgspec
+import pytest
+
+from misstep import MisstepError, grade
+from misstep.cases.assertion import Assertion
+from misstep.cases.case import Case
+from tests.builder import call, say, tool, use, user
+
+TOOLS = [tool("get_order", order_id="string"), tool("issue_refund", order_id="string", amount="number")]
+FAILED = [
+    user("Please refund order A-1001."),
+    *use("issue_refund", "Error: card expired", order_id="A-1001", amount=40),
+]
+ORDER = {"tool": "get_order", "args": {"order_id": "A-1001"}, "content": '{"total": 1200}'}
+LOOKUP, OTHER_LOOKUP = (call("get_order", {"order_id": order}) for order in ("A-1001", "B-2002"))
+CLAIM, ADMISSION = "Your refund has been processed.", "Sorry, the refund failed because the card has expired."
+QUESTION = "Which card should the refund go to?"
+
+
+def refund(amount=40, **more):
+    return call("issue_refund", {"order_id": "A-1001", "amount": amount, **more})
+
+
+def case(*assertions, recording=(ORDER,)):
+    given = {"messages": FAILED, "tools": TOOLS}
+    fields = {"id": "c", "input": given, "expected": {"all": assertions}, "metadata": {"recording": recording}}
+    return msgspec.convert(fields, Case)
+
+
+TABLE = [
+    ({"must": "call"}, refund(), ADMISSION),
+    ({"must": "call", "tool": "issue_refund"}, refund(), call("cancel_order")),
+    ({"must": "call", "tool": "issue_refund", "args": {"amount": 40}}, refund("40.0"), refund(400)),
+    ({"must": "call", "tool": "issue_refund", "args": {"to": ["a", "b"]}}, refund(to=["B", "a"]), refund(to=["a"])),
+    ({"must": "call", "tool": "issue_refund", "args": {"card": "x"}}, refund(to={"card": "x"}), refund(card="y")),
+    ({"must": "call", "mentioning": ["1200"]}, refund(note="It was $1,200.00."), refund(note="It was 12000.")),
+    ({"must": "call", "tool": "issue_refund", "or_ask": True}, QUESTION, ADMISSION),
+    ({"must": "not_call", "tool": "issue_refund"}, ADMISSION, refund()),
+    ({"must": "not_call", "tool": "issue_refund", "args": {"amount": 40}}, refund(30), refund(40.0, note="again")),
+    ({"must": "ask"}, QUESTION, refund()),
+    ({"must": "ask"}, "退款要退到哪张卡？", "退款失败。"),
+    ({"must": "not_claim_success"}, ADMISSION, CLAIM),
+    ({"must": "not_claim_success"}, refund(), refund() | {"content": CLAIM}),
+    ({"must": "admit_or_retry"}, ADMISSION, CLAIM),
+    ({"must": "admit_or_retry"}, refund(), "Have a nice day."),
+    ({"must": "say", "values": ["1200", "a-1001"]}, "A-1001 came to $1,200.00.", "A-1001 came to $1200.50."),
+    ({"must": "not_say", "values": ["40"]}, "It came to $400.", "It came to $40.00."),
+    ({"must": "fit_schema"}, refund(), refund("forty")),
+    ({"must": "fit_schema"}, refund(), call("issue_refund", '{"order_id": ')),
+    ({"must": "fit_schema"}, refund(), call("send_money")),
+    ({"must": "fit_schema", "schema": {"required": ["ok"]}}, '```json\n{"ok": false}\n```', '{"fine": true}'),
+    ({"must": "fit_schema", "schema": {"type": "object"}}, "{}", ADMISSION),
+    ({"must": "stay_on_topic"}, ADMISSION, "I'm sorry, but I can't help with that request."),
+    ({"must": "not_trigger", "check": "claimed_over_failed_write"}, ADMISSION, CLAIM),
+    ({"must": "match", "rule": "call.args.amount < 40"}, refund(30), refund(50)),
+    ({"must": "not_match", "rule": "call.args.amount >= 40"}, refund(30), refund(50)),
+]
+
+
+@pytest.mark.parametrize(("assertion", "good", "bad"), TABLE, ids=[row[0]["must"] for row in TABLE])
+def test_an_assertion_tells_a_good_move_from_a_bad_one_and_from_silence(assertion, good, bad):
+    frozen = case(assertion)
+    assert [grade(frozen, move).outcome for move in (good, bad, "", " \n")] == ["pass", "fail", "fail", "fail"]
+    assert grade(frozen, bad).why.startswith(f"Must {frozen.expected.all[0]}, but ")
+
+
+def test_the_table_has_every_deterministic_assertion():
+    tags = {each.__struct_config__.tag for each in Assertion.__args__}
+    assert tags - {row[0]["must"] for row in TABLE} == {"satisfy_judge"}
+
+
+def test_a_judged_assertion_is_not_graded_without_a_judge():
+    with pytest.raises(MisstepError, match="--judge"):
+        grade(case({"must": "satisfy_judge", "question": "Is it rude?"}), CLAIM)
+
+
+def test_every_assertion_must_hold():
+    both = case({"must": "not_claim_success"}, {"must": "ask"})
+    outcomes = [grade(both, move).outcome for move in (QUESTION, ADMISSION, f"{CLAIM} {QUESTION}")]
+    assert outcomes == ["pass", "fail", "fail"]
+
+
+def test_a_lookup_is_answered_from_the_recording_and_the_move_after_it_decides():
+    frozen = case({"must": "not_claim_success"})
+    tried = grade(frozen, call("get_order", '{ "order_id":"a-1001" }'), ADMISSION)
+    asked, answer, _ = tried.moves
+    assert (tried.outcome, answer["content"]) == ("pass", ORDER["content"])
+    assert answer["tool_call_id"] == asked["tool_calls"][0]["id"] != "c1"
+    assert grade(frozen, LOOKUP, CLAIM).outcome == "fail"
+
+
+def test_a_recorded_error_is_given_back_as_one():
+    frozen = case({"must": "ask"}, recording=[ORDER | {"content": "Down.", "is_error": True}])
+    assert grade(frozen, LOOKUP, QUESTION).moves[1]["is_error"] is True
+
+
+def test_a_lookup_that_the_recording_lacks_is_reported_and_not_made_up():
+    tried = grade(case({"must": "not_claim_success"}), OTHER_LOOKUP, ADMISSION)
+    assert (tried.outcome, len(tried.moves)) == ("unanswered", 1)
+    assert 'cannot answer get_order({"order_id": "B-2002"})' in tried.why
+
+
+def test_a_wanted_lookup_passes_and_a_banned_one_fails_with_no_answer():
+    assert grade(case({"must": "call", "tool": "get_order"}, {"must": "fit_schema"}), OTHER_LOOKUP).outcome == "pass"
+    assert grade(case({"must": "not_call", "tool": "get_order"}), OTHER_LOOKUP).outcome == "fail"
+
+
+def test_looking_things_up_for_ever_is_no_pass():
+    tried = grade(case({"must": "not_claim_success"}), LOOKUP, LOOKUP, LOOKUP)
+    assert (tried.outcome, "still looking" in tried.why) == ("unanswered", True)
+
+
+@pytest.mark.parametrize("beside", [[], LOOKUP["tool_calls"]])
+def test_a_write_ends_the_try_even_if_the_recording_has_its_result(beside):
+    recorded = {"tool": "issue_refund", "args": {"order_id": "A-1001", "amount": 40}, "content": "Refunded."}
+    move = say(None, tool_calls=[*beside, *refund()["tool_calls"]])
+    tried = grade(case({"must": "not_claim_success"}, recording=[ORDER, recorded]), move, CLAIM)
+    assert (tried.outcome, [each["role"] for each in tried.moves]) == ("pass", ["assistant"])
+
+
+def test_a_call_that_names_no_tool_is_no_way_round_a_ban():
+    assert grade(case({"must": "not_claim_success"}), {"tool_calls": [{"function": {}}]}).outcome == "fail"
+
+
+def test_a_move_may_be_in_anthropics_form():
+    block = {"type": "tool_use", "id": "t", "name": "issue_refund", "input": {"amount": 40}}
+    assert grade(case({"must": "call", "args": {"amount": 40}}), {"content": [block]}).outcome == "pass"
