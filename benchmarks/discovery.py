@@ -75,7 +75,7 @@ def planting() -> None:
     print(f"{'':10}{'fault':18}{'planted':>8}{'in one mode':>12}{'others in it':>13}  side")
     for name in SETS:
         passing = with_outcomes(name, [run for run in records(name) if not failed(name)[run["id"]]])
-        tools = Counter(tool for run in examined(name) for tool in run.assessment.tools_called)
+        tools = Counter(tool for run in examined(name) for tool in run.tools_called)
         tool = min(tools, key=lambda each: (-tools[each], each))
         callers = [run["id"] for run in passing if first_call(run, tool)]
         chosen = set(random.Random(0).sample(callers, min(round(PLANTED * len(passing)), len(callers) // 2)))
@@ -94,11 +94,11 @@ def shuffling() -> None:
     print(f"{'':10}seeds of {SEEDS} with a mined rule")
     for name in SETS:
         tasks = [[run for run in task if not run.is_void] for task in by_task(examined(name))]
-        vocabulary, alarms = Vocabulary([run for task in tasks for run in task]), 0
+        vocabulary, alarms = Vocabulary.learn([run for task in tasks for run in task]), 0
         for seed in range(SEEDS):
             draw, runs = random.Random(seed), []
             for task in tasks:
-                runs += map(graded, task, draw.sample([failed(name)[run.assessment.id] for run in task], len(task)))
+                runs += map(graded, task, draw.sample([failed(name)[run.id] for run in task], len(task)))
             alarms += bool(mine(runs, vocabulary))
         print(f"{name:10}{alarms}", flush=True)
 
@@ -106,7 +106,7 @@ def shuffling() -> None:
 def thinning() -> None:
     print(f"{'':10}{'runs':>5}{'failed':>7}{'risk':>7}{'length':>8}{'best possible':>15}")
     for name in SETS:
-        passing, failing = ([r for r in examined(name) if failed(name)[r.assessment.id] == f] for f in (False, True))
+        passing, failing = ([r for r in examined(name) if failed(name)[r.id] == f] for f in (False, True))
         kept, shares = round(len(passing) * THINNED_TO / (1 - THINNED_TO)), []
         weights = fit_risk.fit([other for other in SETS if other != name])
         for seed in range(THINNINGS):
@@ -114,9 +114,9 @@ def thinning() -> None:
             runs = passing + draw.sample(failing, kept)
             for batch in solo_batches(draw.sample(runs, len(runs)), most=None):
                 with patch("misstep.baseline.risk.weights.shipped_weights", return_value=weights):
-                    model = RiskModel(batch, Norms(batch), Catalogue())
-                risks = model.scores([[run] for run in batch])
-                scored += ((risks[run.assessment.id].value, run.assessment) for run in batch)
+                    model = RiskModel.learn(batch, Norms.learn(batch), Catalogue())
+                risks = model.scores([[run] for run in batch], Catalogue())
+                scored += ((risks[run.id].value, run) for run in batch)
             rankings = (sorted(scored, key=key) for key in (lambda each: -each[0], lambda each: -each[1].steps))
             shares.append([mean(failed(name)[run.id] for _, run in ranking[:TOP_RISKS]) for ranking in rankings])
         risk, length = map(mean, zip(*shares, strict=True))

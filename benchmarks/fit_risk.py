@@ -42,9 +42,9 @@ class Table(NamedTuple):
 def table(name: str, regime: str) -> Table:
     rows, labels = [], []
     for batch in [examined(name)] if regime == "repeats" else solo_batches(examined(name)):
-        model = RiskModel(batch, Norms(batch), kinds())
-        rows += list(model.signals(tasks := by_task(batch)))
-        labels += (failed(name)[run.assessment.id] for task in tasks for run in task)
+        model = RiskModel.learn(batch, Norms.learn(batch), kinds())
+        rows += list(model.scales.apply(model.reader.table(tasks := by_task(batch), kinds())))
+        labels += (failed(name)[run.id] for task in tasks for run in task)
     return Table(np.array(rows), np.array(labels, dtype=float))
 
 

@@ -60,16 +60,16 @@ class CheckRaised(Exception):
 def examine(traces: Any) -> None:
     import msgspec
 
-    from misstep import checks
-    from misstep.baseline.features import Examined
     from misstep.core.settings import Settings
+    from misstep.modes import Analysis
+    from misstep.scanning import examining
 
     for trace in traces:
-        found = checks.examine(trace, Settings())
+        found = examining.examine(trace, Settings())
         if raised := [gap.what for gap in found.assessment.not_assessed if " raised " in gap.what]:
             raise CheckRaised(raised[0])
         # As the store would.
-        msgspec.json.decode(msgspec.json.encode(found), type=Examined)
+        msgspec.json.decode(msgspec.json.encode(found), type=Analysis)
 
 
 def try_files(files: dict[str, bytes]) -> None:

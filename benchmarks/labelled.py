@@ -12,7 +12,7 @@ from typing import Any
 from msgspec.structs import replace
 
 import misstep
-from misstep.baseline.features import Examined
+from misstep.baseline.features import Features
 from misstep.core.settings import Settings
 from misstep.scanning.examining import examine
 
@@ -43,18 +43,18 @@ def with_outcomes(name: str, runs: Iterable[Record]) -> list[Record]:
 
 
 @cache
-def examined(name: str) -> list[Examined]:
-    return [examine(trace, Settings()) for trace in misstep.convert(records(name))]
+def examined(name: str) -> list[Features]:
+    return [examine(trace, Settings()).features for trace in misstep.convert(records(name))]
 
 
-def graded(run: Examined, fails: bool) -> Examined:
-    return replace(run, assessment=replace(run.assessment, outcome="fail" if fails else "pass"))
+def graded(run: Features, fails: bool) -> Features:
+    return replace(run, outcome="fail" if fails else "pass")
 
 
-def solo_batches(runs: Iterable[Examined], most: int | None = SOLO_SCANS) -> list[list[Examined]]:
+def solo_batches(runs: Iterable[Features], most: int | None = SOLO_SCANS) -> list[list[Features]]:
     """Each holds at most one run of a task."""
     batches, seen = defaultdict(list), Counter[str | None]()
     for run in runs:
-        batches[seen[run.assessment.task]].append(run)
-        seen[run.assessment.task] += 1
+        batches[seen[run.task]].append(run)
+        seen[run.task] += 1
     return list(batches.values())[:most]

@@ -16,12 +16,12 @@ from tests.shop import by_id, cancellation, enquiry, with_fault
 
 
 def examined(runs):
-    return [examine(read(each), Settings()) for each in runs]
+    return [examine(read(each), Settings()).features for each in runs]
 
 
 def mined(runs):
     graded = examined(runs)
-    return [each.rule for each in mine(graded, Vocabulary(graded))]
+    return [each.rule for each in mine(graded, Vocabulary.learn(graded))]
 
 
 @pytest.mark.parametrize(
@@ -87,10 +87,10 @@ def test_chance_seldom_makes_a_rule():
         for task in range(40)
         for n in range(4)
     )
-    vocabulary, alarms = Vocabulary(runs), 0
+    vocabulary, alarms = Vocabulary.learn(runs), 0
     for _ in range(100):
         for each in runs:
-            each.assessment.outcome = draw.choice(["pass", "pass", "fail"])
+            each.outcome = draw.choice(["pass", "pass", "fail"])
         alarms += bool(mine(runs, vocabulary))
     assert alarms <= 10
 
@@ -140,7 +140,7 @@ def test_every_trait_means_in_cel_what_it_means_to_the_search():
     ]
     runs = [make(n) for make in kinds for n in range(7)]
     found, facts = examined(runs), [Facts(read(each), Settings()) for each in runs]
-    vocabulary = Vocabulary(found)
+    vocabulary = Vocabulary.learn(found)
     assert {trait.topic for trait in vocabulary.traits} == set(phrasing._FORMS)
     shown = list(map(vocabulary.of, found))
     for trait in vocabulary.traits:

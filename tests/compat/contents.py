@@ -46,7 +46,7 @@ def contents():
         holdings, recorded = Upkeep(held).holdings(), [key for key in keys if RecordingStore(held).about(key)]
         found = {
             "runs": {(run := held.trace(key)).id: _line_for(run, held.analysis.assessment(key)) for key in keys},
-            "sketches": sum(bool(each.sketch) for each in held.analysis.examinations(keys).values()),
+            "features": sum(bool(each.steps and each.digest) for each in held.analysis.features(keys)),
             "tags": held.summaries.runs_by("tag", misstep.Scope()),
             "labels": [[each.label, each.source, each.retracted_at] for each in held.people.given()],
             "decisions": held.people.curation().decisions,

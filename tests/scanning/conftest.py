@@ -13,7 +13,7 @@ def small_parts(monkeypatch):
         monkeypatch.setattr(module, "BLOCK_BYTES", 8000)
         monkeypatch.setattr(module, "LARGEST_WHOLE_FILE", 4000)
     monkeypatch.setattr(packing, "_MESSAGES_PER_BATCH", 30)
-    monkeypatch.setattr(refresh, "_LOTS_WORTH_WORKERS", 2)
+    monkeypatch.setattr(refresh, "_BATCHES_WORTH_WORKERS", 2)
     monkeypatch.setattr("misstep.modes.tables.assessments._RUNS_PER_BATCH", 20)
     monkeypatch.setattr(sources, "_SECONDS_TO_SETTLE", -1)
 

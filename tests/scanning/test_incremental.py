@@ -4,11 +4,12 @@ from unittest import mock
 import pytest
 
 import misstep
-from misstep.baseline import fits
+from misstep.baseline import tables
 from misstep.core.scope import Scope
 from misstep.core.settings import Settings
 from misstep.modes import surveying
 from misstep.modes.opening import open_store
+from misstep.scanning import Concluder
 from misstep.scanning import refreshing as refresh
 from misstep.scanning.ingest import local, packing
 from misstep.scanning.ingest.writer import ScanWriter
@@ -23,8 +24,8 @@ from tests.shop import cancellation, with_fault
 @pytest.fixture
 def read(small_parts, monkeypatch):
     """The id of each run that is read, as it is."""
-    ids, pack = [], packing.parcel_of
-    monkeypatch.setattr(packing, "parcel_of", lambda trace, packer: (ids.append(trace.id), pack(trace, packer))[1])
+    ids, pack = [], packing.pack_run
+    monkeypatch.setattr(packing, "pack_run", lambda trace, packer: (ids.append(trace.id), pack(trace, packer))[1])
     return ids
 
 
@@ -89,9 +90,9 @@ def test_a_file_is_read_again_when_its_runs_are_no_longer_as_it_gave_them(read, 
 
 
 def test_a_large_store_waits_for_a_tenth_more_before_it_refits_and_says_so(monkeypatch):
-    monkeypatch.setattr(fits, "_FEWEST_RUNS_TO_WAIT", 100)
-    concluded, conclude = [], refresh.conclude
-    monkeypatch.setattr(refresh, "conclude", lambda own, *rest: (concluded.extend(own), conclude(own, *rest))[1])
+    monkeypatch.setattr(tables, "_FEWEST_RUNS_TO_WAIT", 100)
+    concluded, conclude = [], Concluder.conclude
+    monkeypatch.setattr(Concluder, "conclude", lambda own, batch: concluded.extend(batch.runs) or conclude(own, batch))
     (mined,) = scan(with_fault({"extra": {"force": True}})).modes
 
     def add(*orders, **options):
@@ -210,8 +211,8 @@ def test_a_converted_run_may_name_a_source_that_cannot_be_looked_at():
 def test_a_conclusion_drawn_before_a_regrade_does_not_undo_it():
     scan([false_refund(id="a", outcome="fail")])
     with open_store(Path("s.db")) as held:
-        (lot,) = refresh.lots_of(held, [], held.groups.agents())
-        stale = refresh.learn(held, Settings(), held.groups.agents()).conclude(lot)
+        (batch,) = refresh.batches_of(held, [], held.groups.agents())
+        stale = refresh.learn(held, Settings(), held.groups.agents()).concluder.conclude(batch)
         scan([false_refund(id="a", outcome="pass")])
         with held.writing():
             held.analysis.conclude(stale)

@@ -154,7 +154,7 @@ def test_a_scan_that_stops_before_comparing_is_finished_by_the_next(monkeypatch)
 
     runs = [false_refund(id="a"), good_refund(id="b")]
     with monkeypatch.context() as patched:
-        patched.setattr("misstep.scanning.refreshing.Baseline", lambda *_: 1 / 0)
+        patched.setattr("misstep.scanning.refreshing.Baseline.learn", lambda *_: 1 / 0)
         with pytest.raises(ZeroDivisionError):
             scan(runs)
     assert uncompared() == [2]

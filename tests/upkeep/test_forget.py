@@ -108,7 +108,7 @@ def test_no_text_of_a_forgotten_run_is_left_in_anything_that_is_kept(misstep, sa
                 misstep("pull", "coval", "--simulated")
             misstep("pull", "braintrust", "--project", "Shop & co", "--tag", "old")
         misstep("scan", *Path(".misstep/pulls").glob("coval*/S" + "0" * 21 + "*.json"), "--tag", "old")
-        assert {"bodies", "preambles", "examinations", "deliveries", "replies", "judgements"} <= holders("Quillon")
+        assert {"bodies", "preambles", "features", "deliveries", "replies", "judgements"} <= holders("Quillon")
         assert sum("pulls" in name for name in holders("Quillon")) == 2
 
         # The other connection stays open, as a server's would, so that closing the last one tidies nothing.

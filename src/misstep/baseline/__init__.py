@@ -2,9 +2,8 @@
 
 from misstep.baseline.agents import Choice, applies_to, tell_apart
 from misstep.baseline.comparing import ranked_hits_in
-from misstep.baseline.extracting import sketch_of
-from misstep.baseline.features import Dimensions, Examined
-from misstep.baseline.fits import GROWTH_BEFORE_A_REFIT, Fit, FitStore
+from misstep.baseline.extracting import features_of
+from misstep.baseline.features import Dimensions, Features
 from misstep.baseline.groups import GroupStore, Placed
 from misstep.baseline.learning import Baseline
 from misstep.baseline.norms import BREACHES
@@ -16,6 +15,7 @@ from misstep.baseline.siblings.examples import Panel
 from misstep.baseline.siblings.items import doubts
 from misstep.baseline.siblings.kinds import DEPARTURES
 from misstep.baseline.signs import Signs, TaskSigns, signs_of
+from misstep.baseline.tables import GROWTH_BEFORE_A_REFIT, BaselineStore, Refitted
 from misstep.baseline.tasks import LARGEST_PANEL, by_task, panel_of
 
 __all__ = [
@@ -24,26 +24,26 @@ __all__ = [
     "GROWTH_BEFORE_A_REFIT",
     "LARGEST_PANEL",
     "Baseline",
+    "BaselineStore",
     "Choice",
     "Dimensions",
-    "Examined",
-    "Fit",
-    "FitStore",
+    "Features",
     "GroupStore",
     "Panel",
     "Placed",
+    "Refitted",
     "Signs",
     "TaskSigns",
     "applies_to",
     "by_task",
     "distance",
     "doubts",
+    "features_of",
     "panel_of",
     "ranked_hits_in",
     "risk_of_findings",
     "side_by_side",
     "signs_of",
-    "sketch_of",
     "tell_apart",
     "true_tasks",
 ]

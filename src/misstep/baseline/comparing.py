@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from misstep.baseline.features import Examined
+from misstep.baseline.features import Features
 from misstep.baseline.merging import Standing
 from misstep.baseline.mining.traits import Vocabulary
 from misstep.baseline.norms import Norms
@@ -23,12 +23,12 @@ class Patterns(NamedTuple):
     mined: list[Standing]
 
 
-def ranked_hits_in(run: Examined, panel: Panel, patterns: Patterns) -> list[RankedHit]:
+def ranked_hits_in(run: Features, panel: Panel, patterns: Patterns) -> list[RankedHit]:
     """Those that do not stand are notes."""
-    if run.is_void or run.assessment.generated or not run.assessment.steps:
+    if run.is_void or run.generated or not run.steps:
         return []
-    outcome = run.assessment.outcome
-    breaches = patterns.norms.breaches(run.sketch)
+    outcome = run.outcome
+    breaches = patterns.norms.breaches(run)
     seen = [each if outcome or each.rank == Rank.CAUSE else each.as_note() for each in breaches]
     seen += departures(run, panel, patterns.variation)
     mined = list(_mined(run, seen, patterns))
@@ -39,23 +39,20 @@ def ranked_hits_in(run: Examined, panel: Panel, patterns: Patterns) -> list[Rank
     if outcome == "pass":
         return [each.as_note() for each in seen]
     ranks = [each.rank for each in seen if not each.hit.doubtful]
-    best = Rank.CAUSE if run.assessment.fault else min(ranks, default=Rank.CAUSE)
+    best = Rank.CAUSE if run.fault else min(ranks, default=Rank.CAUSE)
     return [each if each.rank == best else each.as_note() for each in seen]
 
 
-def _mined(run: Examined, others: Sequence[RankedHit], patterns: Patterns) -> Iterator[RankedHit]:
+def _mined(run: Features, others: Sequence[RankedHit], patterns: Patterns) -> Iterator[RankedHit]:
     traits = patterns.vocabulary.of(run) if patterns.mined else {}
-    diagnosis = run.assessment.fault
     for mined, is_decisive, symptoms, _ in patterns.mined:
-        if not (hit := mined.hit(run.sketch, traits)):
+        if not (hit := mined.hit(run, traits)):
             continue
-        stands = bool(run.assessment.outcome) or mined.precision >= _SURE_WITHOUT_AN_OUTCOME
+        stands = bool(run.outcome) or mined.precision >= _SURE_WITHOUT_AN_OUTCOME
         if mined.is_of_setup:
             # A setting has no step of its own, so it takes that of the first thing to go wrong.
-            steps = [each.hit.step for each in others] + [
-                each.step for each in run.assessment.diagnoses if not each.blemish
-            ]
-            hit = hit._replace(step=min([hit.step, *steps]))
-            stands = stands and (not diagnosis or diagnosis.cause in symptoms or mined.excess >= _NEARLY_ALL_ITS_DOING)
+            steps = [hit.step, *(each.hit.step for each in others)]
+            hit = hit._replace(step=min(steps if run.first_fault is None else [*steps, run.first_fault]))
+            stands = stands and (not run.fault or run.fault in symptoms or mined.excess >= _NEARLY_ALL_ITS_DOING)
         rank = Rank.CAUSE if is_decisive else Rank.ASSOCIATION
         yield RankedHit(mined.rule.kind, mined.rule.by, hit._replace(doubtful=not stands), rank)

@@ -1,8 +1,8 @@
-"""A trace's facts to its sketch."""
+"""A trace's facts to its features."""
 
 from zlib import crc32
 
-from misstep.baseline.features import Sketch
+from misstep.baseline.features import Features
 from misstep.baseline.measures import measure
 from misstep.baseline.reference import read_reference
 from misstep.core.trace import digest
@@ -23,14 +23,14 @@ _TOKEN = Alphabet(r"[\w./-]")
 _SHORTEST_TOKEN = 3
 
 
-def sketch_of(facts: Facts) -> Sketch:
+def features_of(facts: Facts) -> Features:
     reply = facts.final_reply.text if facts.final_reply else ""
     asked = next((request.text for request in facts.requests.values() if len(request.text.split(maxsplit=2)) > 2), "")
     answer = stated_values(reply)
     given = set(stated_values(asked) if answer else ())
     answer = [value for value in answer if value not in given]
     quoted = {amount.value: step for step, each in reversed(facts.replies.items()) for amount in amounts(each.text)}
-    return Sketch(
+    return Features(
         moves=list(read_moves(facts).values()),
         close=close_of(facts),
         last_word=last_word(facts),

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from misstep.baseline.features import Examined
+from misstep.baseline.features import Features
 from misstep.baseline.mining.proposals import Mined
 from misstep.baseline.mining.traits import Vocabulary
 
@@ -32,14 +32,14 @@ class Standing(NamedTuple):
     """A check's cause that it only restates."""
 
 
-def place(mined: Sequence[Mined], graded: Sequence[Examined], vocabulary: Vocabulary) -> list[Standing]:
+def place(mined: Sequence[Mined], graded: Sequence[Features], vocabulary: Vocabulary) -> list[Standing]:
     """The decisive rules first, each group in the order found."""
-    failed = [(run, vocabulary.of(run)) for run in graded if mined and run.assessment.outcome == "fail"]
-    everywhere = Counter(run.assessment.fault.cause for run, _ in failed if run.assessment.fault)
+    failed = [(run, vocabulary.of(run)) for run in graded if mined and run.outcome == "fail"]
+    everywhere = Counter(run.fault for run, _ in failed if run.fault)
     placed = []
     for each in mined:
-        hits = [run.assessment for run, traits in failed if each.applies_to(traits)]
-        shared = Counter(hit.fault.cause for hit in hits if hit.fault)
+        hits = [run for run, traits in failed if each.applies_to(traits)]
+        shared = Counter(hit.fault for hit in hits if hit.fault)
         is_outside = each.rule.side in ("harness", "environment") and each.excess >= _AT_LEAST_DOUBLES
         is_news = shared.total() < _SAME_RUNS * len(hits) or each.is_of_setup
         is_certain = each.precision >= _NEARLY_CERTAIN and each.is_of_an_event

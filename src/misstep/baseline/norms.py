@@ -4,7 +4,9 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
-from misstep.baseline.features import Examined, Sketch
+from msgspec import Struct
+
+from misstep.baseline.features import Features
 from misstep.core.finding import Kind
 from misstep.core.hit import Hit, Rank, RankedHit
 from misstep.facts.calls.move import Move
@@ -91,21 +93,26 @@ class Norm(NamedTuple):
     is_firm: bool
 
 
-class Norms:
-    def __init__(self, runs: Sequence[Examined]) -> None:
+class Norms(Struct):
+    by_tool: dict[str, list[Norm]]
+    shapes: dict[str, str]
+    """The usual shape of each tool's result."""
+
+    @classmethod
+    def learn(cls, runs: Sequence[Features]) -> "Norms":
         calls: Counter[_Asked] = Counter()
         groups: dict[tuple[_Asked, str], list[str]] = defaultdict(list)
         fields: dict[str, Counter[str]] = defaultdict(Counter)
         for run in runs:
             group = run.group
-            for move, answers in _asked(run.sketch):
+            for move, answers in _asked(run):
                 for asked, given in answers.items():
                     calls[asked] += 1
                     for answer in given:
                         groups[asked, answer].append(group)
                 for key, value in move.fields.items():
                     fields[f"{move.tool}.{key}"][str(value)] += 1
-        self._norms: dict[str, list[Norm]] = defaultdict(list)
+        by_tool: dict[str, list[Norm]] = defaultdict(list)
         for (asked, answer), tasks in groups.items():
             question, count = _Question(*asked), len(tasks)
             if count < max(_USUAL * calls[question], _FEWEST_CALLS):
@@ -115,17 +122,17 @@ class Norms:
             is_choice = question.topic != "held" or seen[answer] <= _TELLING_FIELD * seen.total()
             if len(set(tasks)) >= _FEWEST_TASKS and _tells(question, answer, is_choice):
                 is_firm = is_choice and count >= _FIRM * calls[question]
-                self._norms[question.tool].append(Norm(question, answer, count, calls[question], is_firm))
-        for norms in self._norms.values():
+                by_tool[question.tool].append(Norm(question, answer, count, calls[question], is_firm))
+        for norms in by_tool.values():
             norms.sort(key=lambda norm: (list(_WORDING).index(norm.question.topic), -norm.kept, norm))
-        shaped = (norm for norms in self._norms.values() for norm in norms if norm.question.topic == "shape")
-        self._shapes = {norm.question.tool: norm.answer for norm in shaped}
+        shaped = (norm for norms in by_tool.values() for norm in norms if norm.question.topic == "shape")
+        return cls(dict(by_tool), {norm.question.tool: norm.answer for norm in shaped})
 
-    def breaches(self, sketch: Sketch) -> Iterator[RankedHit]:
+    def breaches(self, run: Features) -> Iterator[RankedHit]:
         """At most one of each kind for a call: a lookup that was skipped breaks several norms at once."""
-        for move, answers in _asked(sketch, self._may_break):
+        for move, answers in _asked(run, self._may_break):
             found: dict[str, RankedHit] = {}
-            for norm in self._norms.get(move.tool, ()):
+            for norm in self.by_tool.get(move.tool, ()):
                 given = answers.get(norm.question)
                 if given is not None and norm.answer not in given and _matters(norm, move):
                     ranked = _breach(norm, move, next(iter(given), ""))
@@ -137,17 +144,17 @@ class Norms:
     def _may_break(self, move: Move) -> bool:
         """A quick test that `_matters` implies. Most calls are lookups with sourced values and their usual result."""
         if move.writes or "nowhere" in move.origins.values():
-            return move.tool in self._norms
-        return self._shapes.get(move.tool, move.shape) != move.shape
+            return move.tool in self.by_tool
+        return self.shapes.get(move.tool, move.shape) != move.shape
 
 
 def _asked(
-    sketch: Sketch, is_wanted: Callable[[Move], bool] | None = None
+    run: Features, is_wanted: Callable[[Move], bool] | None = None
 ) -> Iterator[tuple[Move, dict[_Asked, list[str]]]]:
     """A call that the tool refused changed nothing, so it neither sets a norm nor breaks one."""
     earlier: dict[str, None] = {}
-    has_records = any(move.shape.startswith(("{", "[{")) for move in sketch.moves)
-    for move in sketch.moves:
+    has_records = any(move.shape.startswith(("{", "[{")) for move in run.moves)
+    for move in run.moves:
         if move.in_workspace or move.by_user:
             continue
         if move.state != "error" and (is_wanted is None or is_wanted(move)):

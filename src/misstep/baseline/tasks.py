@@ -4,18 +4,18 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import TypeVar
 
-from misstep.baseline.features import Examined
+from misstep.baseline.features import Features
 
 T = TypeVar("T")
 
 LARGEST_PANEL = 60
 
 
-def by_task(runs: Iterable[Examined]) -> list[list[Examined]]:
+def by_task(runs: Iterable[Features]) -> list[list[Features]]:
     """Graded runs first, in an order that depends neither on the input's nor on how they were graded."""
     tasks = defaultdict(list)
-    for run in sorted(runs, key=lambda run: (not run.assessment.outcome, run.assessment.digest, run.assessment.id)):
-        tasks[run.assessment.siblings or (None, run.assessment.id)].append(run)
+    for run in sorted(runs, key=lambda run: (not run.outcome, run.digest, run.id)):
+        tasks[run.siblings or (None, run.id)].append(run)
     return list(tasks.values())
 
 

@@ -41,7 +41,7 @@ class Rank(IntEnum):
 
 
 class RankedHit(NamedTuple):
-    """A hit that was made from sketches, and so has no quote yet."""
+    """A hit that was made from features, and so has no quote yet."""
 
     kind: Kind
     by: str

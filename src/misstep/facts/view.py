@@ -220,6 +220,11 @@ class Facts:
     def secrets(self) -> Secrets:
         return Secrets.of(self.trace)
 
+    @property
+    def masked(self) -> "Facts":
+        """Of the same run with its secrets hidden, for what other runs' findings and mined rules may repeat."""
+        return Facts(self.secrets.hide(self.trace, apart=True), self.settings) if self.secrets else self
+
     @lazy
     def test_runs(self) -> list[TestRun]:
         return find_test_runs(self.calls)

@@ -10,7 +10,7 @@ from misstep.formats import LIVE_SOURCE, RELEASE, ModelCalls, Piece, ReadOptions
 from misstep.live.inbox import Arrival, Inbox
 from misstep.live.intake import PATIENCE_SECONDS
 from misstep.modes import Store
-from misstep.scanning import Examiner, Parcel, Terms, Writer
+from misstep.scanning import Examiner, PackedRun, Terms, Writer
 
 _TRACES_PER_ROUND = 50
 _SECONDS_BETWEEN_CALLS_OF_A_RUN = 3600
@@ -30,7 +30,7 @@ class _Ready(NamedTuple):
     arrival: Arrival
     response: str | None
     links: _Links
-    parcel: Parcel
+    packed: PackedRun
     tag: str | None
 
 
@@ -93,7 +93,7 @@ class Assembly:
                 arrival,
                 piece.response,
                 links,
-                Writer(self._held).parcel(run, self._examiner(run)),
+                Writer(self._held).pack(run, self._examiner(run)),
                 self._tag or str(run.metadata.get(RELEASE) or ""),
             )
         # One trace that cannot be analysed must not hold up all those behind it.
@@ -128,9 +128,9 @@ class Assembly:
                 self._store_one(each)
 
     def _store_one(self, ready: _Ready) -> None:
-        arrival, response, (earlier, follows, later), parcel, tag = ready
+        arrival, response, (earlier, follows, later), packed, tag = ready
         terms = Terms(self._examiner, self._examiner.checked_with, tag, is_live=True)
-        key, _ = Writer(self._held).add(parcel, terms, over=earlier or (later[1] if later else None))
+        key, _ = Writer(self._held).add(packed, terms, over=earlier or (later[1] if later else None))
         if later:
             self._inbox.join(later[0], key)
             if later[1] != key:

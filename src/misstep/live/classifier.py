@@ -7,10 +7,11 @@ from pathlib import Path
 from threading import Thread
 from typing import NamedTuple
 
+from misstep.baseline import Refitted
 from misstep.core.settings import Settings
 from misstep.live.alerting import Alerting
 from misstep.modes import Store, open_store
-from misstep.scanning import Lesson, extend_splits, learn, lots_of, regroup
+from misstep.scanning import Concluder, batches_of, extend_splits, learn, regroup
 
 _RUNS_PER_ROUND = 100
 _LEAST_SECONDS_BETWEEN_REFITS = 5
@@ -18,7 +19,8 @@ _REST_PER_SECOND_OF_REFITTING = 10
 
 
 class _Learned(NamedTuple):
-    lesson: Lesson
+    concluder: Concluder
+    refitted: dict[str, Refitted | None]
     rules: list[tuple[str, str]]
     """As they stood. Once they differ it would name findings that the store has no words for."""
     seconds: float
@@ -42,7 +44,7 @@ class Classifier:
         if not learned or not (waiting := held.analysis.unconcluded(is_live=True, most=_RUNS_PER_ROUND)):
             return []
         regroup(held, self._settings)
-        concluded = [each for lot in lots_of(held, waiting) for each in learned.lesson.conclude(lot)]
+        concluded = [each for batch in batches_of(held, waiting) for each in learned.concluder.conclude(batch)]
         with held.writing():
             keys = held.analysis.conclude(concluded) if _rules_of(held) == learned.rules else []
         extend_splits(held, self._settings)
@@ -65,7 +67,7 @@ class Classifier:
         if self._learned and self._learned.rules != _rules_of(self._held):
             self._learned, self._sweep = None, iter(())
         is_rested = self._has_news and time.monotonic() >= self._next_refit
-        if not self._learning and (not self._learned or (is_rested and self._held.fits.due(for_labels=False))):
+        if not self._learning and (not self._learned or (is_rested and self._held.baselines.due(for_labels=False))):
             self._has_news, self._learning = False, Future()
             Thread(target=self._learn, args=[self._learning], daemon=True).start()
 
@@ -74,19 +76,19 @@ class Classifier:
         try:
             with open_store(self._store, self._settings) as held:
                 regroup(held, self._settings)
-                lesson = learn(held, self._settings, held.groups.agents())
-                learned = _Learned(lesson, _rules_of(held), time.monotonic() - started)
+                concluder, refitted = learn(held, self._settings, held.groups.agents())
+                learned = _Learned(concluder, refitted, _rules_of(held), time.monotonic() - started)
         except Exception as error:
             result.set_exception(error)
         else:
             result.set_result(learned)
 
     def _concluding_all(self, learned: _Learned) -> Iterator[bool]:
-        if not learned.lesson.refitted:
+        if not learned.refitted:
             return
         spent, started = learned.seconds, time.monotonic()
-        for lot in lots_of(self._held, [], learned.lesson.refitted):
-            concluded = learned.lesson.conclude(lot)
+        for batch in batches_of(self._held, [], learned.refitted):
+            concluded = learned.concluder.conclude(batch)
             with self._held.writing():
                 self._held.analysis.mark_concluded(self._held.analysis.conclude(concluded), is_live=False)
             spent += time.monotonic() - started
@@ -96,7 +98,7 @@ class Classifier:
         extend_splits(self._held, self._settings)
         with self._held.writing():
             self._alerting.raise_for_new_modes()
-            self._held.fits.settle(learned.lesson.fit)
+            self._held.baselines.put(learned.refitted)
 
     def _rest(self, cost: float) -> None:
         self._next_refit = time.monotonic() + max(_LEAST_SECONDS_BETWEEN_REFITS, cost * _REST_PER_SECOND_OF_REFITTING)

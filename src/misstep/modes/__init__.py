@@ -1,5 +1,6 @@
 """Findings to a diagnosis, diagnoses to named modes, and people's decisions on them."""
 
+from misstep.modes.analysis import Analysis, PackedAnalysis
 from misstep.modes.browse import page_of_runs
 from misstep.modes.catalogue import GUESS, Catalogue, checks, kinds, run_check
 from misstep.modes.curation import slug_from
@@ -21,7 +22,7 @@ from misstep.modes.judgement import (
 from misstep.modes.listing import find_mode, runs_in_scope, survey, survey_held
 from misstep.modes.membership import places_of
 from misstep.modes.mode import Action, Decision, Heading, Mode, SourceCount, Survey
-from misstep.modes.opening import checks_digest, code_digest, existing_store, open_store, require_mode
+from misstep.modes.opening import checks_digest, existing_store, open_store, require_mode
 from misstep.modes.opinions import without_opinions, without_people
 from misstep.modes.people import alarm_of, mode_joined
 from misstep.modes.proof import Arm, Cause, Conclusion, Probed, Probing, Proof, Shrunk
@@ -30,7 +31,7 @@ from misstep.modes.showing import show
 from misstep.modes.summary import Alarm, Summary
 from misstep.modes.surveying import survey_scope
 from misstep.modes.suspects.ranking import rank_steps
-from misstep.modes.tables.assessments import Findings, Lot, findings_of
+from misstep.modes.tables.assessments import Batch, Checked
 from misstep.modes.tables.people import Given
 from misstep.modes.tables.runs import Store
 from misstep.modes.tables.scoping import TIME
@@ -72,19 +73,21 @@ __all__ = [
     "TIME",
     "Action",
     "Alarm",
+    "Analysis",
     "Arm",
+    "Batch",
     "Catalogue",
     "Cause",
+    "Checked",
     "Conclusion",
     "Concord",
     "Decision",
     "Disagreement",
-    "Findings",
     "Given",
     "Heading",
     "Judgement",
-    "Lot",
     "Mode",
+    "PackedAnalysis",
     "PanelReport",
     "Precision",
     "Probed",
@@ -106,7 +109,6 @@ __all__ = [
     "change_kind",
     "checks",
     "checks_digest",
-    "code_digest",
     "context_of",
     "decide_modes",
     "decided",
@@ -114,7 +116,6 @@ __all__ = [
     "diagnosed",
     "existing_store",
     "find_mode",
-    "findings_of",
     "fixes",
     "grading",
     "heading_of",

@@ -2,12 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import cache
-from importlib.resources import files
 from pathlib import Path
 
 from msgspec.structs import replace
 
+from misstep.core.code import code_digest
 from misstep.core.errors import StoreError, suggestion
 from misstep.core.scope import Scope
 from misstep.core.settings import Settings
@@ -55,11 +54,3 @@ def checks_digest(settings: Settings, python: Sequence[PythonCheck]) -> str:
     rules = tuple(replace(rule, place=None) for rule in settings.rules)
     checked = (scan, settings.tools, settings.output, settings.voice, rules)
     return digest(code_digest(*_ANALYSIS), checked, [(check.kind, check.source) for check in python])
-
-
-@cache
-def code_digest(*layers: str) -> str:
-    """Changes whenever a check does, which a version number would not between two installs from git."""
-    root = Path(str(files("misstep")))
-    sources = (file for layer in layers for file in (root / layer).rglob("*"))
-    return digest([file.read_bytes() for file in sorted(sources) if file.suffix in (".py", ".tsv", ".json")])

@@ -2,6 +2,7 @@
 
 from misstep.scanning.attaching import attach, attach_recordings, require_audio
 from misstep.scanning.command import scan
+from misstep.scanning.conclusion import Concluder
 from misstep.scanning.examiner import Examiner
 from misstep.scanning.examining import assess
 from misstep.scanning.grouping import regroup
@@ -9,10 +10,10 @@ from misstep.scanning.ingest.local import LocalReading
 from misstep.scanning.ingest.packing import Checked, Packing
 from misstep.scanning.ingest.sources import Source, is_of_the_store, sources_of
 from misstep.scanning.ingest.writer import Memory, ScanWriter
-from misstep.scanning.packed import Parcel
+from misstep.scanning.packed import PackedRun
 from misstep.scanning.processes import Workers, collect_seldom, own_output, spawn
 from misstep.scanning.readings import ReadingStore
-from misstep.scanning.refreshing import Lesson, extend_splits, learn, lots_of, refresh
+from misstep.scanning.refreshing import batches_of, extend_splits, learn, refresh
 from misstep.scanning.rule_commands import Trial, decide_rules, list_rules, tried, try_expression, try_rules
 from misstep.scanning.rule_views import HITS_SHOWN, print_hits, print_rules, print_trials
 from misstep.scanning.stored_rules import apply_rules
@@ -24,12 +25,12 @@ from misstep.scanning.writing import Terms, Writer
 __all__ = [
     "HITS_SHOWN",
     "Checked",
+    "Concluder",
     "Examiner",
-    "Lesson",
     "LocalReading",
     "Memory",
+    "PackedRun",
     "Packing",
-    "Parcel",
     "ReadingStore",
     "ScanWriter",
     "Source",
@@ -42,13 +43,13 @@ __all__ = [
     "assess",
     "attach",
     "attach_recordings",
+    "batches_of",
     "collect_seldom",
     "decide_rules",
     "extend_splits",
     "is_of_the_store",
     "learn",
     "list_rules",
-    "lots_of",
     "own_output",
     "print_hits",
     "print_rules",

@@ -151,12 +151,12 @@ def _attach(
         key, before = _stored(held, name)
         recording = _with_agent_channel(recording, before, agent_channel)
         trace, changed = replace(before, recording=recording), bool(playable) or recording != before.recording
-        examined = examiner(trace)
-        if changed or examined.assessment.findings != held.analysis.examinations([key])[key].assessment.findings:
-            Writer(held).rewrite(key, trace, examined, examiner.checked_with)
+        analysis = examiner(trace)
+        if changed or analysis.assessment.findings != next(held.analysis.checked([key]))[0].assessment.findings:
+            Writer(held).rewrite(key, trace, analysis, examiner.checked_with)
         if playable:
             RecordingStore(held).put(key, MEDIA_TYPE, playable)
-    heard = (finding for finding in examined.assessment.findings if finding.timing)
+    heard = (finding for finding in analysis.assessment.findings if finding.timing)
     return Attached(
         trace=name,
         files=[storable(str(file)) for file in files],

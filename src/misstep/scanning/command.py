@@ -96,7 +96,7 @@ def _for_a_cluster(
 
 
 def _on_learning(held: Store, keys: Sequence[int]) -> Iterator[str]:
-    sizes, fits = held.groups.sizes(), held.fits.last().agents
+    sizes, fits = held.groups.sizes(), held.baselines.learned_at()
     agents = sorted(held.groups.agents_of(keys), key=lambda agent: (-sizes[agent], agent))
     if len(agents) > 1:
         named = _some([f"{agent} ({count(sizes[agent], 'run')})" for agent in agents])

@@ -1,57 +1,90 @@
 """A run's final assessment, once it has been set beside the others."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Collection, Container, Iterator, Mapping, Sequence
+from copy import copy
 from itertools import groupby
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from misstep.baseline import Baseline, Examined, Panel, by_task, doubts, panel_of, ranked_hits_in
-from misstep.core.finding import Assessment, Diagnosis, Finding, Suspect
+from misstep.baseline import Baseline, Features, Panel, by_task, doubts, panel_of, ranked_hits_in
+from misstep.core.finding import Assessment, Diagnosis, Doubt, Finding, Suspect
 from misstep.core.hit import Hit, RankedHit, finding_of, findings_of
+from misstep.core.masking.gate import Secrets
+from misstep.core.settings import Settings
 from misstep.facts.view import Facts
-from misstep.modes import GUESS, diagnose, diagnosed, rank_steps, worst_diagnosis
+from misstep.modes import GUESS, Batch, Catalogue, diagnose, diagnosed, rank_steps, without_opinions, worst_diagnosis
+from misstep.store import Packer
 
 _RUNNERS_UP = 3
 
 
-def conclude(
-    runs: Sequence[Examined], baseline: Baseline, facts_of: Callable[[str], Facts], beside: Sequence[Examined] = ()
-) -> Iterator[Assessment]:
-    """`runs` and those `beside` them, which are not concluded, make whole tasks.
+class Concluder(NamedTuple):
+    """All that it takes to conclude a run. It is sent to other processes."""
 
-    `facts_of` takes an id, and is called only where a step must be quoted or ranked.
-    """
-    wanted = {run.assessment.id for run in runs}
-    tasks = by_task([*runs, *beside])
-    risks = baseline.risk.scores(tasks, wanted)
-    for task in tasks:
-        own_runs, panel = [run for run in task if run.assessment.id in wanted], Panel(panel_of(task))
-        hits_of = {run.assessment.id: ranked_hits_in(run, panel, baseline.patterns) for run in own_runs}
-        by_a_rule = {name for name, seen in hits_of.items() if any(s.kind.support and not s.hit.doubtful for s in seen)}
-        doubted = doubts(task, baseline.models, by_a_rule)
-        for run in own_runs:
-            risk = risks[run.assessment.id]
+    baselines: dict[str, Baseline]
+    kinds: Catalogue
+    curated: Collection[str]
+    """The modes that a person has decided on, which keep their slugs."""
+    settings: Settings
+
+    def conclude(self, batch: Batch) -> list[tuple[int, Assessment]]:
+        packer, stored = Packer(), {run.features.id: run for run in batch.runs}
+        baseline = self.baselines.get(batch.agent) or Baseline.learn([], self.kinds)
+        kinds = copy(self.kinds)
+        kinds.update({rule.name: rule.kind for rule in baseline.proposals})
+        homes = {slug: home for slug, home in baseline.merged.items() if slug not in self.curated}
+        tasks = by_task(each.unpacked(packer) for each in (*(run.features for run in batch.runs), *batch.beside))
+        risks, concluded = baseline.risk.scores(tasks, kinds, stored), []
+        for run, seen, doubt in (each for task in tasks for each in _compared(task, stored, baseline)):
+            own, risk = stored[run.id], risks[run.id]
             assessment = replace(
-                run.assessment,
+                without_opinions(packer.unpack(own.assessment, Assessment)),
+                agent_id=batch.agent,
+                siblings=run.siblings,
                 risk=risk.value,
                 risk_calibrated=risk.calibrated,
                 risk_reasons=risk.reasons,
-                doubt=doubted.get(run.assessment.id),
+                doubt=doubt,
             )
-            seen = hits_of[assessment.id]
-            if seen or (assessment.outcome == "fail" and assessment.steps and not run.is_void):
-                assessment = _explained(assessment, facts_of(assessment.id), seen, baseline)
-            yield assessment
+            # Only a run with a step to quote or rank, or with an earlier conclusion to undo, is read again.
+            if seen or _needs_a_root(run) or len(assessment.findings) != len(run.findings):
+                facts = Facts(own.trace.trace(packer), self.settings)
+                if run.is_free_of_secrets:
+                    facts.secrets = Secrets({})
+                assessment = _explained(assessment, run, facts, seen, kinds, homes)
+            concluded.append((own.key, assessment))
+        return concluded
 
 
-def _explained(assessment: Assessment, facts: Facts, seen: Sequence[RankedHit], baseline: Baseline) -> Assessment:
+def _compared(
+    task: Sequence[Features], wanted: Container[str], baseline: Baseline
+) -> Iterator[tuple[Features, list[RankedHit], Doubt | None]]:
+    runs, panel = [run for run in task if run.id in wanted], Panel(panel_of(task))
+    hits = {run.id: ranked_hits_in(run, panel, baseline.patterns) for run in runs}
+    by_a_rule = {name for name, seen in hits.items() if any(s.kind.support and not s.hit.doubtful for s in seen)}
+    doubted = doubts(task, baseline.models, by_a_rule)
+    return ((run, hits[run.id], doubted.get(run.id)) for run in runs)
+
+
+def _needs_a_root(run: Features) -> bool:
+    return run.outcome == "fail" and run.steps > 0 and not run.is_void
+
+
+def _explained(
+    assessment: Assessment,
+    run: Features,
+    facts: Facts,
+    seen: Sequence[RankedHit],
+    kinds: Catalogue,
+    homes: Mapping[str, str],
+) -> Assessment:
     if assessment.doubt and assessment.doubt.verdict == "label_problem":
         seen = [each.as_note() for each in seen]
-    checked = assessment.findings
+    checked = run.own_findings(assessment)
+    assessment = diagnosed(assessment, facts, [*checked, *_findings(facts, seen)], kinds)
     if seen:
-        assessment = diagnosed(assessment, facts, [*checked, *_findings(facts, seen)], baseline.kinds)
-        merged = [replace(d, cause=baseline.merged.get(d.cause, d.cause)) for d in assessment.diagnoses]
-        assessment = _with(assessment, merged)
+        assessment = _with(assessment, [replace(d, cause=homes.get(d.cause, d.cause)) for d in assessment.diagnoses])
     if assessment.outcome != "fail" or not (suspects := rank_steps(facts, checked)):
         return assessment
     suspects = facts.secrets.hide(suspects) if facts.secrets else suspects
@@ -59,7 +92,7 @@ def _explained(assessment: Assessment, facts: Facts, seen: Sequence[RankedHit], 
         return _with(assessment, [_beside(d, suspects) if d is root else d for d in assessment.diagnoses])
     best, *others = suspects
     finding = finding_of(GUESS, Hit(best.step, best.quote, best.why), f"check:{GUESS.name}")
-    (guess,) = diagnose(facts, [finding], baseline.kinds)
+    (guess,) = diagnose(facts, [finding], kinds)
     verdict = assessment.doubt.verdict if assessment.doubt else "unsure"
     findings = sorted([*assessment.findings, replace(finding, standing="note")], key=lambda each: each.step)
     guess = replace(guess, verdict=verdict, confidence=best.confidence, runners_up=others)

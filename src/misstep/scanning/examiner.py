@@ -3,13 +3,12 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from misstep.baseline import Examined
 from misstep.checks import answer_validator
 from misstep.core.errors import SettingsError, suggestion
 from misstep.core.rule import Rule
 from misstep.core.settings import Settings
 from misstep.core.trace import Trace
-from misstep.modes import Catalogue, Store, checks_digest, kinds
+from misstep.modes import Analysis, Catalogue, Store, checks_digest, kinds
 from misstep.rules import PythonCheck, from_rule, own_checks, python_checks
 from misstep.scanning.examining import examine
 
@@ -37,7 +36,7 @@ class Examiner:
         held.rules.keep_kinds(each.kind for each in self._given)
         self._use(held.rules.all())
 
-    def __call__(self, trace: Trace) -> Examined:
+    def __call__(self, trace: Trace) -> Analysis:
         return examine(trace, self.settings, self._own)
 
     def __reduce__(self) -> tuple[Callable[..., "Examiner"], tuple[Any, ...]]:

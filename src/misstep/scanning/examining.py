@@ -4,14 +4,14 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from misstep.baseline import Examined, risk_of_findings, signs_of, sketch_of
+from misstep.baseline import features_of, risk_of_findings, signs_of
 from misstep.checks import gaps_in
 from misstep.core.finding import Assessment, Finding, Gap, Kind
 from misstep.core.hit import Hit, findings_of
 from misstep.core.settings import Settings
 from misstep.core.trace import Trace, conversation_digest
 from misstep.facts.view import Facts
-from misstep.modes import checks, diagnosed, kinds
+from misstep.modes import Analysis, checks, diagnosed, kinds
 from misstep.rules import OwnCheck, run_own
 from misstep.scanning.dimensions import dimensions_of
 from misstep.voice import voice_gaps
@@ -22,17 +22,21 @@ def assess(trace: Trace, settings: Settings) -> Assessment:
     return _assess(trace, settings, ())[0]
 
 
-def examine(trace: Trace, settings: Settings, own: Sequence[OwnCheck] = ()) -> Examined:
-    """An assessment, with the sketch by which the run is compared with others."""
+def examine(trace: Trace, settings: Settings, own: Sequence[OwnCheck] = ()) -> Analysis:
+    """An assessment, with the features by which the run is compared with others."""
     assessment, facts = _assess(trace, settings, own)
     try:
-        # Other runs' findings and mined rules repeat what a sketch holds.
-        shown = Facts(facts.secrets.hide(facts.trace, apart=True), settings) if facts.secrets else facts
-        return Examined(assessment, sketch_of(shown), dimensions_of(shown), signs_of(facts))
+        return _analysis(assessment, facts, is_free_of_secrets=facts.trace is trace and not facts.secrets)
     except Exception as error:
-        assessment.not_assessed.append(_crash("Not compared with other runs: sketching it", error))
-        blank = Facts(Trace(messages=[], invalid=trace.invalid), settings)
-        return Examined(assessment, sketch_of(blank), dimensions_of(blank), signs_of(blank))
+        assessment.not_assessed.append(_crash("Not compared with other runs: describing it", error))
+        return _analysis(assessment, Facts(Trace(messages=[], invalid=trace.invalid), settings))
+
+
+def _analysis(assessment: Assessment, facts: Facts, *, is_free_of_secrets: bool = False) -> Analysis:
+    shown = facts.masked
+    features = features_of(shown).assessed(assessment)
+    features.is_free_of_secrets = is_free_of_secrets
+    return Analysis(assessment, features, dimensions_of(shown), signs_of(facts))
 
 
 def _assess(trace: Trace, settings: Settings, own: Sequence[OwnCheck]) -> tuple[Assessment, Facts]:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from typing import Literal, NamedTuple
 
 from misstep.core.trace import Trace, conversation_digest, digest
-from misstep.scanning.packed import Parcel
+from misstep.scanning.packed import PackedRun
 
 Relation = Literal["same", "longer", "shorter"]
 # A logger may give every run one id, and comparing each with all the others would take for ever.
@@ -42,25 +42,25 @@ def place_of(trace: Trace) -> str | None:
 
 def find_held(
     database: sqlite3.Connection,
-    parcel: Parcel,
+    packed: PackedRun,
     place: str | None,
     own: Callable[[], Trace],
     load: Callable[[int], Trace],
 ) -> tuple[Held, Relation] | None:
     """The stored run that this trace is, extends or is the start of."""
-    conversation, steps = parcel.conversation, parcel.steps
-    values = {"id": parcel.head.id, "place": place, "conversation": conversation, "content": parcel.content}
+    conversation, steps = packed.conversation, packed.steps
+    values = {"id": packed.head.id, "place": place, "conversation": conversation, "content": packed.content}
     if not database.execute(_ANY_NAMESAKE, values).fetchall():
         return None
 
-    values["renamed"] = _renamed(parcel)
+    values["renamed"] = _renamed(packed)
 
     def candidates(*conditions: str) -> Iterator[Held]:
         for condition in conditions:
             rows = database.execute(
                 f"{_SELECT} WHERE {condition} ORDER BY key DESC LIMIT {_NAMESAKES_COMPARED}", values
             )
-            yield from (held for held in map(Held._make, rows.fetchall()) if _could_be(held, parcel.head))
+            yield from (held for held in map(Held._make, rows.fetchall()) if _could_be(held, packed.head))
 
     alike = "conversation = :conversation AND source_id = :id AND source_id != id"
     for held in candidates("id = :id AND +conversation = :conversation", "id = :renamed", alike, *_NAMESAKES):
@@ -73,15 +73,15 @@ def find_held(
     return None
 
 
-def free_id(database: sqlite3.Connection, parcel: Parcel) -> str:
-    is_taken = database.execute("SELECT 1 FROM traces WHERE id = ?", (parcel.head.id,)).fetchone()
-    return _renamed(parcel) if is_taken else parcel.head.id
+def free_id(database: sqlite3.Connection, packed: PackedRun) -> str:
+    is_taken = database.execute("SELECT 1 FROM traces WHERE id = ?", (packed.head.id,)).fetchone()
+    return _renamed(packed) if is_taken else packed.head.id
 
 
-def _renamed(parcel: Parcel) -> str:
-    head = parcel.head
+def _renamed(packed: PackedRun) -> str:
+    head = packed.head
     # Long enough that a million runs under one id do not meet.
-    return f"{head.id}~{digest(parcel.conversation, head.task, head.agent, head.model, head.started_at)[:14]}"
+    return f"{head.id}~{digest(packed.conversation, head.task, head.agent, head.model, head.started_at)[:14]}"
 
 
 def _could_be(held: Held, trace: Trace) -> bool:

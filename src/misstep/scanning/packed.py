@@ -7,11 +7,11 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from misstep.core.trace import Trace, conversation_digest, digest
-from misstep.modes import Findings
+from misstep.modes import PackedAnalysis
 from misstep.store import Packer, Preamble, whole_trace
 
 
-class Parcel(Struct):
+class PackedRun(Struct):
     head: Trace
     """Without its bulky fields. The body has no id or source, so these may still be changed."""
     steps: int
@@ -20,14 +20,14 @@ class Parcel(Struct):
     """A digest of all that the record says, apart from where it was found."""
     body: bytes
     preamble: Preamble | None
-    findings: Findings | None = None
+    analysis: PackedAnalysis | None = None
 
 
 _IN_THE_HEAD = "id source_id source task agent model started_at outcome scores invalid session".split()
 _SHORTEST_PREAMBLE = 400
 
 
-def parcel_of(trace: Trace, packer: Packer) -> Parcel:
+def pack_run(trace: Trace, packer: Packer) -> PackedRun:
     bare = replace(trace, id="", source_id=None, source=None)
     head = Trace(messages=[], **{name: getattr(trace, name) for name in _IN_THE_HEAD})
     opening = next(iter(trace.messages), None)
@@ -38,7 +38,9 @@ def parcel_of(trace: Trace, packer: Packer) -> Parcel:
         if opening and prompt:
             bare.messages = [replace(opening, content=None), *trace.messages[1:]]
     content = digest(bare, preamble and preamble.digest)
-    return Parcel(head, len(trace.messages), conversation_digest(trace.messages), content, packer.pack(bare), preamble)
+    return PackedRun(
+        head, len(trace.messages), conversation_digest(trace.messages), content, packer.pack(bare), preamble
+    )
 
 
 @lru_cache(64)
@@ -46,10 +48,10 @@ def _preamble(shared: bytes) -> Preamble:
     return Preamble(digest(msgspec.json.decode(shared)), Packer().deflate(shared))
 
 
-def trace_in(parcel: Parcel, packer: Packer) -> Trace:
-    head = parcel.head
+def trace_in(packed: PackedRun, packer: Packer) -> Trace:
+    head = packed.head
     return replace(
-        whole_trace(parcel.body, parcel.preamble.body if parcel.preamble else None, packer),
+        whole_trace(packed.body, packed.preamble.body if packed.preamble else None, packer),
         id=head.id,
         source_id=head.source_id,
         source=head.source,

@@ -1,16 +1,14 @@
 """Put stored rules in force on the runs of the agents that they were learned from, or take them out of it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
 
-from msgspec.structs import replace
-
-from misstep.baseline import Examined, applies_to
+from misstep.baseline import applies_to
 from misstep.core.finding import Finding
 from misstep.core.rule import Rule
 from misstep.core.settings import Settings
 from misstep.facts.view import Facts
-from misstep.modes import Catalogue, Store, diagnosed
+from misstep.modes import Catalogue, Checked, Store, diagnosed
 from misstep.rules import from_rule, run_own
 
 
@@ -22,11 +20,11 @@ class _Amender:
             lambda agent: {by for by, rule in latest.items() if agent in agents and not applies_to(rule, agents[agent])}
         )
 
-    def with_findings(self, run: Examined, facts: Facts, findings: Sequence[Finding]) -> Examined:
+    def with_findings(self, run: Checked, facts: Facts, findings: Sequence[Finding]) -> Checked:
         foreign = self.foreign_to(run.assessment.agent_id)
         own = [each for each in findings if each.by not in foreign]
         withheld = [each for each in findings if each.by in foreign]
-        return replace(run, assessment=diagnosed(run.assessment, facts, own, self._kinds), withheld=withheld)
+        return run._replace(assessment=diagnosed(run.assessment, facts, own, self._kinds), withheld=withheld)
 
 
 def apply_rules(held: Store, rules: Sequence[Rule], settings: Settings) -> None:
@@ -37,17 +35,17 @@ def apply_rules(held: Store, rules: Sequence[Rule], settings: Settings) -> None:
     running = [from_rule(rule) for rule in rules if rule.runs]
     authors, amender = {rule.by for rule in rules}, _Amender(held, rules)
 
-    def amended(key: int, run: Examined) -> Examined:
+    def amended(run: Checked) -> Iterator[Checked]:
         had = [*run.assessment.findings, *run.withheld]
         kept = [finding for finding in had if finding.by not in authors]
-        if not running and kept == had:
-            return run
-        facts = Facts(held.trace(key), settings)
-        found, _ = run_own(running, facts, kept)
-        return amender.with_findings(run, facts, kept + found)
+        if running or kept != had:
+            facts = Facts(held.trace(run.key), settings)
+            found, _ = run_own(running, facts, kept)
+            if found or kept != had:
+                yield amender.with_findings(run, facts, kept + found)
 
-    for batch in held.analysis.batches():
-        changed = [(key, new) for key, run in batch.items() if (new := amended(key, run)) != run]
+    for batch in held.analysis.checked():
+        changed = [new for run in batch for new in amended(run)]
         with held.writing():
             held.analysis.amend(changed)
     held.rules.decide(rules)
@@ -58,8 +56,8 @@ def keep_to_own_agents(held: Store, keys: Sequence[int], settings: Settings) -> 
     if not any(rule.runs and rule.agents for rule in held.rules.all()):
         return
     amender = _Amender(held, ())
-    for batch in held.analysis.batches(keys):
-        for key, run in batch.items():
+    for batch in held.analysis.checked(keys):
+        for run in batch:
             had, foreign = [*run.assessment.findings, *run.withheld], amender.foreign_to(run.assessment.agent_id)
             if [each for each in had if each.by in foreign] != run.withheld:
-                held.analysis.amend([(key, amender.with_findings(run, Facts(held.trace(key), settings), had))])
+                held.analysis.amend([amender.with_findings(run, Facts(held.trace(run.key), settings), had)])

@@ -7,14 +7,13 @@ from typing import Literal, NamedTuple
 
 from msgspec.structs import replace
 
-from misstep.baseline import Examined
 from misstep.core.jsontext import storable
 from misstep.core.times import stamp
 from misstep.core.trace import Source, Trace
-from misstep.modes import Findings, Store, findings_of
+from misstep.modes import Analysis, PackedAnalysis, Store
 from misstep.scanning.identity import find_held, free_id, place_of
-from misstep.scanning.packed import Parcel, parcel_of, trace_in
-from misstep.store import Packer, Tables, origin_of
+from misstep.scanning.packed import PackedRun, pack_run, trace_in
+from misstep.store import Tables, origin_of
 
 Change = Literal["new", "updated", "regraded", "known"]
 
@@ -29,20 +28,16 @@ _WRITE = (
 )
 
 
-def under_id(findings: Findings, trace_id: str, packer: Packer) -> Findings:
+def under_id(analysis: PackedAnalysis, trace_id: str) -> PackedAnalysis:
     """A run's id is settled only as it is stored."""
-    if findings.assessment.id == trace_id:
-        return findings
-    examined = packer.unpack(findings.examination, Examined)
-    assessment = replace(examined.assessment, id=trace_id)
-    return findings_of(Examined(assessment, examined.sketch, findings.dimensions, findings.signs), packer)
+    return analysis._replace(assessment=replace(analysis.assessment, id=trace_id))
 
 
 class Terms(NamedTuple):
     """How runs are added."""
 
-    examine: Callable[[Trace], Examined]
-    """For a run that comes without findings, or that the store adds to."""
+    examine: Callable[[Trace], Analysis]
+    """For a run that comes without an analysis, or that the store adds to."""
     checked_with: str
     tag: str | None = None
     reading: int | None = None
@@ -54,19 +49,19 @@ class Writer(Tables):
         super().__init__(store)
         self._analysis = store.analysis
 
-    def parcel(self, trace: Trace, examined: Examined | None = None) -> Parcel:
-        return replace(parcel_of(trace, self._packer), findings=examined and findings_of(examined, self._packer))
+    def pack(self, trace: Trace, analysis: Analysis | None = None) -> PackedRun:
+        return replace(pack_run(trace, self._packer), analysis=analysis and analysis.packed(self._packer))
 
-    def add(self, parcel: Parcel, terms: Terms, over: int | None = None) -> tuple[int, Change]:
+    def add(self, packed_run: PackedRun, terms: Terms, over: int | None = None) -> tuple[int, Change]:
         """`over` is the key of an earlier reading of the run, which a late span may have changed anywhere."""
         key, change, written = (
-            self._put(parcel, terms) if over is None else self._update(over, parcel, terms, is_same=True)
+            self._put(packed_run, terms) if over is None else self._update(over, packed_run, terms, is_same=True)
         )
-        if written and written.findings:
-            findings = under_id(written.findings, written.head.id, self._packer)
-            self._analysis.put(key, findings, terms.checked_with, is_live=terms.is_live, is_new=change == "new")
+        if written and written.analysis:
+            analysis = under_id(written.analysis, written.head.id)
+            self._analysis.put(key, analysis, terms.checked_with, is_live=terms.is_live, is_new=change == "new")
         elif written or self._analysis.checked_with(key) != terms.checked_with:
-            self._check_again(key, parcel, terms)
+            self._check_again(key, packed_run, terms)
         if not written and terms.reading:
             self._database.execute("UPDATE traces SET reading = ? WHERE key = ?", (terms.reading, key))
         if change != "new":
@@ -75,11 +70,11 @@ class Writer(Tables):
         self.tag([key], terms.tag)
         return key, change
 
-    def rewrite(self, key: int, trace: Trace, examined: Examined, checked_with: str) -> None:
+    def rewrite(self, key: int, trace: Trace, analysis: Analysis, checked_with: str) -> None:
         """`trace` has the id of the one that it replaces."""
         self._database.execute("DELETE FROM splits WHERE trace = ?", (key,))
-        self._write(parcel_of(trace, self._packer), trace.source_id or trace.id, place_of(trace), None)
-        self._analysis.put(key, findings_of(examined, self._packer), checked_with)
+        self._write(pack_run(trace, self._packer), trace.source_id or trace.id, place_of(trace), None)
+        self._analysis.put(key, analysis.packed(self._packer), checked_with)
 
     def tag(self, keys: Iterable[int], tag: str | None) -> None:
         """Another process may have forgotten some of them."""
@@ -87,53 +82,55 @@ class Writer(Tables):
             change = "INSERT OR IGNORE INTO tags SELECT key, ? FROM traces WHERE key = ?"
             self._database.executemany(change, [(storable(tag), key) for key in keys])
 
-    def _check_again(self, key: int, parcel: Parcel, terms: Terms) -> None:
+    def _check_again(self, key: int, packed_run: PackedRun, terms: Terms) -> None:
         name, content = self._database.execute("SELECT id, content FROM traces WHERE key = ?", (key,)).fetchone()
-        if parcel.findings and content == parcel.content:
-            findings = under_id(parcel.findings, name, self._packer)
+        if packed_run.analysis and content == packed_run.content:
+            analysis = under_id(packed_run.analysis, name)
         else:
-            findings = findings_of(terms.examine(self._store.trace(key)), self._packer)
+            analysis = terms.examine(self._store.trace(key)).packed(self._packer)
         self._database.execute("UPDATE traces SET reading = ? WHERE key = ?", (terms.reading, key))
-        self._analysis.put(key, findings, terms.checked_with, is_live=terms.is_live)
+        self._analysis.put(key, analysis, terms.checked_with, is_live=terms.is_live)
 
-    def _put(self, parcel: Parcel, terms: Terms) -> tuple[int, Change, Parcel | None]:
+    def _put(self, packed_run: PackedRun, terms: Terms) -> tuple[int, Change, PackedRun | None]:
         """The run's key, and the run as it is now stored if that has changed."""
-        head, whole = parcel.head, partial(trace_in, parcel, self._packer)
+        head, whole = packed_run.head, partial(trace_in, packed_run, self._packer)
         place = place_of(head)
-        found = find_held(self._database, parcel, place, whole, self._store.trace)
+        found = find_held(self._database, packed_run, place, whole, self._store.trace)
         if found is None:
-            if (own_id := free_id(self._database, parcel)) != head.id:
-                parcel = replace(parcel, head=replace(head, id=own_id, source_id=head.source_id or head.id))
-            return self._write(parcel, head.id, place, terms.reading), "new", parcel
+            if (own_id := free_id(self._database, packed_run)) != head.id:
+                packed_run = replace(packed_run, head=replace(head, id=own_id, source_id=head.source_id or head.id))
+            return self._write(packed_run, head.id, place, terms.reading), "new", packed_run
         held, relation = found
-        if relation == "shorter" or held.content == parcel.content:
+        if relation == "shorter" or held.content == packed_run.content:
             return held.key, "known", None
-        return self._update(held.key, parcel, terms, is_same=relation == "same")
+        return self._update(held.key, packed_run, terms, is_same=relation == "same")
 
-    def _update(self, key: int, parcel: Parcel, terms: Terms, *, is_same: bool) -> tuple[int, Change, Parcel | None]:
-        earlier, trace = self._store.trace(key), trace_in(parcel, self._packer)
+    def _update(
+        self, key: int, packed_run: PackedRun, terms: Terms, *, is_same: bool
+    ) -> tuple[int, Change, PackedRun | None]:
+        earlier, trace = self._store.trace(key), trace_in(packed_run, self._packer)
         omitted = (name for name in ("recording", *_KEPT_WHEN_OMITTED * is_same) if not getattr(trace, name))
         trace = replace(trace, **{name: getattr(earlier, name) for name in ("id", "source_id", *omitted)})
-        merged = parcel_of(trace, self._packer)
-        if merged.content == parcel_of(earlier, self._packer).content:
+        merged = pack_run(trace, self._packer)
+        if merged.content == pack_run(earlier, self._packer).content:
             return key, "known", None
-        merged.findings = parcel.findings if merged.content == parcel.content else None
+        merged.analysis = packed_run.analysis if merged.content == packed_run.content else None
         self._database.execute("DELETE FROM splits WHERE trace = ?", (key,))
         regraded = is_same and earlier.outcome not in (None, trace.outcome)
-        key = self._write(merged, parcel.head.id, place_of(merged.head), terms.reading)
+        key = self._write(merged, packed_run.head.id, place_of(merged.head), terms.reading)
         return key, "regraded" if regraded else "updated", merged
 
-    def _write(self, parcel: Parcel, source_id: str, place: str | None, reading: int | None) -> int:
-        head = parcel.head
+    def _write(self, packed_run: PackedRun, source_id: str, place: str | None, reading: int | None) -> int:
+        head = packed_run.head
         source = head.source or Source("", 0)
         row = (
-            *(stamp(datetime.now(UTC)), head.id, source_id, place, parcel.conversation, parcel.content),
-            *(parcel.steps, head.task, head.agent, head.model, head.started_at),
+            *(stamp(datetime.now(UTC)), head.id, source_id, place, packed_run.conversation, packed_run.content),
+            *(packed_run.steps, head.task, head.agent, head.model, head.started_at),
             *(source.file, source.format, origin_of(head), reading),
         )
         ((key,),) = self._database.execute(_WRITE, row).fetchall()
-        if parcel.preamble:
-            self._database.execute("INSERT OR IGNORE INTO preambles VALUES (?, ?)", parcel.preamble)
-        body = (key, parcel.preamble and parcel.preamble.digest, parcel.body)
+        if packed_run.preamble:
+            self._database.execute("INSERT OR IGNORE INTO preambles VALUES (?, ?)", packed_run.preamble)
+        body = (key, packed_run.preamble and packed_run.preamble.digest, packed_run.body)
         self._database.execute("INSERT OR REPLACE INTO bodies VALUES (?, ?, ?)", body)
         return int(key)

@@ -304,7 +304,7 @@ MIGRATIONS = [
         ),
     ),
     Migration(
-        "agents, siblings and skips",
+        "agents, baselines and skips",
         (
             "CREATE TABLE signs (digest TEXT PRIMARY KEY, body TEXT NOT NULL, agent TEXT) WITHOUT ROWID",
             "CREATE TABLE agents (id TEXT PRIMARY KEY, body TEXT NOT NULL) WITHOUT ROWID",
@@ -327,6 +327,29 @@ MIGRATIONS = [
             "DROP INDEX examinations_by_task",
             "ALTER TABLE examinations DROP COLUMN task",
             "ALTER TABLE examinations DROP COLUMN graded",
+            "ALTER TABLE examinations RENAME TO features",
+            "ALTER TABLE portraits RENAME TO dimensions",
+            "ALTER TABLE assessments ADD COLUMN withheld BLOB",
+            "DROP TABLE revisions",
+            """
+            CREATE TABLE revisions (
+                changed INTEGER NOT NULL,  -- counts the changes that call for a refit at once
+                added INTEGER NOT NULL     -- counts the runs that were examined, which may wait for one
+            )
+            """,
+            "INSERT INTO revisions VALUES (0, 0)",
+            """
+            CREATE TABLE baselines (
+                agent TEXT PRIMARY KEY,
+                code TEXT NOT NULL,        -- digest of the source that learned it
+                changed INTEGER NOT NULL,  -- these four as they stood then
+                labels INTEGER NOT NULL,
+                added INTEGER NOT NULL,
+                runs INTEGER NOT NULL,
+                sample TEXT NOT NULL,      -- the keys of the runs that it was learned from
+                body BLOB NOT NULL
+            )
+            """,
             "ALTER TABLE members ADD COLUMN agent_id TEXT NOT NULL DEFAULT ''",
             "DROP INDEX members_by_slug",
             "CREATE INDEX members_by_slug ON members (slug, agent_id, critical)",

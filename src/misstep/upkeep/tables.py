@@ -56,6 +56,7 @@ class Upkeep(Tables):
                 removed += self._store.remove(keys[start : start + _RUNS_PER_BATCH])
                 self._database.execute(f"INSERT OR IGNORE INTO spared SELECT key FROM traces WHERE {_AMONG}", batch)
                 self._database.execute("UPDATE revisions SET changed = changed + 1")
+                self._database.execute("DELETE FROM baselines")
         if removed:
             self._clear_traces_of_reading()
         return removed

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from misstep.baseline.features import Features
 from misstep.baseline.mining.search import Conjunction
-from misstep.core.finding import Assessment
 from misstep.stats import Flags, Strata
 
 _FALSE_ALARMS = 0.01
@@ -13,7 +13,7 @@ _NEARLY_ALL = 0.9
 _FEWEST_TASKS = 3
 
 
-def across_tasks(runs: Sequence[Assessment], traits: Flags, left: Flags) -> Iterator[Conjunction]:
+def across_tasks(runs: Sequence[Features], traits: Flags, left: Flags) -> Iterator[Conjunction]:
     """Single traits whose runs nearly all fail, with each task counted once. `left` marks the unexplained runs.
 
     A hard task looks just the same, so the caller keeps only what is a fault in itself, such as a blank result.

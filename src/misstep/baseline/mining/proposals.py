@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from misstep.baseline.features import Examined, Sketch
+from misstep.baseline.features import Features
 from misstep.baseline.mining import phrasing
 from misstep.baseline.mining.outside import across_tasks
 from misstep.baseline.mining.search import Conjunction, Search
@@ -70,8 +70,8 @@ class Mined(NamedTuple):
     def applies_to(self, traits: Traits) -> bool:
         return self.traits[0] in traits and all(trait in traits for trait in self.traits)
 
-    def hit(self, sketch: Sketch, traits: Traits) -> Hit | None:
-        """What the rule's CEL would find, worked out from the sketch alone."""
+    def hit(self, run: Features, traits: Traits) -> Hit | None:
+        """What the rule's CEL would find, worked out from the features alone."""
         if not self.applies_to(traits) or (support := self.rule.support) is None:
             return None
         move = next((traits[trait] for trait in self.traits if phrasing.is_of_a_call(trait)), None)
@@ -79,18 +79,18 @@ class Mined(NamedTuple):
         condition = phrasing.condition(self.traits)
         words = f"{support.failed} of {support.hits} graded runs failed where {condition}, against {others}."
         if move is None:
-            return Hit(sketch.last_word, "", words)
+            return Hit(run.last_word, "", words)
         return Hit(move.result_step if self.rule.blames_result else move.step, "", words, tool=move.tool)
 
 
-def mine(graded: Sequence[Examined], vocabulary: Vocabulary) -> list[Mined]:
-    graded = sorted(graded, key=lambda run: (run.assessment.digest, run.assessment.id))
-    failed = np.array([run.assessment.outcome == "fail" for run in graded])
+def mine(graded: Sequence[Features], vocabulary: Vocabulary) -> list[Mined]:
+    graded = sorted(graded, key=lambda run: (run.digest, run.id))
+    failed = np.array([run.outcome == "fail" for run in graded])
     if not vocabulary.traits or failed.all() or not failed.any():
         return []
     shown = [vocabulary.of(run) for run in graded]
     traits, table = _distinct(sorted(vocabulary.traits, key=phrasing.depth), shown)
-    settings, runs = np.array([trait.is_configuration for trait in traits]), [run.assessment for run in graded]
+    settings = np.array([trait.is_configuration for trait in traits])
 
     def proposal(conjunction: Conjunction) -> tuple[Mined, Flags]:
         chosen = tuple(traits[column] for column in conjunction.columns)
@@ -100,9 +100,9 @@ def mine(graded: Sequence[Examined], vocabulary: Vocabulary) -> list[Mined]:
         support = Support.of(int(hits.sum()), int(failed[hits].sum()), len(graded), int(failed.sum()), p)
         return Mined(_rule(chosen, _pattern(chosen[0], moves, graded), support), chosen), hits
 
-    found = list(map(proposal, Search(runs, table, settings).conjunctions()))
+    found = list(map(proposal, Search(graded, table, settings).conjunctions()))
     left = ~np.any([np.zeros_like(failed), *(hits for _, hits in found)], axis=0)
-    for mined, hits in map(proposal, across_tasks(runs, table, left)):
+    for mined, hits in map(proposal, across_tasks(graded, table, left)):
         if mined.rule.pattern in ("spoiled_result", "environment_fault"):
             found.append((mined, hits))
             left &= ~hits
@@ -129,7 +129,7 @@ def _distinct(traits: Sequence[Trait], shown: Sequence[Traits]) -> tuple[list[Tr
     return [traits[column] for column in firsts], table[:, firsts]
 
 
-def _pattern(trait: Trait, moves: Sequence[Move], runs: Sequence[Examined]) -> str:
+def _pattern(trait: Trait, moves: Sequence[Move], runs: Sequence[Features]) -> str:
     if trait.topic == "setup":
         return "bad_version" if trait.is_configuration else "unexplained"
     if trait.topic not in ("shape", "state", "field"):
@@ -144,9 +144,9 @@ def _pattern(trait: Trait, moves: Sequence[Move], runs: Sequence[Examined]) -> s
     return "no_way_round" if _mostly([move.state != "ok" for move in moves]) else "odd_habit"
 
 
-def _is_spoiled(moves: Sequence[Move], runs: Sequence[Examined]) -> bool:
+def _is_spoiled(moves: Sequence[Move], runs: Sequence[Features]) -> bool:
     """Whether the results are not what their tools give: missing, of the wrong sort, or unlike a twin call's."""
-    good = [move for run in runs for move in run.sketch.own_moves if move.state == "ok"]
+    good = [move for run in runs for move in run.own_moves if move.state == "ok"]
     sorts = Counter((move.tool, is_data(move.shape)) for move in good)
     odd = {move.shape for move in moves}
     outputs = Counter((move.tool, move.shape == OUTPUT) for move in good if move.shape not in odd)

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from misstep.baseline.features import Features
 from misstep.baseline.mining.scoring import Scores
-from misstep.core.finding import Assessment
 from misstep.stats import Flags, Floats, Indices, Strata
 
 # Together, the chance of proposing anything at all where only the task matters.
@@ -37,7 +37,7 @@ class Conjunction(NamedTuple):
 class Search:
     """Each rule takes its runs out of the search, so that the next must explain other failures."""
 
-    def __init__(self, runs: Sequence[Assessment], traits: Flags, settings: Flags) -> None:
+    def __init__(self, runs: Sequence[Features], traits: Flags, settings: Flags) -> None:
         """`traits` has a row for each run, and its columns from the deepest. `settings` marks columns."""
         strata = _strata(runs)
         order = np.argsort(strata, kind="stable")
@@ -120,7 +120,7 @@ def _numbered(names: Sequence[str]) -> Indices:
     return np.unique(names, return_inverse=True)[1]
 
 
-def _strata(runs: Sequence[Assessment]) -> Indices:
+def _strata(runs: Sequence[Features]) -> Indices:
     """A task's only run can be compared with nothing. Such runs form one group if they are many, or name no task."""
     tasks = [run.siblings or run.id for run in runs]
     sizes = Counter(tasks)

@@ -1,6 +1,5 @@
 """The simple things that can be true of a run, from which rules are put together."""
 
-import copy
 import json
 import re
 from collections import Counter, defaultdict
@@ -10,8 +9,10 @@ from itertools import chain, repeat
 from typing import NamedTuple
 
 import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
 
-from misstep.baseline.features import Examined, Sketch
+from misstep.baseline.features import Features
 from misstep.facts.calls.move import Move, Scalar
 from misstep.facts.text.words import name_words
 from misstep.stats import Flags
@@ -53,77 +54,86 @@ _Plain = tuple[str, str, str, str]
 """Equal to a trait, and several times cheaper to make."""
 
 
-class Vocabulary:
+class Vocabulary(Struct, kw_only=True):
     """The traits that are common enough in some runs to learn from."""
 
-    def __init__(self, runs: Sequence[Examined]) -> None:
-        callers = Counter(tool for run in runs for tool in run.assessment.tools_called)
-        self._uncalled: dict[Trait, Move | None] = {
-            Trait("uncalled", tool): None for tool, count in callers.items() if count >= _FEWEST_RUNS
-        }
+    usual_keys: dict[str, list[str]]
+    """The arguments that each tool is nearly always given."""
+    cuts: dict[tuple[str, str, str], list[tuple[float, _Plain]]]
+    """The thresholds at which each amount is tried."""
+    known: dict[_Plain, Trait] = {}
+    uncalled: dict[Trait, Move | None] = {}
+    tools: set[str] | None = None
+    """The only ones worth looking at, once it has been narrowed."""
+    shown: dict[str, dict[Trait, Move | None]] = {}
+    """By the id of each run that it was learned from, until it is narrowed."""
+
+    @classmethod
+    def learn(cls, runs: Sequence[Features]) -> "Vocabulary":
+        callers = Counter(tool for run in runs for tool in run.tools_called)
         given: dict[str, list[str]] = defaultdict(list)
         calls: Counter[str] = Counter()
         amounts: dict[tuple[str, str, str], list[float]] = defaultdict(list)
-        for move in (move for run in runs for move in run.sketch.own_moves if not move.in_workspace):
+        for move in (move for run in runs for move in run.own_moves if not move.in_workspace):
             calls[move.tool] += 1
             given[move.tool] += move.args
             for place, amount in _amounts(move):
                 amounts[place].append(amount)
-        self._usual_keys = {
-            tool: [key for key, count in Counter(given[tool]).items() if count > _OPTIONAL * calls[tool]]
-            for tool in calls
-        }
-        self._cuts = {place: [(cut, (*place, literal(cut))) for cut in _deciles(v)] for place, v in amounts.items()}
-        self._tools: set[str] | None = None
-        shown = [self._all(run.sketch) for run in runs]
+        whole = cls(
+            usual_keys={
+                tool: [key for key, count in Counter(given[tool]).items() if count > _OPTIONAL * calls[tool]]
+                for tool in calls
+            },
+            cuts={place: [(cut, (*place, literal(cut))) for cut in _deciles(v)] for place, v in amounts.items()},
+            uncalled={Trait("uncalled", tool): None for tool, count in callers.items() if count >= _FEWEST_RUNS},
+        )
+        shown = list(map(whole._all, runs))
         counts = Counter(chain.from_iterable(shown))
-        counts.update({trait: len(runs) for trait in self._uncalled})
+        counts.update({trait: len(runs) for trait in whole.uncalled})
         counts.subtract({("uncalled", t, "", ""): n for (topic, t, _, _), n in counts.items() if topic == "called"})
         common = [Trait(*trait) for trait, count in counts.items() if _FEWEST_RUNS <= count < len(runs)]
         # With one version of a tool, having that version only means calling the tool.
         versions = Counter(key for topic, _, key, _ in counts if topic == "setup")
         common = [trait for trait in common if not (trait.key.startswith("tool.") and versions[trait.key] == 1)]
         common.sort(key=lambda trait: (-min(counts[trait], len(runs) - counts[trait]), trait))
-        self._keep(common[:_MOST_TRAITS])
-        # Each sketch is held, so that no other object can come to have its id.
-        self._shown = {
-            id(r.sketch): (r.sketch, self._known_in(r.sketch, each)) for r, each in zip(runs, shown, strict=True)
-        }
+        kept = whole._keeping(common[:_MOST_TRAITS])
+        return replace(kept, shown={run.id: kept._known_in(run, each) for run, each in zip(runs, shown, strict=True)})
 
-    def was_learned_from(self, runs: Sequence[Examined]) -> bool:
-        return self._shown.keys() == {id(run.sketch) for run in runs}
+    @property
+    def traits(self) -> list[Trait]:
+        return list(self.known.values())
+
+    def was_learned_from(self, runs: Sequence[Features]) -> bool:
+        return self.shown.keys() == {run.id for run in runs}
 
     def narrowed(self, traits: Iterable[Trait]) -> "Vocabulary":
         """One that looks only for these traits, and remembers no run."""
-        narrow = copy.copy(self)
-        narrow._keep([trait for trait in traits if trait in self._known])
-        narrow._tools, narrow._shown = {trait.tool for trait in narrow.traits if trait.topic != "uncalled"}, {}
-        return narrow
+        narrow = self._keeping([trait for trait in traits if trait in self.known])
+        return replace(narrow, tools={trait.tool for trait in narrow.traits if trait.topic != "uncalled"}, shown={})
 
-    def of(self, run: Examined) -> dict[Trait, Move | None]:
+    def of(self, run: Features) -> dict[Trait, Move | None]:
         """Each with the first call that shows it."""
-        if remembered := self._shown.get(id(run.sketch)):
-            return remembered[1]
-        return self._known_in(run.sketch, self._all(run.sketch)) if self._known else {}
+        if run.id in self.shown:
+            return self.shown[run.id]
+        return self._known_in(run, self._all(run)) if self.known else {}
 
-    def _keep(self, traits: list[Trait]) -> None:
-        self.traits = traits
-        self._known: dict[_Plain, Trait] = {trait: trait for trait in traits}
-        self._uncalled = {trait: None for trait in self._uncalled if trait in self._known}
+    def _keeping(self, traits: list[Trait]) -> "Vocabulary":
+        known: dict[_Plain, Trait] = {trait: trait for trait in traits}
+        return replace(self, known=known, uncalled={trait: None for trait in self.uncalled if trait in known})
 
-    def _known_in(self, sketch: Sketch, shown: dict[_Plain, Move | None]) -> dict[Trait, Move | None]:
-        found, known = self._uncalled.copy(), self._known
-        for tool in {move.tool for move in sketch.own_moves}:
+    def _known_in(self, run: Features, shown: dict[_Plain, Move | None]) -> dict[Trait, Move | None]:
+        found, known = self.uncalled.copy(), self.known
+        for tool in {move.tool for move in run.own_moves}:
             found.pop(Trait("uncalled", tool), None)
         found.update({known[trait]: move for trait, move in shown.items() if trait in known})
         return found
 
-    def _all(self, sketch: Sketch) -> dict[_Plain, Move | None]:
+    def _all(self, run: Features) -> dict[_Plain, Move | None]:
         """All but the tools that it leaves uncalled, which are many and the same in most runs."""
-        moves = sketch.own_moves
-        whole = [("setup", "", k, literal(v)) for k, v in sketch.setup.items() if not _is_grading(k, v)]
-        if sketch.close != "open":
-            whole.append(("close", "", "", literal(sketch.close)))
+        moves = run.own_moves
+        whole = [("setup", "", k, literal(v)) for k, v in run.setup.items() if not _is_grading(k, v)]
+        if run.close != "open":
+            whole.append(("close", "", "", literal(run.close)))
         if not moves:
             whole.append(("idle", "", "", ""))
         elif moves[-1].state in ("error", "empty"):
@@ -133,7 +143,7 @@ class Vocabulary:
             traits = _of_result(move, ANY_TOOL)
             if move.in_workspace:
                 traits += [("runs", "", "", literal(program)) for program in move.programs]
-            if self._tools is None or move.tool in self._tools:
+            if self.tools is None or move.tool in self.tools:
                 called = ("called", move.tool, "", "")
                 traits += [called, ("repeated", move.tool, "", "")] if called in found else [called]
                 traits += _of_result(move, move.tool)
@@ -143,7 +153,7 @@ class Vocabulary:
         return found
 
     def _of_call(self, move: Move) -> list[_Plain]:
-        tool, usual = move.tool, self._usual_keys.get(move.tool, ())
+        tool, usual = move.tool, self.usual_keys.get(move.tool, ())
         traits = [("omitted", tool, key, "") for key in usual if key not in move.args]
         for key, value in move.args.items():
             if value is not None:
@@ -151,7 +161,7 @@ class Vocabulary:
             if key not in usual:
                 traits.append(("given", tool, key, ""))
         for place, amount in _amounts(move):
-            traits += [trait for cut, trait in self._cuts.get(place, ()) if amount > cut]
+            traits += [trait for cut, trait in self.cuts.get(place, ()) if amount > cut]
         if move.origins:
             traits += [("unsourced", tool, key, "") for key, source in move.origins.items() if source == "nowhere"]
         if move.held:

@@ -6,9 +6,10 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
+from msgspec import Struct
 from msgspec.structs import replace
 
-from misstep.baseline.features import Examined
+from misstep.baseline.features import Features
 from misstep.baseline.mining import phrasing
 from misstep.baseline.mining.traits import Trait, Vocabulary
 from misstep.baseline.norms import Norms
@@ -16,7 +17,7 @@ from misstep.baseline.risk import weights
 from misstep.baseline.risk.neighbours import Neighbours
 from misstep.baseline.risk.refit import LEAST_REASON, Correction, Refit
 from misstep.baseline.risk.signals import SIGNALS, Observed, Scales, read_signals
-from misstep.baseline.siblings.variation import free_text
+from misstep.baseline.siblings.variation import Choice, free_text
 from misstep.baseline.tasks import by_task, panel_of
 from misstep.core.finding import Kind, Reason
 from misstep.core.taxonomy import Verdict
@@ -43,59 +44,84 @@ class _Alike(NamedTuple):
     total: float
 
 
-class RiskModel:
-    def __init__(
-        self,
-        runs: Sequence[Examined],
+class SignalReader(Struct):
+    """What a run is held against to read its signals."""
+
+    norms: Norms
+    neighbours: Neighbours
+    free_text: frozenset[Choice]
+    verdicts: dict[str, Verdict]
+
+    def read(
+        self, task: Sequence[Features], kinds: Mapping[str, Kind], wanted: Container[str] | None = None
+    ) -> Iterator[tuple[Observed, list[Observed], list[float]]]:
+        """Each wanted run, with the graded runs of its panel and its unscaled signals."""
+
+        def observe(run: Features) -> Observed:
+            return Observed.of(_as_labelled(run, self.verdicts), kinds, self.free_text)
+
+        panel = list(map(observe, panel_of(task)))
+        graded = [each for each in panel if each.run.outcome]
+        places = [place for place, run in enumerate(task) if wanted is None or run.id in wanted]
+        runs = [panel[place] if place < len(panel) else observe(task[place]) for place in places]
+        for own, row in zip(runs, read_signals(runs, panel, self.norms, self.neighbours, kinds), strict=True):
+            yield own, graded, row
+
+    def table(self, tasks: Sequence[Sequence[Features]], kinds: Mapping[str, Kind]) -> Floats:
+        """A row for each run, task after task."""
+        return np.array([row for task in tasks for _, _, row in self.read(task, kinds)]).reshape(-1, len(SIGNALS))
+
+
+class RiskModel(Struct):
+    reader: SignalReader
+    scales: Scales
+    level: float
+    weights: Floats
+    refit: Refit | None = None
+
+    @classmethod
+    def learn(
+        cls,
+        runs: Sequence[Features],
         norms: Norms,
         kinds: Mapping[str, Kind],
         verdicts: Mapping[str, Verdict] | None = None,
         vocabulary: Vocabulary | None = None,
-    ) -> None:
+    ) -> "RiskModel":
         """People's `verdicts`, by trace id, take the place of those runs' outcomes.
 
         A `vocabulary` saves time if it was learned from the graded runs.
         """
-        self._verdicts = verdicts or {}
-        runs = list(map(self._as_labelled, runs))
-        self._norms, self._kinds, self._neighbours = norms, kinds, Neighbours(runs)
+        runs = [_as_labelled(run, verdicts or {}) for run in runs]
         tasks = by_task(runs)
-        self._free_text = free_text(tasks)
-        runs = [run for task in tasks for run in task]
-        raw = np.array([row for task in tasks for _, _, row in self._read(task, None)]).reshape(-1, len(SIGNALS))
-        row_of = {id(run): row for row, run in enumerate(runs)}
-        self._scales = Scales(raw)
+        reader = SignalReader(norms, Neighbours.learn(runs), free_text(tasks), dict(verdicts or {}))
+        runs, raw = [run for task in tasks for run in task], reader.table(tasks, kinds)
         shipped = weights.shipped_weights()
-        self._level, self._weights = shipped["intercept"], np.array([shipped[signal.name] for signal in SIGNALS])
-        self._refit = None
-        if graded := [run for run in runs if run.assessment.outcome]:
+        model = cls(reader, Scales.learn(raw), shipped["intercept"], np.array([shipped[each.name] for each in SIGNALS]))
+        if graded := [run for run in runs if run.outcome]:
             if vocabulary is None or not vocabulary.was_learned_from(graded):
-                vocabulary = Vocabulary(graded)
-            signals = self._scales.apply(raw[[row_of[id(run)] for run in graded]])
-            self._refit = Refit(graded, vocabulary, signals, self._weights, self._level)
+                vocabulary = Vocabulary.learn(graded)
+            signals = model.scales.apply(raw[[bool(run.outcome) for run in runs]])
+            model.refit = Refit.learn(graded, vocabulary, signals, model.weights, model.level)
+        return model
 
-    def signals(self, tasks: Sequence[Sequence[Examined]]) -> Floats:
-        """A row for each run, task after task."""
-        rows = [row for task in tasks for _, _, row in self._read(task, None)]
-        return self._scales.apply(np.array(rows))
-
-    def scores(self, tasks: Sequence[Sequence[Examined]], wanted: Container[str] | None = None) -> dict[str, Risk]:
+    def scores(
+        self, tasks: Sequence[Sequence[Features]], kinds: Mapping[str, Kind], wanted: Container[str] | None = None
+    ) -> dict[str, Risk]:
         """By id, for the runs that are `wanted`, or all."""
         runs, rows, alike = [], [], []
-        for own, panel, row in (each for task in tasks for each in self._read(task, wanted)):
+        for own, panel, row in (each for task in tasks for each in self.reader.read(task, kinds, wanted)):
             runs.append(own.run)
             rows.append(row)
             alike.append(_graded_alike(own, panel))
-        signals = self._scales.apply(np.array(rows).reshape(-1, len(SIGNALS)))
-        return {
-            run.assessment.id: self._score(run, row, like) for run, row, like in zip(runs, signals, alike, strict=True)
-        }
+        signals = self.scales.apply(np.array(rows).reshape(-1, len(SIGNALS)))
+        return {run.id: self._score(run, row, like, kinds) for run, row, like in zip(runs, signals, alike, strict=True)}
 
-    def _score(self, run: Examined, signals: Floats, alike: _Alike) -> Risk:
-        level, weighed, calibrated = self._level, self._weights, False
+    def _score(self, run: Features, signals: Floats, alike: _Alike, kinds: Mapping[str, Kind]) -> Risk:
+        level, weighed, calibrated = self.level, self.weights, False
         reasons: list[Reason] = []
-        if self._refit:
-            correction, marks = self._refit.correction_for(run), self._refit.marks_of(run)
+        if self.refit:
+            correction, marks = self.refit.correction_for(run), self.refit.marks_of(run)
             level, weighed = level + correction.level_with(marks), weighed + correction.signals
             reasons += _learned_reasons(correction, marks)
             calibrated = correction.is_calibrated
@@ -103,33 +129,19 @@ class RiskModel:
         reasons += _signal_reasons(run, values, points)
         before = _bounded((1 + math.tanh((level + sum(points)) / 2)) / 2)
         if not calibrated:
-            before, confirmed = _with_read_rules(before, run, self._kinds)
+            before, confirmed = _with_read_rules(before, run, kinds)
             reasons += confirmed
-        after, lesson = _with_graded_siblings(before, alike)
-        telling = sorted((r for r in (*reasons, *lesson) if r.weight >= LEAST_REASON), key=lambda r: -r.weight)
+        after, of_siblings = _with_graded_siblings(before, alike)
+        telling = sorted((r for r in (*reasons, *of_siblings) if r.weight >= LEAST_REASON), key=lambda r: -r.weight)
         return Risk(round(after, 4), calibrated, telling[:_MOST_REASONS])
 
-    def _as_labelled(self, run: Examined) -> Examined:
-        if (verdict := self._verdicts.get(run.assessment.id, "unsure")) == "unsure":
-            return run
-        return replace(run, assessment=replace(run.assessment, outcome=_OUTCOMES.get(verdict)))
 
-    def _read(
-        self, task: Sequence[Examined], wanted: Container[str] | None
-    ) -> Iterator[tuple[Observed, list[Observed], list[float]]]:
-        """Each wanted run, with the graded runs of its panel and its unscaled signals."""
-        panel = list(map(self._observe, panel_of(task)))
-        graded = [each for each in panel if each.run.assessment.outcome]
-        places = [place for place, run in enumerate(task) if wanted is None or run.assessment.id in wanted]
-        runs = [panel[place] if place < len(panel) else self._observe(task[place]) for place in places]
-        for own, row in zip(runs, read_signals(runs, panel, self._norms, self._neighbours, self._kinds), strict=True):
-            yield own, graded, row
-
-    def _observe(self, run: Examined) -> Observed:
-        return Observed.of(self._as_labelled(run), self._kinds, self._free_text)
+def _as_labelled(run: Features, verdicts: Mapping[str, Verdict]) -> Features:
+    verdict = verdicts.get(run.id, "unsure")
+    return run if verdict == "unsure" else replace(run, outcome=_OUTCOMES.get(verdict))
 
 
-def _signal_reasons(run: Examined, values: Sequence[float], points: Sequence[float]) -> Iterator[Reason]:
+def _signal_reasons(run: Features, values: Sequence[float], points: Sequence[float]) -> Iterator[Reason]:
     """The findings are given as one reason, by name."""
     of_checks = 0.0
     others = []
@@ -139,7 +151,7 @@ def _signal_reasons(run: Examined, values: Sequence[float], points: Sequence[flo
         elif value > 0 and weight > LEAST_REASON / 2:
             others.append(Reason(signal.name, signal.reason, round(weight, 2)))
     if of_checks:
-        found = dict.fromkeys(each.kind for each in sorted(run.assessment.findings, key=lambda each: not each.stands))
+        found = dict.fromkeys(each.kind for each in sorted(run.findings, key=lambda each: not each.stands))
         yield Reason("checks", f"Checks found {', '.join(found)}.", round(of_checks, 2))
     yield from others
 
@@ -160,7 +172,7 @@ def _graded_alike(own: Observed, graded: Sequence[Observed]) -> _Alike:
     failed = total = 0.0
     for each in graded:
         if each is not own and (weight := own.likeness.closeness(each.likeness) ** 2):
-            failed, total = failed + weight * (each.run.assessment.outcome == "fail"), total + weight
+            failed, total = failed + weight * (each.run.outcome == "fail"), total + weight
     return _Alike(failed, total)
 
 
@@ -170,9 +182,9 @@ def _with_graded_siblings(risk: float, alike: _Alike) -> tuple[float, list[Reaso
     return after, [Reason("graded_siblings", "Runs of its task that did much the same failed.", _shift(risk, after))]
 
 
-def _with_read_rules(risk: float, run: Examined, kinds: Mapping[str, Kind]) -> tuple[float, list[Reason]]:
+def _with_read_rules(risk: float, run: Features, kinds: Mapping[str, Kind]) -> tuple[float, list[Reason]]:
     """With no outcomes to weigh a drafted rule by, it counts for as much as a reader agreed with its hits."""
-    standing = (kinds[each.kind] for each in run.assessment.findings if each.stands)
+    standing = (kinds[each.kind] for each in run.findings if each.stands)
     if not (best := max((kind for kind in standing if kind.agreement), key=lambda kind: kind.weight, default=None)):
         return risk, []
     after = _bounded(1 - (1 - risk) * (1 - best.weight))

@@ -8,8 +8,9 @@ from typing import NamedTuple
 from zlib import crc32
 
 import numpy as np
+from msgspec import Struct
 
-from misstep.baseline.features import Examined
+from misstep.baseline.features import Features
 from misstep.baseline.mining.traits import Trait, Vocabulary, table_of
 from misstep.stats import Flags, Floats, Indices, fit_logistic
 
@@ -48,64 +49,69 @@ class _Graded(NamedTuple):
     signals: Floats
     marks: Flags
 
+    def at(self, rows: Indices) -> "_Graded":
+        return _Graded(self.failed[rows], self.signals[rows], self.marks[rows])
 
-class Refit:
-    def __init__(
-        self, graded: Sequence[Examined], vocabulary: Vocabulary, signals: Floats, weights: Floats, level: float
-    ) -> None:
-        self._weights, self._level = weights, level
-        self._vocabulary = vocabulary
-        shown = [self.marks_of(run) for run in graded]
+
+class Refit(Struct):
+    vocabulary: Vocabulary
+    whole: Correction
+    without: list[Correction]
+    """For each fold of the tasks, the fit that left it out."""
+
+    @classmethod
+    def learn(
+        cls, graded: Sequence[Features], vocabulary: Vocabulary, signals: Floats, weights: Floats, level: float
+    ) -> "Refit":
+        shown = [_marks_of(run, vocabulary) for run in graded]
         counts = Counter(chain.from_iterable(shown))
         # Metadata that is no setting is left out, since it may repeat the outcome under any name.
         usable = (mark for mark in counts if mark.topic != "setup" or _is_setup(mark))
-        self._marks = sorted(usable, key=lambda m: (not _is_setup(m), -min(counts[m], len(graded) - counts[m]), m))
-        del self._marks[_MOST_MARKS:]
-        self._vocabulary = vocabulary.narrowed(self._marks)
-        table_of_graded = _Graded(
-            failed=np.array([run.assessment.outcome == "fail" for run in graded]),
-            signals=signals,
-            marks=table_of(shown, self._marks),
-        )
+        marks = sorted(usable, key=lambda m: (not _is_setup(m), -min(counts[m], len(graded) - counts[m]), m))
+        del marks[_MOST_MARKS:]
+        table = _Graded(np.array([run.outcome == "fail" for run in graded]), signals, table_of(shown, marks))
         folds = np.array(list(map(_fold, graded)))
-        self._whole = self._fit(table_of_graded, np.arange(len(graded)))
-        self._without = [self._fit(table_of_graded, np.flatnonzero(folds != fold)) for fold in range(_FOLDS)]
+        parts = [np.arange(len(graded)), *(np.flatnonzero(folds != fold) for fold in range(_FOLDS))]
+        whole, *without = (_fit(table.at(rows), marks, weights, level) for rows in parts)
+        return cls(vocabulary.narrowed(marks), whole, without)
 
-    def marks_of(self, run: Examined) -> Collection[Trait]:
-        return self._vocabulary.of(run) | (
-            {Trait("model", value=model): None} if (model := run.assessment.model) else {}
-        )
+    def marks_of(self, run: Features) -> Collection[Trait]:
+        return _marks_of(run, self.vocabulary)
 
-    def correction_for(self, run: Examined) -> Correction:
+    def correction_for(self, run: Features) -> Correction:
         """A graded run is scored by a fit that saw no run of its task."""
-        return self._without[_fold(run)] if run.assessment.outcome else self._whole
+        return self.without[_fold(run)] if run.outcome else self.whole
 
-    def _fit(self, table_of_graded: _Graded, rows: Indices) -> Correction:
-        failed = table_of_graded.failed[rows].astype(float)
-        # People often grade only the failures, and those alone would teach that every run fails.
-        if len(set(failed)) < 2:
-            return Correction(0.0, np.zeros_like(self._weights), {}, [], is_calibrated=False)
-        signals, table = table_of_graded.signals[rows], table_of_graded.marks[rows]
-        shipped, usual = signals @ self._weights, table.mean(axis=0)
-        features = np.column_stack([np.ones(len(rows)), shipped - shipped.mean(), signals, table - usual])
-        pulls = [_PULL_ON_LEVEL, _PULL_ON_SLOPE, *[_PULL_ON_SIGNALS] * len(self._weights)]
-        pulls += [_PULL_ON_SETUP if _is_setup(mark) else _PULL_ON_TRAITS for mark in self._marks]
-        fitted = fit_logistic(features, failed, np.array(pulls), self._level + shipped, np.ones(len(rows)))
-        (level, slope), of_signals, of_marks = np.split(fitted, [2, 2 + len(self._weights)])
-        marks = dict(zip(self._marks, of_marks.tolist(), strict=True))
-        return Correction(
-            level=float(level - slope * shipped.mean() - usual @ of_marks),
-            signals=of_signals + slope * self._weights,
-            marks=marks,
-            telling=sorted(mark for mark, weight in marks.items() if weight >= LEAST_REASON),
-            is_calibrated=len(rows) >= _OUTCOMES_TO_CALIBRATE,
-        )
+
+def _marks_of(run: Features, vocabulary: Vocabulary) -> Collection[Trait]:
+    return vocabulary.of(run) | ({Trait("model", value=run.model): None} if run.model else {})
+
+
+def _fit(graded: _Graded, marks: Sequence[Trait], weights: Floats, shipped_level: float) -> Correction:
+    failed, ones = graded.failed.astype(float), np.ones(len(graded.failed))
+    # People often grade only the failures, and those alone would teach that every run fails.
+    if len(set(failed)) < 2:
+        return Correction(0.0, np.zeros_like(weights), {}, [], is_calibrated=False)
+    shipped, usual = graded.signals @ weights, graded.marks.mean(axis=0)
+    columns = np.column_stack([ones, shipped - shipped.mean(), graded.signals, graded.marks - usual])
+    pulls = [_PULL_ON_LEVEL, _PULL_ON_SLOPE, *[_PULL_ON_SIGNALS] * len(weights)]
+    pulls += [_PULL_ON_SETUP if _is_setup(mark) else _PULL_ON_TRAITS for mark in marks]
+    fitted = fit_logistic(columns, failed, np.array(pulls), shipped_level + shipped, ones)
+    (level, slope), of_signals, of_marks = np.split(fitted, [2, 2 + len(weights)])
+    weighed = dict(zip(marks, of_marks.tolist(), strict=True))
+    return Correction(
+        level=float(level - slope * shipped.mean() - usual @ of_marks),
+        signals=of_signals + slope * weights,
+        marks=weighed,
+        telling=sorted(mark for mark, weight in weighed.items() if weight >= LEAST_REASON),
+        is_calibrated=len(failed) >= _OUTCOMES_TO_CALIBRATE,
+    )
 
 
 def _is_setup(mark: Trait) -> bool:
     return mark.topic == "model" or mark.is_configuration
 
 
-def _fold(run: Examined) -> int:
+def _fold(run: Features) -> int:
     """By the task that it claims, which other runs cannot change."""
     return crc32(run.group.partition("-")[0].encode()) % _FOLDS

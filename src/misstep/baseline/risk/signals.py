@@ -5,8 +5,9 @@ from collections.abc import Iterator, Mapping, Sequence, Set
 from typing import Literal, NamedTuple
 
 import numpy as np
+from msgspec import Struct
 
-from misstep.baseline.features import Examined
+from misstep.baseline.features import Features
 from misstep.baseline.norms import Norms
 from misstep.baseline.risk.checks import risk_of_findings
 from misstep.baseline.risk.neighbours import Neighbours
@@ -62,20 +63,20 @@ _SCALES = np.array([signal.scale for signal in SIGNALS])
 class Observed(NamedTuple):
     """What is needed of a run again and again while its task is being compared."""
 
-    run: Examined
+    run: Features
     likeness: Likeness
     checks: float
 
     @classmethod
-    def of(cls, run: Examined, kinds: Mapping[str, Kind], free_text: Set[Choice]) -> "Observed":
+    def of(cls, run: Features, kinds: Mapping[str, Kind], free_text: Set[Choice]) -> "Observed":
         # A mined rule was chosen by the outcomes, and this run's may be among them.
-        blind = [each for each in run.assessment.findings if each.kind in kinds and not kinds[each.kind].support]
+        blind = [each for each in run.findings if each.kind in kinds and not kinds[each.kind].support]
         checks = (
             math.log((1 - risk_of_findings([], kinds)) / max(1 - risk_of_findings(blind, kinds), 1e-4))
             if blind
             else 0.0
         )
-        return cls(run, Likeness.of(run.sketch, free_text), checks)
+        return cls(run, Likeness.of(run, free_text), checks)
 
 
 def read_signals(
@@ -92,11 +93,11 @@ def read_signals(
     trouble = math.fsum(each.checks for each in panel)
     for own, unlike in zip(runs, neighbours.disagreements([own.run for own in runs]), strict=True):
         run, is_on_panel = own.run, id(own) in trust
-        standing = (each for each in run.assessment.findings if each.stands and each.kind in kinds and not each.timing)
-        found = run.sketch.measures | {
+        standing = (each for each in run.findings if each.stands and each.kind in kinds and not each.is_of_sound)
+        found = run.measures | {
             "checks": own.checks,
             "diagnosed": float(any(not kinds[each.kind].support for each in standing)),
-            "breaches": math.log1p(len({each.cause for each in norms.breaches(run.sketch)})),
+            "breaches": math.log1p(len({each.cause for each in norms.breaches(run)})),
             "unlike_neighbours": unlike,
         }
         if consensus and (siblings := len(panel) - is_on_panel):
@@ -105,18 +106,23 @@ def read_signals(
         yield list(map(found.get, _UNREAD, _UNREAD.values()))
 
 
-class Scales:
+class Scales(Struct):
     """What is usual for each signal in one agent's runs."""
 
-    def __init__(self, rows: Floats) -> None:
+    means: Floats
+    spreads: Floats
+    trust: Floats
+
+    @classmethod
+    def learn(cls, rows: Floats) -> "Scales":
         counts = (~np.isnan(rows)).sum(axis=0)
-        self._means = np.nansum(rows, axis=0) / np.maximum(counts, 1)
-        self._spreads = np.sqrt(np.nansum((rows - self._means) ** 2, axis=0) / np.maximum(counts, 1)) + _SMALLEST_SPREAD
-        self._trust = counts / (counts + _RUNS_TO_HALF_TRUST)
+        means = np.nansum(rows, axis=0) / np.maximum(counts, 1)
+        spreads = np.sqrt(np.nansum((rows - means) ** 2, axis=0) / np.maximum(counts, 1)) + _SMALLEST_SPREAD
+        return cls(means, spreads, counts / (counts + _RUNS_TO_HALF_TRUST))
 
     def apply(self, rows: Floats) -> Floats:
-        centred = rows - self._means * self._trust
-        standard = np.clip((rows - self._means) / self._spreads, -_WIDEST, _WIDEST) * self._trust
+        centred = rows - self.means * self.trust
+        standard = np.clip((rows - self.means) / self.spreads, -_WIDEST, _WIDEST) * self.trust
         forms = {"as_is": rows, "centred": centred, "standard": standard, "above_usual": np.maximum(standard, 0)}
         scaled = np.select([scale == _SCALES for scale in forms], list(forms.values()))
         return np.where(np.isnan(scaled), 0.0, scaled)

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Sequence, Set
 from typing import NamedTuple
 
-from misstep.baseline.features import Sketch
+from misstep.baseline.features import Features
 from misstep.baseline.siblings.variation import Choice
 
 _Side = frozenset[Hashable]
@@ -26,8 +26,8 @@ class Likeness(NamedTuple):
     """Two good runs of a coding task share few commands, so their paths say nothing."""
 
     @classmethod
-    def of(cls, sketch: Sketch, free_text: Set[Choice]) -> "Likeness":
-        moves = [move for move in sketch.moves if not move.in_workspace]
+    def of(cls, run: Features, free_text: Set[Choice]) -> "Likeness":
+        moves = [move for move in run.moves if not move.in_workspace]
         writes, calls, answered = set(), set(), set()
         for move in moves:
             tool = move.tool
@@ -43,10 +43,10 @@ class Likeness(NamedTuple):
             calls=frozenset(calls),
             tools=frozenset([move.tool for move in moves]),
             answered=frozenset(answered),
-            stated=frozenset(sketch.answer),
-            last_seen=frozenset(sketch.last_seen),
-            amounts=frozenset(sketch.amounts),
-            in_workspace=2 * len(moves) < len(sketch.moves),
+            stated=frozenset(run.answer),
+            last_seen=frozenset(run.last_seen),
+            amounts=frozenset(run.amounts),
+            in_workspace=2 * len(moves) < len(run.moves),
         )
 
     def closeness(self, other: "Likeness") -> float:

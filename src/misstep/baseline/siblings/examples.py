@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from misstep.baseline.features import Examined, Sketch
+from misstep.baseline.features import Features
 from misstep.baseline.siblings.agreement import distance
 from misstep.facts.calls.move import Move
 
@@ -43,7 +43,7 @@ class Example:
         return {(m.tool, key, value): None for m in self.effects for key, each in m.mentions.items() for value in each}
 
 
-_Member = tuple[Examined, Example]
+_Member = tuple[Features, Example]
 
 
 class Examples(NamedTuple):
@@ -52,7 +52,7 @@ class Examples(NamedTuple):
     subject: str
     """What to call the examples in a sentence."""
     is_known_good: bool
-    sketches: Sequence[Sketch] = ()
+    runs: Sequence[Features] = ()
     """One for each example that is a run."""
 
     @property
@@ -60,8 +60,8 @@ class Examples(NamedTuple):
         return self.examples[0].trace is None
 
 
-def expected_writes(run: Examined) -> Examples | None:
-    reference = run.sketch.reference
+def expected_writes(run: Features) -> Examples | None:
+    reference = run.reference
     if reference is None or reference.writes is None:
         return None
     return Examples([Example(None, reference.writes)], "the reference", is_known_good=True)
@@ -70,14 +70,14 @@ def expected_writes(run: Examined) -> Examples | None:
 class Panel:
     """Runs of one task, which the others are held against. None is ever held against itself."""
 
-    def __init__(self, runs: Sequence[Examined]) -> None:
+    def __init__(self, runs: Sequence[Features]) -> None:
         self._runs = runs
         self._examples: dict[int, Example] = {}
 
-    def example_of(self, run: Examined) -> Example:
-        return self._examples.get(id(run)) or Example(run.assessment.id, run.sketch.moves)
+    def example_of(self, run: Features) -> Example:
+        return self._examples.get(id(run)) or Example(run.id, run.moves)
 
-    def examples_for(self, run: Examined, own: Example) -> Examples | None:
+    def examples_for(self, run: Features, own: Example) -> Examples | None:
         """For a run that did not pass."""
         if passing := self._passing:
             subject = f"the {len(passing)} passing runs" if len(passing) > 1 else "the passing run"
@@ -91,28 +91,26 @@ class Panel:
 
     @cached_property
     def _passing(self) -> list[_Member]:
-        passing = [each for each in self._runs if each.assessment.outcome == "pass"]
+        passing = [each for each in self._runs if each.outcome == "pass"]
         # A pass that a check faults may be the grader's mistake, so it sets no standard by itself.
-        return self._members(passing) if any(not each.assessment.fault for each in passing) else []
+        return self._members(passing) if any(not each.fault for each in passing) else []
 
     @cached_property
     def _parties(self) -> list[list[_Member]]:
         """Ungraded runs, by what they changed."""
         # Runs that a check faults do not get a vote, or a common failure would make the good runs the odd ones.
-        voters = [each for each in self._runs if not each.assessment.outcome and not each.assessment.fault]
+        voters = [each for each in self._runs if not each.outcome and not each.fault]
         parties = defaultdict(list)
         for run, example in self._members(voters) if len(voters) >= _FEWEST_IN_A_MAJORITY else ():
             parties[example.changes].append((run, example))
         return list(parties.values())
 
-    def _members(self, runs: Sequence[Examined]) -> list[_Member]:
+    def _members(self, runs: Sequence[Features]) -> list[_Member]:
         self._examples |= {id(run): self.example_of(run) for run in runs}
-        return [
-            (run, self.example_of(run)) for run in sorted(runs, key=lambda r: (r.assessment.digest, r.assessment.id))
-        ]
+        return [(run, self.example_of(run)) for run in sorted(runs, key=lambda r: (r.digest, r.id))]
 
 
 def _nearest_first(own: Example, others: Sequence[_Member], subject: str, *, is_known_good: bool) -> Examples:
     by_changes = {changes: distance(own.changes, changes) for changes in {each.changes for _, each in others}}
     ranked = sorted(others, key=lambda each: (by_changes[each[1].changes], distance(own.calls, each[1].calls)))
-    return Examples([example for _, example in ranked], subject, is_known_good, [run.sketch for run, _ in ranked])
+    return Examples([example for _, example in ranked], subject, is_known_good, [run for run, _ in ranked])

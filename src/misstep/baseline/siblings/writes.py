@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 
 from msgspec.structs import replace
 
-from misstep.baseline.features import Sketch
+from misstep.baseline.features import Features
 from misstep.baseline.siblings.examples import NEARLY_ALL, Example, Examples
 from misstep.baseline.siblings.kinds import (
     MISSING_USER_STEP,
@@ -28,7 +28,7 @@ _Values = tuple[str, ...]
 
 
 def write_departures(
-    sketch: Sketch, own: Example, against: Examples, variation: Variation
+    run: Features, own: Example, against: Examples, variation: Variation
 ) -> Iterator[tuple[Kind, Hit]]:
     nearest = against.examples[0]
     if own.changes == nearest.changes:
@@ -38,7 +38,7 @@ def write_departures(
         if any(all(gist not in calls for calls in theirs) for gist in made) and not next(iter(made.values())).by_user:
             yield from _unwanted([*made.values()], [[*calls.values()] for calls in theirs], against, variation)
         if len(theirs[0]) > len(made) and sum(len(calls) > len(made) for calls in theirs) >= NEARLY_ALL * len(theirs):
-            yield _missing(sketch, next(move for gist, move in theirs[0].items() if gist not in made), against)
+            yield _missing(run, next(move for gist, move in theirs[0].items() if gist not in made), against)
 
 
 def _unwanted(
@@ -103,23 +103,21 @@ def _differences(move: Move, other: Move, keys: Collection[str]) -> list[str]:
     return [key for key, term in other.terms.items() if key in keys and move.terms.get(key, "").lower() != term.lower()]
 
 
-def _missing(sketch: Sketch, wanted: Move, against: Examples) -> tuple[Kind, Hit]:
+def _missing(run: Features, wanted: Move, against: Examples) -> tuple[Kind, Hit]:
     example, tool = against.examples[0], wanted.tool
     contrast = _contrast(example, wanted, None)
-    refused = [move for move in sketch.own_moves if move.tool == tool and move.state == "error"]
-    if refused and not any(move.tool == tool and move.step > refused[-1].step for move in sketch.effects):
+    refused = [move for move in run.own_moves if move.tool == tool and move.state == "error"]
+    if refused and not any(move.tool == tool and move.step > refused[-1].step for move in run.effects):
         words = f"This call to {tool} failed and was not made good. It goes through in {against.subject}."
         return MISSING_WRITE, Hit(
             refused[0].step, "", words, tool=tool, contrast=_contrast(example, wanted, refused[0])
         )
-    if sketch.handoff is not None:
+    if run.handoff is not None:
         words = f"It handed off with {tool} still to do, which is done in {against.subject}."
-        return NEEDLESS_HANDOFF, Hit(sketch.handoff, "", words, detail=tool, contrast=contrast)
-    by_user = wanted.by_user or any(move.by_user and move.tool == tool for move in sketch.moves)
+        return NEEDLESS_HANDOFF, Hit(run.handoff, "", words, detail=tool, contrast=contrast)
+    by_user = wanted.by_user or any(move.by_user and move.tool == tool for move in run.moves)
     words = f"It ended without {'the user making ' if by_user else ''}a call to {tool} that is in {against.subject}."
-    return MISSING_USER_STEP if by_user else MISSING_WRITE, Hit(
-        sketch.last_word, "", words, tool=tool, contrast=contrast
-    )
+    return MISSING_USER_STEP if by_user else MISSING_WRITE, Hit(run.last_word, "", words, tool=tool, contrast=contrast)
 
 
 def _only(move: Move, keys: list[str]) -> Move:

@@ -1,4 +1,4 @@
-"""What each trace shows by itself, and what was concluded once it had been set beside the others."""
+"""Each run's features, and its one assessment."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import partial
@@ -6,14 +6,14 @@ from itertools import groupby, starmap
 from operator import itemgetter
 from typing import NamedTuple, TypeVar
 
-from msgspec import Struct
 from msgspec.structs import replace
 
-from misstep.baseline import Dimensions, Examined, GroupStore, Signs
+from misstep.baseline import Features, GroupStore
 from misstep.core.errors import StoreError
-from misstep.core.finding import Assessment
+from misstep.core.finding import Assessment, Finding
 from misstep.core.settings import Settings
 from misstep.facts.view import Facts
+from misstep.modes.analysis import PackedAnalysis
 from misstep.modes.judgement import Judgement
 from misstep.modes.opinions import with_opinions, without_opinions
 from misstep.modes.people import with_people
@@ -29,40 +29,44 @@ _MOST_OF_A_TASK_AT_ONCE = 1000
 _LISTED = "SELECT value FROM json_each(?)"
 
 
-class Findings(Struct):
-    assessment: Assessment
-    dimensions: Dimensions | None
-    signs: Signs | None
-    examination: bytes
-
-
-def findings_of(examined: Examined, packer: Packer) -> Findings:
-    packed = packer.pack(replace(examined, dimensions=None, signs=None))
-    return Findings(examined.assessment, examined.dimensions, examined.signs, packed)
-
-
-class Examination(NamedTuple):
-    """Still packed. Its agent and its siblings are kept beside it, since other runs can change them."""
+class StoredFeatures(NamedTuple):
+    """Still packed. The rest is kept beside them, since other runs can change it."""
 
     body: bytes
+    id: str
     agent: str | None
     task: str | None
 
-    def unpacked(self, packer: Packer) -> Examined:
-        run = packer.unpack(self.body, Examined)
-        run.assessment.agent_id = self.agent or ""
-        run.assessment.siblings = run.assessment.siblings and (self.task or run.assessment.siblings)
+    def unpacked(self, packer: Packer) -> Features:
+        run = packer.unpack(self.body, Features)
+        run.id, run.siblings = self.id, run.siblings and (self.task or run.siblings)
         return run
 
 
-class Lot(NamedTuple):
+class StoredRun(NamedTuple):
+    key: int
+    features: StoredFeatures
+    assessment: bytes
+    trace: Stored
+
+
+class Batch(NamedTuple):
     """Runs of one agent to conclude, still packed, so that another process can take them."""
 
     agent: str
-    runs: list[tuple[int, Examination, Stored]]
-    """Each one's key, examination and trace."""
-    beside: list[Examination]
+    runs: list[StoredRun]
+    beside: list[StoredFeatures]
     """More of their siblings."""
+
+
+class Checked(NamedTuple):
+    """A stored run as the checks and rules left it, before it was set beside any other."""
+
+    key: int
+    features: Features
+    assessment: Assessment
+    withheld: list[Finding]
+    """What other agents' rules find in it. The run may yet turn out to be theirs."""
 
 
 class AnalysisStore(Tables):
@@ -72,30 +76,34 @@ class AnalysisStore(Tables):
         self._groups = groups
 
     def put(
-        self, key: int, findings: Findings, checked_with: str, *, is_live: bool = False, is_new: bool = False
+        self, key: int, analysis: PackedAnalysis, checked_with: str, *, is_live: bool = False, is_new: bool = False
     ) -> None:
         """Within a transaction. Its assessment serves until the run has been set beside the others."""
-        self._put_examination(key, findings)
+        self._database.execute("INSERT OR REPLACE INTO features VALUES (?, ?)", (key, analysis.features))
+        self._summaries.put_dimensions(key, analysis.dimensions)
+        self._groups.put(key, analysis.signs, is_graded=bool(analysis.assessment.outcome))
         if is_new:
-            assessment = with_people(findings.assessment, [], self._people.curation(), (), lambda: self._facts(key))
+            assessment = with_people(analysis.assessment, [], self._people.curation(), (), lambda: self._facts(key))
             row = (key, checked_with, self._packer.pack(assessment))
-            self._database.execute("INSERT INTO assessments VALUES (?, ?, ?)", row)
+            self._database.execute("INSERT INTO assessments VALUES (?, ?, ?, NULL)", row)
             self._summaries.put(key, assessment, is_new=True)
         else:
-            self._database.execute("INSERT OR REPLACE INTO assessments VALUES (?, ?, x'')", (key, checked_with))
-            self._conclude(key, findings.assessment)
+            self._database.execute("INSERT OR REPLACE INTO assessments VALUES (?, ?, x'', NULL)", (key, checked_with))
+            self._conclude(key, analysis.assessment)
         self._database.execute("INSERT OR REPLACE INTO unconcluded VALUES (?, ?)", (key, is_live))
         self._database.execute("UPDATE revisions SET added = added + 1")
 
     def checked_with(self, key: int) -> str:
         return str(self._database.execute("SELECT checked_with FROM assessments WHERE trace = ?", (key,)).fetchone()[0])
 
-    def amend(self, examined: Iterable[tuple[int, Examined]]) -> None:
+    def amend(self, runs: Iterable[Checked]) -> None:
         """Within a transaction."""
-        for key, each in examined:
-            self._put_examination(key, findings_of(each, self._packer))
-            self._conclude(key, each.assessment)
-            self._database.execute("INSERT OR IGNORE INTO unconcluded VALUES (?, 0)", (key,))
+        for key, features, assessment, withheld in runs:
+            body, kept = self._packer.pack(features.assessed(assessment)), self._packer.pack(withheld)
+            if self._database.execute("UPDATE features SET body = ? WHERE trace = ?", (body, key)).rowcount:
+                self._database.execute("UPDATE assessments SET withheld = ? WHERE trace = ?", (kept, key))
+                self._conclude(key, assessment)
+                self._database.execute("INSERT OR IGNORE INTO unconcluded VALUES (?, 0)", (key,))
 
     def conclude(self, assessments: Sequence[tuple[int, Assessment]]) -> list[int]:
         """Within a transaction. Gives the keys, less those of runs that have since grown, been regraded or gone."""
@@ -123,7 +131,7 @@ class AnalysisStore(Tables):
         change = "DELETE FROM unconcluded WHERE trace IN (SELECT value FROM json_each(?)) AND is_live = ?"
         self._database.execute(change, (as_array(keys), is_live))
 
-    def lots(self, keys: Sequence[int], agents: Collection[str], panel: int) -> Iterator[Lot]:
+    def batches(self, keys: Sequence[int], agents: Collection[str], panel: int) -> Iterator[Batch]:
         """These runs and these agents', a few at a time, with the first `panel` runs of each of their tasks at hand."""
         rows = self._database.execute(
             "SELECT g.agent, g.task, key FROM groups AS g JOIN traces ON trace = key WHERE g.task NOT NULL "
@@ -139,7 +147,7 @@ class AnalysisStore(Tables):
                     planned.append((agent, [], []))
                 planned[-1][1].extend(some := own[start : start + _MOST_OF_A_TASK_AT_ONCE])
                 planned[-1][2].extend(set(first).difference(some))
-        return starmap(self._lot, planned)
+        return starmap(self._batch, planned)
 
     def restate(self, key: int) -> None:
         """Within a transaction, once a judge or a person has said something new of the trace."""
@@ -154,27 +162,38 @@ class AnalysisStore(Tables):
             SELECT trace FROM (
                 SELECT g.trace, g.task,
                     max(graded OR verdict IS NOT NULL) OVER (PARTITION BY g.task) AS any_graded,
-                    min(conversation || id) OVER (PARTITION BY g.task) AS lot,
+                    min(conversation || id) OVER (PARTITION BY g.task) AS digest,
                     row_number() OVER (PARTITION BY g.task ORDER BY graded DESC, conversation, id) AS place
                 FROM groups AS g JOIN traces ON g.trace = key JOIN summaries AS s ON s.trace = key
                 WHERE g.agent = ? AND g.task NOT NULL AND NOT generated
-            ) WHERE place <= ? ORDER BY any_graded DESC, lot, place LIMIT ?
+            ) WHERE place <= ? ORDER BY any_graded DESC, digest, place LIMIT ?
         """
         return [key for (key,) in self._database.execute(query, (agent, most_of_a_task, most))]
 
-    def batches(self, keys: Sequence[int] | None = None) -> Iterator[dict[int, Examined]]:
-        """The examinations of these runs or of all, by key."""
+    def checked(self, keys: Sequence[int] | None = None) -> Iterator[list[Checked]]:
+        """These runs or all, a few at a time. Their diagnoses are not yet drawn from their own findings alone."""
         keys = [key for (key,) in self._database.execute("SELECT key FROM traces")] if keys is None else keys
-        return (self.examinations(keys[at : at + _RUNS_PER_BATCH]) for at in range(0, len(keys), _RUNS_PER_BATCH))
+        for start in range(0, len(keys), _RUNS_PER_BATCH):
+            stored, runs = self._stored_features(some := keys[start : start + _RUNS_PER_BATCH]), []
+            query = f"SELECT trace, body, withheld FROM assessments WHERE trace IN ({_LISTED})"
+            for key, body, withheld in self._database.execute(query, (as_array(some),)):
+                features, run = stored[key].unpacked(self._packer), self._packer.unpack(body, Assessment)
+                run = replace(
+                    without_opinions(run), findings=features.own_findings(run), agent_id=stored[key].agent or ""
+                )
+                runs.append(
+                    Checked(key, features, run, self._packer.unpack(withheld, list[Finding]) if withheld else [])
+                )
+            yield runs
 
-    def examinations(self, keys: Sequence[int]) -> dict[int, Examined]:
+    def features(self, keys: Sequence[int]) -> list[Features]:
         """Another process may have forgotten some of them."""
-        return {key: each.unpacked(self._packer) for key, each in self._packed_examinations(keys).items()}
+        return [each.unpacked(self._packer) for each in self._stored_features(keys).values()]
 
-    def _packed_examinations(self, keys: Sequence[int]) -> dict[int, Examination]:
-        runs = "json_each(?) CROSS JOIN examinations ON examinations.trace = value JOIN groups USING (trace)"
-        rows = self._database.execute(f"SELECT trace, body, agent, task FROM {runs}", (as_array(keys),))
-        return {key: Examination(*rest) for key, *rest in rows}
+    def _stored_features(self, keys: Sequence[int]) -> dict[int, StoredFeatures]:
+        runs = "json_each(?) CROSS JOIN features ON features.trace = value JOIN groups USING (trace)"
+        query = f"SELECT trace, body, t.id, groups.agent, groups.task FROM {runs} JOIN traces AS t ON t.key = trace"
+        return {key: StoredFeatures(*rest) for key, *rest in self._database.execute(query, (as_array(keys),))}
 
     def _first_of(self, task: str, most: int) -> list[int]:
         query = (
@@ -183,18 +202,13 @@ class AnalysisStore(Tables):
         )
         return [key for (key,) in self._database.execute(query, (task, most))]
 
-    def _lot(self, agent: str, own: Sequence[int], beside: Sequence[int]) -> Lot:
-        examined = self._packed_examinations(own)
-        rows = self._database.execute(f"SELECT key, {STORED} FROM {BODIES} WHERE key IN ({_LISTED})", (as_array(own),))
-        runs = [(key, examined[key], Stored(*rest)) for key, *rest in rows if key in examined]
-        return Lot(agent, runs, list(self._packed_examinations(sorted(set(beside).difference(own))).values()))
-
-    def _put_examination(self, key: int, findings: Findings) -> None:
-        self._database.execute("INSERT OR REPLACE INTO examinations VALUES (?, ?)", (key, findings.examination))
-        if findings.dimensions:
-            self._summaries.put_dimensions(key, findings.dimensions)
-        if findings.signs:
-            self._groups.put(key, findings.signs, is_graded=bool(findings.assessment.outcome))
+    def _batch(self, agent: str, own: Sequence[int], beside: Sequence[int]) -> Batch:
+        features = self._stored_features(own)
+        tables = f"{BODIES} JOIN assessments ON assessments.trace = key"
+        query = f"SELECT key, assessments.body, {STORED} FROM {tables} WHERE key IN ({_LISTED})"
+        rows = self._database.execute(query, (as_array(own),))
+        runs = [StoredRun(key, features[key], body, Stored(*rest)) for key, body, *rest in rows if key in features]
+        return Batch(agent, runs, list(self._stored_features(sorted(set(beside).difference(own))).values()))
 
     def _record(self, table: str, key: int, kind: type[T]) -> T:
         if not (row := self._database.execute(f"SELECT body FROM {table} WHERE trace = ?", (key,)).fetchone()):

@@ -6,7 +6,7 @@ from typing import Any
 
 import msgspec
 
-from misstep.baseline import FitStore, GroupStore
+from misstep.baseline import BaselineStore, GroupStore
 from misstep.core.finding import Assessment
 from misstep.core.scope import Scope
 from misstep.core.settings import Settings
@@ -36,7 +36,7 @@ class Store(TraceStore):
         self.analysis = AnalysisStore(self, self.people, self.summaries, self.groups)
         self.judgements = JudgementStore(database, self.analysis)
         self.review = ReviewStore(database, self.people, self.analysis)
-        self.fits = FitStore(database, self.people.changes, self.groups)
+        self.baselines = BaselineStore(self, self.people.changes, self.groups)
         self.census = CensusStore(self.scoping)
 
     def assessments(self, scope: Scope) -> list[Assessment]:

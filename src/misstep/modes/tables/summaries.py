@@ -21,7 +21,7 @@ from misstep.store import as_array
 _DERIVED = {"time": TIME, "agent_id": "(SELECT coalesce(groups.agent, '') FROM groups WHERE groups.trace = key)"}
 _COLUMNS = ", ".join(_DERIVED.get(name, name) for name in Summary._fields)
 _TIMED = "traces JOIN summaries ON summaries.trace = key"
-_RUNS = f"{_TIMED} JOIN portraits ON portraits.trace = key"
+_RUNS = f"{_TIMED} JOIN dimensions ON dimensions.trace = key"
 # What is left of a forgotten period was chosen by reviewers, and so stands for nothing.
 _COUNTS = "NOT generated AND key NOT IN (SELECT trace FROM spared)"
 _MEMBERS = f"members JOIN traces ON trace = key WHERE {COUNTS_IN_ITS_MODE}"
@@ -60,7 +60,7 @@ class SummaryStore:
 
     def put_dimensions(self, key: int, dimensions: Dimensions) -> None:
         self._database.execute(
-            "INSERT OR REPLACE INTO portraits VALUES (?, ?, ?, ?, ?, ?, ?)", (key, *astuple(dimensions))
+            "INSERT OR REPLACE INTO dimensions VALUES (?, ?, ?, ?, ?, ?, ?)", (key, *astuple(dimensions))
         )
 
     def put(self, key: int, run: Assessment, *, is_new: bool = False) -> None:
@@ -97,7 +97,7 @@ class SummaryStore:
 
     def ranked(self, scope: Scope, kind: str = "all", *, skip: int = 0) -> Iterator[Summary]:
         """Most suspect first, read only as far as they are wanted."""
-        runs = "summaries CROSS JOIN traces ON summaries.trace = key JOIN portraits ON portraits.trace = key"
+        runs = "summaries CROSS JOIN traces ON summaries.trace = key JOIN dimensions ON dimensions.trace = key"
         query = (
             f"SELECT {_COLUMNS} FROM {runs} WHERE {_SHOWN[kind]} AND {{}} "
             "ORDER BY risk DESC, summaries.trace LIMIT -1 OFFSET :skip"
@@ -119,7 +119,7 @@ class SummaryStore:
         return dict(self._database.execute(query))
 
     def all_dimensions(self, scope: Scope) -> dict[int, Dimensions]:
-        rows = self._scoping.rows("SELECT portraits.* FROM portraits JOIN traces ON trace = key WHERE {}", scope)
+        rows = self._scoping.rows("SELECT dimensions.* FROM dimensions JOIN traces ON trace = key WHERE {}", scope)
         return {key: Dimensions(*rest) for key, *rest in rows}
 
     def tallies(self, scope: Scope) -> dict[str, Counter[Tally]]:

@@ -3,9 +3,10 @@
 import sqlite3
 from collections.abc import Mapping
 
+from msgspec import Struct
 from msgspec.structs import replace
 
-from misstep.baseline import Examined, GroupStore, signs_of, sketch_of
+from misstep.baseline import Features, GroupStore, features_of, signs_of
 from misstep.core.finding import Assessment
 from misstep.core.masking.gate import Secrets
 from misstep.core.settings import Settings
@@ -17,6 +18,13 @@ from misstep.store import BODIES, STORED, Packer, Stored, TraceStore
 _QUOTING = ("findings", "diagnosis", "diagnoses", "not_assessed", "risk_reasons", "judgement", "review")
 
 
+class _Examination(Struct):
+    """Format 1 kept a second assessment beside each run's features."""
+
+    assessment: Assessment
+    sketch: Features
+
+
 def read_runs_again(database: sqlite3.Connection) -> None:
     """Within the migration's transaction. What was concluded stands until the next scan, less its secrets."""
     packer, groups, secrets = Packer(), GroupStore(TraceStore(database)), dict[str, Secrets]()
@@ -25,20 +33,25 @@ def read_runs_again(database: sqlite3.Connection) -> None:
         facts, assessment = Facts(Stored(*stored).trace(packer), Settings()), packer.unpack(assessed, Assessment)
         groups.put(key, signs_of(facts), is_graded=bool(assessment.outcome))
         put_matches(database, key, assessment)
+        _convert_features(database, key, facts, packer)
         if facts.secrets:
             secrets[assessment.id] = facts.secrets
-            _mask_what_was_drawn_from(database, key, facts, packer)
+            _mask_judgements(database, key, facts, packer)
     for (key,) in database.execute("SELECT trace FROM assessments").fetchall() if secrets else ():
         (body,) = database.execute("SELECT body FROM assessments WHERE trace = ?", (key,)).fetchone()
         if (hidden := _masked(before := packer.unpack(body, Assessment), secrets)) != before:
             database.execute("UPDATE assessments SET body = ? WHERE trace = ?", (packer.pack(hidden), key))
 
 
-def _mask_what_was_drawn_from(database: sqlite3.Connection, key: int, facts: Facts, packer: Packer) -> None:
-    (body,) = database.execute("SELECT body FROM examinations WHERE trace = ?", (key,)).fetchone()
-    run, shown = packer.unpack(body, Examined), Facts(facts.secrets.hide(facts.trace, apart=True), facts.settings)
-    run = Examined(_masked(run.assessment, {run.assessment.id: facts.secrets}), sketch_of(shown))
-    database.execute("UPDATE examinations SET body = ? WHERE trace = ?", (packer.pack(run), key))
+def _convert_features(database: sqlite3.Connection, key: int, facts: Facts, packer: Packer) -> None:
+    (body,) = database.execute("SELECT body FROM features WHERE trace = ?", (key,)).fetchone()
+    old = packer.unpack(body, _Examination)
+    features = features_of(facts.masked) if facts.secrets else old.sketch
+    body = packer.pack(features.assessed(old.assessment))
+    database.execute("UPDATE features SET body = ? WHERE trace = ?", (body, key))
+
+
+def _mask_judgements(database: sqlite3.Connection, key: int, facts: Facts, packer: Packer) -> None:
     for row, body in database.execute("SELECT rowid, body FROM judgements WHERE trace = ?", (key,)).fetchall():
         judgement = packer.unpack(body, Judgement)
         hidden = replace(facts.secrets.hide(judgement), id=judgement.id)

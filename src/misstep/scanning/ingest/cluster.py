@@ -71,7 +71,7 @@ class _Merge:
             with storage_explained(f"cannot take the shard {path}", _KEPT):
                 shard = msgspec.msgpack.decode(self._system.cat_file(path), type=Shard)
                 self._system.rm_file(path)
-            if self._writer.is_open or any(packed and packed.parcels for _, packed in shard):
+            if self._writer.is_open or any(packed and packed.runs for _, packed in shard):
                 with self._writer.held.writing():
                     self._take(shard)
             else:

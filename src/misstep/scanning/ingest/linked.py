@@ -158,11 +158,11 @@ class LinkedReading:
         are_scored = any(known.notes.scores.used for known in self._known.values())
         for packed in self._examining.packed(self._selected(runs, files), others_are_scored=are_scored):
             with self._writer.held.writing():
-                for parcel, alike in packed.each():
-                    name, how = files.popleft(), again.pop(number_of(parcel.head.id), None)
+                for packed_run, alike in packed.each():
+                    name, how = files.popleft(), again.pop(number_of(packed_run.head.id), None)
                     notes = self._notes[name]
-                    key = self._writer.take_run(parcel, alike, self._reading_of(name), notes, how)
-                    self._note_score(parcel.head, notes.scores)
+                    key = self._writer.take_run(packed_run, alike, self._reading_of(name), notes, how)
+                    self._note_score(packed_run.head, notes.scores)
                     self._given[name].add(key)
                     self._last_given_by[key] = name
 

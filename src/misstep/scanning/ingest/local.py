@@ -12,6 +12,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from misstep.core.code import code_digest
 from misstep.core.trace import digest
 from misstep.formats import (
     BLOCK_BYTES,
@@ -23,7 +24,6 @@ from misstep.formats import (
     read_traces,
     selected,
 )
-from misstep.modes import code_digest
 from misstep.scanning.ingest.examining import TASKS_WORTH_WORKERS, Examining
 from misstep.scanning.ingest.linked import LinkedReading
 from misstep.scanning.ingest.packing import Packed, Packing, Part
@@ -93,7 +93,7 @@ class LocalReading:
         for task, answer in answers:
             results = iter(answer or ())
             pairs = [(entry, None if entry.known else next(results)) for entry in task]
-            if self._writer.is_open or any(packed and packed.parcels for _, packed in pairs):
+            if self._writer.is_open or any(packed and packed.runs for _, packed in pairs):
                 with self._writer.held.writing():
                     for entry, packed in pairs:
                         self._take(entry, packed)

@@ -10,9 +10,9 @@ import msgspec
 from misstep.core.problem import Problem
 from misstep.core.trace import Trace
 from misstep.formats import NotAloneError, Portion, ReadOptions, derived_id, likeness, read_block, read_whole
-from misstep.modes import Store, findings_of, open_store
+from misstep.modes import Store, open_store
 from misstep.scanning.examiner import Examiner
-from misstep.scanning.packed import Parcel, parcel_of
+from misstep.scanning.packed import PackedRun, pack_run
 from misstep.scanning.readings import ReadingStore
 from misstep.store import Packer
 
@@ -28,15 +28,15 @@ class Part(NamedTuple):
 
 
 class Packed(NamedTuple):
-    parcels: list[Parcel]
+    runs: list[PackedRun]
     likenesses: dict[int, str]
     """Of the runs with no id, by place. Each is packed as the first of its like."""
     problems: Sequence[Problem] = ()
     lines: int = 0
     restored: frozenset[int] = frozenset()
 
-    def each(self) -> Iterator[tuple[Parcel, str | None]]:
-        return ((parcel, self.likenesses.get(place)) for place, parcel in enumerate(self.parcels))
+    def each(self) -> Iterator[tuple[PackedRun, str | None]]:
+        return ((packed_run, self.likenesses.get(place)) for place, packed_run in enumerate(self.runs))
 
 
 class Checked(NamedTuple):
@@ -82,10 +82,10 @@ class Packing(NamedTuple):
         for place, trace in enumerate(traces):
             if not trace.id:
                 trace.id = derived_id(packed.likenesses.setdefault(place, likeness(trace)), 1)
-            packed.parcels.append(parcel := parcel_of(trace, packer))
-            about = (trace.id, parcel.content, self.examiner.checked_with)
+            packed.runs.append(packed_run := pack_run(trace, packer))
+            about = (trace.id, packed_run.content, self.examiner.checked_with)
             if not (held and self.checked and ReadingStore(held).is_checked(*about, self.checked.newest_key)):
-                parcel.findings = findings_of(self.examiner(trace), packer)
+                packed_run.analysis = self.examiner(trace).packed(packer)
         return packed
 
 

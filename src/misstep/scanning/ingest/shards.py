@@ -8,6 +8,7 @@ from uuid import uuid4
 
 import msgspec
 
+from misstep.core.code import code_digest
 from misstep.core.errors import MisstepError
 from misstep.formats import (
     BLOCK_BYTES,
@@ -19,7 +20,6 @@ from misstep.formats import (
     require_lines,
     selected,
 )
-from misstep.modes import code_digest
 from misstep.scanning.ingest.packing import Packed, Packing, Part, batches
 from misstep.scanning.readings import Notes
 

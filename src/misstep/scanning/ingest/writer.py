@@ -13,7 +13,7 @@ from misstep.formats import ReadOptions, ScoreNotes, SessionNotes, derived_id, s
 from misstep.modes import Store, open_store
 from misstep.scanning.examiner import Examiner
 from misstep.scanning.ingest.packing import Packed
-from misstep.scanning.packed import Parcel, trace_in
+from misstep.scanning.packed import PackedRun, trace_in
 from misstep.scanning.readings import Namesake, Notes, Reading, ReadingStore
 from misstep.scanning.writing import Change, Terms, Writer
 from misstep.store import Packer
@@ -102,11 +102,11 @@ class ScanWriter:
     def take_part(self, name: str, packed: Packed, place: str, stamp: str | None) -> None:
         """Within a transaction, as is all that takes or counts runs."""
         before = self._so_far[name]
-        for index, parcel in enumerate(packed.parcels):
-            if (source := parcel.head.source) and index not in packed.restored:
+        for index, packed_run in enumerate(packed.runs):
+            if (source := packed_run.head.source) and index not in packed.restored:
                 source.record, source.line = source.record + before.records, source.line + before.lines
         problems = [replace(each, line=each.line and each.line + before.lines) for each in packed.problems]
-        notes = Notes(packed.lines, len(packed.parcels), problems)
+        notes = Notes(packed.lines, len(packed.runs), problems)
         number = self.begin(place, stamp) if stamp else None
         keys = self.take(packed, number, notes)
         if number and stamp:
@@ -115,17 +115,17 @@ class ScanWriter:
 
     def take(self, packed: Packed, reading: int | None, notes: Notes, *, was_read_before: bool = False) -> list[int]:
         keys = []
-        for parcel, alike in packed.each():
-            notes.scores.see(parcel.head)
-            again: Again | None = "perhaps from less" if was_read_before and _is_of_spans(parcel) else None
-            keys.append(self.take_run(parcel, alike, reading, notes, again))
+        for packed_run, alike in packed.each():
+            notes.scores.see(packed_run.head)
+            again: Again | None = "perhaps from less" if was_read_before and _is_of_spans(packed_run) else None
+            keys.append(self.take_run(packed_run, alike, reading, notes, again))
         return keys
 
     def take_run(
-        self, parcel: Parcel, alike: str | None, reading: int | None, notes: Notes, again: Again | None
+        self, packed_run: PackedRun, alike: str | None, reading: int | None, notes: Notes, again: Again | None
     ) -> int:
         """`alike` is given for a run with no id."""
-        head = parcel.head
+        head = packed_run.head
         if alike:
             self._copies[alike] += 1
             notes.copies.append((alike, self._copies[alike]))
@@ -133,33 +133,33 @@ class ScanWriter:
         notes.sessions.see(head.session)
         self.files.update([head.source.file] if head.source else [])
         terms = Terms(self._examiner, self._examiner.checked_with, self._tag, reading, self._watched is not None)
-        if not again and self._watched is not None and _is_of_spans(parcel):
+        if not again and self._watched is not None and _is_of_spans(packed_run):
             again = "perhaps from less"
-        key, change = self._add_again(parcel, terms, again) if again else Writer(self.held).add(parcel, terms)
+        key, change = self._add_again(packed_run, terms, again) if again else Writer(self.held).add(packed_run, terms)
         if change in ("updated", "regraded"):
             self._altered.add(key)
         self._count([(key, change)])
         return key
 
-    def _add_again(self, parcel: Parcel, terms: Terms, again: Again) -> tuple[int, Change]:
+    def _add_again(self, packed_run: PackedRun, terms: Terms, again: Again) -> tuple[int, Change]:
         """A late part may change a run anywhere, and it is still the same run."""
-        held, format_name = self.held, parcel.head.source.format if parcel.head.source else ""
-        earlier, is_of_spans = ReadingStore(held).only_run(parcel.head.id, format_name), _is_of_spans(parcel)
-        if earlier and is_of_spans and again == "perhaps from less" and self._says_less(parcel, earlier):
+        held, format_name = self.held, packed_run.head.source.format if packed_run.head.source else ""
+        earlier, is_of_spans = ReadingStore(held).only_run(packed_run.head.id, format_name), _is_of_spans(packed_run)
+        if earlier and is_of_spans and again == "perhaps from less" and self._says_less(packed_run, earlier):
             # Some of its spans were in a file that has since been removed.
             ReadingStore(held).assign(earlier.key, terms.reading)
             Writer(held).tag([earlier.key], terms.tag)
             return earlier.key, "known"
         # A session may have been rewound, and then what people said was of another conversation.
-        is_same = earlier and (is_of_spans or (earlier.steps <= parcel.steps and not earlier.is_labelled))
-        return Writer(held).add(parcel, terms, earlier.key if earlier and is_same else None)
+        is_same = earlier and (is_of_spans or (earlier.steps <= packed_run.steps and not earlier.is_labelled))
+        return Writer(held).add(packed_run, terms, earlier.key if earlier and is_same else None)
 
-    def _says_less(self, parcel: Parcel, earlier: Namesake) -> bool:
-        if parcel.content == earlier.content:
+    def _says_less(self, packed_run: PackedRun, earlier: Namesake) -> bool:
+        if packed_run.content == earlier.content:
             return False
-        now, before = trace_in(parcel, Packer()), self.held.trace(earlier.key)
+        now, before = trace_in(packed_run, Packer()), self.held.trace(earlier.key)
         starts_later = bool(before.started_at) and (now.started_at or "") > (before.started_at or "")
-        return starts_later or parcel.steps < earlier.steps or sum(now.usage.values()) < sum(before.usage.values())
+        return starts_later or packed_run.steps < earlier.steps or sum(now.usage.values()) < sum(before.usage.values())
 
     def note(self, name: str | None, notes: Notes) -> None:
         self.problems += notes.problems
@@ -199,5 +199,5 @@ class ScanWriter:
         return held
 
 
-def _is_of_spans(parcel: Parcel) -> bool:
-    return parcel.head.source is not None and parcel.head.source.format in span_formats()
+def _is_of_spans(packed_run: PackedRun) -> bool:
+    return packed_run.head.source is not None and packed_run.head.source.format in span_formats()

@@ -44,9 +44,7 @@ def triage(
         terms = Terms(examiner, examiner.checked_with)
         with held.writing():
             traces = convert(runs, options=options, on_problem=on_problem, on_notice=on_notice)
-            keys = dict.fromkeys(
-                Writer(held).add(Writer(held).parcel(each, examiner(each)), terms)[0] for each in traces
-            )
+            keys = dict.fromkeys(Writer(held).add(Writer(held).pack(each, examiner(each)), terms)[0] for each in traces)
         refresh(held, chosen)
         assessed = (AssessedTrace(held.shown(key), held.analysis.assessment(key)) for key in keys)
         result = masked(categories.triage(assessed, Catalogue(held.rules.kinds()), chosen), personal=redact)
