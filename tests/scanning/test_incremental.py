@@ -109,15 +109,15 @@ def test_a_large_store_waits_for_a_tenth_more_before_it_refits_and_says_so(monke
 def test_a_survey_that_reads_only_some_runs_has_the_same_numbers(monkeypatch):
     scan([*runs(3), *with_fault({"extra": {"force": True}}, others_fail=0.3)])
     whole = conclusions("s.db")
-    monkeypatch.setattr(surveying, "_MOST_READ_WHOLE", 0)
-    monkeypatch.setattr(surveying, "_READ_OF_A_MODE", 3)
+    monkeypatch.setattr(surveying, "_TROUBLED_RUNS_READ", 3)
+    monkeypatch.setattr("misstep.modes.describe._CLEAN_RUNS_READ", 3)
     counted = conclusions("s.db")
     assert whole.unexplained
     assert whole.doubtful_items
     for mode in (*whole.every_mode, *counted.every_mode):
         assert mode.evidence
         assert mode.counterexample
-        mode.evidence, mode.counterexample, mode.also_seen_as = [], None, []
+        mode.counterexample, mode.also_seen_as = None, []
     assert counted == whole
 
 

@@ -11,7 +11,7 @@ from misstep.core.rule import Rule
 from misstep.core.scope import Scope
 from misstep.core.settings import Settings
 from misstep.facts.view import Facts
-from misstep.modes import Catalogue, Judgement, Mode, Store, resolve_where, survey_of
+from misstep.modes import Catalogue, Judgement, Mode, Store, resolve_where, survey_scope
 from misstep.scanning import Trial, apply_rules, refresh, tried
 
 _RUNS_KEPT_IN_MEMORY = 512
@@ -44,8 +44,8 @@ class StoredCorpus:
         return [self._trials[each, outside] for each in expressions]
 
     def modes(self) -> Sequence[Mode]:
-        recurring = self._held.recurring_causes()
-        found = survey_of(self.runs().values(), recurring, self.kinds(), self._held.people.curation())
+        resolve_where(self._held, self._scope, self._settings)
+        found = survey_scope(self._held, self._scope, with_traces=False)
         return [*found.modes, *found.test_faults, *found.one_offs]
 
     def kinds(self) -> Mapping[str, Kind]:

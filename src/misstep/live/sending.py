@@ -16,7 +16,7 @@ from misstep.core.trace import digest
 from misstep.live.alert_tables import AlertStore, Notice
 from misstep.live.records import Alert
 from misstep.live.webhook import Webhook, WebhookError
-from misstep.modes import Catalogue, Store, heading_of, open_store
+from misstep.modes import ModeReader, Store, open_store
 
 _SECONDS_BETWEEN_LOOKS = 0.25
 _SECONDS_AFTER_A_FAULT = 5
@@ -90,9 +90,9 @@ class AlertSender:
     def _alert(self, held: Store, notice: Notice) -> Alert | None:
         """None if the mode has lost its runs since, to a late span or to a person."""
         slug = held.people.curation().destination(notice.mode)
-        if not (tallies := held.summaries.tallies(Scope(mode=slug)).get(slug)):
+        if slug not in (reader := ModeReader(held, Scope(), slug)).tallies:
             return None
-        mode = heading_of(slug, tallies, Catalogue(held.rules.kinds()), held.people.curation())
+        mode = reader.heading(slug)
         runs = mode.runs if notice.event == "new_mode" else len(notice.traces)
         url = self._app and f"{self._app}modes/{quote(slug, safe='')}"
         where = f"{runs:,} run{'s' * (runs > 1)}, such as {notice.traces[0]}" if runs > 1 else f"run {notice.traces[0]}"

@@ -16,7 +16,7 @@ from misstep.live.folder import Changes, Folder
 from misstep.live.records import Alert, LiveOptions, News
 from misstep.live.sending import AlertSender
 from misstep.live.webhook import Webhook
-from misstep.modes import Store, Survey, mode_in_brief, open_store, places_of
+from misstep.modes import Store, Survey, mode_in, open_store, places_of
 from misstep.scanning import (
     Checked,
     Examiner,
@@ -128,4 +128,4 @@ class _Reader:
 def _news(held: Store, keys: Sequence[int], settings: Settings) -> News:
     gained = Counter(slug for key in keys for slug in places_of(held.analysis.assessment(key)))
     is_mode = (slug for slug, _ in gained.most_common() if held.summaries.recurs(slug))
-    return News(len(keys), dict(gained.most_common()), [mode_in_brief(held, slug, Scope()) for slug in is_mode])
+    return News(len(keys), dict(gained.most_common()), [mode_in(held, slug, Scope()) for slug in is_mode])

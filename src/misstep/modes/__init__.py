@@ -5,10 +5,9 @@ from misstep.modes.browse import page_of_runs
 from misstep.modes.catalogue import GUESS, Catalogue, checks, kinds, run_check
 from misstep.modes.curation import slug_from
 from misstep.modes.deciding import decide_modes
+from misstep.modes.describe import ModeReader, headings_in, mode_in
 from misstep.modes.diagnosis import diagnose, diagnosed, worst_diagnosis
-from misstep.modes.grouping import survey_of
 from misstep.modes.heading import heading_of
-from misstep.modes.headings import headings_in, mode_in_brief
 from misstep.modes.judgement import (
     Concord,
     Disagreement,
@@ -87,6 +86,7 @@ __all__ = [
     "Heading",
     "Judgement",
     "Mode",
+    "ModeReader",
     "PackedAnalysis",
     "PanelReport",
     "Precision",
@@ -123,7 +123,7 @@ __all__ = [
     "headline",
     "impact",
     "kinds",
-    "mode_in_brief",
+    "mode_in",
     "mode_joined",
     "moment",
     "open_store",
@@ -152,7 +152,6 @@ __all__ = [
     "support",
     "survey",
     "survey_held",
-    "survey_of",
     "survey_scope",
     "tester",
     "titles_of",

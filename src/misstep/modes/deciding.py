@@ -13,8 +13,7 @@ from misstep.core.scope import Scope
 from misstep.core.settings import Settings, SettingsSource, settings_from
 from misstep.core.taxonomy import Severity, Side
 from misstep.modes.curation import slug_from
-from misstep.modes.describe import without_runs
-from misstep.modes.headings import headings_in, mode_in_brief
+from misstep.modes.describe import headings_in, mode_in, without_runs
 from misstep.modes.mode import Action, Decision, Mode
 from misstep.modes.opening import existing_store, require_mode
 from misstep.modes.tables.runs import Store
@@ -93,7 +92,7 @@ def _as_they_stand(held: Store, decision: Decision) -> list[Mode]:
     slugs = [slug for slug in (decision.mode, decision.into) if slug]
     for slug in slugs:
         require_mode(held, slug)
-    return [without_runs(mode_in_brief(held, slug, Scope())) for slug in slugs]
+    return [without_runs(mode_in(held, slug, Scope())) for slug in slugs]
 
 
 def _changes_nothing(held: Store, decision: Decision) -> bool:
@@ -104,7 +103,7 @@ def _changes_nothing(held: Store, decision: Decision) -> bool:
 
 def _check_title(held: Store, title: str, own: str | None, settings: Settings) -> None:
     """A label may name a mode by its title."""
-    modes = (each for group in headings_in(held, Scope(), settings) for each in group)
+    modes = (each for group in headings_in(held, Scope()) for each in group)
     if twin := next((each for each in modes if each.title.casefold() == title.casefold() and each.slug != own), None):
         raise StoreError(f"{twin.slug} already has that title. Choose another, or merge the two.")
 
@@ -114,7 +113,7 @@ def _check_merge(held: Store, decisions: Sequence[Decision], into: str, settings
         raise MisstepError(f"{into} cannot be merged into itself.")
     if held.people.curation().status(into) == "rejected":
         raise StoreError(f"{into} is rejected, and runs merged into it would be hidden. Reopen it first.")
-    of_the_test = {each.slug for each in headings_in(held, Scope(), settings).test_faults}
+    of_the_test = {each.slug for each in headings_in(held, Scope()).test_faults}
     if odd := next((each.mode for each in decisions if (each.mode in of_the_test) != (into in of_the_test)), None):
         raise StoreError(f"of {odd} and {into}, one is a fault of the test and the other is the agent's.")
 

@@ -1,69 +1,161 @@
-"""Put a group of runs with one cause into words."""
+"""List the modes of a scope, and put each into words."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache, cached_property
+from operator import attrgetter
+from typing import Any, NamedTuple
 
 from msgspec.structs import asdict, replace
 
-from misstep.core.finding import Assessment, Diagnosis, Evidence, Finding, Kind
+from misstep.core.errors import StoreError
+from misstep.core.finding import Assessment, Evidence, Kind, Support
+from misstep.core.scope import Scope
 from misstep.core.taxonomy import Impact
+from misstep.modes.catalogue import Catalogue
+from misstep.modes.counterexample import of_another_task, of_the_same_task
 from misstep.modes.curation import Curation
 from misstep.modes.heading import heading_of, heading_without_runs, wording_of
-from misstep.modes.mode import Mode
-from misstep.modes.population import Population
+from misstep.modes.membership import places_of
+from misstep.modes.mode import Counterexample, Heading, Mode, Reproducibility, rank_of
 from misstep.modes.proof import Proof
-from misstep.modes.summary import Tally
+from misstep.modes.summary import Member, Tally
+from misstep.modes.tables.runs import Store
 
 _PIECES_OF_EVIDENCE = 3
+_CLEAN_RUNS_READ = 1000
 
 
-class Member(NamedTuple):
-    trace: Assessment
-    diagnosis: Diagnosis
-    root: Finding
+class Headings(NamedTuple):
+    modes: list[Heading]
+    one_offs: list[Heading]
+    test_faults: list[Heading]
+    rejected: list[Heading]
 
 
-def describe(
-    members: Sequence[Member],
-    tallies: Counter[Tally],
-    population: Population,
-    kinds: Mapping[str, Kind],
-    curation: Curation,
-) -> Mode:
-    """`tallies` counts all its runs, of which `members` may be only some."""
-    heading = heading_of(members[0].diagnosis.cause, tallies, kinds, curation)
-    lead, tools, terms, advice_terms = wording_of(tallies, kinds)
-    kind = kinds[lead.kind]
-    named = [member for member in members if member.diagnosis.kind == lead.kind] or members
-    first = named[0].diagnosis
-    shown = _best_evidence(named, heading.impact, advice_terms["tool"])
-    mode = Mode(
-        **{name: value for name, value in asdict(heading).items() if name != "test_fault"},
-        of=population.size,
-        module=first.module,
-        silent=heading.impact != "loud",
-        definition=kind.definition.format(**terms),
-        kind=lead.kind,
-        interaction=first.interaction,
-        category=first.category,
-        fix_vector=first.fix_vector,
-        fix=kind.fix.format(**advice_terms),
-        test=kind.test.format(**advice_terms),
-        reproducibility=population.reproducibility([member.trace for member in members]),
-        graded={outcome: sum(member.trace.outcome == outcome for member in members) for outcome in ("pass", "fail")},
-        tools=tools,
-        evidence=list(map(_evidence, shown)),
-        counterexample=population.counterexample([member.trace for member in (*shown, *members)], lead.kind, tools),
-        traces=[member.trace.id for member in members],
-        rule=kind.rule,
-        support=kind.support,
-        agreement=kind.agreement,
-        question=kind.question,
-        reviewed=sum(bool(trace.review and trace.review.verdict == "genuine") for trace, _, _ in members),
-        history=curation.history(heading.slug),
-    )
-    return _with_proof(mode, proof) if (proof := curation.proofs.get(mode.slug)) else mode
+class ModeReader:
+    """Of every cause in a scope, or of `only` one. The numbers come from SQL, and the words from a few runs."""
+
+    def __init__(self, held: Store, scope: Scope, only: str | None = None) -> None:
+        self._held, self._scope, self._only = held, scope, only
+        self.kinds, self._curation = Catalogue(held.rules.kinds()), held.people.curation()
+        self.recurring = held.recurring_causes()
+        self._agents: dict[str, set[str]] = {}
+        self.tallies: dict[str, Counter[Tally]] = {}
+        for slug, by_agent in held.counts.tallies(scope, only).items():
+            # One agent's one-off does not join another agent's mode.
+            self._agents[slug] = {agent for agent in by_agent if self.recurring.holds(slug, agent)}
+            self.tallies[slug] = sum((by_agent[agent] for agent in self._agents[slug] or by_agent), Counter())
+        self.members = cache(self._members)
+        self._clean = cache(lambda agent: self._read(held.counts.clean(scope, agent, _CLEAN_RUNS_READ)))
+
+    def headings(self, *, with_dormant: bool = True) -> Headings:
+        """A dormant mode is one that a person decided on and that no run shows."""
+        found, curation = Headings([], [], [], []), self._curation
+        shown = list(map(self.heading, self.tallies))
+        dormant = curation.decided_beyond(self._held.causes()) if with_dormant else ()
+        shown += (heading_without_runs(curation.last_seen[slug], curation) for slug in dormant)
+        for each in sorted(shown, key=rank_of):
+            if each.status == "rejected":
+                found.rejected.append(each)
+            elif each.test_fault:
+                found.test_faults.append(each)
+            else:
+                (found.modes if self._agents.get(each.slug, True) else found.one_offs).append(each)
+        return found
+
+    def mode(self, slug: str) -> Mode:
+        if slug not in self.tallies:
+            if slug not in self._curation.last_seen:
+                raise StoreError(f"no run in this scope ({self._scope}) is in the mode {slug}.")
+            return _dormant(slug, self._runs_in_scope, self._curation)
+        heading, members = self.heading(slug), self.members(slug)
+        lead, tools, terms, advice_terms = wording_of(self.tallies[slug], self.kinds)
+        kind, named = self.kinds[lead.kind], [member for member in members if member.kind == lead.kind]
+        chosen = _best_evidence(named, heading.impact, advice_terms["tool"])
+        most_suspect, *shown = self._read(member.key for member in (named[0], *chosen))
+        first = places_of(most_suspect)[slug]
+        graded = {outcome: sum(member.outcome == outcome for member in members) for outcome in ("pass", "fail")}
+        mode = Mode(
+            **{name: value for name, value in asdict(heading).items() if name != "test_fault"},
+            of=self._runs_in_scope,
+            module=first.module,
+            silent=heading.impact != "loud",
+            definition=kind.definition.format(**terms),
+            kind=lead.kind,
+            interaction=first.interaction,
+            category=first.category,
+            fix_vector=first.fix_vector,
+            fix=kind.fix.format(**advice_terms),
+            test=kind.test.format(**advice_terms),
+            reproducibility=self._reproducibility(members),
+            graded=graded,
+            tools=tools,
+            evidence=[_evidence(run, slug) for run in shown],
+            counterexample=self._clean_sibling([*chosen, *members])
+            or of_another_task(shown[0], lead.kind, tools, self._clean(shown[0].agent_id)),
+            traces=[member.id for member in members],
+            rule=kind.rule,
+            support=self._support(kind) if any(graded.values()) else None,
+            agreement=kind.agreement,
+            question=kind.question,
+            reviewed=sum(member.verdict == "genuine" for member in members),
+            history=self._curation.history(slug),
+        )
+        return _with_proof(mode, proof) if (proof := self._curation.proofs.get(slug)) else mode
+
+    def heading(self, slug: str) -> Heading:
+        return heading_of(slug, self.tallies[slug], self.kinds, self._curation)
+
+    def _members(self, slug: str) -> list[Member]:
+        agents = self._agents.get(slug)
+        return [each for each in self._held.counts.members(self._scope, slug) if not agents or each.agent_id in agents]
+
+    def _read(self, keys: Iterable[int]) -> list[Assessment]:
+        return list(map(self._held.analysis.assessment, keys))
+
+    @cached_property
+    def _runs_in_scope(self) -> int:
+        return self._held.counts.count(self._scope)
+
+    @cached_property
+    def _clean_siblings(self) -> dict[str, int]:
+        return self._held.counts.clean_siblings(self._scope, self._only)
+
+    @cached_property
+    def _repeats(self) -> dict[Callable[[Member], Any], Counter[Any]]:
+        by_model, by_task = self._held.counts.repeats(self._scope, self._only), Counter[str]()
+        for (task, *_), runs in by_model.items():
+            by_task[task] += runs
+        return {attrgetter("siblings", "agent", "model"): by_model, attrgetter("siblings"): by_task}
+
+    def _clean_sibling(self, members: Iterable[Member]) -> Counterexample | None:
+        keys = (self._clean_siblings.get(member.siblings or "") for member in members)
+        return next((of_the_same_task(self._held.analysis.assessment(key)) for key in keys if key), None)
+
+    def _reproducibility(self, members: Sequence[Member]) -> Reproducibility:
+        """Judged on tasks that one agent and model ran more than once, else on tasks that anything did."""
+        for group_of, runs in self._repeats.items():
+            hits = Counter(group_of(each) for each in members if each.siblings and runs[group_of(each)] > 1)
+            if hits.total() > 1:
+                return "deterministic" if all(runs[group] == count for group, count in hits.items()) else "flaky"
+        return "once"
+
+    def _support(self, kind: Kind) -> Support | None:
+        """A mined rule was measured on the runs that taught it, which may not be those that are being shown."""
+        if not (taught := kind.support):
+            return None
+        found = self._held.summaries.support(kind.name, self._scope)
+        return replace(found, p=taught.p if (found.hits, found.graded) == (taught.hits, taught.graded) else None)
+
+
+def headings_in(held: Store, scope: Scope) -> Headings:
+    return ModeReader(held, scope).headings()
+
+
+def mode_in(held: Store, slug: str, scope: Scope) -> Mode:
+    with held.reading():
+        return ModeReader(held, replace(scope, mode=None), slug).mode(slug)
 
 
 def _with_proof(mode: Mode, proof: Proof) -> Mode:
@@ -81,8 +173,7 @@ def without_runs(mode: Mode) -> Mode:
     return replace(bare, also_seen_as=[], nearest=None, history=[], proof=None)
 
 
-def dormant(slug: str, of: int, curation: Curation) -> Mode:
-    """A mode that a person decided on and that no run shows."""
+def _dormant(slug: str, of: int, curation: Curation) -> Mode:
     seen = curation.last_seen[slug]
     now = heading_without_runs(seen, curation)
     return replace(
@@ -96,36 +187,19 @@ def dormant(slug: str, of: int, curation: Curation) -> Mode:
     )
 
 
-def _evidence(member: Member) -> Evidence:
-    trace, _, root = member
+def _evidence(run: Assessment, slug: str) -> Evidence:
+    root = run.root_finding(places_of(run)[slug])
     return Evidence(
-        trace.id,
-        root.step,
-        root.quote,
-        root.explanation,
-        root.related_steps,
-        root.contrast,
-        trace.outcome,
-        root.escaped,
+        run.id, root.step, root.quote, root.explanation, root.related_steps, root.contrast, run.outcome, root.escaped
     )
 
 
 def _best_evidence(members: Sequence[Member], impact: Impact, tool: str) -> list[Member]:
     """Typical runs that are quick to read, from different tasks where there are enough."""
 
-    def merit(member: Member) -> tuple[bool, bool, bool, int, str]:
-        trace = member.trace
-        return (
-            member.diagnosis.impact != impact,
-            trace.outcome == "pass",
-            member.root.tool != tool,
-            trace.steps,
-            trace.digest,
-        )
+    def merit(run: Member) -> tuple[bool, bool, bool, int, str]:
+        return run.impact != impact, run.outcome == "pass", run.tool != tool, run.steps, run.conversation
 
     ranked = sorted(members, key=merit)
-    one_per_task = list({member.trace.siblings or member.trace.digest: member for member in reversed(ranked)}.values())
-    chosen = sorted(one_per_task, key=merit)[:_PIECES_OF_EVIDENCE]
-    return (chosen + [member for member in ranked[: 2 * _PIECES_OF_EVIDENCE] if member not in chosen])[
-        :_PIECES_OF_EVIDENCE
-    ]
+    one_per_task = sorted({run.siblings or run.conversation: run for run in reversed(ranked)}.values(), key=merit)
+    return list(dict.fromkeys([*one_per_task[:_PIECES_OF_EVIDENCE], *ranked]))[:_PIECES_OF_EVIDENCE]

@@ -1,13 +1,14 @@
 """Tell each mode from the one that is most like it, and name the causes that it has taken in."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from msgspec.structs import replace
 
 from misstep.baseline import distance
 from misstep.core.finding import Assessment, Kind
 from misstep.modes.mode import Mode, Neighbour
+from misstep.modes.summary import Member
 
 _CONTAINED = 0.8
 _COMMON_IN_THE_MODE = 0.4
@@ -17,18 +18,17 @@ _MOST_COMPARED = 200
 
 def distinguished(
     modes: Sequence[Mode],
-    traces: Sequence[Assessment],
+    members: Callable[[str], Sequence[Member]],
+    troubled: Iterable[Assessment],
     kinds: Mapping[str, Kind],
-    all_tasks: Mapping[str, set[str]] | None = None,
 ) -> list[Mode]:
-    """`all_tasks` has those of each mode, where `traces` are not all of its runs."""
-    by_id = {trace.id: trace for trace in traces}
-    shown = {trace.id: _causes_shown(trace, kinds) for trace in traces}
-    everywhere = Counter((cause, trace.agent_id) for trace in traces for cause in shown[trace.id])
-    agents = {mode.slug: {by_id[name].agent_id for name in mode.traces} for mode in modes}
-    tasks = {mode.slug: {by_id[name].siblings or name for name in mode.traces} for mode in modes} | dict(
-        all_tasks or {}
-    )
+    """`troubled` has the runs that failed or have a diagnosis, or a fair sample of them."""
+    shown, everywhere = dict[str, set[str]](), Counter[tuple[str, str]]()
+    for trace in troubled:
+        shown[trace.id] = _causes_shown(trace, kinds)
+        everywhere.update((cause, trace.agent_id) for cause in shown[trace.id])
+    agents = {mode.slug: {run.agent_id for run in members(mode.slug)} for mode in modes}
+    tasks = {mode.slug: {run.siblings or run.id for run in members(mode.slug)} for mode in modes}
 
     def remoteness(one: Mode, other: Mode) -> float:
         facets = sum(getattr(one, name) != getattr(other, name) for name in ("kind", "side", "category"))
@@ -36,9 +36,9 @@ def distinguished(
         return facets / 3 + tools + distance(tasks[one.slug], tasks[other.slug])
 
     def finished(mode: Mode) -> Mode:
-        named = () if kinds[mode.kind].blemish else mode.traces
+        named = [] if kinds[mode.kind].blemish else [name for name in mode.traces if name in shown]
         within = Counter(cause for name in named for cause in shown[name] if cause != mode.slug)
-        least = max(_FEWEST_RUNS, _COMMON_IN_THE_MODE * len(mode.traces))
+        least = max(_FEWEST_RUNS, _COMMON_IN_THE_MODE * len(named))
         own = agents[mode.slug]
         in_all = {cause: sum(everywhere[cause, agent] for agent in own) for cause in within}
         taken_in = sorted(cause for cause, runs in within.items() if runs >= max(least, _CONTAINED * in_all[cause]))

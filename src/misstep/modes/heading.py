@@ -42,7 +42,7 @@ def heading_of(slug: str, tallies: Counter[Tally], kinds: Mapping[str, Kind], cu
         impact=impact,
         severity=curation.severities.get(slug, severity(impact, irreversible=2 * lasting > impacts[impact])),
         impacts={name: impacts[name] for name in IMPACT_WEIGHTS if impacts[name]},
-        test_fault=bool(lead.test_fault),
+        test_fault=all(each.test_fault for each in tallies),
     )
 
 

@@ -1,4 +1,5 @@
-from bisect import insort
+"""The modes and runs of a store, for the library and the commands."""
+
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -8,8 +9,7 @@ from misstep.core.errors import StoreError
 from misstep.core.finding import Assessment, Gap
 from misstep.core.scope import Scope
 from misstep.core.settings import Settings, SettingsSource, settings_from
-from misstep.modes.describe import dormant
-from misstep.modes.mode import GapCount, Mode, Survey, rank_of
+from misstep.modes.mode import GapCount, Mode, Survey
 from misstep.modes.opening import checks_digest, existing_store
 from misstep.modes.surveying import ranked_runs, survey_scope
 from misstep.modes.tables.runs import Store
@@ -45,24 +45,17 @@ def runs_in_scope(
     """How many runs are in scope and have any of the flags, and those runs."""
     chosen, scope = settings_from(settings), scope or Scope()
     with existing_store(store, scope, chosen) as held:
-        yield held.census.count(scope, *flags), ranked_runs(held, scope, chosen, *flags)
+        yield held.counts.count(scope, *flags), ranked_runs(held, scope, *flags)
 
 
 def survey_held(held: Store, scope: Scope, settings: Settings, *, with_traces: bool = False) -> Survey:
-    # A mode's denominator and counterexample come from the runs outside it, so it narrows the result and not the input.
-    whole = survey_scope(held, replace(scope, mode=None), settings, with_traces=with_traces and scope.mode is None)
-    whole.problems, curation = held.problems(), held.people.curation()
-    for mode in (dormant(slug, whole.counts.runs, curation) for slug in curation.decided_beyond(held.causes())):
-        insort(whole.modes if mode.status == "confirmed" else whole.rejected, mode, key=rank_of)
+    found = survey_scope(held, scope, with_traces=with_traces, with_dormant=True)
+    found.problems = held.problems()
+    if scope.mode is not None:
+        return found
     current = [checks_digest(each, python_checks()) for each in (settings, settings.with_strict_approval())]
     if outdated := held.count(scope, not_checked_with=current):
-        whole.gaps.insert(0, GapCount(_OUTDATED, outdated))
-    elif waiting := min(len(held.analysis.unconcluded(is_live=False)), whole.counts.runs):
-        whole.gaps.insert(0, GapCount(_UNCOMPARED, waiting))
-    if scope.mode is None:
-        return whole
-    groups = {
-        name: [mode for mode in getattr(whole, name) if mode.slug == scope.mode]
-        for name in ("modes", "one_offs", "test_faults", "rejected")
-    }
-    return replace(survey_scope(held, scope, settings, with_traces=with_traces), problems=whole.problems, **groups)
+        found.gaps.insert(0, GapCount(_OUTDATED, outdated))
+    elif waiting := min(len(held.analysis.unconcluded(is_live=False)), found.counts.runs):
+        found.gaps.insert(0, GapCount(_UNCOMPARED, waiting))
+    return found

@@ -4,6 +4,7 @@ from collections.abc import Set
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from misstep.core.finding import Agreement, Assessment, Evidence, Gap, Support
 from misstep.core.problem import Problem
@@ -141,6 +142,10 @@ class Recurring:
 
     def holds(self, slug: str, agent: str) -> bool:
         return slug in self._decided or (slug, agent) in self._of_agents
+
+    def with_modes(self, run: Assessment) -> Assessment:
+        causes = (d.cause for d in run.causes if d.verdict != "harness_error" and self.holds(d.cause, run.agent_id))
+        return replace(run, modes=list(dict.fromkeys(causes)))
 
 
 def rank_of(mode: Mode | Heading) -> tuple[bool, int, str]:

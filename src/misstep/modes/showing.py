@@ -4,7 +4,6 @@ from misstep.core.masking.gate import Secrets, masked
 from misstep.core.settings import SettingsSource, settings_from
 from misstep.core.trace import Trace
 from misstep.facts.view import Facts
-from misstep.modes.grouping import with_modes
 from misstep.modes.opening import existing_store
 from misstep.store import StorePath
 
@@ -19,7 +18,7 @@ def show(trace_id: str, *, store: StorePath = None, settings: SettingsSource = N
         if (found := assessment.departure) and found.contrast and found.contrast.trace:
             sibling = held.trace(held.key_by_start(found.contrast.trace))
             beside = side_by_side(*(Facts(_told_apart(each), chosen) for each in (trace, sibling)))
-        return AssessedTrace(trace, with_modes(assessment, held.recurring_causes()), masked(beside))
+        return AssessedTrace(trace, held.recurring_causes().with_modes(assessment), masked(beside))
 
 
 def _told_apart(trace: Trace) -> Trace:

@@ -35,6 +35,24 @@ class Summary(NamedTuple):
     agent_id: str = ""
 
 
+class Member(NamedTuple):
+    """A run in a mode."""
+
+    key: int
+    id: str
+    agent_id: str
+    siblings: str | None
+    agent: str | None
+    model: str | None
+    outcome: Outcome | None
+    verdict: Verdict | None
+    kind: str
+    tool: str | None
+    impact: Impact
+    steps: int
+    conversation: str
+
+
 class Tally(NamedTuple):
     """All that one run adds to its mode's heading."""
 

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from misstep.core.finding import Assessment
 from misstep.core.scope import Scope
 from misstep.modes.catalogue import Catalogue
+from misstep.modes.describe import ModeReader
 from misstep.modes.heading import heading_of
 from misstep.modes.membership import tally_of
 from misstep.modes.tables.runs import Store
@@ -22,7 +23,7 @@ def titles_of(held: Store, slugs: Iterable[str | None], run: Assessment | None =
         if slug in curation.titles:
             return curation.titles[slug]
         own = Counter(tally_of(run, each) for each in run.diagnoses if each.cause == slug) if run else None
-        if tallies := held.summaries.tallies(Scope(mode=slug)).get(slug) or own:
+        if tallies := ModeReader(held, Scope(), slug).tallies.get(slug) or own:
             return heading_of(slug, tallies, kinds, curation).title
         return curation.last_seen[slug].title if slug in curation.last_seen else slug
 

@@ -8,7 +8,6 @@ from misstep.core.errors import RuleError
 from misstep.core.scope import Scope
 from misstep.core.settings import Settings
 from misstep.facts.view import Facts
-from misstep.modes.grouping import with_modes
 from misstep.modes.tables.runs import Store
 from misstep.rules import compile_filter, matches
 
@@ -33,5 +32,5 @@ def tester(where: str, held: Store, settings: Settings) -> Callable[[int], bool 
     """Takes a trace's key. A text says why the expression could not be evaluated."""
     program, recurring = compile_filter(where), held.recurring_causes()
     return lambda key: matches(
-        program, Facts(held.trace(key), settings), with_modes(held.analysis.assessment(key), recurring)
+        program, Facts(held.trace(key), settings), recurring.with_modes(held.analysis.assessment(key))
     )

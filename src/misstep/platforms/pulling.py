@@ -208,6 +208,6 @@ def _notes_on_annotations(
 
 def _surveyed_again(held: Store, earlier: Survey, settings: Settings) -> Survey:
     keys = [key for run in earlier.traces if (key := held.key_of(run.id)) is not None]
-    found = survey_scope(held, held.scope_of(keys), settings, with_traces=True)
+    found = survey_scope(held, held.scope_of(keys), with_traces=True)
     of_the_scan = ("problems", "notices", "already_known", "regraded")
     return replace(found, **{name: getattr(earlier, name) for name in of_the_scan})

@@ -167,7 +167,7 @@ def _rows(cases: File, store: StorePath, redact: bool) -> list[Json]:
 def _notes(store: StorePath, scope: Scope, settings: Settings, redact: bool) -> list[Written]:
     rows = defaultdict(list)
     with existing_store(store, scope, settings) as held:
-        titles = {mode.slug: mode.title for group in headings_in(held, Scope(), settings) for mode in group}
+        titles = {mode.slug: mode.title for group in headings_in(held, Scope()) for mode in group}
         for key, metadata in held.metadata(scope):
             if origin := origin_in(metadata):
                 said = masked(suspicion(held.analysis.assessment(key), titles), personal=redact)

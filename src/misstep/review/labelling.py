@@ -59,7 +59,7 @@ def with_slugs(held: Store, labels: Sequence[Label], settings: Settings) -> tupl
     slugs: dict[str, str] = {}
     if any(label.mode for label in labels):
         curation = held.people.curation()
-        modes = [each for group in headings_in(held, Scope(), settings) for each in group]
+        modes = [each for group in headings_in(held, Scope()) for each in group]
         slugs = {each.title.casefold(): each.into or each.mode for each in curation.decisions if each.title}
         slugs |= {each.title.casefold(): each.slug for each in modes}
         slugs |= {slug.casefold(): slug for slug in (*curation.slugs, *(each.slug for each in modes))}

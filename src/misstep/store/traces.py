@@ -1,8 +1,8 @@
 """An open store, and the traces in it. Each feature keeps its own tables beside them."""
 
 import sqlite3
-from collections.abc import Iterable, Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from typing import TypeVar
 
 import msgspec
@@ -38,6 +38,15 @@ class TraceStore:
     def writing(self) -> AbstractContextManager[None]:
         """One transaction, for the methods that say that they need one."""
         return transaction(self.database)
+
+    @contextmanager
+    def reading(self) -> Iterator[None]:
+        """Every query within sees the store as it was at the first, whatever other processes write."""
+        self.database.execute("SAVEPOINT reading")
+        try:
+            yield
+        finally:
+            self.database.execute("RELEASE reading")
 
     def key_of(self, trace_id: str) -> int | None:
         row = self.database.execute("SELECT key FROM traces WHERE id = ?", (storable(trace_id),)).fetchone()

@@ -18,7 +18,7 @@ from misstep.modes import (
     decide_modes,
     fixes,
     headings_in,
-    mode_in_brief,
+    mode_in,
     page_of_runs,
     require_mode,
     trend_over_tags,
@@ -44,7 +44,7 @@ def overview(visit: Visit) -> Response:
         scope = visit.scope
         return visit.page(
             "overview.html",
-            found=headings_in(held, scope, visit.settings),
+            found=headings_in(held, scope),
             trends=trends_over_time(held, scope),
             fixes=fixes(held, scope),
             traffic=Inbox(held).traffic(),
@@ -62,10 +62,10 @@ def mode(visit: Visit) -> Response:
         if (merged := held.people.curation().destination(slug)) != slug:
             return visit.go(address(f"/modes/{merged}", dict(visit.fields)))
         require_mode(held, slug)
-        shown = mode_in_brief(held, slug, scope)
+        shown = mode_in(held, slug, scope)
         add_trends([shown], held, replace(scope, mode=slug))
         evidence = [(each, context_of(masked(each), masked(held.find(each.trace)[0]))) for each in shown.evidence]
-        found = headings_in(held, Scope(), visit.settings)
+        found = headings_in(held, Scope())
         is_test_fault = any(each.slug == slug for each in found.test_faults)
         alike = found.test_faults if is_test_fault else found.modes
         return visit.page(

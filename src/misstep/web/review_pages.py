@@ -73,7 +73,7 @@ def review(visit: Visit) -> Response:
 def mode_names(visit: Visit) -> Response:
     """Asked for only once the reviewer has found a fault. They are in no order that could hint at one."""
     with visit.held() as held:
-        found = headings_in(held, Scope(), visit.settings)
+        found = headings_in(held, Scope())
     modes = (*found.modes, *found.one_offs, *found.test_faults)
     return JSONResponse(
         [

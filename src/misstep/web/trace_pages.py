@@ -51,7 +51,7 @@ def traces(visit: Visit) -> Response:
     with visit.held() as held:
         skip = visit.number("skip") or 0
         found = page_of_runs(held, scope, visit.settings, kind=kind, text=visit.text("q"), skip=skip, size=_ROWS)
-        modes = headings_in(held, Scope(), visit.settings)
+        modes = headings_in(held, Scope())
         titles = {each.slug: each.title for group in modes for each in group}
         return visit.page(
             "traces.html", runs=found, kinds=_KINDS, modes=modes, titles=titles, choices=filter_choices(held)

@@ -17,7 +17,7 @@ from misstep.core.scope import Scope
 from misstep.core.settings import SettingsSource, settings_from
 from misstep.facts.view import Facts
 from misstep.llm import OutOfCalls, TargetOptions
-from misstep.modes import Catalogue, Mode, Proof, existing_store, mode_in_brief, places_of, require_mode
+from misstep.modes import Catalogue, Mode, Proof, existing_store, mode_in, places_of, require_mode
 from misstep.store import StorePath
 
 _RUNS_TRIED = 3
@@ -51,7 +51,7 @@ def prove(
         raise MisstepError(f"{tries} tries could prove nothing. Give at least {_FEWEST_TRIES}.")
     with existing_store(store, scope, chosen) as held:
         require_mode(held, slug)
-        mode = mode_in_brief(held, slug, scope or Scope())
+        mode = mode_in(held, slug, scope or Scope())
         if (kind := Catalogue(held.rules.kinds())[mode.kind]).blemish:
             raise StoreError(f"{slug} cannot be replayed: it is heard in a recording, and a replay has no sound.")
         freezer = Freezer(held, chosen, tools_in(tools), judge=judge_for(options), redact=redact)

@@ -1,21 +1,23 @@
-"""Exact counts of a scope, for one with too many runs to read them all."""
+"""The counts and lists that a survey is made from. None reads an assessment."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
-from sys import intern
-from typing import Any
+from collections.abc import Iterator
 
 from misstep.core.scope import Scope
-from misstep.modes.counted import Counted
 from misstep.modes.mode import RunCounts
+from misstep.modes.summary import Member, Tally
 from misstep.modes.tables.scoping import Scoping
-from misstep.store import as_array
 
 _RUNS = "traces JOIN summaries ON summaries.trace = key"
 _MOST_SUSPECT_FIRST = "ORDER BY risk DESC, conversation, id"
+_BEST_FIRST = "ORDER BY outcome IS NOT 'pass', risk, conversation, id"
+_CLEAN = (
+    "outcome IS NOT 'fail' AND step IS NULL AND coalesce(verdict, 'pass') = 'pass' "
+    "AND key NOT IN (SELECT trace FROM members)"
+)
 
 
-class CensusStore:
+class CountStore:
     def __init__(self, scoping: Scoping) -> None:
         self._rows = scoping.rows
 
@@ -32,22 +34,47 @@ class CensusStore:
         wanted = " OR ".join(flags) or "1"
         return self._rows(f"SELECT key, id FROM {_RUNS} WHERE ({wanted}) AND {{}} {_MOST_SUSPECT_FIRST}", scope)
 
-    def members(self, scope: Scope) -> dict[str, list[Counted]]:
-        query = (
-            f"SELECT slug, {', '.join(Counted._fields)} FROM members CROSS JOIN {_RUNS} "
-            f"WHERE members.trace = key AND {{}} {_MOST_SUSPECT_FIRST}"
-        )
-        found, names = defaultdict(list), dict[Any, Any]()
-        for slug, key, name, agent, *shared in self._rows(query, scope):
-            found[slug].append(Counted(key, name, intern(agent), *map(names.setdefault, shared, shared)))
+    def tallies(self, scope: Scope, slug: str | None = None) -> dict[str, dict[str, Counter[Tally]]]:
+        """By slug and by agent, for every cause or for one."""
+        columns = f"slug, agent_id, {', '.join(Tally._fields)}"
+        query = f"SELECT {columns}, count(*) FROM members JOIN traces ON trace = key WHERE {_of(slug)} AND {{}}"
+        found: dict[str, dict[str, Counter[Tally]]] = defaultdict(lambda: defaultdict(Counter))
+        for cause, agent, *tally, runs in self._rows(f"{query} GROUP BY {columns}", scope, slug=slug):
+            found[cause][agent][Tally(*tally)] = runs
         return dict(found)
 
-    def repeats(self, scope: Scope) -> Counter[tuple[str, str | None, str | None]]:
-        """The runs of each task that has any in a mode, by agent and model."""
-        failing = "SELECT siblings FROM summaries WHERE trace IN (SELECT trace FROM members)"
+    def members(self, scope: Scope, slug: str) -> list[Member]:
+        """Most suspect first."""
+        columns = ", ".join(f"members.{name}" if name == "impact" else name for name in Member._fields)
+        query = f"SELECT {columns} FROM {_RUNS} JOIN members ON members.trace = key WHERE slug = :slug AND {{}}"
+        return list(map(Member._make, self._rows(f"{query} {_MOST_SUSPECT_FIRST}", scope, slug=slug)))
+
+    def repeats(self, scope: Scope, slug: str | None) -> Counter[tuple[str, str | None, str | None]]:
+        """The runs of each task that shows the cause, or any, by agent and model."""
         group = "siblings, agent, model"
-        query = f"SELECT {group}, count(*) FROM {_RUNS} WHERE siblings IN ({failing}) AND {{}} GROUP BY {group}"
-        return Counter({(task, agent, model): runs for task, agent, model, runs in self._rows(query, scope)})
+        query = f"SELECT {group}, count(*) FROM {_RUNS} WHERE siblings IN ({_tasks(slug)}) AND {{}} GROUP BY {group}"
+        rows = self._rows(query, scope, slug=slug)
+        return Counter({(task, agent, model): runs for task, agent, model, runs in rows})
+
+    def clean_siblings(self, scope: Scope, slug: str | None) -> dict[str, int]:
+        """For each task that shows the cause, or any, the key of its least suspect run in no mode."""
+        query = (
+            f"SELECT siblings, key FROM (SELECT siblings, key, row_number() OVER (PARTITION BY siblings {_BEST_FIRST}) "
+            f"AS place FROM {_RUNS} WHERE siblings IN ({_tasks(slug)}) AND {_CLEAN} AND {{}}) WHERE place = 1"
+        )
+        return dict(self._rows(query, scope, slug=slug))
+
+    def clean(self, scope: Scope, agent: str, most: int) -> list[int]:
+        """The keys of an agent's least suspect runs in no mode."""
+        own = "coalesce((SELECT groups.agent FROM groups WHERE groups.trace = key), '') = :own"
+        query = f"SELECT key FROM {_RUNS} WHERE {_CLEAN} AND {own} AND {{}} {_BEST_FIRST} LIMIT :most"
+        return [key for (key,) in self._rows(query, scope, own=agent, most=most)]
+
+    def troubled(self, scope: Scope, most: int) -> list[int]:
+        """The keys of the runs that failed or have a diagnosis. Chosen by digest, so at random but repeatably."""
+        wanted = "(outcome = 'fail' OR step NOT NULL OR key IN (SELECT trace FROM members))"
+        query = f"SELECT key FROM {_RUNS} WHERE {wanted} AND {{}} ORDER BY conversation, id LIMIT :most"
+        return [key for (key,) in self._rows(query, scope, most=most)]
 
     def gaps(self, scope: Scope) -> list[tuple[int, int]]:
         """For each set of gaps, the key of a run that has it, and how many do."""
@@ -58,15 +85,11 @@ class CensusStore:
             key for (key,) in self._rows(f"SELECT key FROM {_RUNS} WHERE doubted AND {{}} {_MOST_SUSPECT_FIRST}", scope)
         ]
 
-    def calm(self, scope: Scope, tasks: Sequence[str], most: int) -> list[int]:
-        """The keys of some runs in no mode: the least suspect of each of these tasks, and of all."""
-        clean = "cause IS NULL AND outcome IS NOT 'fail' AND {}"
-        order = "ORDER BY outcome IS NOT 'pass', risk, conversation, id"
-        own = (
-            f"SELECT key FROM (SELECT key, row_number() OVER (PARTITION BY siblings {order}) AS place FROM {_RUNS} "
-            f"WHERE siblings IN (SELECT value FROM json_each(:tasks)) AND {clean}) WHERE place <= 2"
-        )
-        of_any = f"SELECT key FROM {_RUNS} WHERE {clean} {order} LIMIT :most"
-        return [
-            key for (key,) in (*self._rows(own, scope, tasks=as_array(tasks)), *self._rows(of_any, scope, most=most))
-        ]
+
+def _of(slug: str | None) -> str:
+    return "1" if slug is None else "slug = :slug"
+
+
+def _tasks(slug: str | None) -> str:
+    members = "members JOIN traces ON members.trace = key JOIN summaries ON summaries.trace = key"
+    return f"SELECT siblings FROM {members} WHERE {_of(slug)} AND {{}}"

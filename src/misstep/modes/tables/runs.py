@@ -13,7 +13,7 @@ from misstep.core.settings import Settings
 from misstep.core.trace import Trace
 from misstep.modes.mode import Recurring, SourceCount
 from misstep.modes.tables.assessments import AnalysisStore
-from misstep.modes.tables.counts import CensusStore
+from misstep.modes.tables.counts import CountStore
 from misstep.modes.tables.judgements import JudgementStore
 from misstep.modes.tables.people import PeopleTables
 from misstep.modes.tables.reviews import ReviewStore
@@ -37,7 +37,7 @@ class Store(TraceStore):
         self.judgements = JudgementStore(database, self.analysis)
         self.review = ReviewStore(database, self.people, self.analysis)
         self.baselines = BaselineStore(self, self.people.changes, self.groups)
-        self.census = CensusStore(self.scoping)
+        self.counts = CountStore(self.scoping)
 
     def assessments(self, scope: Scope) -> list[Assessment]:
         rows = self.scoping.rows("SELECT body FROM assessments JOIN traces ON trace = key WHERE {}", scope)

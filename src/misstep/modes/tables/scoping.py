@@ -47,7 +47,7 @@ class Scoping:
         }
         if scope.where is not None:
             values["where"] = self._satisfying[scope.where]
-        query = query.format(" AND ".join(_CONDITIONS[name] for name in given) or "1")
+        query = query.replace("{}", " AND ".join(_CONDITIONS[name] for name in given) or "1")
         if ":decided" in query:
             values["decided"] = as_array(sorted(self._people.slugs_used()))
         return self._database.execute(query, values | {"least": self._min_runs})

@@ -1,8 +1,8 @@
 """One short row for each run, and one for each of its modes. Lists, counts and rates read only these."""
 
 import sqlite3
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterator
 from functools import lru_cache
 
 from msgspec.structs import astuple
@@ -14,9 +14,8 @@ from misstep.core.taxonomy import Verdict
 from misstep.core.trace import digest
 from misstep.modes.membership import is_grader_miss, is_unexplained, places_of, tally_of
 from misstep.modes.people import alarm_of
-from misstep.modes.summary import Summary, Tally
+from misstep.modes.summary import Summary
 from misstep.modes.tables.scoping import COUNTS_IN_ITS_MODE, TIME, Scoping
-from misstep.store import as_array
 
 _DERIVED = {"time": TIME, "agent_id": "(SELECT coalesce(groups.agent, '') FROM groups WHERE groups.trace = key)"}
 _COLUMNS = ", ".join(_DERIVED.get(name, name) for name in Summary._fields)
@@ -122,15 +121,6 @@ class SummaryStore:
         rows = self._scoping.rows("SELECT dimensions.* FROM dimensions JOIN traces ON trace = key WHERE {}", scope)
         return {key: Dimensions(*rest) for key, *rest in rows}
 
-    def tallies(self, scope: Scope) -> dict[str, Counter[Tally]]:
-        """By each cause's slug."""
-        columns = f"slug, {', '.join(Tally._fields)}"
-        query = f"SELECT {columns}, count(*) FROM {_MEMBERS} AND {{}} GROUP BY {columns}"
-        found: dict[str, Counter[Tally]] = defaultdict(Counter)
-        for slug, *tally, runs in self._scoping.rows(query, scope):
-            found[slug][Tally(*tally)] = runs
-        return dict(found)
-
     def members(self, scope: Scope) -> dict[str, set[int]]:
         """The keys of the runs with each cause, leaving out faults of the test."""
         query = f"SELECT slug, key FROM {_MEMBERS} AND NOT test_fault AND {{}}"
@@ -216,10 +206,3 @@ class SummaryStore:
             "ORDER BY verdict IS NOT 'pass', outcome IS NOT 'pass', risk, id LIMIT ?"
         )
         return [name for (name,) in self._database.execute(query, (run.siblings, run.digest, most))]
-
-    def near(self, siblings: Sequence[str], most: int) -> list[int]:
-        """The keys of some runs of these tasks, and of some of the least suspect of any task."""
-        alike = "SELECT trace FROM summaries WHERE siblings IN (SELECT value FROM json_each(?)) ORDER BY risk LIMIT ?"
-        calm = "SELECT trace FROM summaries ORDER BY risk LIMIT ?"
-        rows = (*self._database.execute(alike, (as_array(siblings), most)), *self._database.execute(calm, (most,)))
-        return [key for (key,) in rows]

@@ -65,7 +65,7 @@ def profiles_held(
     samples = _samples(held)
     groups = [group_of(name, own, samples, tasks) for name, own in runs_of.items()]
     profiles = [profile_of(group, by, settings.profile.weights) for group in groups]
-    everywhere = headings_in(held, Scope(), settings).modes
+    everywhere = headings_in(held, Scope()).modes
     members = defaultdict(set, held.summaries.members(scope))
     unseen = [mode.slug for mode in everywhere if _is_new(mode, len(members[mode.slug]))]
     pulls = PullStore(held).partial()
