@@ -1,6 +1,10 @@
-"""What users script against, as one promise a line. `python -m tests.compat.surface` adds the new ones to surface.txt.
+"""What users script against. surface.txt lists what the docs have shown of it, and everything else is free to change.
 
-A line that holds `requires` is the other way round: it may go, and may not come for anything that is already listed.
+Each line there is an owner and its promises, such as `command misstep show: --full; --json`. A promise that begins with
+`requires` is the other way round: it may go, and may not come for an owner that is already listed.
+
+`python -m tests.compat.surface` adds new commands, options, Python names, MCP tools and settings, since the docs show
+all of those. Add a JSON key, a record's field or a route by hand when you document it.
 """
 
 import asyncio
@@ -9,6 +13,7 @@ import os
 import sys
 import tempfile
 import typing
+from collections import defaultdict
 from contextlib import chdir
 from pathlib import Path
 
@@ -28,14 +33,14 @@ from tests.compat.tour import tour
 SNAPSHOT = Path(__file__).resolve().with_name("surface.txt")
 REQUIRES = ": requires "
 
+ADDED_BY_HAND = ("fields ", "json ", "http ")
+
 _MADE_BY_USERS = ("Message", "ModelOptions", "Plan", "ReadOptions", "Scope", "TargetOptions", "Trace")
 
 
 def current():
-    """It works in the working folder."""
-    keys, printed = tour()
-    public = [getattr(misstep, name) for name in misstep.__all__]
-    return {*_python(), *_records([*public, *printed, Alert]), *_commands(), *_routes(), *_tools(), *_settings(), *keys}
+    """All that could be promised today, as `owner` and `owner: promise`. It works in the working folder."""
+    return {*_python(), *_records(), *_commands(), *_routes(), *_tools(), *_settings(), *tour()}
 
 
 def broken(promised, now):
@@ -45,7 +50,16 @@ def broken(promised, now):
 
 
 def promised():
-    return set(SNAPSHOT.read_text(encoding="utf-8").splitlines()) if SNAPSHOT.exists() else set()
+    lines = (line.partition(": ") for line in SNAPSHOT.read_text(encoding="utf-8").splitlines())
+    return {f"{owner}: {each}" if each else owner for owner, _, rest in lines for each in ("", *rest.split("; "))}
+
+
+def save(promises):
+    owners = defaultdict(list)
+    for owner, _, each in (promise.partition(": ") for promise in sorted(promises)):
+        owners[owner] += [each] * bool(each)
+    lines = (f"{owner}: {'; '.join(each)}" if each else owner for owner, each in sorted(owners.items()))
+    SNAPSHOT.write_text("".join(f"{line}\n" for line in lines), encoding="utf-8")
 
 
 def parameters_of(owner, function):
@@ -56,7 +70,7 @@ def parameters_of(owner, function):
         if each.kind is not each.KEYWORD_ONLY:
             yield f"{owner}: argument {place + 1} is {each.name}"
         if each.kind is not each.POSITIONAL_ONLY:
-            yield f"{owner}: takes {each.name}="
+            yield f"{owner}: {each.name}="
         if each.default is each.empty:
             yield f"{owner}{REQUIRES}{each.name}"
 
@@ -79,24 +93,37 @@ def _python():
         yield f"python {name}"
         if inspect.isfunction(value := getattr(misstep, name)) or name in _MADE_BY_USERS:
             yield from parameters_of(f"python {name}", value)
+        for each, kind in typing.get_type_hints(value).items() if inspect.isfunction(value) else ():
+            yield from (f"python {name}: {each} may be {choice}" for choice in _choices(kind))
 
 
-def _records(roots):
-    """Each record's fields, and the values that a field of fixed choices has."""
-    waiting, seen = list(roots), set()
-    while waiting:
-        kind = waiting.pop()
-        waiting += kind if isinstance(kind, list) else typing.get_args(kind)
-        if not (inspect.isfunction(kind) or inspect.isclass(kind)) or kind in seen:
-            continue
-        if kind.__module__.startswith("misstep"):
-            seen.add(kind)
-            hints = typing.get_type_hints(kind)
-            waiting += hints.values()
-            owner = f"{'record' if inspect.isclass(kind) else 'python'} {kind.__name__}"
-            for name in (name for name in hints if not name.startswith("_")):
-                yield from [f"{owner}: {name}"] * inspect.isclass(kind)
-                yield from (f"{owner}: {name} may be {value}" for value in _choices(hints[name]))
+def _records():
+    """Fields go by their path from a public name, so that an inner record can be renamed or split."""
+    public = {name: getattr(misstep, name) for name in misstep.__all__}
+    roots = {name: kind for name, kind in public.items() if inspect.isclass(kind)} | {"alert": Alert}
+    for name in (name for name, value in public.items() if inspect.isfunction(value)):
+        roots[f"{name}()"] = typing.get_type_hints(public[name]).get("return")
+    for name, kind in roots.items():
+        yield (owner := f"fields {name}")
+        yield from (f"{owner}: is {each.__name__}" for each in _records_in(kind) if each in public.values())
+        yield from (f"{owner}: {path}" for path in _paths(kind))
+
+
+def _paths(kind, depth=3):
+    """Each field's path, and the values that a field of fixed choices has."""
+    for record in _records_in(kind) if depth else ():
+        if (config := getattr(record, "__struct_config__", None)) and config.tag:
+            yield f"{config.tag_field} may be {config.tag}"
+        for name, inner in typing.get_type_hints(record).items():
+            yield name
+            yield from (f"{name} may be {value}" for value in _choices(inner))
+            yield from (f"{name}.{path}" for path in _paths(inner, depth - 1))
+
+
+def _records_in(kind):
+    if inspect.isclass(kind) and kind.__module__.startswith("misstep"):
+        return [kind]
+    return [record for each in typing.get_args(kind) for record in _records_in(each)]
 
 
 def _choices(kind):
@@ -112,11 +139,8 @@ def _commands():
 
 
 def _routes():
-    app = make_app(Path("store.db"), Settings(), inlets=Receiver(None, print).routes())._app
-    # What only turns a request away is no promise.
-    for route in (route for route in app.routes if "{rest" not in route.path and route.name != "elsewhere"):
-        methods = {"POST"} if route.path.startswith("/v1/") else {"GET", "POST"}
-        yield from (f"http {method} {route.path}" for method in route.methods & methods if "/static/" not in route.path)
+    for route in make_app(Path("store.db"), Settings(), inlets=Receiver(None, print).routes())._app.routes:
+        yield from (f"http {method} {route.path}" for method in route.methods)
 
 
 def _tools():
@@ -127,12 +151,13 @@ def _tools():
 
 
 def _settings(section=Settings, path=""):
+    yield (owner := f"setting {path.rstrip('.') or 'misstep.toml'}")
     for field in msgspec.structs.fields(section):
+        yield f"{owner}: {field.encode_name}"
         if inspect.isclass(field.type) and issubclass(field.type, msgspec.Struct):
             yield from _settings(field.type, f"{path}{field.encode_name}.")
-        else:
-            yield f"setting {path}{field.encode_name}"
-    yield from (f"setting rules.{key}" for key in _KEYS if not path)
+    if not path:
+        yield from ("setting rules", *(f"setting rules: {key}" for key in _KEYS))
 
 
 def rewrite():
@@ -141,13 +166,9 @@ def rewrite():
         before, now = promised(), current()
     if faults := broken(before, now):
         sys.exit("\n".join(["Nothing was written, since these would break a user's scripts:", *faults]))
-    SNAPSHOT.write_text("".join(f"{line}\n" for line in sorted(now)), encoding="utf-8")
-    print(f"Added {len(now - before):,} lines to {SNAPSHOT.name}, which has {len(now):,}.")
-    toured = {line.removeprefix("json ").partition(":")[0] for line in now if line.startswith("json ")}
-    for context in contexts():
-        shown = [name for each in context.command.params if not getattr(each, "hidden", False) for name in each.opts]
-        if "--json" in shown and context.command_path not in toured:
-            print(f"Add `{context.command_path}` to tour.py, so that its JSON keys are kept too.")
+    kept = {each for each in now if each in before or not each.startswith(ADDED_BY_HAND)}
+    save(kept)
+    print(f"Added {len(kept - before):,} promises to {SNAPSHOT.name}, which has {len(kept):,}.")
 
 
 if __name__ == "__main__":

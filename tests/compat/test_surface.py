@@ -6,7 +6,7 @@ from tests.compat.surface import broken, current, options_of, parameters_of, pro
 
 def test_nothing_that_was_promised_has_gone_and_nothing_more_is_required():
     kinds = {line.split()[0] for line in promised()}
-    assert kinds == {"python", "record", "command", "json", "http", "mcp", "setting"}
+    assert kinds == {"python", "fields", "command", "json", "http", "mcp", "setting"}
     assert broken(promised(), current()) == []
 
 

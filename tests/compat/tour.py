@@ -2,13 +2,13 @@
 
 import json
 import shlex
+from collections import defaultdict
 from pathlib import Path
 from unittest import mock
 
-import msgspec
 from click.testing import CliRunner
 
-from misstep.cli import main, output
+from misstep.cli import main
 from tests.compat.contents import releases, unpack
 from tests.compat.platforms import fake_platforms
 from tests.compat.project import CANCEL, DAMAGED, FAULTY, MENDED, ONE_PAGE, OUTAGE, QUIT, READER, REFUND, graded
@@ -71,33 +71,31 @@ push braintrust cases --project 'Shop & co' --store braintrust.db
 serve
 """
 
+_ALIKE = ("modes", "rules", "traces")
+
 
 def tour():
-    """The promises, and the types of the records that were printed."""
+    """The path of each key that a command prints. Commands that print the same records are only said to do so."""
     unpack(releases()[-1])
     Path("runs.jsonl").write_text("".join(json.dumps(run) + "\n" for run in graded()[:24]), encoding="utf-8")
     Path("labels.csv").write_text("trace,reviewer,verdict\nrefund-2-a,cy,pass\n", encoding="utf-8")
     Path("answer.json").write_text(json.dumps(ruling()), encoding="utf-8")
     _run(["scan", "call.jsonl", "--store", "small.db"])
     commands = sorted((context.command_path for context in contexts()), key=len, reverse=True)
-    keys, types, last, print_json = set(), set(), {}, output.print_json
-
-    def watched(records, **how):
-        print_json(records := list(records), **how)
-        types.update(_types_in(records))
-
-    with (
-        fake_platforms(),
-        mock.patch.object(output, "print_json", watched),
-        mock.patch("misstep.web.serve", lambda on_ready, **_: on_ready("http://127.0.0.1/")),
-    ):
+    keys, last = defaultdict(set), {}
+    with fake_platforms(), mock.patch("misstep.web.serve", lambda on_ready, **_: on_ready("http://127.0.0.1/")):
         for line in _COMMANDS.strip().splitlines():
             command = next(name for name in commands if f"misstep {line} ".startswith(f"{name} "))
             rows = _run(shlex.split(line.format(**last)))
             assert rows, f"`misstep {line}` printed nothing"
-            keys |= {f"json {command}: {key}" for row in rows for key in row}
+            keys[command] |= set(_paths(rows))
             last = rows[0]
-    return keys, types
+    for command, paths in keys.items():
+        yield (owner := f"json {command}")
+        yield from (f"{owner}: {path}" for path in paths)
+        for other in _ALIKE:
+            if paths >= {path for path in keys[f"misstep {other}"] if "." not in path}:
+                yield f"{owner}: as {other}"
 
 
 def _run(words):
@@ -106,8 +104,9 @@ def _run(words):
     return [json.loads(line) for line in done.stdout.splitlines()]
 
 
-def _types_in(value):
-    if isinstance(value, msgspec.Struct):
-        return {type(value)}
-    items = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
-    return {kind for item in items for kind in _types_in(item)}
+def _paths(value):
+    for item in value if isinstance(value, list) else ():
+        yield from _paths(item)
+    for key, inner in value.items() if isinstance(value, dict) else ():
+        yield key
+        yield from (f"{key}.{path}" for path in _paths(inner))
