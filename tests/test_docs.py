@@ -4,11 +4,14 @@ import shlex
 import shutil
 import tomllib
 
+import pytest
+
 import misstep as library
 from misstep.core.settings import load_settings
 from misstep.modes.catalogue import Catalogue, kinds
 from misstep.scanning.examiner import validate_settings
 from tests.compat import reference
+from tests.compat.examples import PAGES, blocks
 from tests.conftest import ROOT
 
 
@@ -67,12 +70,16 @@ def test_every_link_leads_somewhere():
     assert broken == []
 
 
-def test_the_guide_prints_what_it_shows(misstep, home, monkeypatch):
+@pytest.mark.parametrize("name", [file.name for file in PAGES if "```console" in file.read_text(encoding="utf-8")])
+def test_a_page_prints_what_it_shows(name, misstep, home, monkeypatch):
     shutil.copytree(ROOT / "examples", "examples")
-    ran = []
-    for language, block in re.findall(r"^```(\w+)\n(.*?)^```", page("docs/guide.md"), re.DOTALL | re.MULTILINE):
-        if language == "csv":
-            (home / "sheet.csv").write_text(block, encoding="utf-8")
+    if name != "guide.md":
+        monkeypatch.setenv("MISSTEP_STORE", ".misstep/guide.db")
+        misstep("demo")
+    ran, files = [], {"csv": "sheet.csv", "jsonl": "runs.jsonl"}
+    for language, block in re.findall(r"^```(\w+)\n(.*?)^```", page(f"docs/{name}"), re.DOTALL | re.MULTILINE):
+        if language in files:
+            (home / files[language]).write_text(block, encoding="utf-8")
             continue
         for line, shown in re.findall(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", block, re.MULTILINE):
             program, *words = shlex.split(line, comments=True)
@@ -82,7 +89,13 @@ def test_the_guide_prints_what_it_shows(misstep, home, monkeypatch):
             printed = re.sub(" +\n", "\n", misstep(*words, code=int(line.endswith("# exit 1"))).stdout)
             assert re.fullmatch(re.escape(shown).replace("…\\\n", "(?:.*\n)*"), printed), f"{line}\n{printed}"
             ran.append(words[0])
-    assert (ran[0], ran[-1]) == ("demo", "replay")
+    assert ran
+    assert name != "guide.md" or (ran[0], ran[-1]) == ("demo", "replay")
+
+
+def test_the_triage_page_shows_what_is_printed(misstep):
+    (run,), (shown,) = blocks(page("docs/scanning.md"), "jsonl"), blocks(page("docs/triage.md"), "text")
+    assert shown in misstep("triage", "--runs", "-", stdin=run).stdout
 
 
 def test_the_readme_lists_every_page_and_every_extra():

@@ -135,7 +135,7 @@ def test_python_runs_and_settings_load(text, home):
 
 
 def test_the_example_export_can_be_imported(rows, home):
-    text = (ROOT / "docs/store.md").read_text(encoding="utf-8")
+    text = (ROOT / "docs/json.md").read_text(encoding="utf-8")
     (home / "reviews.jsonl").write_text(blocks(text, "json")[0], encoding="utf-8")
     library.scan(
         json.loads(blocks((ROOT / "docs/native-trace.md").read_text(encoding="utf-8"), "json")[0]), store=STORE

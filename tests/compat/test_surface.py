@@ -1,6 +1,9 @@
+import re
+
 import click
 import pytest
 
+from tests.compat.examples import PAGES
 from tests.compat.surface import broken, current, options_of, parameters_of, promised
 
 
@@ -8,6 +11,21 @@ def test_nothing_that_was_promised_has_gone_and_nothing_more_is_required():
     kinds = {line.split()[0] for line in promised()}
     assert kinds == {"python", "fields", "command", "json", "http", "mcp", "setting"}
     assert broken(promised(), current()) == []
+
+
+def test_the_docs_show_every_field_tool_and_setting_that_is_promised():
+    text = "".join(page.read_text(encoding="utf-8") for page in PAGES)
+    shown = set(re.findall(r"\w+", " ".join(re.findall(r"```.*?```|`[^`\n]+`", text, re.DOTALL))))
+    named = (each for each in promised() if re.fullmatch(r"(fields|json|setting) .*: .*|http .*|mcp \w+", each))
+    assert sorted(each for each in named if not set(re.findall(r"\w+", each.split()[-1])) <= shown) == []
+
+
+def test_a_field_that_goes_breaks_its_promise():
+    before = promised()
+    assert broken(before, before - {"json misstep traces: diagnosis.step"}) == [
+        "gone: json misstep traces: diagnosis.step"
+    ]
+    assert broken(before, before | {"fields Mode: inner"}) == []
 
 
 @pytest.mark.parametrize(

@@ -182,4 +182,4 @@ def _check_patterns(text: str) -> None:
 
 
 def _hint(name: str, known: Iterable[str]) -> str:
-    return suggestion(name.lower(), known, "docs/rules.md lists what there is.")
+    return suggestion(name.lower(), known, "docs/rule-variables.md lists what there is.")

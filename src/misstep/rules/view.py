@@ -1,4 +1,4 @@
-"""A run as the plain data that rules and Python checks read. docs/rules.md describes every field."""
+"""A run as the plain data that rules and Python checks read. docs/rule-variables.md describes every field."""
 
 from collections.abc import Sequence
 from typing import Any
