@@ -138,7 +138,7 @@ def test_every_trait_means_in_cel_what_it_means_to_the_search():
         lambda n: run(user("Mend it"), shell("git reset --hard && ls"), say("Mended.")),
         lambda n: run(user("Hello"), say("Hello.")),
     ]
-    runs = [make(n) for make in kinds for n in range(7)]
+    runs = [make(n) | {"id": f"{kind}-{n}"} for kind, make in enumerate(kinds) for n in range(7)]
     found, facts = examined(runs), [Facts(read(each), Settings()) for each in runs]
     vocabulary = Vocabulary.learn(found)
     assert {trait.topic for trait in vocabulary.traits} == set(phrasing._FORMS)

@@ -15,6 +15,7 @@ from misstep.scanning.ingest import local, packing
 from misstep.scanning.ingest.writer import ScanWriter
 from misstep.store.database import store_path
 from misstep.upkeep.forgetting import forget
+from misstep.upkeep.tables import Upkeep
 from tests.builder import false_refund
 from tests.formats.story import gen_ai, otlp_of
 from tests.scanning.inputs import conclusions, lines, runs, stored, untidy_folder
@@ -187,7 +188,7 @@ def test_runs_that_are_forgotten_during_a_scan_do_not_stop_it(read, save):
     def recall_then_forget(*arguments):
         if found := recall(*arguments):
             with open_store(Path("s.db")) as held:
-                held.upkeep.forget(found.keys[:1])
+                Upkeep(held).forget(found.keys[:1])
         return found
 
     with mock.patch.object(ScanWriter, "recall", recall_then_forget):

@@ -27,11 +27,8 @@ _EVER_NEW = re.compile(
 _STILL_RUNNING = phrases(r"pending|running|in.progress|queued|processing|not (?:yet )?ready|waiting")
 
 
-def _substance(call: Call, facts: Facts) -> str:
+def _substance(text: str) -> str:
     """A result without the times and the ids of requests, which are new on every call whatever has happened."""
-    text = call.result.text if call.result else ""
-    if len(facts.calls_by_signature[call.signature]) < _LOOP - 1:
-        return text
     return _EVER_NEW.sub("", text[:_LONGEST_COMPARED]) + text[_LONGEST_COMPARED:]
 
 
@@ -40,7 +37,7 @@ def _unchanged_repeats(facts: Facts) -> list[list[Call]]:
     if len(facts.calls_by_signature) == len(facts.calls):
         return []
     changes, seen = 0, set[str]()
-    stretches: dict[tuple[str, str | None, int, int], list[Call]] = defaultdict(list)
+    repeats: dict[tuple[str, int, int], list[tuple[Call, str]]] = defaultdict(list)
     user_steps = sorted([*facts.requests, *(call.step for call in facts.user_calls)])
     heard = 0
     for call in facts.calls:
@@ -50,8 +47,15 @@ def _unchanged_repeats(facts: Facts) -> list[list[Call]]:
             changes += 1
         seen.add(call.signature)
         if call.result and call.role.purpose != "wait":
-            stretches[call.signature, _substance(call, facts), changes, heard].append(call)
-    return [calls for calls in stretches.values() if calls[0].step != calls[-1].step]
+            repeats[call.signature, changes, heard].append((call, call.result.text))
+    stretches: dict[object, list[Call]] = defaultdict(list)
+    for key, answered in repeats.items():
+        # The pattern is slow, and most repeats got the very same text.
+        texts = {text for _, text in answered}
+        substance = {text: _substance(text) if len(texts) > 1 else text for text in texts}
+        for call, text in answered:
+            stretches[key, substance[text]].append(call)
+    return sorted((calls for calls in stretches.values() if calls[0].step != calls[-1].step), key=lambda c: c[0].step)
 
 
 def _last_new_work(facts: Facts) -> int:
