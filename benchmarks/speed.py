@@ -129,12 +129,13 @@ class Bench:
     def large(self) -> None:
         file = self.like_real(100_000)
         more = self.input("more", lambda: workloads.like_real(100, first=1000))
-        full = self.scan(file)
+        alone, full = self.scan(more).seconds, self.scan(file)
         print(f"100,000 runs: {full.seconds:.0f} s, {full.megabytes:.0f} MB; the store is {self.share_stored(file)}")
         print(f"  the first process spent {full.own_cpu / 100:.2f} ms of CPU on a run")
         for name, source in (("the same input again", file), ("100 more runs", more)):
             took = self.scan(source, fresh=False).seconds
             print(f"  {name}: {took:.1f} s, {took / full.seconds:.1%} of that")
+        print(f"  the 100 took {took / alone:.1f} times as long as in an empty store")
         refit = self.scan(more, "--refit", fresh=False)
         print(
             f"  a refit: {refit.seconds:.0f} s, of which the first process spent {refit.own_cpu / 100:.2f} ms on a run"
