@@ -9,6 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import misstep as library
+from misstep.demo.runner import record_runs
 from tests.builder import false_refund, run, say, system, tool, use, user
 from tests.shop import cancellation, with_fault
 
@@ -206,3 +207,8 @@ def test_one_catastrophe_is_shown_beside_a_modes_impact_and_is_not_it(misstep, r
     misstep("report", "-o", "report.md")
     for shown in (misstep("modes").stdout, misstep("scan", "runs.jsonl").stdout, (home / "report.md").read_text()):
         assert "silent in 4, catastrophic in 1" in shown
+
+
+def test_a_named_agent_that_lists_no_tools_is_one_agent_whichever_it_calls():
+    runs = [each | {"tools": []} for each in record_runs()]
+    assert len({each.agent_id for each in library.scan(runs).traces}) == 1

@@ -194,9 +194,10 @@ def _by_prompt(signs: Sequence[AgentSigns], counts: Mapping[AgentSigns, int]) ->
 
 def _by_tools(name: str, prompt: str, kin: Sequence[AgentSigns], counts: Mapping[AgentSigns, int]) -> list[_Group]:
     """Under one real prompt, any tool in common joins two runs. Without one it takes half of their tools."""
-    # The tools that runs happen to call are weaker evidence than a long prompt that they share.
+    # The tools that runs happen to call are weaker evidence than a long prompt, or a name and a prompt, in common.
     are_listed = sum(counts[each] * (1 if each.lists_tools else -1) for each in kin) > 0
-    if len(_pairs(prompt)) >= _PAIRS_IN_A_LONG_PROMPT and not are_listed:
+    is_named = name not in ("", _VARIED) and _is_telling(prompt)
+    if (is_named or len(_pairs(prompt)) >= _PAIRS_IN_A_LONG_PROMPT) and not are_listed:
         whole = _Group(name, prompt)
         whole.add(kin, counts)
         return [whole] if whole.tools else []

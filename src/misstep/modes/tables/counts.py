@@ -67,8 +67,13 @@ class CountStore:
     def clean(self, scope: Scope, agent: str, most: int) -> list[int]:
         """The keys of an agent's least suspect runs in no mode."""
         own = "coalesce((SELECT groups.agent FROM groups WHERE groups.trace = key), '') = :own"
-        query = f"SELECT key FROM {_RUNS} WHERE {_CLEAN} AND {own} AND {{}} {_BEST_FIRST} LIMIT :most"
-        return [key for (key,) in self._rows(query, scope, own=agent, most=most)]
+        # One outcome at a time, so that the index on the risk can end each query early.
+        wanted = f"outcome IS :outcome AND {_CLEAN} AND {own} AND {{}}"
+        query = f"SELECT key FROM {_RUNS} WHERE {wanted} ORDER BY risk, conversation, id LIMIT :most"
+        keys: list[int] = []
+        for outcome in ("pass", None):
+            keys += (key for (key,) in self._rows(query, scope, own=agent, outcome=outcome, most=most - len(keys)))
+        return keys
 
     def troubled(self, scope: Scope, most: int) -> list[int]:
         """The keys of the runs that failed or have a diagnosis. Chosen by digest, so at random but repeatably."""
