@@ -96,3 +96,9 @@ def test_a_failed_run_with_no_finding_gets_a_root_step_and_no_mode():
     assert {each.speaker for each in root.runners_up} == {"writer", "planner"}
     assert 1 > root.confidence > root.runners_up[0].confidence
     assert (found.modes, found.one_offs, found.unexplained) == ([], [], ["a", "b"])
+
+
+def test_a_failed_run_with_a_finding_also_gets_other_steps_to_look_at():
+    (found,) = misstep.scan([false_refund(outcome="fail")]).traces
+    assert found.diagnosis.names_a_cause
+    assert found.diagnosis.runners_up

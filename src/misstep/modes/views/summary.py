@@ -23,6 +23,8 @@ def print_summary(screen: Console, survey: Survey, options: list[str]) -> None:
         [*clipped(screen, head, lines=2), Text()],
         [line for note in _notes(survey) for line in clipped(screen, note, lines=2)],
     )
+    if survey.one_offs and not survey.modes:
+        top.append(Text(f"{count(len(survey.one_offs), 'one-off')}, seen too seldom to call a mode", "yellow"))
     # Two lines are kept for the next command and the shell's prompt.
     room = max(screen.height, _SHORTEST_SCREEN) - len(top) - len(foot) - 2
     listed = survey.modes or survey.one_offs or survey.test_faults
@@ -89,7 +91,7 @@ def _card(screen: Console, rank: int, mode: Mode) -> list[Text]:
 
 def _notes(survey: Survey) -> list[Text]:
     beside = [
-        f"{count(len(survey.one_offs), 'one-off')}{'' if survey.modes else ' (above)'}" if survey.one_offs else "",
+        count(len(survey.one_offs), "one-off") if survey.modes and survey.one_offs else "",
         f"{count(runs_in(survey.test_faults), 'run')} spoiled by the test" if survey.test_faults else "",
         f"{len(survey.unexplained):,} failed and unexplained" if survey.unexplained else "",
         f"{len(survey.grader_misses):,} passed despite a failure" if survey.grader_misses else "",
