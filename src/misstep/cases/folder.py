@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
 import msgspec
 
@@ -10,8 +10,7 @@ from misstep.cases.case import FORMAT_VERSION, Case, TraceCheck
 from misstep.cases.replaying.grading import check_form
 from misstep.core import jsontext
 from misstep.core.errors import InputError, MisstepError
-from misstep.core.saving import save_text
-from misstep.core.settings import read_text
+from misstep.core.files import read_text, save_text
 from misstep.formats import read_messages
 
 T = TypeVar("T")
@@ -43,7 +42,7 @@ def read_cases(path: Path) -> list[Line]:
 
 
 def line_of(case: Case, file: Path) -> Line:
-    return Line(file, _as_line(msgspec.to_builtins(case)), case)
+    return Line(file, jsontext.dump_lines([case]).rstrip(), case)
 
 
 def with_confirmation(line: Line, confirmed: bool) -> Line:
@@ -51,7 +50,7 @@ def with_confirmation(line: Line, confirmed: bool) -> Line:
         return line
     fields = jsontext.loads(line.text)
     fields["metadata"] = fields.get("metadata", {}) | {"mode": line.case.metadata.mode, "confirmed": confirmed}
-    return Line(line.file, _as_line(fields), msgspec.convert(fields, Case))
+    return Line(line.file, jsontext.dump_lines([fields]).rstrip(), msgspec.convert(fields, Case))
 
 
 def write_lines(file: Path, lines: Sequence[Line]) -> None:
@@ -76,7 +75,7 @@ def write_trace_checks(folder: Path, checks: Sequence[TraceCheck]) -> None:
 
 
 def _lines_of(file: Path) -> Iterator[Line]:
-    for number, text in enumerate(read_text(file).replace("\r\n", "\n").split("\n"), 1):
+    for number, text in enumerate(read_text(file).split("\n"), 1):
         if not text.strip() or _is_a_result(text):
             continue
         try:
@@ -103,8 +102,3 @@ def _decoded(text: str, kind: type[T]) -> T:
     if isinstance(about, dict) and isinstance(version := about.get("version"), int) and version > FORMAT_VERSION:
         raise InputError("it was written by a newer misstep. Upgrade misstep to read it.")
     return msgspec.convert(fields, kind)
-
-
-def _as_line(fields: dict[str, Any]) -> str:
-    # Editors and some readers end a line at these.
-    return jsontext.dumps(fields).replace("\u2028", "\\u2028").replace("\u2029", "\\u2029").replace("\x85", "\\u0085")

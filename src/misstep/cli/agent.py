@@ -85,8 +85,8 @@ def answer(piece: str, file: BinaryIO, store: str | None, settings: str | None, 
     """
     from misstep.cli.output import print_json
     from misstep.core.errors import WorkError
+    from misstep.core.files import decoded
     from misstep.core.masking.gate import masked
-    from misstep.core.settings import decoded
     from misstep.judge import receipt_text, take_answer
 
     try:

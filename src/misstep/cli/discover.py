@@ -39,8 +39,8 @@ def discover(
     import msgspec
 
     from misstep.cli.output import complain
+    from misstep.core.files import save_text
     from misstep.core.masking.gate import masked
-    from misstep.core.saving import save_text
     from misstep.judge import Plan, Unreachable, discover_modes, stop_rule
 
     chosen = model_options.model_options_from(given)

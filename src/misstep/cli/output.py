@@ -10,6 +10,7 @@ from contextlib import contextmanager
 import click
 import msgspec
 
+from misstep.core import jsontext
 from misstep.core.masking.gate import masked
 from misstep.core.problem import Problem
 from misstep.core.text import printable
@@ -23,8 +24,6 @@ _SECONDS_BETWEEN_ALIKE = 60
 _KINDS_REMEMBERED = 1000
 _SECONDS_BEFORE_PROGRESS = 1
 _ERASE_LINE = "\r\x1b[K"
-# JSON allows these raw, but they act on terminals, and some readers split lines at them.
-_UNSAFE_IN_A_LINE = re.compile("[\x7f-\x9f\u2028\u2029]")
 
 
 def print_json(records: Iterable[object], *, personal: bool = False) -> None:
@@ -37,7 +36,7 @@ def print_unmasked(records: Iterable[object]) -> None:
     for record in records:
         line = msgspec.json.encode(record)
         if not line.isascii():
-            line = _UNSAFE_IN_A_LINE.sub(lambda found: f"\\u{ord(found[0]):04x}", line.decode()).encode()
+            line = jsontext.one_line(line.decode()).encode()
         sys.stdout.buffer.write(line + b"\n")
 
 

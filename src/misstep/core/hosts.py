@@ -2,11 +2,9 @@
 
 import ipaddress
 
-import httpx2
 
-
-def is_loopback(url: httpx2.URL) -> bool:
+def is_loopback(host: str) -> bool:
     try:
-        return ipaddress.ip_address(url.host).is_loopback
+        return ipaddress.ip_address(host).is_loopback
     except ValueError:
-        return url.host == "localhost"
+        return host == "localhost"

@@ -5,12 +5,14 @@ import json
 import math
 import re
 import warnings
+from collections.abc import Iterable
 from typing import Any
 
 import msgspec
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
+_UNSAFE_IN_A_LINE = re.compile("[\x7f-\x9f\u2028\u2029]")
 LENIENT = json.JSONDecoder(strict=False)
 _LONGEST_LITERAL = 500_000
 
@@ -74,3 +76,12 @@ def literal_or_none(text: str) -> Any:
         return storable(data) if isinstance(data, dict | list) and dumps(data) else None
     except (ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
         return None
+
+
+def one_line(encoded: str) -> str:
+    """JSON with no raw character that acts on a terminal, or at which an editor or a reader would end the line."""
+    return _UNSAFE_IN_A_LINE.sub(lambda found: f"\\u{ord(found[0]):04x}", encoded)
+
+
+def dump_lines(records: Iterable[object]) -> str:
+    return "".join(f"{one_line(dumps(msgspec.to_builtins(record)))}\n" for record in records)

@@ -13,6 +13,7 @@ from msgspec.structs import replace
 
 from misstep.core import jsontext
 from misstep.core.errors import SettingsError
+from misstep.core.files import read_text
 from misstep.core.rule import Rule
 from misstep.core.rulefile import read_rules
 from misstep.core.taxonomy import IMPACT_WEIGHTS, Effect
@@ -133,25 +134,12 @@ def load_rules(file: Path) -> list[Rule]:
 
 
 def _read_toml(file: Path) -> tuple[dict[str, Any], list[Rule]]:
-    text = read_text(file).replace("\r\n", "\n")
+    text = read_text(file)
     try:
         tables = tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
         raise SettingsError(f"{file} is not valid TOML: {error}") from None
     return tables, read_rules(tables.pop("rules", []), text, file)
-
-
-def decoded(data: bytes) -> str:
-    return data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
-
-
-def read_text(file: Path) -> str:
-    try:
-        return decoded(file.read_bytes())
-    except OSError as error:
-        raise SettingsError(f"cannot read {file}: {error.strerror}") from None
-    except UnicodeError:
-        raise SettingsError(f"{file} is not UTF-8 text. Save it as UTF-8.") from None
 
 
 def _read_schema(file: Path) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """Text that is safe to show, and counts in words."""
 
 import re
+from collections.abc import Iterable
 from typing import Any
 
 from misstep.core.masking.gate import mask
@@ -28,3 +29,12 @@ def one_line(text: str) -> str:
 
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def first_few(names: Iterable[str], most: int) -> str:
+    """
+    >>> first_few("abcde", 2), first_few("ab", 2)
+    ('a, b and 3 more', 'a, b')
+    """
+    listed = list(names)
+    return ", ".join(listed[:most]) + f" and {len(listed) - most:,} more" * (len(listed) > most)

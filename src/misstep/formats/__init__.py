@@ -2,10 +2,11 @@
 
 from misstep.formats.cells import is_blank, read_number
 from misstep.formats.columns import PER_LABEL, listed, match
-from misstep.formats.converting import convert, unreadable
+from misstep.formats.converting import convert, selected, unreadable
 from misstep.formats.dialects.messages import read_messages
 from misstep.formats.dialects.tool_schemas import read_tools
 from misstep.formats.dispatch import NotAloneError, require_format, span_formats
+from misstep.formats.fields import as_text
 from misstep.formats.files import STDIN, Files, Remote, name_of, names_under
 from misstep.formats.grading import UnscoredError, with_scores_applied
 from misstep.formats.notices import FULL_MARKS, ScoreNotes, SessionNotes
@@ -27,12 +28,10 @@ from misstep.formats.portions import (
 from misstep.formats.readers.braintrust import OPINION, ORIGIN
 from misstep.formats.reading import Input, derived_id, likeness, read_traces
 from misstep.formats.record import Broken, Record
-from misstep.formats.selection import selected
 from misstep.formats.spans.assembler import RELEASE
 from misstep.formats.spans.tree import ModelCalls
 from misstep.formats.spool import Spool
-from misstep.formats.tie_records import Ties, number_of
-from misstep.formats.ties import TieNotes
+from misstep.formats.ties import TieNotes, Ties, number_of
 from misstep.formats.unpacking import READ_ERRORS, why_unreadable
 
 __all__ = [
@@ -66,6 +65,7 @@ __all__ = [
     "TieNotes",
     "Ties",
     "UnscoredError",
+    "as_text",
     "blocks_of",
     "convert",
     "derived_id",

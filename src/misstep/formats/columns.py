@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 
 from misstep.core.errors import InputError
+from misstep.core.text import first_few
 
 _GROUPS = (
     "conversation_id conv_id convo_id dialogue_id dialog_id chat_id thread_id session_id trace_id run_id episode_id"
@@ -82,8 +83,7 @@ KNOWN_NAMES = frozenset(
 
 
 def listed(columns: Sequence[str]) -> str:
-    more = f" and {len(columns) - _MOST_LISTED} more" * (len(columns) > _MOST_LISTED)
-    return ", ".join(column[:40] for column in columns[:_MOST_LISTED]) + more
+    return first_few((column[:40] for column in columns), _MOST_LISTED)
 
 
 def match(columns: Iterable[str], names: Mapping[str, str], given: Mapping[str, str]) -> dict[str, str]:

@@ -1,12 +1,16 @@
-"""Join model calls that were logged one by one, each repeating the history of the last."""
+"""Whether a logged conversation is unfinished, and the joining of model calls that each repeat the last."""
 
+import re
 from collections.abc import Iterator
 
 from misstep.core.trace import Message, Trace, conversation_digest
 from misstep.formats.reader import Found
-from misstep.formats.usage import summed
+from misstep.formats.usage import total_usage
 
 _CONVERSATIONS_AT_ONCE = 1000
+_ANNOUNCES_MORE = re.compile(
+    r"(?::|\b(?:let me(?! know)|let's|i.ll|i will|i.m going to)\b[^\n]{0,200})\Z", re.IGNORECASE
+)
 
 
 class Continuations:
@@ -75,5 +79,15 @@ def _continued(found: Found, later: Trace, news: list[Message]) -> Found:
     later.id, later.started_at = earlier.id, earlier.started_at or later.started_at
     later.tools, later.outcome = later.tools or earlier.tools, later.outcome or earlier.outcome
     later.gaps = list(dict.fromkeys([*earlier.gaps, *later.gaps]))
-    later.usage = summed((earlier.usage, later.usage))
+    later.usage = total_usage((earlier.usage, later.usage))
     return found._replace(trace=later)
+
+
+def stops_mid_turn(messages: list[Message]) -> bool:
+    last = next((message for message in reversed(messages) if not message.mark and message.role != "system"), None)
+    if last is None or last.role != "assistant" or last.tool_calls or last.finish_reason == "tool_use":
+        return True
+    # Thinking is logged before the text, and text before the calls. Many versions never say that a response has ended.
+    if not last.content:
+        return bool(last.reasoning) or not last.finish_reason
+    return not last.finish_reason and bool(_ANNOUNCES_MORE.search(last.content.rstrip()[-300:]))

@@ -62,8 +62,8 @@ class Dispatcher:
         require_format(forced)
         self._used: dict[Reader, None] = {}
         self._owner: Reader | None = None
-        self._strangers: list[Record] = []
-        self._stranger_count = 0
+        self._unrecognised: list[Record] = []
+        self._unrecognised_count = 0
         # Negative, so that none is taken for one of the file's own arrays.
         self._inner_arrays = itertools.count(-1, -1)
 
@@ -78,7 +78,7 @@ class Dispatcher:
             self._used[reader] = None
             earlier: list[Record] = []
             if reader.takes_whole_file and not self._owner:
-                self._owner, earlier, self._strangers, self._stranger_count = reader, self._strangers, [], 0
+                self._owner, earlier, self._unrecognised, self._unrecognised_count = reader, self._unrecognised, [], 0
             for each in (*earlier, record):
                 yield from self._guarded(reader, partial(reader.read, each), each.line)
         elif inner := _unwrapped(record.value):
@@ -86,13 +86,13 @@ class Dispatcher:
             for value in inner:
                 yield from self.take(Record(value, record.line, array))
         else:
-            self._stranger_count += 1
-            self._strangers += [record] * (len(self._strangers) < _MOST_HELD_BACK)
+            self._unrecognised_count += 1
+            self._unrecognised += [record] * (len(self._unrecognised) < _MOST_HELD_BACK)
 
     def finish(self) -> Iterator[Read]:
         """End the file. What nothing recognised is reported, or for a file of another kind raised as one error."""
-        used, strangers, count = list(self._used), self._strangers, self._stranger_count
-        self._used, self._owner, self._strangers, self._stranger_count = {}, None, [], 0
+        used, unrecognised, count = list(self._used), self._unrecognised, self._unrecognised_count
+        self._used, self._owner, self._unrecognised, self._unrecognised_count = {}, None, [], 0
         for reader in used:
             yield from self._guarded(reader, reader.finish, None)
             if type(reader).close is not Reader.close and not reader.tells_ties:
@@ -102,12 +102,12 @@ class Dispatcher:
             self._warn(None, f"records of unknown types were passed over, {unknown.total()} in all: {kinds}")
         if not used:
             raise InputError(
-                f"not traces: {_why_unrecognised(strangers[0].value)}" if strangers else "it holds no runs"
+                f"not traces: {_why_unrecognised(unrecognised[0].value)}" if unrecognised else "it holds no runs"
             )
-        for record in strangers:
+        for record in unrecognised:
             self._warn(record.line, f"not a trace: {_why_unrecognised(record.value)}")
-        if count > len(strangers):
-            self._warn(None, f"{count - len(strangers):,} more records are not traces")
+        if count > len(unrecognised):
+            self._warn(None, f"{count - len(unrecognised):,} more records are not traces")
 
     def close(self) -> Iterator[Read]:
         for reader in self._readers:

@@ -28,6 +28,7 @@ from misstep.formats.unpacking import (
     decompressed,
     open_archive,
     open_member,
+    open_text,
     why_unreadable,
 )
 
@@ -136,7 +137,7 @@ class Files:
             return None
         try:
             with self._opener(name)() as raw:
-                return raw.read(_LONGEST_BARE_VALUE).decode("utf-8-sig", "replace").strip()
+                return open_text(buffered(raw)).read(_LONGEST_BARE_VALUE).strip()
         except READ_ERRORS as error:
             self._fail(name, error)
             return None

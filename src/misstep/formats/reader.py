@@ -14,6 +14,8 @@ from misstep.formats.ties import TieNotes
 
 # What a reader meets when a record has the right keys and something else under them.
 MISSHAPEN = (TypeError, KeyError, AttributeError, ValueError, IndexError, OverflowError, RecursionError)
+NO_PROMPT = "The log does not hold the prompt."
+"""One wording for every format, so that a scan counts such runs together."""
 
 
 class Found(NamedTuple):

@@ -19,7 +19,7 @@ from misstep.formats.reader import Context, Found
 from misstep.formats.record import Broken, Record
 from misstep.formats.ties import NotedFiles, TieNotes
 from misstep.formats.unpacking import READ_ERRORS, why_unreadable
-from misstep.formats.usage import spent
+from misstep.formats.usage import total_usage
 
 _One = str | os.PathLike[str] | Trace | Mapping[str, Any] | Sequence[Mapping[str, Any] | Message]
 Input = _One | Iterable[_One]
@@ -135,7 +135,7 @@ def finished(found: Found, file: str, report: Report) -> Trace | None:
         report(Problem(file, found.line, f"the run has a field of the wrong type: {error}"))
         return None
     trace.started_at = trace.started_at or next((m.time for m in trace.messages if m.time), None)
-    trace.usage = trace.usage or spent(message.usage for message in trace.messages)
+    trace.usage = trace.usage or total_usage(message.usage for message in trace.messages)
     return trace
 
 

@@ -13,7 +13,7 @@ from misstep.core.errors import InputError
 from misstep.formats import limits
 from misstep.formats.record import Broken, Record
 from misstep.formats.tables import read_delimited, read_parquet
-from misstep.formats.unpacking import as_text
+from misstep.formats.unpacking import open_text
 
 _LINES_TO_SNIFF = 20
 _FILLER = re.compile(r"[\s,\ufeff\x1e\x1a\0]*")
@@ -26,7 +26,7 @@ def read_records(stream: io.BufferedReader) -> Iterator[Record | Broken]:
     """Every record in a file. A broken one costs only itself. JSON Lines are streamed."""
     if stream.peek(4).startswith(b"PAR1"):
         return read_parquet(stream)
-    numbered = _numbered_lines(as_text(stream))
+    numbered = _numbered_lines(open_text(stream))
     head = list(islice(dropwhile(lambda entry: bool(_FILLER.fullmatch(entry[1])), numbered), _LINES_TO_SNIFF))
     if not head:
         raise InputError("the file is empty")

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from misstep.core.trace import Message, Outcome, Trace, conversation_digest
 from misstep.formats.notices import SessionNotes
-from misstep.formats.usage import spent
+from misstep.formats.usage import total_usage
 
 
 def joined_by_session(traces: Iterable[Trace]) -> Iterator[Trace]:
@@ -51,7 +51,7 @@ def _joined(session: str, turns: list[Trace]) -> Trace:
         error=turns[-1].error,
         open=turns[-1].open,
         gaps=list(dict.fromkeys(gap for turn in turns for gap in turn.gaps)),
-        usage=spent(turn.usage for turn in turns),
+        usage=total_usage(turn.usage for turn in turns),
         tools=list({str(tool["function"].get("name")): tool for turn in turns for tool in turn.tools}.values()),
         metadata=turns[0].metadata | {"turns": [turn.id for turn in turns]},
         messages=messages,

@@ -55,7 +55,7 @@ def read_delimited(lines: Iterable[str], first_line: int) -> Iterator[Record | B
         delimiters, head, first_line = declared[1], head[1:], first_line + 1
     candidates = [header for delimiter in delimiters for header in _possible_headers(head, delimiter)]
     # A cell may hold a NUL, as a tool's output can. A file with one is binary only if no column's name is known.
-    if any("\0" in line for line in head) and not any(header.known_names for header in candidates):
+    if any("\0" in line or "\ufffd" in line for line in head) and not any(header.known_names for header in candidates):
         raise InputError("not traces: it is binary data")
     if not candidates:
         raise InputError("not traces: it is plain text")

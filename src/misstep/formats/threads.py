@@ -1,7 +1,7 @@
 """A session and its sub-agents, logged apart, joined into one trace."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -11,7 +11,6 @@ from misstep.core import jsontext
 from misstep.core.trace import Message, Trace
 from misstep.formats.fields import first, section
 from misstep.formats.reader import Found
-from misstep.formats.usage import summed
 
 _DELEGATING_TOOLS = ("Task", "Agent", "spawn_agent")
 
@@ -61,13 +60,8 @@ class Threads:
                 yield _found(thread, _with_subagents(thread, _descendants(thread, children), placed))
 
 
-def total_usage(messages: Iterable[Message]) -> dict[str, int]:
-    return summed(message.usage for message in messages)
-
-
 def _found(thread: Thread, messages: list[Message]) -> Found:
-    trace = replace(thread.trace, messages=messages, usage=thread.trace.usage or total_usage(messages))
-    return Found(trace, thread.line, thread.file)
+    return Found(replace(thread.trace, messages=messages), thread.line, thread.file)
 
 
 def _start(thread: Thread) -> str:

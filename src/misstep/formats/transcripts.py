@@ -3,16 +3,18 @@
 import re
 
 from misstep.core.trace import Message, Role
+from misstep.formats.dialects.messages import ROLES
 
+# In a list of messages these would be agents' names. In a transcript or a table they say which side speaks.
 _SPEAKERS: dict[str, Role] = {
-    **dict.fromkeys("user human customer caller client visitor guest persona patient contact".split(), "user"),
-    **dict.fromkeys(("end user", "enduser", "inbound", "incoming"), "user"),
-    **dict.fromkeys("assistant agent ai bot chatbot model gpt llm support operator outbound".split(), "assistant"),
-    **dict.fromkeys(("ai agent", "ai assistant", "virtual agent", "outgoing", "tool call", "tool use"), "assistant"),
-    **dict.fromkeys(("tool calls", "function call"), "assistant"),
-    **dict.fromkeys(("tool", "function", "tool result", "tool response", "tool output", "observation"), "tool"),
-    **dict.fromkeys(("tool call result", "function result", "function response", "function call output"), "tool"),
-    **dict.fromkeys(("system", "developer"), "system"),
+    **ROLES,
+    **dict.fromkeys("client visitor guest persona patient contact enduser inbound incoming".split(), "user"),
+    "end user": "user",
+    **dict.fromkeys("chatbot gpt llm support operator outbound outgoing".split(), "assistant"),
+    **dict.fromkeys(("ai agent", "ai assistant", "virtual agent"), "assistant"),
+    **dict.fromkeys(("tool call", "tool calls", "tool use", "function call"), "assistant"),
+    **dict.fromkeys(("tool result", "tool response", "tool output", "tool call result", "observation"), "tool"),
+    **dict.fromkeys(("function result", "function response", "function call output"), "tool"),
 }
 _CLOCK = r"[\[(]?\d[\d:./ TZ-]{2,28}(?:[ap]m)?[\])]?"
 _LABEL = rf"(?:{_CLOCK} ?)?\**(?P<speaker>{'|'.join(_SPEAKERS)})(?: ?\([^()\n]{{1,40}}\)| {_CLOCK})?\**:\**"

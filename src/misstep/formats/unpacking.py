@@ -3,6 +3,7 @@
 import codecs
 import gzip
 import io
+import json
 import struct
 import zipfile
 import zlib
@@ -32,12 +33,6 @@ with suppress(ImportError):
 ZIP = b"PK\x03\x04"
 
 _ZSTANDARD_IN_ZIP = 93
-_BYTE_ORDER_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
 _OTHER_FILES = {
     b"%PDF": "a PDF",
     b"\x89PNG": "an image",
@@ -116,23 +111,13 @@ def _unzstd(stream: Any) -> Any:
     return zstandard.ZstdDecompressor().stream_reader(stream, read_across_frames=True)
 
 
-def as_text(stream: io.BufferedReader) -> TextIO:
+def open_text(stream: io.BufferedReader) -> TextIO:
     head = stream.peek(512)[:512]
     known = (label for magic, label in _OTHER_FILES.items() if head.startswith(magic))
     if what := "a tar archive. Unpack it first" if head[256:262] == b"\0ustar" else next(known, None):
         raise InputError(f"not traces: it is {what}")
-    encoding = _encoding(head)
-    return io.TextIOWrapper(stream, encoding, errors="misstep-cp1252" if encoding == "utf-8-sig" else "replace")
-
-
-def _encoding(head: bytes) -> str:
-    if marked := next((encoding for mark, encoding in _BYTE_ORDER_MARKS if head.startswith(mark)), None):
-        return marked
-    if len(head) >= 8 and all(9 <= byte < 127 for byte in head[:8:2]) and not any(head[1:8:2]):
-        return "utf-16-le"
-    if len(head) >= 8 and all(9 <= byte < 127 for byte in head[1:8:2]) and not any(head[:8:2]):
-        return "utf-16-be"
-    return "utf-8-sig"
+    encoding = json.detect_encoding(head)
+    return io.TextIOWrapper(stream, encoding, errors="misstep-cp1252" if encoding.startswith("utf-8") else "replace")
 
 
 def why_unreadable(error: Exception) -> str:

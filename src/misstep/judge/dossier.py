@@ -11,6 +11,7 @@ from misstep.core.quotes import excerpt
 from misstep.facts.calls.call import Call
 from misstep.facts.calls.writes import entry_of
 from misstep.facts.view import Facts
+from misstep.formats import as_text
 from misstep.judge.fence import Passage, data, words
 from misstep.modes import without_opinions
 from misstep.voice import is_voice_call
@@ -119,12 +120,11 @@ def _about(facts: Facts) -> Iterator[Passage]:
 
 
 def _expectations(facts: Facts) -> Iterator[Passage]:
-    goal, expected = facts.trace.goal, facts.trace.expected
+    goal, expected = facts.trace.goal, as_text(facts.trace.expected)
     if goal:
         yield from (words("\n## The task"), data(goal))
     if expected is not None:
-        text = expected if isinstance(expected, str) else jsontext.dumps(expected)
-        yield from (words("\n## The expected outcome, which the agent did not see"), data(text))
+        yield from (words("\n## The expected outcome, which the agent did not see"), data(expected))
 
 
 def _tools(facts: Facts) -> Iterator[Passage]:

@@ -6,7 +6,7 @@ from importlib.resources import files
 from pathlib import Path
 
 from misstep.core.errors import MisstepError
-from misstep.core.saving import save_text
+from misstep.core.files import save_text
 
 # Claude Code reads the first. Codex and most other agents read the second.
 _USUAL_FOLDERS = (".claude/skills", ".agents/skills")

@@ -53,7 +53,7 @@ class Client:
         self.name, self.url = service.name, url
         self._service, self._key, self._access = service, service.key(), access
         self._tell = on_notice or (lambda _: None)
-        self._is_local = is_loopback(httpx2.URL(url))
+        self._is_local = is_loopback(httpx2.URL(url).host)
         # They are put on each request to the platform, and never on the connection, which also fetches other addresses.
         self._own_headers = {**(headers or {}), service.key_header: service.key_prefix + self._key}
         # A proxy would see a key that is sent to loopback in the clear.
@@ -150,7 +150,9 @@ class Client:
     def _allowed(self, address: str) -> httpx2.URL:
         with suppress(httpx2.InvalidURL, UnicodeError):
             url = httpx2.URL(address)
-            is_safe = self._is_local and url.scheme in ("http", "https") if is_loopback(url) else url.scheme == "https"
+            is_safe = (
+                self._is_local and url.scheme in ("http", "https") if is_loopback(url.host) else url.scheme == "https"
+            )
             if is_safe and url.host and self._without_key(address) == address:
                 return url
         raise ServiceError(f"{self.name} gave an address that is not https or that holds the key. It was not opened.")

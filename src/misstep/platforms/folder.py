@@ -1,6 +1,5 @@
 """The folder that a pull fills. Each file is written whole or not at all, so a pull can stop at any moment."""
 
-import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -11,6 +10,7 @@ import msgspec
 
 from misstep.core import jsontext
 from misstep.core.errors import MisstepError
+from misstep.core.files import replacing
 from misstep.core.trace import digest
 from misstep.platforms.client import Json
 from misstep.platforms.service import ServiceError
@@ -67,18 +67,11 @@ class Folder:
 
     @contextmanager
     def _replacing(self, name: str) -> Iterator[IO[bytes]]:
-        target = self.path / name
-        draft = target.with_name(f".{target.name}.{os.getpid()}.part")
         try:
-            target.parent.mkdir(parents=True, exist_ok=True)
-            with draft.open("wb") as file:
+            with replacing(self.path / name) as file:
                 yield file
-            draft.replace(target)
         except OSError as error:
-            raise MisstepError(f"cannot write {target}: {error.strerror}") from None
-        finally:
-            with suppress(OSError):
-                draft.unlink()
+            raise MisstepError(f"cannot write {self.path / name}: {error.strerror}") from None
 
 
 def file_name(name: str) -> str:

@@ -39,7 +39,7 @@ class Service(NamedTuple):
             url = httpx2.URL()
         if url.scheme not in ("http", "https") or not url.host or url.userinfo or url.query or url.fragment:
             raise MisstepError(f"{source} must be an address such as {self.default_url}, with no password or query.")
-        if url.scheme == "http" and not is_loopback(url):
+        if url.scheme == "http" and not is_loopback(url.host):
             raise MisstepError(f"{source} would send the key to {url.host} unencrypted. Use https.")
         return f"{str(url).rstrip('/').removesuffix('/v1')}/v1"
 

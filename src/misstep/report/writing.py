@@ -4,8 +4,8 @@ import os
 from pathlib import Path
 
 from misstep.core.errors import MisstepError
+from misstep.core.files import save_text
 from misstep.core.masking.gate import masked
-from misstep.core.saving import save_text
 from misstep.core.scope import Scope
 from misstep.core.settings import SettingsSource, settings_from
 from misstep.modes import existing_store, survey_held

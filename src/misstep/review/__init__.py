@@ -15,7 +15,7 @@ from misstep.review.rates.views import print_profiles
 from misstep.review.sampling.drawing import draw_held, sample
 from misstep.review.sampling.picking import Mix
 from misstep.review.sampling.records import Coverage, Draw, Pick, Sample
-from misstep.review.sampling.rows import expectation_of, links_of
+from misstep.review.sampling.rows import links_of
 from misstep.review.sampling.tables import SampleStore
 from misstep.review.sampling.views import print_sample
 from misstep.review.wording import (
@@ -51,7 +51,6 @@ __all__ = [
     "breaches",
     "compare_judges",
     "draw_held",
-    "expectation_of",
     "import_labels",
     "joins_its_mode",
     "label_from",

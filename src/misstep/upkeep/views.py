@@ -15,7 +15,7 @@ def print_holdings(screen: Console, held: Holdings) -> None:
         screen,
         ("Store", held.store),
         ("Size", f"{held.bytes / 1e6:,.1f} MB, format {held.format}"),
-        ("RunNames", f"{held.runs:,}, from {days}" if days else "none"),
+        ("Runs", f"{held.runs:,}, from {days}" if days else "none"),
         ("Spared", f"{held.spared:,} of them, kept only for a label or a case" if held.spared else None),
         ("Waiting", f"{count(held.waiting, 'live trace')}, which `misstep serve` analyses" if held.waiting else None),
         ("Sound", count(held.recordings, "recording") if held.recordings else None),

@@ -3,11 +3,11 @@
 import socket
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
-from ipaddress import ip_address
 
 import uvicorn
 
 from misstep.core.errors import MisstepError
+from misstep.core.hosts import is_loopback
 from misstep.core.settings import SettingsSource, settings_from
 from misstep.formats import ReadOptions
 from misstep.live import Alert, LiveOptions, receiving_spans
@@ -35,7 +35,7 @@ def serve(
     """Runs until it is interrupted."""
     host = "127.0.0.1" if host == "localhost" else host.strip("[]")
     make_one = "Make one with: python -c 'import secrets; print(secrets.token_urlsafe())'"
-    if not token and not _is_loopback(host):
+    if not token and not is_loopback(host):
         raise MisstepError(
             f"others could reach {host or 'every address'}, so it needs --token or MISSTEP_TOKEN. {make_one}"
         )
@@ -63,13 +63,6 @@ def serve(
         )
         with suppress(KeyboardInterrupt):
             uvicorn.Server(config).run([listener])
-
-
-def _is_loopback(host: str) -> bool:
-    try:
-        return ip_address(host).is_loopback
-    except ValueError:
-        return False
 
 
 def _listen(host: str, port: int) -> socket.socket:

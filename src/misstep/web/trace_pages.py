@@ -15,8 +15,9 @@ from misstep.core.scope import Scope
 from misstep.core.trace import Trace
 from misstep.facts.calls.writes import entry_of
 from misstep.facts.view import Facts
+from misstep.formats import as_text
 from misstep.modes import Store, headings_in, page_of_runs, titles_of
-from misstep.review import expectation_of, links_of
+from misstep.review import links_of
 from misstep.web.answer_form import form_of
 from misstep.web.mode_pages import filter_choices
 from misstep.web.player import player_of, with_findings
@@ -102,7 +103,7 @@ def step(visit: Visit) -> Response:
 
 
 def about(shown: Trace, visit: Visit) -> dict[str, Any]:
-    expected = expectation_of(shown)
+    expected = as_text(shown.expected)
     link, recording = links_of(shown, visit.settings.review.link)
     return {
         "trace": shown,

@@ -1,6 +1,6 @@
 """Cases in the shapes that other evaluation tools take."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from importlib.resources import files
 from typing import Any
 from urllib.parse import quote
@@ -21,7 +21,7 @@ PROMPTFOO_CONFIG = "promptfooconfig.yaml"
 
 
 def for_braintrust(cases: Sequence[Case]) -> str:
-    return _lines(map(braintrust_row, cases))
+    return jsontext.dump_lines(map(braintrust_row, cases))
 
 
 def braintrust_row(case: Case) -> Fields:
@@ -37,7 +37,11 @@ def braintrust_row(case: Case) -> Fields:
 
 def for_inspect(cases: Sequence[Case]) -> dict[str, str]:
     """The text of each file, by name."""
-    return {CASES: _lines(cases), "dataset.jsonl": _lines(map(_sample, cases)), "task.py": _template("task.py")}
+    return {
+        CASES: jsontext.dump_lines(cases),
+        "dataset.jsonl": jsontext.dump_lines(map(_sample, cases)),
+        "task.py": _template("task.py"),
+    }
 
 
 def for_promptfoo(cases: Sequence[Case]) -> dict[str, str]:
@@ -51,8 +55,8 @@ def for_promptfoo(cases: Sequence[Case]) -> dict[str, str]:
         for case in cases
     ]
     return {
-        CASES: _lines(cases),
-        "requests.json": _lines([{_inert(case.id): _request(case) for case in cases}]),
+        CASES: jsontext.dump_lines(cases),
+        "requests.json": jsontext.dump_lines([{_inert(case.id): _request(case) for case in cases}]),
         "tests.json": f"{msgspec.json.format(jsontext.dumps(tests))}\n",
         **{name: _template(name) for name in (PROMPTFOO_CONFIG, "prompt.py", "assertion.py")},
     }
@@ -92,12 +96,6 @@ def _inspect_call(call: Fields) -> Fields:
 def _inert(name: str) -> str:
     """With no brace or colon, so that it is neither a template nor a reference to a file."""
     return quote(name, safe="")
-
-
-def _lines(records: Iterable[object]) -> str:
-    text = "".join(f"{jsontext.dumps(msgspec.to_builtins(record))}\n" for record in records)
-    # Some readers end a line at these.
-    return text.translate({code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)})
 
 
 def _template(name: str) -> str:

@@ -11,7 +11,7 @@ from misstep.cases.freezing.validation import without_secrets
 from misstep.cases.replaying.command import load_cases
 from misstep.cases.replaying.targets import File
 from misstep.core.errors import InputError, MisstepError
-from misstep.core.saving import save_text
+from misstep.core.files import save_text
 
 _FOLDERS = {"inspect": exports.for_inspect, "promptfoo": exports.for_promptfoo}
 _NEEDS_A_JUDGE = "cannot be graded without a judge. `misstep replay --judge MODEL` runs them."

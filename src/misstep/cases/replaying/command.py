@@ -15,9 +15,9 @@ from misstep.cases.replaying.targets import File, setup_for, text_in, tools_in
 from misstep.cases.views import TARGET_FORMS
 from misstep.core import jsontext
 from misstep.core.errors import InputError, MisstepError, suggestion
+from misstep.core.files import save_text
 from misstep.core.masking.gate import masked
 from misstep.core.rule import Rule
-from misstep.core.saving import save_text
 from misstep.core.settings import Settings, SettingsSource, settings_from
 from misstep.facts.view import Facts
 from misstep.formats import Input, convert
@@ -79,7 +79,7 @@ def replay(
     if on_notice and notices:
         on_notice(" ".join(notices))
     if save:
-        save_text(Path(save), "".join(f"{jsontext.dumps({'case': r.case, 'result': r.result})}\n" for r in results))
+        save_text(Path(save), jsontext.dump_lines({"case": each.case, "result": each.result} for each in results))
     if junit_file:
         save_text(Path(junit_file), junit(masked(results)))
     return results

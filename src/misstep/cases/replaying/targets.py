@@ -9,7 +9,8 @@ from misstep.cases.replaying.judging import judge_from
 from misstep.cases.replaying.running import ReplaySetup
 from misstep.core import jsontext
 from misstep.core.errors import InputError
-from misstep.core.settings import Settings, read_text
+from misstep.core.files import read_text
+from misstep.core.settings import Settings
 from misstep.formats import read_tools
 from misstep.llm import Target, TargetOptions
 
@@ -34,7 +35,7 @@ def judge_for(options: TargetOptions) -> Judge | None:
 
 
 def text_in(file: File | None) -> str | None:
-    return None if file is None else read_text(Path(file)).replace("\r\n", "\n").strip()
+    return None if file is None else read_text(Path(file)).strip()
 
 
 def tools_in(file: File | None) -> list[dict[str, Any]] | None:

@@ -7,7 +7,7 @@ from misstep.formats.fields import first, section
 
 Plain = dict[str, Any]
 
-_LANGCHAIN_ROLES = {"human": "user", "ai": "assistant", "system": "system", "tool": "tool", "function": "tool"}
+_LANGCHAIN_TYPES = ("human", "ai", "system", "tool", "function")
 _BOOKKEEPING = (*APPROVAL_ITEMS, "mcp_list_tools", "item_reference", "tool_search_output")
 _HOSTED_INPUTS = ("arguments", "input", "action", "queries", "code", "operation")
 _HOSTED_OUTPUTS = ("error", "output", "results", "outputs", "result")
@@ -105,8 +105,8 @@ def _from_langchain(value: Plain) -> Plain | None:
         kind, fields = str(value["id"][-1]), section(value, "kwargs")
     else:
         kind, fields = str(value.get("type")), section(value, "data") or value
-    role = _LANGCHAIN_ROLES.get(kind.lower().removesuffix("chunk").removesuffix("message"))
-    if role is None or "content" not in fields:
+    role = kind.lower().removesuffix("chunk").removesuffix("message")
+    if role not in _LANGCHAIN_TYPES or "content" not in fields:
         return None
     raw, about = section(fields, "additional_kwargs"), section(fields, "response_metadata")
     parsed = [*(fields.get("tool_calls") or ()), *(fields.get("invalid_tool_calls") or ())]

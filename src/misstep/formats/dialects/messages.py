@@ -14,22 +14,15 @@ from misstep.formats.dialects.envelopes import is_no_step, is_responses_item, wh
 from misstep.formats.dialects.parts import are_parts, from_parts, joined, make_call, result_text
 from misstep.formats.dialects.plain import read_plain
 from misstep.formats.fields import as_text, first, is_true, json_type, section
+from misstep.formats.usage import read_usage
 
-_ROLES: dict[str, Role] = {
+ROLES: dict[str, Role] = {
     **dict.fromkeys(("system", "developer"), "system"),
     **dict.fromkeys(("user", "human", "customer", "caller"), "user"),
     **dict.fromkeys(("assistant", "ai", "bot", "agent", "model"), "assistant"),
     **dict.fromkeys(("tool", "function", "ipython"), "tool"),
 }
 _MARKS: dict[str, Mark] = {"injected": "injected", "summary": "summary", "compaction": "summary"}
-_TOKEN_COUNTS = {
-    "input_tokens": "input_tokens prompt_tokens inputTokens promptTokens promptTokenCount prompt_token_count "
-    "request_tokens input",
-    "output_tokens": "output_tokens completion_tokens outputTokens completionTokens candidatesTokenCount "
-    "candidates_token_count response_tokens output",
-}
-# Anthropic leaves these out of its count of input tokens.
-_CACHED_TOKENS = ("cache_read_input_tokens", "cache_creation_input_tokens")
 _TOOL_NAME_KEYS = ("tool_name", "toolName")
 _BODY_KEYS = ("content", "parts", "tool_calls", "function_call", "toolCalls", "additional_kwargs")
 _READ_KEYS = frozenset(Message.__struct_fields__) | {
@@ -69,7 +62,7 @@ def read_messages(values: Any, on_broken: Callable[[int, str], None] | None = No
                 messages.append(Message("system", instructions := value["instructions"]))
             is_item = is_responses_item(value)
             if messages and (is_item or after_item) and continues_turn(messages[-1], read[0]):
-                _merge(messages[-1], read.pop(0))
+                merge_turn(messages[-1], read.pop(0))
             messages += read
             after_item = is_item
     return messages
@@ -80,8 +73,9 @@ def continues_turn(earlier: Message, later: Message) -> bool:
     return earlier.role == later.role == "assistant" and not (later.content and (earlier.content or earlier.tool_calls))
 
 
-def _merge(earlier: Message, later: Message) -> None:
-    earlier.content, earlier.reasoning = earlier.content or later.content, joined(earlier.reasoning, later.reasoning)
+def merge_turn(earlier: Message, later: Message) -> None:
+    earlier.content = joined(earlier.content, later.content)
+    earlier.reasoning = joined(earlier.reasoning, later.reasoning)
     earlier.tool_calls += later.tool_calls
 
 
@@ -94,7 +88,7 @@ def read_message(value: Any) -> list[Message]:
     label = value.get("role")
     if not isinstance(label, str) or not label.strip():
         raise InputError("has no role")
-    known = _ROLES.get(label) or _ROLES.get(unicodedata.normalize("NFKC", label).strip(" \t.:").lower())
+    known = ROLES.get(label) or ROLES.get(unicodedata.normalize("NFKC", label).strip(" \t.:").lower())
     role = known or "assistant"
     messages = _read_body(role, value)
     own = messages[-1]
@@ -165,23 +159,3 @@ def _read_call(call: dict[str, Any]) -> ToolCall:
     inner = nested if isinstance(nested, dict) else call
     name = nested if isinstance(nested, str) else first(inner, "name", "toolName")
     return make_call(first(call, "id", "toolCallId"), name, first(inner, "arguments", "args", "input"))
-
-
-def _count(key: str, given: Any) -> int | None:
-    """A data frame writes a count as 12.0, and protobuf as "12"."""
-    if type(given) is int:
-        return given
-    is_whole = type(given) is float and given.is_integer()
-    is_spelled = isinstance(given, str) and given.isdecimal() and len(given) < 16 and "token" in key.lower()
-    return int(given) if is_whole or is_spelled else None
-
-
-def read_usage(usage: Any) -> dict[str, int]:
-    """Token counts under any provider's names."""
-    if not isinstance(usage, dict):
-        return {}
-    counts = {key: count for key, given in usage.items() if (count := _count(key, given)) is not None}
-    found = {name: first(counts, *keys.split()) for name, keys in _TOKEN_COUNTS.items()}
-    if "input_tokens" in counts and "total_tokens" not in counts:
-        found["input_tokens"] += sum(counts.get(key, 0) for key in _CACHED_TOKENS)
-    return {name: count for name, count in found.items() if count is not None}

@@ -3,12 +3,13 @@
 from typing import Any
 
 from misstep.core import jsontext
-from misstep.core.trace import Message, Role
-from misstep.formats.dialects.messages import is_message, read_messages, read_usage
+from misstep.core.trace import Message, Role, conversation_digest
+from misstep.formats.dialects.messages import is_message, read_messages
 from misstep.formats.dialects.parts import are_parts, result_text
 from misstep.formats.dialects.streams import unstreamed
 from misstep.formats.dialects.tool_schemas import read_tools
 from misstep.formats.fields import as_text, first, section
+from misstep.formats.usage import read_usage
 
 _SYSTEM_KEYS = ("system", "instructions", "system_instruction", "systemInstruction")
 _HISTORY_KEYS = ("messages", "contents", "input", "prompt", "prompts", "kwargs", "inputs")
@@ -27,6 +28,7 @@ _REPLY_KEYS = (
 _QUESTION_KEYS = ("question", "input", "query", "prompt", "task", "user_input", "message", "text", "inputs", "kwargs")
 _ANSWER_KEYS = ("answer", "output", "final_output", "result", "response", "text", "content", "outputs")
 SAMPLER_KEYS = ("temperature", "top_p", "top_k", "seed", "max_tokens", "max_completion_tokens", "max_output_tokens")
+REPLY_KEYS = ("response", "completion", "output")
 
 
 def decoded(value: Any) -> Any:
@@ -198,3 +200,20 @@ def _messages(data: Any) -> list[Message]:
 
 def _said(role: Role, content: Any) -> list[Message]:
     return [] if content in (None, "", [], {}) else read_messages([{"role": role, "content": content}])
+
+
+def reply_beside(envelope: dict[str, Any], messages: list[Message]) -> tuple[str, list[Message]] | None:
+    """Its key and its messages."""
+    if not messages or messages[-1].role == "assistant":
+        return None
+    for key in REPLY_KEYS:
+        given = envelope.get(key)
+        if has_messages(given) or is_whole_response(given):
+            reply = reply_messages(given)
+            is_repeated = conversation_digest(reply[: len(messages)]) == conversation_digest(messages)
+            return key, reply[len(messages) :] if is_repeated else reply
+        if isinstance(given, str):
+            # It may be the run's answer, which a tool has already given.
+            is_new = given.strip() and not (messages[-1].role == "tool" and given == messages[-1].content)
+            return (key, [Message("assistant", given)]) if is_new else None
+    return None

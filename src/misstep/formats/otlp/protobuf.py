@@ -11,8 +11,7 @@ from opentelemetry.proto.logs.v1.logs_pb2 import LogsData
 from opentelemetry.proto.trace.v1.trace_pb2 import TracesData
 
 from misstep.core.errors import InputError
-from misstep.formats.otlp.delivery import Delivery, Signal
-from misstep.formats.otlp.sorting import BAD_IDS, LAYOUTS, NOT_GEN_AI, Split, are_ids, is_gen_ai
+from misstep.formats.otlp.delivery import BAD_IDS, LAYOUTS, NOT_GEN_AI, Delivery, Signal, Split, are_ids, is_gen_ai
 from misstep.formats.readers.otel.envelopes import is_entry
 
 # These have the wire form of the collector's requests, whose modules would import gRPC's.

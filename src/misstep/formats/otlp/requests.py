@@ -12,8 +12,17 @@ from misstep.core import jsontext
 from misstep.core.errors import InputError, missing_extra
 from misstep.formats.fields import first
 from misstep.formats.limits import nested_too_deeply
-from misstep.formats.otlp.delivery import Delivery, Encoding, Signal
-from misstep.formats.otlp.sorting import BAD_IDS, LAYOUTS, NOT_GEN_AI, Split, are_ids, is_gen_ai
+from misstep.formats.otlp.delivery import (
+    BAD_IDS,
+    LAYOUTS,
+    NOT_GEN_AI,
+    Delivery,
+    Encoding,
+    Signal,
+    Split,
+    are_ids,
+    is_gen_ai,
+)
 from misstep.formats.reader import MISSHAPEN
 from misstep.formats.readers.otel.envelopes import read_log, read_span
 

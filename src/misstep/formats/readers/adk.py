@@ -10,12 +10,11 @@ from misstep.core.trace import Message, Trace
 from misstep.formats.cells import read_structure
 from misstep.formats.continuations import awaits_more
 from misstep.formats.dialects.approvals import note_held_calls
-from misstep.formats.dialects.messages import read_usage
 from misstep.formats.dialects.parts import from_parts
 from misstep.formats.fields import as_text, first, is_true, section
-from misstep.formats.gaps import NO_PROMPT
-from misstep.formats.reader import Context, Found, Reader
+from misstep.formats.reader import NO_PROMPT, Context, Found, Reader
 from misstep.formats.record import Record
+from misstep.formats.usage import read_usage
 
 Event = dict[str, Any]
 # ADK makes these calls itself, to pause a tool until a person has answered.

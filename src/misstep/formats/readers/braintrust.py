@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from typing import Any
 
 from misstep.core.problem import Problem
-from misstep.formats.dialects.messages import read_usage
 from misstep.formats.dialects.payloads import decoded, sampler_in
 from misstep.formats.fields import as_scores, as_text, first, section
 from misstep.formats.reader import Context, Found
 from misstep.formats.spans.pool import SpanReader
 from misstep.formats.spans.span import Span, SpanKind, nanoseconds
+from misstep.formats.usage import read_usage
 
 ORIGIN = "braintrust_span"
 """In a trace's metadata, the Braintrust row that it was read from."""

@@ -11,12 +11,13 @@ from misstep.core.times import read_stamp
 from misstep.core.trace import Message, Source, Trace
 from misstep.formats.dialects.approvals import awaits_approval
 from misstep.formats.dialects.envelopes import is_no_step, langchain_id, whole_reply
-from misstep.formats.dialects.messages import is_message, read_message, read_messages, read_usage
-from misstep.formats.dialects.replies import REPLY_KEYS, reply_beside
+from misstep.formats.dialects.messages import is_message, read_message, read_messages
+from misstep.formats.dialects.payloads import REPLY_KEYS, reply_beside
 from misstep.formats.dialects.tool_schemas import read_tools
 from misstep.formats.fields import as_numbers, as_outcome, as_text, first, is_true, section
 from misstep.formats.reader import Context, Found, Reader
 from misstep.formats.record import Record
+from misstep.formats.usage import read_usage
 
 T = TypeVar("T")
 

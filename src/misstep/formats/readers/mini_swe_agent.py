@@ -9,12 +9,12 @@ from typing import Any
 from misstep.core.times import read_stamp
 from misstep.core.trace import Message, Trace
 from misstep.formats.dialects.envelopes import whole_reply
-from misstep.formats.dialects.messages import is_message, read_messages, read_usage
+from misstep.formats.dialects.messages import is_message, read_messages
 from misstep.formats.dialects.parts import make_call
 from misstep.formats.fields import as_outcome, as_text, first, section
 from misstep.formats.reader import Context, Found, Reader
 from misstep.formats.record import Record
-from misstep.formats.threads import total_usage
+from misstep.formats.usage import read_usage
 
 _COMMAND = re.compile(
     r"```(?:mswea_bash_command|bash)[ \t]*\n((?:(?!```(?:mswea_bash_command|bash)[ \t]*\n).)*?)\n```"
@@ -95,7 +95,6 @@ def _read_run(run: dict[str, Any]) -> Trace:
         stop_reason=status or ("Submitted" if submitted else None),
         error=as_text(first(ending, "traceback", "exception_str")),
         open=not (status or submitted),
-        usage=total_usage(messages),
         metadata={key: ending[key] for key in ("submission", "model_stats", "mini_version") if ending.get(key)},
         messages=messages,
     )

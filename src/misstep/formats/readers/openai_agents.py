@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from typing import Any
 
-from misstep.formats.dialects.messages import read_usage
 from misstep.formats.dialects.payloads import sampler_in
 from misstep.formats.fields import as_text, first, section
 from misstep.formats.spans.pool import SpanReader
 from misstep.formats.spans.span import Span, SpanKind, nanoseconds
+from misstep.formats.usage import read_usage
 
 _KINDS: dict[str, SpanKind] = {
     "generation": "llm",

@@ -6,11 +6,12 @@ from typing import Any
 
 from misstep.core import jsontext
 from misstep.core.trace import Message, ToolCall, Trace
-from misstep.formats.dialects.messages import read_message, read_usage
+from misstep.formats.dialects.messages import read_message
 from misstep.formats.dialects.parts import make_call
 from misstep.formats.fields import as_outcome, as_text, section
 from misstep.formats.reader import Found, Reader
 from misstep.formats.record import Record
+from misstep.formats.usage import read_usage
 
 # Its own commands. Any other action is a line for the shell.
 _COMMANDS = (

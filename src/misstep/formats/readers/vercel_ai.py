@@ -7,13 +7,13 @@ from misstep.core.errors import InputError
 from misstep.core.times import read_stamp
 from misstep.core.trace import Message, Trace
 from misstep.formats.dialects.approvals import held_in, note_held_calls
-from misstep.formats.dialects.messages import read_message, read_messages, read_usage
+from misstep.formats.dialects.messages import read_message, read_messages
 from misstep.formats.dialects.payloads import offered_tools, request_messages, sampler_in
 from misstep.formats.fields import as_text, first, is_true, section
-from misstep.formats.gaps import NO_PROMPT
-from misstep.formats.reader import Context, Found, Reader
+from misstep.formats.reader import NO_PROMPT, Context, Found, Reader
 from misstep.formats.readers.chat import read_trace
 from misstep.formats.record import Record
+from misstep.formats.usage import read_usage
 
 Json = dict[str, Any]
 _SAID = ("text", "reasoning", "file", "tool-call")

@@ -13,12 +13,13 @@ from misstep.core import jsontext
 from misstep.core.errors import InputError
 from misstep.core.times import read_stamp
 from misstep.core.trace import Message, ToolCall, Trace
-from misstep.formats.dialects.messages import read_message, read_usage
+from misstep.formats.dialects.messages import read_message
 from misstep.formats.dialects.parts import make_call, result_text
 from misstep.formats.dialects.tool_schemas import read_tools
 from misstep.formats.fields import as_number, as_outcome, as_text, first, section
 from misstep.formats.reader import Found, Reader
 from misstep.formats.record import Record
+from misstep.formats.usage import read_usage
 
 _LEDGER_KEYS = ("windtunnel_ledger", "windtunnel_event", "windtunnel_experiment")
 _AGENT_LAYERS = ("outcome", "trajectory", "constraint")

@@ -17,7 +17,7 @@ from misstep.formats.spans.span import Span
 from misstep.formats.spans.summaries import answer_of, request_of, summarising_spans
 from misstep.formats.spans.thread import Thread
 from misstep.formats.spans.tree import SpanTree, has_content
-from misstep.formats.usage import spent
+from misstep.formats.usage import total_usage
 
 RELEASE = "service.version"
 """The key in a run's metadata."""
@@ -86,7 +86,7 @@ def assemble(records: Sequence[Span]) -> Assembled | None:
         open=not error and (is_waiting or (not has_ended and (not messages or awaits_more(messages)))),
         session=_first(span.session for span in everything),
         gaps=gaps,
-        usage=spent(span.usage for span in models),
+        usage=total_usage(span.usage for span in models),
         tools=_tools([span for span in tree.spans if span.kind in ("llm", "agent")]),
         metadata=({RELEASE: release} if release else {}) | root.metadata | tree.about.metadata,
         messages=messages,

@@ -33,7 +33,7 @@ class Thread:
             self._latest
             and (span.start or 0) < (self._latest.end or 0)
             and reply
-            and _gist(reply) == _gist(self._latest_reply)
+            and _content_of(reply) == _content_of(self._latest_reply)
         ):
             return
         self._latest, self._latest_reply, self.asked = span, reply, len(history)
@@ -168,6 +168,6 @@ def _is_tool_definition(message: Message) -> bool:
     return not section(jsontext.loads_or_none(message.content or "")).keys().isdisjoint(("function", "input_schema"))
 
 
-def _gist(messages: list[Message]) -> list[str]:
+def _content_of(messages: list[Message]) -> list[str]:
     texts = [message.content.strip() for message in messages if message.content]
     return texts + [arguments_key(call.function.arguments) for message in messages for call in message.tool_calls]

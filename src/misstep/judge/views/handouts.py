@@ -4,7 +4,7 @@ import shlex
 from typing import Any, NamedTuple, Protocol
 
 from misstep.core.masking.gate import mask
-from misstep.core.text import one_line, printable
+from misstep.core.text import first_few, one_line, printable
 from misstep.judge.results import Discovery, Handout, Receipt, Verdicts
 from misstep.judge.views.search import stop_rule, why_it_stopped
 
@@ -45,8 +45,7 @@ def handout_text(handout: Handout, hints: Hints) -> str:
         if search := handout.search:
             lines.append(f"Search: {search.plan.question} {stop_rule(search.plan)} Read so far: {search.examined}.")
         if others := handout.others:
-            named = ", ".join(others[:_OTHERS_NAMED]) + ", …" * (len(others) > _OTHERS_NAMED)
-            lines.append(f"{len(others)} more waiting: {named}.")
+            lines.append(f"{len(others)} more waiting: {first_few(others, _OTHERS_NAMED)}.")
         if handout.trace:
             lines.append(f"| run {one_line(mask(handout.trace))[:_LONGEST_ID]}")
     lines += ["", handout.text, ""]

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from misstep.core.errors import MisstepError
+from misstep.core.text import first_few
 from misstep.review.rates.records import Profile
 
 _RATE = re.compile(r"rate\s*[>=:]\s*(\d*\.?\d+)\s*(%?)")
@@ -49,13 +50,9 @@ def _bound(word: str) -> float:
 
 def _breaches(profile: Profile, gates: Gates) -> Iterator[str]:
     if gates.catastrophic and profile.tier_review:
-        yield f"a {profile.tier_review_status} catastrophic failure, in {_some(profile.catastrophic)}."
+        yield f"a {profile.tier_review_status} catastrophic failure, in {first_few(profile.catastrophic, _NAMED)}."
     if gates.new_mode and profile.new_modes:
-        yield f"a new mode, {_some(profile.new_modes)}."
+        yield f"a new mode, {first_few(profile.new_modes, _NAMED)}."
     if gates.highest_rate is not None and (rate := profile.failure_rate) and rate.estimate > gates.highest_rate:
         interval = f"{rate.low:.1%} to {rate.high:.1%}"
         yield f"the failure rate is {rate.estimate:.1%} ({interval}), above {gates.highest_rate * 100:g}%."
-
-
-def _some(names: Sequence[str]) -> str:
-    return ", ".join(names[:_NAMED]) + f" and {len(names) - _NAMED:,} more" * (len(names) > _NAMED)

@@ -7,7 +7,7 @@ from rich.console import Console
 from rich.text import Text
 
 from misstep.core.terminal import print_fields, print_next, table, without_empty_columns
-from misstep.core.text import count, one_line
+from misstep.core.text import count, first_few, one_line
 from misstep.review import wording as rates
 from misstep.review.pulled import PARTIAL
 from misstep.review.rates.records import Comparison, Profile
@@ -74,8 +74,8 @@ def _print_profile(screen: Console, profile: Profile, *, is_first: bool) -> None
         screen.print()
     name = "All runs" if is_first and profile.group is None else one_line(rates.name_of(profile))
     screen.print(Text.assemble((name, "bold"), (f" · {count(profile.runs, 'run')}", "dim")))
-    rate, more = profile.failure_rate, len(profile.catastrophic) > _IDS_NAMED
-    alarm = f"{rates.tier_review(profile)}: {', '.join(profile.catastrophic[:_IDS_NAMED])}{', …' * more}"
+    rate = profile.failure_rate
+    alarm = f"{rates.tier_review(profile)}: {first_few(profile.catastrophic, _IDS_NAMED)}"
     print_fields(
         screen,
         ("Fails", Text.assemble((rates.with_interval(rate), "bold"), f". {rates.basis_of(profile)}") if rate else None),

@@ -12,13 +12,14 @@ from typing import get_args
 from msgspec.structs import replace
 
 from misstep.core.errors import InputError, MisstepError, StoreError
+from misstep.core.files import save_text
 from misstep.core.masking.gate import masked
-from misstep.core.saving import save_text
 from misstep.core.scope import Scope
 from misstep.core.settings import Settings, SettingsSource, settings_from
 from misstep.core.times import stamp
 from misstep.core.trace import digest
 from misstep.facts.view import Facts
+from misstep.formats import as_text
 from misstep.modes import Store, Summary, existing_store
 from misstep.review.label_table import has_answers, read_labels
 from misstep.review.labelling import with_slugs
@@ -26,7 +27,7 @@ from misstep.review.pull_tables import PullStore
 from misstep.review.rates.grouping import TRAITS, values_by
 from misstep.review.sampling.picking import Candidate, Mix, coverage, pick
 from misstep.review.sampling.records import Draw, Sample, Why
-from misstep.review.sampling.rows import expectation_of, request_of, row_of
+from misstep.review.sampling.rows import request_of, row_of
 from misstep.review.sampling.sheets import TABLES, Entry, blind_sheet, review_table
 from misstep.review.sampling.tables import SampleStore
 from misstep.review.wording import partial_pulls
@@ -68,7 +69,7 @@ def sample(
     rows = [row_of(draw, position, runs[position], run) for position, (_, run) in enumerate(found)]
     if sheet:
         entries = [
-            Entry(row, request_of(f), expectation_of(f.trace), f.trace) for row, f in zip(rows, runs, strict=True)
+            Entry(row, request_of(f), as_text(f.trace.expected), f.trace) for row, f in zip(rows, runs, strict=True)
         ]
         ids, safe = [row.trace for row in rows], masked(entries, personal=redact)
         save_text(Path(sheet), blind_sheet(ids, safe, with_proposals=with_proposals))

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from typing import Any
 from urllib.parse import quote
 
-from misstep.core import jsontext
 from misstep.core.finding import Assessment
 from misstep.core.quotes import excerpt
 from misstep.core.trace import Trace
 from misstep.facts.text.words import name_words
 from misstep.facts.view import Facts
+from misstep.formats import as_text
 from misstep.modes import without_people
 from misstep.review.sampling.records import Draw, SampleRow
 
@@ -37,7 +37,7 @@ def row_of(draw: Draw, position: int, facts: Facts, run: Assessment) -> SampleRo
         source=trace.source.format if trace.source else "",
         time=trace.started_at,
         excerpt=(finding and finding.quote) or request_of(facts),
-        expected=expectation_of(trace) or (finding.contrast.expected if finding and finding.contrast else None),
+        expected=as_text(trace.expected) or (finding.contrast.expected if finding and finding.contrast else None),
         observation=finding.explanation if finding else reasons or None,
         proposed_mode=root.cause if root in run.causes and root else None,
         confidence=root.confidence if root else None,
@@ -55,12 +55,6 @@ def row_of(draw: Draw, position: int, facts: Facts, run: Assessment) -> SampleRo
 def request_of(facts: Facts) -> str:
     texts = [request.text for request in facts.requests.values()]
     return excerpt(facts.trace.goal or next((text for text in texts if len(text.split()) > 2), "".join(texts[:1])))
-
-
-def expectation_of(trace: Trace) -> str | None:
-    return (
-        trace.expected if trace.expected is None or isinstance(trace.expected, str) else jsontext.dumps(trace.expected)
-    )
 
 
 def links_of(trace: Trace, template: str | None) -> tuple[str | None, str | None]:

@@ -2,10 +2,10 @@ import os
 from collections.abc import Callable
 from pathlib import Path
 
+from misstep.core.files import save_text
 from misstep.core.finding import AssessedTrace
 from misstep.core.masking.gate import masked
 from misstep.core.problem import Problem
-from misstep.core.saving import save_text
 from misstep.core.settings import SettingsSource, settings_from
 from misstep.formats import Input, ReadOptions, convert
 from misstep.modes import Catalogue, existing_store, open_store

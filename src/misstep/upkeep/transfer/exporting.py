@@ -9,8 +9,8 @@ import msgspec
 
 from misstep import __version__
 from misstep.core.errors import InputError, MisstepError
+from misstep.core.files import save_text
 from misstep.core.masking.gate import masked
-from misstep.core.saving import save_text
 from misstep.core.trace import digest
 from misstep.modes import Store, existing_store
 from misstep.review import SampleStore

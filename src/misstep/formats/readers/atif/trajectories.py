@@ -6,7 +6,6 @@ from typing import Any
 from misstep.core.errors import InputError
 from misstep.core.problem import Problem
 from misstep.core.trace import Message, Trace, digest
-from misstep.formats.dialects.messages import read_usage
 from misstep.formats.dialects.tool_schemas import read_tools
 from misstep.formats.fields import as_text, first, section
 from misstep.formats.files import beside
@@ -14,7 +13,7 @@ from misstep.formats.reader import Context, Found, Reader
 from misstep.formats.readers.atif.steps import Json, read_step, results_of
 from misstep.formats.readers.atif.trial import add_trial
 from misstep.formats.record import Record
-from misstep.formats.usage import spent
+from misstep.formats.usage import read_usage
 
 _DEEPEST_DELEGATION = 20
 _SAMPLER_KEYS = ("temperature", "top_p", "reasoning_effort")
@@ -82,8 +81,7 @@ class _Run:
             messages=[],
         )
         totals = section(self._add(file, trajectory, ()), "final_metrics")
-        stated = read_usage({key.removeprefix("total_"): n for key, n in totals.items()})
-        self.trace.usage = stated or spent(message.usage for message in self.trace.messages)
+        self.trace.usage = read_usage({key.removeprefix("total_"): n for key, n in totals.items()})
 
     def _add(self, file: str, trajectory: Json, callers: tuple[str, ...]) -> Json:
         """Add a trajectory and those that continue it. Returns the last of them."""

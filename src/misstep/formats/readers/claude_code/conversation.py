@@ -5,12 +5,13 @@ from typing import Any
 from misstep.core.errors import InputError
 from misstep.core.times import read_stamp
 from misstep.core.trace import Message, Trace
-from misstep.formats.dialects.messages import read_message, read_usage
-from misstep.formats.dialects.parts import joined, result_text
+from misstep.formats.continuations import stops_mid_turn
+from misstep.formats.dialects.messages import merge_turn, read_message
+from misstep.formats.dialects.parts import result_text
 from misstep.formats.fields import as_text, first, section
-from misstep.formats.gaps import NO_PROMPT
+from misstep.formats.reader import NO_PROMPT
 from misstep.formats.readers.claude_code.prompts import mark_answered_commands, split_prompt
-from misstep.formats.session_end import stops_mid_turn
+from misstep.formats.usage import read_usage, total_usage
 
 Entry = dict[str, Any]
 
@@ -97,10 +98,7 @@ class Conversation:
         fresh = [block for block in blocks if block not in seen and section(block).get("type") != "fallback"]
         read = read_message({"role": "assistant", "content": fresh})
         if earlier and read[0].role == "assistant":
-            more = read.pop(0)
-            earlier.content = joined(earlier.content, more.content)
-            earlier.reasoning = joined(earlier.reasoning, more.reasoning)
-            earlier.tool_calls += more.tool_calls
+            merge_turn(earlier, read.pop(0))
         self._go_on(read)
         response = next((message for message in reversed(read) if message.role == "assistant"), earlier)
         if earlier and body.get("usage"):
@@ -143,9 +141,7 @@ class Conversation:
         elif text and (last is None or (last.role != "assistant" and not entry.get("is_error"))):
             trace.messages.append(Message("assistant", text))
         self._turn_ended, trace.stop_reason = True, halt or as_text(entry["subtype"])
-        trace.usage = {
-            name: trace.usage.get(name, 0) + count for name, count in read_usage(entry.get("usage")).items()
-        } or trace.usage
+        trace.usage = total_usage((trace.usage, read_usage(entry.get("usage"))))
 
     def _link(self, agent: object, call_id: object) -> None:
         if agent and call_id:

@@ -9,10 +9,9 @@ from misstep.formats.fields import as_text, first, section
 from misstep.formats.files import beside
 from misstep.formats.reader import Context, Found, Reader
 from misstep.formats.readers.claude_code.conversation import Conversation
-from misstep.formats.readers.claude_code.partials import with_whole_responses
-from misstep.formats.readers.claude_code.python_sdk import as_streamed
 from misstep.formats.readers.claude_code.resumes import Resumes
 from misstep.formats.readers.claude_code.rewinds import parent_of, without_rewound, without_superseded
+from misstep.formats.readers.claude_code.sdk import as_streamed, with_whole_responses
 from misstep.formats.record import Record
 from misstep.formats.threads import Thread, Threads
 

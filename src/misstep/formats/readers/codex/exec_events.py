@@ -4,13 +4,11 @@ from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 from misstep.core.trace import Message, Trace
-from misstep.formats.dialects.messages import read_usage
 from misstep.formats.dialects.parts import make_call, result_text
 from misstep.formats.fields import as_text, first, section
-from misstep.formats.gaps import NO_PROMPT
-from misstep.formats.reader import Context, Found, Reader
+from misstep.formats.reader import NO_PROMPT, Context, Found, Reader
 from misstep.formats.record import Record
-from misstep.formats.usage import spent
+from misstep.formats.usage import read_usage, total_usage
 
 Item = dict[str, Any]
 
@@ -77,7 +75,7 @@ class CodexExecReader(Reader):
             # An error may be followed by a retry, so only the end of a turn settles its items.
             trace.messages += self._take_steps() if kind != "error" else []
             trace.open, trace.error = kind == "turn.started", as_text((section(event, "error") or event).get("message"))
-            trace.usage = spent((trace.usage, read_usage(event.get("usage"))))
+            trace.usage = total_usage((trace.usage, read_usage(event.get("usage"))))
         elif kind not in ("thread.started", *_BOOKKEEPING):
             self.pass_over(kind)
 

@@ -6,13 +6,12 @@ from typing import Any
 
 from misstep.core.times import read_stamp
 from misstep.core.trace import Message, Trace
-from misstep.formats.dialects.messages import continues_turn, is_message, read_usage
-from misstep.formats.dialects.parts import joined
+from misstep.formats.continuations import stops_mid_turn
+from misstep.formats.dialects.messages import continues_turn, is_message, merge_turn
 from misstep.formats.fields import as_text, first, section
 from misstep.formats.readers.codex.items import data_of, read_item
-from misstep.formats.session_end import stops_mid_turn
 from misstep.formats.threads import Thread
-from misstep.formats.usage import spent
+from misstep.formats.usage import read_usage, total_usage
 
 Payload = dict[str, Any]
 
@@ -114,8 +113,8 @@ class Session:
         if not messages or (last := messages[-1]).finish_reason or not continues_turn(last, message):
             messages.append(message)
         else:
-            last.content, last.reasoning = last.content or message.content, joined(last.reasoning, message.reasoning)
-            last.tool_calls, last.finish_reason = last.tool_calls + message.tool_calls, message.finish_reason
+            merge_turn(last, message)
+            last.finish_reason = message.finish_reason
 
     def _link(self, agent: object, call_id: object) -> None:
         if agent and call_id:
@@ -159,7 +158,7 @@ class Session:
         if info and (total is None or total != self._tokens_so_far):
             self._tokens_so_far = total
             if reply := next((each for each in reversed(self._trace.messages) if each.role == "assistant"), None):
-                reply.usage = spent((reply.usage, read_usage(info.get("last_token_usage"))))
+                reply.usage = total_usage((reply.usage, read_usage(info.get("last_token_usage"))))
 
     def on_call_ended(self, event: Payload) -> None:
         result = section(event, "result")

@@ -7,14 +7,13 @@ from typing import Any
 from misstep.core.errors import InputError
 from misstep.core.times import read_stamp
 from misstep.core.trace import Trace
-from misstep.formats.dialects.messages import read_usage
 from misstep.formats.dialects.tool_schemas import read_tools
 from misstep.formats.fields import as_number, as_outcome, as_text, first, section
 from misstep.formats.reader import Context, Found, Reader
 from misstep.formats.readers.inspect.chunks import assembled, parts_of
 from misstep.formats.readers.inspect.transcript import Json, Transcript
 from misstep.formats.record import Record
-from misstep.formats.usage import summed
+from misstep.formats.usage import read_usage, total_usage
 
 # A log that is still being written has only the second.
 _HEADERS = ("header.json", "_journal/start.json")
@@ -126,4 +125,4 @@ def _stop_reason(sample: Json) -> str | None:
 
 def _usage(by_model: Json, model: Any) -> dict[str, int]:
     """Any other model beside the one under test is usually a grader."""
-    return summed(map(read_usage, [by_model[model]] if model in by_model else by_model.values()))
+    return total_usage(map(read_usage, [by_model[model]] if model in by_model else by_model.values()))

@@ -7,9 +7,10 @@ from typing import Any, NamedTuple
 from misstep.core.errors import InputError
 from misstep.core.times import read_stamp
 from misstep.core.trace import Message, digest
-from misstep.formats.dialects.messages import read_message, read_usage
+from misstep.formats.dialects.messages import read_message
 from misstep.formats.dialects.parts import joined, result_text
 from misstep.formats.fields import as_text, first, section
+from misstep.formats.usage import read_usage
 
 Json = dict[str, Any]
 

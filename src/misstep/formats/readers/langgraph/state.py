@@ -4,13 +4,13 @@ from typing import Any
 
 from misstep.core.errors import InputError
 from misstep.core.trace import Message, Trace, conversation_digest
+from misstep.formats.continuations import stops_mid_turn
 from misstep.formats.dialects.approvals import note_held_calls
 from misstep.formats.dialects.envelopes import langchain_id
 from misstep.formats.dialects.messages import read_message
 from misstep.formats.fields import as_text, section
-from misstep.formats.gaps import NO_PROMPT
+from misstep.formats.reader import NO_PROMPT
 from misstep.formats.readers.langgraph.chunks import is_printed
-from misstep.formats.session_end import stops_mid_turn
 
 Entry = tuple[str | None, list[Message]]
 """One of the graph's messages: its id, and what it is read as."""

@@ -7,13 +7,13 @@ from collections.abc import Iterator
 from typing import Any
 
 from misstep.core.trace import Trace
-from misstep.formats.dialects.messages import read_usage
 from misstep.formats.fields import as_outcome, as_text, first, section
 from misstep.formats.files import beside
 from misstep.formats.reader import Context, Found, Reader
 from misstep.formats.readers.openhands import v0, v1
 from misstep.formats.readers.openhands.run import Event, Run
 from misstep.formats.record import Record
+from misstep.formats.usage import read_usage
 
 _EVENT_LISTS = ("history", "trajectory", "events")
 _SAMPLER_KEYS = ("temperature", "top_p", "top_k", "seed", "reasoning_effort")

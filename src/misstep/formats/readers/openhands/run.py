@@ -5,7 +5,6 @@ from typing import Any
 from misstep.core.times import read_stamp
 from misstep.core.trace import Message, ToolCall, Trace
 from misstep.formats.fields import section
-from misstep.formats.threads import total_usage
 
 Event = dict[str, Any]
 
@@ -53,7 +52,6 @@ class Run:
             self._response = (response_id, message)
 
     def finished(self) -> Trace:
-        self.trace.usage = self.trace.usage or total_usage(self.trace.messages)
         self.trace.open &= not self.trace.error
         return self.trace
 

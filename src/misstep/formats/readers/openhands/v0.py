@@ -3,11 +3,11 @@
 from typing import Any
 
 from misstep.core.trace import Message, ToolCall
-from misstep.formats.dialects.messages import read_usage
 from misstep.formats.dialects.parts import make_call
 from misstep.formats.dialects.tool_schemas import read_tools
 from misstep.formats.fields import as_text, section
 from misstep.formats.readers.openhands.run import Event, Run, command_output
+from misstep.formats.usage import read_usage
 
 BODIES = {"action": "args", "observation": "extras"}
 

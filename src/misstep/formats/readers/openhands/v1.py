@@ -5,12 +5,11 @@ from typing import Any
 
 from misstep.core import jsontext
 from misstep.core.trace import Message, Trace
-from misstep.formats.dialects.messages import read_usage
 from misstep.formats.dialects.parts import joined, make_call, result_text
 from misstep.formats.dialects.tool_schemas import read_tools
 from misstep.formats.fields import as_text, first, section
 from misstep.formats.readers.openhands.run import Event, Run, command_output
-from misstep.formats.usage import summed
+from misstep.formats.usage import read_usage, total_usage
 
 _BOOKKEEPING = (
     "PauseEvent InterruptEvent CondensationRequest TokenEvent LLMCompletionLogEvent HookExecutionEvent "
@@ -32,7 +31,7 @@ def is_conversational(kind: str) -> bool:
 
 def usage_in(stats: dict[str, Any]) -> dict[str, int]:
     by_use = section(stats, "usage_to_metrics").values()
-    return summed(read_usage(section(metrics, "accumulated_token_usage")) for metrics in by_use)
+    return total_usage(read_usage(section(metrics, "accumulated_token_usage")) for metrics in by_use)
 
 
 def _text(content: Any) -> str | None:

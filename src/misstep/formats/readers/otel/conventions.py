@@ -3,7 +3,6 @@
 from functools import partial
 from typing import Any
 
-from misstep.formats.dialects.messages import read_usage
 from misstep.formats.dialects.parts import has_part_types
 from misstep.formats.dialects.payloads import (
     SAMPLER_KEYS,
@@ -18,6 +17,7 @@ from misstep.formats.readers.otel.attributes import gather, get
 from misstep.formats.readers.otel.envelopes import RawSpan, exception_in
 from misstep.formats.readers.otel.truncation import whole_messages
 from misstep.formats.spans.span import Span, SpanKind
+from misstep.formats.usage import read_usage
 
 _KINDS: dict[str, SpanKind] = {
     **dict.fromkeys(

@@ -1,3 +1,5 @@
+"""The reader of OpenTelemetry spans."""
+
 from collections.abc import Iterable
 from typing import Any
 

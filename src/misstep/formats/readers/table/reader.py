@@ -123,10 +123,10 @@ class TableReader(Reader):
                 messages += self._timed(messages_of(entry, messages), entry)
             except InputError as error:
                 self.warn(entry.line, str(error))
-        strangers = (e for e in entries if "role" in e.fields and not role_of(e.fields["role"]))
-        if all(message.role != "user" for message in messages) and (stranger := next(strangers, None)):
-            speaker = str(stranger.fields["role"])[:40]
-            self.warn(stranger.line, f"no speaker is the user, so {speaker} is read as an agent. Write user or agent.")
+        of_unknown_role = (e for e in entries if "role" in e.fields and not role_of(e.fields["role"]))
+        if all(message.role != "user" for message in messages) and (unknown := next(of_unknown_role, None)):
+            speaker = str(unknown.fields["role"])[:40]
+            self.warn(unknown.line, f"no speaker is the user, so {speaker} is read as an agent. Write user or agent.")
         if messages:
             trace = self._about(entries)
             trace.id = trace_id

@@ -10,7 +10,7 @@ from misstep.formats.cells import is_blank, read_python_calls, read_structure, r
 from misstep.formats.columns import PER_MESSAGE, match
 from misstep.formats.dialects.messages import is_message, read_message, read_messages
 from misstep.formats.dialects.parts import make_call
-from misstep.formats.dialects.replies import reply_beside
+from misstep.formats.dialects.payloads import reply_beside
 from misstep.formats.fields import as_text, first, section
 from misstep.formats.transcripts import read_transcript, role_of
 

@@ -103,7 +103,7 @@ def _has_system(messages: list[Message]) -> bool:
 def _as_chat(messages: Any) -> Any:
     if not isinstance(messages, list):
         return messages
-    batches = (section({"m": message}, "m").get("tool_messages") or [message] for message in messages)
+    batches = (section(message).get("tool_messages") or [message] for message in messages)
     return [_chat_message(message) for batch in batches for message in batch]
 
 

@@ -15,7 +15,7 @@ from misstep.formats.fields import as_number, is_true, section
 from misstep.formats.reader import Context, Found, Reader
 from misstep.formats.record import Record
 from misstep.formats.transcripts import read_transcript
-from misstep.formats.usage import summed
+from misstep.formats.usage import total_usage
 
 Call = dict[str, Any]
 
@@ -174,5 +174,5 @@ def _is_rest_of(earlier: Message, later: Message) -> bool:
 def _join(earlier: Message, later: Message) -> None:
     earlier.content = f"{(earlier.content or '').rstrip()} {(later.content or '').lstrip()}"
     earlier.tool_calls = later.tool_calls
-    earlier.usage = summed((earlier.usage, later.usage))
+    earlier.usage = total_usage((earlier.usage, later.usage))
     earlier.metadata |= {key: value for key, value in later.metadata.items() if key != "start"}

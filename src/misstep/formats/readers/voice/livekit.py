@@ -7,12 +7,11 @@ from misstep.core.errors import InputError
 from misstep.core.times import read_stamp
 from misstep.core.trace import Message, Trace
 from misstep.formats.continuations import awaits_more
-from misstep.formats.dialects.messages import read_usage
 from misstep.formats.dialects.parts import make_call
 from misstep.formats.fields import as_number, as_text, first, is_true, section
 from misstep.formats.readers.voice.call import Call, CallReader, kept, snake_case, timed
 from misstep.formats.transcripts import role_of
-from misstep.formats.usage import summed
+from misstep.formats.usage import read_usage, total_usage
 
 _KEPT = ("room", "room_id", "audio_recording_path", "duration_ms", "sdk_version", "tags")
 
@@ -54,7 +53,7 @@ class LiveKitReader(CallReader):
             or (f"infrastructure error: {fatal.get('type')}" if fatal else None),
             # A report is made when the session ends, but the history can be saved at any time.
             open="job_id" not in call and awaits_reply,
-            usage=summed(map(read_usage, used)),
+            usage=total_usage(map(read_usage, used)),
             metadata=kept(call, *_KEPT),
             messages=messages,
         )

@@ -5,11 +5,12 @@ from typing import Any
 from misstep.core.times import read_stamp
 from misstep.core.trace import Message, Trace
 from misstep.formats.cells import read_verdict
-from misstep.formats.dialects.messages import read_message, read_usage
+from misstep.formats.dialects.messages import read_message
 from misstep.formats.dialects.tool_schemas import read_tools
 from misstep.formats.fields import as_number, as_numbers, as_text, first, section
 from misstep.formats.readers.voice.call import Call, CallReader, kept, snake_case, timed
 from misstep.formats.transcripts import role_of
+from misstep.formats.usage import read_usage
 
 _CALL_TYPES = ("inboundPhoneCall", "outboundPhoneCall", "webCall", "vapi.websocketCall")
 _KEPT = ("type", "cost", "ended_at", "summary", "recording", "structured_data", "metadata")

@@ -1,8 +1,11 @@
-"""The Python SDK's message classes, saved as plain objects, back to the records that they were parsed from."""
+"""What the Claude Agent SDK streams, as the records of a session file: its Python classes and its partial events."""
 
+from collections.abc import Iterator
 from typing import Any
 
+from misstep.formats.dialects.streams import AnthropicBlocks
 from misstep.formats.fields import section
+from misstep.formats.record import Record
 
 _OTHER_TYPES = {
     "event": "stream_event",
@@ -33,3 +36,19 @@ def as_streamed(value: dict[str, Any]) -> dict[str, Any]:
 def _typed(block: Any) -> Any:
     kind = next((kind for key, kind in _BLOCK_TYPES.items() if key in section(block)), None)
     return block | {"type": kind} if kind else block
+
+
+def with_whole_responses(records: list[Record]) -> Iterator[Record]:
+    """The SDK repeats every block in an `assistant` record, so beside those the events add nothing."""
+    has_responses = any(record.value.get("type") == "assistant" for record in records)
+    message: dict[str, Any] = {}
+    blocks = AnthropicBlocks()
+    for record in records:
+        if record.value.get("type") != "stream_event":
+            yield record
+        elif not has_responses:
+            event = section(record.value, "event")
+            message = section(event, "message") or message
+            for block in blocks.add(event):
+                whole = {"type": "assistant", "message": message | {"content": [block]}}
+                yield record._replace(value=record.value | whole)
