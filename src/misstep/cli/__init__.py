@@ -1,6 +1,6 @@
-"""The command line. Each command parses its request, calls one workflow and shows the result.
+"""The command line. Each command parses its request, calls one feature and shows the result.
 
-A command's module is loaded when it is named, and imports its workflow when it runs, so that `--help` is quick.
+A command's module is loaded when it is named, and imports its feature when it runs, so that `--help` is quick.
 """
 
 import click

@@ -1,4 +1,6 @@
-from typing import BinaryIO
+"""`misstep agent`: hand work to a coding agent, and take its answers."""
+
+from typing import Any, BinaryIO
 
 import click
 
@@ -41,15 +43,7 @@ def install(folders: tuple[str, ...], for_user: bool, force: bool, as_json: bool
 @options.store
 @options.settings
 @options.as_json
-def next_piece(
-    piece: str | None,
-    page: int,
-    brief: bool,
-    reader: str | None,
-    store: str | None,
-    settings: str | None,
-    as_json: bool,
-) -> None:
+def next_piece(page: int, as_json: bool, **given: Any) -> None:
     """Print the next piece of work, or the result once none is left.
 
     Work comes from `discover --model agent` and `judge --model agent`. With neither, it starts a search.
@@ -59,17 +53,17 @@ def next_piece(
     from misstep.cli.output import print_json
     from misstep.judge import CommandHints, Discovery, Handout, finished, handout_text, next_work
 
-    given = next_work(piece, page=None if as_json else page, brief=brief, reader=reader, store=store, settings=settings)
+    work, store = next_work(page=None if as_json else page, **given), given["store"]
     if as_json:
-        print_json([given if isinstance(given, Handout) else finished(given)])
-    elif isinstance(given, Handout):
-        click.echo(handout_text(given, CommandHints(options.carried(store=store, settings=settings))))
+        print_json([work if isinstance(work, Handout) else finished(work)])
+    elif isinstance(work, Handout):
+        click.echo(handout_text(work, CommandHints(options.carried(store=store, settings=given["settings"]))))
     else:
         click.echo("No work is left.\n")
-        if isinstance(given, Discovery):
-            print_discovery(given, store, redact=False, as_json=False)
+        if isinstance(work, Discovery):
+            print_discovery(work, store, redact=False, as_json=False)
         else:
-            print_verdicts(given, store, redact=False, as_json=False)
+            print_verdicts(work, store, redact=False, as_json=False)
 
 
 @agent.command()

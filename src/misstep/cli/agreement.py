@@ -1,3 +1,5 @@
+"""`misstep agreement`: how well reviewers, judges, checks and rules agree."""
+
 from typing import Any
 
 import click
@@ -8,27 +10,17 @@ from misstep.cli import options
 @click.command()
 @click.option("--question", metavar="TEXT", help="Compare judges' answers to this question, and not the verdicts.")
 @options.listing
-def agreement(
-    question: str | None,
-    limit: int | None,
-    store: str | None,
-    settings: str | None,
-    redact: bool,
-    as_json: bool,
-    **conditions: Any,
-) -> None:
+def agreement(limit: int | None, redact: bool, as_json: bool, **given: Any) -> None:
     """Compare reviewers, judges, checks and rules with each other.
 
     It gives Cohen's kappa for each pair of reviewers or judges, the runs on which reviewers disagree, each source's
     precision against people, and a panel's precision and coverage for each --agree.
     """
-    from misstep.cli.output import ROWS, print_json
-    from misstep.core.masking.gate import masked
-    from misstep.core.terminal import console
+    from misstep.cli import output
     from misstep.review import compare_judges, print_agreement
 
-    found = compare_judges(question=question, store=store, scope=options.scope_from(conditions), settings=settings)
+    found = compare_judges(**given)
     if as_json:
-        print_json([found], personal=redact)
+        output.print_json([found], personal=redact)
     else:
-        print_agreement(console(), masked(found, personal=redact), limit=ROWS if limit is None else limit)
+        output.print_view(print_agreement, found, redact, limit=output.rows(limit))

@@ -1,8 +1,12 @@
-from typing import Literal
+"""`misstep attach`: add recordings to voice calls."""
+
+from typing import Any
 
 import click
 
+import misstep
 from misstep.cli import options
+from misstep.core.errors import InputError
 
 
 @click.command()
@@ -15,48 +19,31 @@ from misstep.cli import options
 @options.settings
 @options.limit
 @options.as_json
-def attach(
-    paths: tuple[str, ...],
-    trace: str | None,
-    agent_channel: Literal["left", "right"] | None,
-    store: str | None,
-    settings: str | None,
-    limit: int | None,
-    as_json: bool,
-) -> None:
+def attach(paths: tuple[str, ...], limit: int | None, as_json: bool, **given: Any) -> None:
     """Add recordings to voice calls, and check their timing.
 
     PATH is a WAV, FLAC, OGG or MP3 file, or a folder of them, each named after its trace: ID.wav, or ID.agent.wav and
     ID.caller.wav. Exits 2 if any could not be attached, and keeps the rest. It needs the audio extra.
     """
-    from misstep.cli.output import ROWS, print_json, status_line, warnings
-    from misstep.core.errors import InputError
-    from misstep.core.problem import Problem
-    from misstep.core.terminal import console
+    from misstep.cli import output
     from misstep.core.text import count
-    from misstep.scanning import attach as attach_files
     from misstep.voice import print_attached
 
-    problems: list[Problem] = []
-    with status_line() as show:
-        attached = attach_files(
+    problems: list[misstep.Problem] = []
+    with output.status_line() as show:
+        attached = misstep.attach(
             paths,
-            trace=trace,
-            agent_channel=agent_channel,
-            store=store,
-            settings=settings,
             on_problem=problems.append,
             on_progress=lambda done, total: show(f"Listened to {done:,} of {count(total, 'call')}"),
+            **given,
         )
     if len(problems) == 1 and not attached:
         raise InputError(str(problems[0]))
-    with warnings() as warn:
-        for problem in problems:
-            warn(problem)
+    output.print_problems(problems)
     if as_json:
-        print_json(attached[:limit])
+        output.print_json(attached[:limit])
     elif attached:
-        carried = options.carried(store=store, settings=settings)
-        print_attached(console(), attached, carried, limit=ROWS if limit is None else limit)
+        carried = options.carried(store=given["store"], settings=given["settings"])
+        output.print_view(print_attached, attached, False, carried, limit=output.rows(limit))
     if problems:
         raise InputError(f"{count(len(problems), 'recording')} could not be attached.")

@@ -1,6 +1,5 @@
 """The subcommands of `modes` by which a person decides."""
 
-from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -12,7 +11,7 @@ if TYPE_CHECKING:
 
 _several = click.argument("slugs", metavar="MODE...", nargs=-1, required=True)
 _one = click.argument("slug", metavar="MODE")
-_by_a_person: Callable[[Callable[..., None]], Callable[..., None]] = options.together(
+_by_a_person = options.together(
     click.option(
         "--reviewer",
         metavar="NAME",

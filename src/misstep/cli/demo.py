@@ -1,3 +1,5 @@
+"""`misstep demo`: a first run on the bundled example."""
+
 import click
 
 from misstep.cli import options

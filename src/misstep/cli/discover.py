@@ -1,3 +1,6 @@
+"""`misstep discover`: the open-ended search for modes, with a model."""
+
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -20,52 +23,39 @@ if TYPE_CHECKING:
     "--policy", type=click.Choice(["also", "only", "no"]), help="Draft rules from the system prompt. Default: also."
 )
 @click.option("--seed", type=int, metavar="S", help="The seed of the draws.")
-@click.option("-o", "--output", metavar="FILE", help="Also write the search's report there, as JSON.")
+@click.option("-o", "--output", "report_file", metavar="FILE", help="Also write the search's report there, as JSON.")
+@options.as_record("plan", "Plan")
 @model_options.asking
 @options.scoped
 @options.store
 @options.settings
 @options.as_json
-def discover(
-    model: str, output: str | None, dry_run: bool, store: str | None, settings: str | None, as_json: bool, **given: Any
-) -> None:
+def discover(report_file: str | None, as_json: bool, **given: Any) -> None:
     """Have a model read a few traces, and turn what it finds into rules.
 
     It takes notes, groups them into modes, drafts a rule for each, runs it on every trace and checks its hits. Modes
     and rules are proposals until a person confirms them.
     """
-    from pathlib import Path
-
     import msgspec
 
-    from misstep.cli.output import complain
+    from misstep.cli import output
     from misstep.core.files import save_text
     from misstep.core.masking.gate import masked
-    from misstep.judge import Plan, Unreachable, discover_modes, stop_rule
+    from misstep.judge import Unreachable, discover_modes, stop_rule
 
-    chosen = model_options.model_options_from(given)
-    plan = Plan(**{name: value for name in Plan.__struct_fields__ if (value := given.pop(name)) is not None})
-    complain("question", plan.question)
-    complain("stop rule", stop_rule(plan, has_budget=(chosen.budget, chosen.budget_tokens) != (None, None)))
+    plan, chosen = given["plan"], given["options"]
+    output.complain("question", plan.question)
+    output.complain("stop rule", stop_rule(plan, has_budget=(chosen.budget, chosen.budget_tokens) != (None, None)))
     try:
         with model_options.running_count() as on_progress:
-            result = discover_modes(
-                model=model,
-                plan=plan,
-                options=chosen,
-                dry_run=dry_run,
-                store=store,
-                scope=options.scope_from(given),
-                settings=settings,
-                on_progress=on_progress,
-            )
+            result = discover_modes(on_progress=on_progress, **given)
     except Unreachable as error:
         model_options.tell_progress(error.result.progress)
         raise
-    print_discovery(result, store, redact=chosen.redact, as_json=as_json, dry_run=dry_run)
-    if output and not dry_run:
+    print_discovery(result, given["store"], redact=chosen.redact, as_json=as_json, dry_run=given["dry_run"])
+    if report_file and not given["dry_run"]:
         report = msgspec.json.encode(masked(result.report, personal=chosen.redact))
-        save_text(Path(output), f"{msgspec.json.format(report).decode()}\n")
+        save_text(Path(report_file), f"{msgspec.json.format(report).decode()}\n")
 
 
 def print_discovery(

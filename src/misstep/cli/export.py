@@ -1,7 +1,10 @@
+"""`misstep export`: write cases for another evaluation tool."""
+
 import shlex
 
 import click
 
+import misstep
 from misstep.cli import options
 
 _NEXT = {
@@ -22,16 +25,14 @@ def export(cases: str, tool: str, to: str, as_json: bool) -> None:
     DIR is a folder that `misstep freeze` wrote. For Inspect and promptfoo the export includes a grader, which needs
     misstep to be installed where it runs. It has no judge, so judged cases are left out.
     """
-    from misstep.cases import export_cases
-    from misstep.cli.output import complain, print_json
-    from misstep.core.text import printable
+    from misstep.cli import output
+    from misstep.core.text import count, printable
 
-    exported = export_cases(cases, tool=tool, to=to)
-    for warning in exported.warnings:
-        complain("warning", warning)
+    exported = misstep.export_cases(cases, tool=tool, to=to)
+    for text in exported.warnings:
+        output.warning(text)
     if as_json:
-        print_json([exported])
+        output.print_json([exported])
     else:
-        count = len(exported.cases)
-        click.echo(printable(f"Wrote {count:,} case{'s' * (count != 1)} to {to}."))
+        click.echo(printable(f"Wrote {count(len(exported.cases), 'case')} to {to}."))
         click.echo(printable(f"Next: {_NEXT[tool].format(shlex.quote(to))}"))

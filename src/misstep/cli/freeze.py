@@ -1,7 +1,10 @@
+"""`misstep freeze`: turn modes into regression cases."""
+
 from typing import Any
 
 import click
 
+import misstep
 from misstep.cli import options, target_options
 
 
@@ -15,34 +18,30 @@ from misstep.cli import options, target_options
 @target_options.tools
 @click.option("--good-moves", metavar="FILE", help='Reviewers\' moves, as lines of {"trace": ID, "move": TEXT}.')
 @target_options.judged
+@target_options.as_target_options
 @click.option("--verbose", is_flag=True, help="Say why each run that gave no case was refused.")
 @options.scoped
 @options.store
 @options.settings
 @options.redact
 @options.as_json
-def freeze(slugs: tuple[str, ...], to: str, verbose: bool, as_json: bool, **given: Any) -> None:
+def freeze(slugs: tuple[str, ...], verbose: bool, as_json: bool, **given: Any) -> None:
     """Turn modes into regression cases.
 
     A case is the conversation up to the step that went wrong, and an assertion about the next move. With no MODE it
     freezes all the confirmed ones. Cases that the folder already holds are kept, with any edits.
     """
-    from misstep.cases import freeze as run_freeze
     from misstep.cases import print_frozen
-    from misstep.cli.output import complain, print_json
-    from misstep.core.terminal import console
+    from misstep.cli import output
 
-    judging, scope = target_options.target_options_from(given), options.take_scope(given)
-    with options.prints_kept_off_the_result():
-        frozen = run_freeze(*slugs, to=to, options=judging, scope=scope, **given)
+    with output.prints_kept_off_the_result():
+        frozen = misstep.freeze(*slugs, **given)
     shown = [each for each in frozen.refusals if verbose or (as_json and each.mode in frozen.uncovered)]
     for each in shown if verbose else {each.mode: each for each in reversed(shown)}.values():
-        complain("warning", f"no case for {each.mode}{f' from {each.trace}' * bool(each.trace)}: {each.why}.")
-    for warning in frozen.warnings:
-        complain("warning", warning)
+        output.warning(f"no case for {each.mode}{f' from {each.trace}' * bool(each.trace)}: {each.why}.")
+    for text in frozen.warnings:
+        output.warning(text)
     if as_json:
-        print_json(frozen.cases)
+        output.print_json(frozen.cases)
     else:
-        from misstep.core.masking.gate import masked
-
-        print_frozen(console(), masked(frozen, personal=given["redact"]), to)
+        output.print_view(print_frozen, frozen, given["redact"], given["to"])

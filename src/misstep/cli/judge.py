@@ -1,3 +1,5 @@
+"""`misstep judge`: have a model diagnose traces."""
+
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -10,7 +12,7 @@ if TYPE_CHECKING:
 
 @click.command()
 @click.argument("ids", metavar="[ID]...", nargs=-1)
-@click.option("--model", "models", metavar="MODEL", multiple=True, required=True, help=model_options.MODEL_HELP)
+@click.option("--model", metavar="MODEL", multiple=True, required=True, help=model_options.MODEL_HELP)
 @click.option("--agree", type=int, metavar="K", help="With several --model, how many must agree. Default: most.")
 @click.option("--question", metavar="TEXT", help="Ask this yes-or-no question in place of a diagnosis.")
 @click.option(
@@ -24,61 +26,34 @@ if TYPE_CHECKING:
 @options.store
 @options.settings
 @options.as_json
-def judge(
-    ids: tuple[str, ...],
-    models: tuple[str, ...],
-    agree: int | None,
-    question: str | None,
-    classify: str | None,
-    limit: int | None,
-    dry_run: bool,
-    store: str | None,
-    settings: str | None,
-    as_json: bool,
-    **given: Any,
-) -> None:
+def judge(ids: tuple[str, ...], as_json: bool, **given: Any) -> None:
     """Have a model diagnose the most suspect traces, or those named.
 
     Its verdicts are proposals, and are stored as a judge's. Secrets are masked before anything is sent.
     """
     from misstep.judge import Unreachable, Verdicts, judge_traces
 
-    chosen = model_options.model_options_from(given)
+    store, redact = given["store"], given["options"].redact
     try:
         with model_options.running_count() as on_progress:
-            result = judge_traces(
-                *ids,
-                model=models,
-                agree=agree,
-                question=question,
-                classify=classify,
-                limit=limit,
-                options=chosen,
-                dry_run=dry_run,
-                store=store,
-                scope=options.scope_from(given),
-                settings=settings,
-                on_progress=on_progress,
-            )
+            result = judge_traces(*ids, on_progress=on_progress, **given)
     except Unreachable as error:
         assert isinstance(error.result, Verdicts)
-        print_verdicts(error.result, store, redact=chosen.redact, as_json=as_json)
+        print_verdicts(error.result, store, redact=redact, as_json=as_json)
         raise
-    print_verdicts(result, store, redact=chosen.redact, as_json=as_json, dry_run=dry_run)
+    print_verdicts(result, store, redact=redact, as_json=as_json, dry_run=given["dry_run"])
 
 
 def print_verdicts(
     result: "Verdicts", store: str | None, *, redact: bool, as_json: bool, dry_run: bool = False
 ) -> None:
-    from misstep.cli.output import print_json
-    from misstep.core.masking.gate import masked
-    from misstep.core.terminal import console
+    from misstep.cli import output
     from misstep.judge import print_estimates, print_judgements
 
     if as_json:
-        print_json([*result.estimates, *result.judgements], personal=redact)
+        output.print_json([*result.estimates, *result.judgements], personal=redact)
     elif dry_run:
-        print_estimates(console(), result.estimates)
+        output.print_view(print_estimates, result.estimates, False)
     elif not result.progress.waiting:
-        print_judgements(console(), masked(result.judgements, personal=redact), options.carried(store=store))
+        output.print_view(print_judgements, result.judgements, redact, options.carried(store=store))
     model_options.tell_progress(result.progress)

@@ -1,3 +1,5 @@
+"""`misstep mcp`: serve the work of a reader over MCP."""
+
 import click
 
 from misstep.cli import options

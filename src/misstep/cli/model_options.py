@@ -2,15 +2,14 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
-from misstep.cli.options import F, prints_kept_off_the_result, together
+from misstep.cli.options import as_record, together
 
 if TYPE_CHECKING:
     from misstep.judge import Progress
-    from misstep.llm import ModelOptions
 
 MODEL_HELP = (
     "openai:MODEL or anthropic:MODEL, with the extra of that name; python:module:function; cmd:COMMAND; or agent for "
@@ -18,35 +17,26 @@ MODEL_HELP = (
 )
 
 
-def asking(command: F) -> F:
-    """Gives a command `dry_run`, and the keyword arguments that `model_options_from` takes."""
-    add: Callable[[F], F] = together(
-        click.option("--base-url", metavar="URL", multiple=True, help="The server. Once, or once for each model."),
-        click.option("--dry-run", is_flag=True, help="Estimate the tokens and the cost, and send nothing."),
-        click.option("--budget", type=float, metavar="USD", help="Never spend more, counting interrupted tries."),
-        click.option("--budget-tokens", type=int, metavar="N", help="The same, in tokens."),
-        click.option("--price", metavar="IN,OUT", multiple=True, help="Dollars per million tokens, where not known."),
-        click.option("--context", type=int, metavar="TOKENS", help="A longer run is read in parts."),
-        click.option("--max-output", type=int, metavar="TOKENS", help="The longest reply, with its reasoning."),
-        click.option("--concurrency", type=int, default=4, metavar="N", help="Calls at once. Default: 4."),
-        click.option("--retries", type=int, default=3, metavar="N", help="After a passing fault. Default: 3."),
-        click.option("--timeout", type=float, default=300, metavar="SECONDS", help="For one call. Default: 300."),
-        click.option("--fresh", is_flag=True, help="Ask again where a reply is cached."),
-        click.option("--redact", is_flag=True, help="Mask personal details as well as secrets, also from the model."),
-    )
-    return add(command)
-
-
-def model_options_from(given: dict[str, Any]) -> "ModelOptions":
-    """Takes its arguments out of `given`."""
-    from misstep.llm import ModelOptions
-
-    return ModelOptions(**{name: given.pop(name) for name in ModelOptions.__struct_fields__})
+asking = together(
+    click.option("--base-url", metavar="URL", multiple=True, help="The server. Once, or once for each model."),
+    click.option("--dry-run", is_flag=True, help="Estimate the tokens and the cost, and send nothing."),
+    click.option("--budget", type=float, metavar="USD", help="Never spend more, counting interrupted tries."),
+    click.option("--budget-tokens", type=int, metavar="N", help="The same, in tokens."),
+    click.option("--price", metavar="IN,OUT", multiple=True, help="Dollars per million tokens, where not known."),
+    click.option("--context", type=int, metavar="TOKENS", help="A longer run is read in parts."),
+    click.option("--max-output", type=int, metavar="TOKENS", help="The longest reply, with its reasoning."),
+    click.option("--concurrency", type=int, default=4, metavar="N", help="Calls at once. Default: 4."),
+    click.option("--retries", type=int, default=3, metavar="N", help="After a passing fault. Default: 3."),
+    click.option("--timeout", type=float, default=300, metavar="SECONDS", help="For one call. Default: 300."),
+    click.option("--fresh", is_flag=True, help="Ask again where a reply is cached."),
+    click.option("--redact", is_flag=True, help="Mask personal details as well as secrets, also from the model."),
+    as_record("options", "ModelOptions"),
+)
 
 
 @contextmanager
 def running_count() -> Iterator[Callable[["Progress"], None]]:
-    from misstep.cli.output import status_line
+    from misstep.cli.output import prints_kept_off_the_result, status_line
     from misstep.core.text import count
     from misstep.judge import spending
 

@@ -1,3 +1,5 @@
+"""`misstep modes`: list the modes, or show one."""
+
 from typing import Any
 
 import click
@@ -14,40 +16,21 @@ from misstep.cli.decisions import DECISIONS
 @options.settings
 @options.redact
 @options.as_json
-@click.pass_context
-def modes(
-    context: click.Context,
-    /,
-    with_one_offs: bool,
-    limit: int | None,
-    store: str | None,
-    settings: str | None,
-    redact: bool,
-    as_json: bool,
-    **conditions: Any,
-) -> None:
+def modes(with_one_offs: bool, limit: int | None, redact: bool, as_json: bool, **given: Any) -> None:
     """List the failure modes, worst first, and decide on them."""
-    if options.passed_down(context):
+    if options.passed_down():
         return
-    from misstep.cli.output import ROWS, print_json
-    from misstep.core.masking.gate import masked
-    from misstep.core.terminal import console
+    from misstep.cli import output
     from misstep.modes import print_modes, survey
 
-    found = survey(store=store, scope=options.scope_from(conditions), settings=settings, with_traces=False)
-    with_one_offs = with_one_offs or bool(conditions["mode"])
+    found = survey(with_traces=False, **given)
+    with_one_offs = with_one_offs or bool(given["scope"].mode)
     if as_json:
         listed = found.modes + found.one_offs * with_one_offs + found.rejected
-        print_json(listed[:limit], personal=redact)
+        output.print_json(listed[:limit], personal=redact)
     else:
-        rows = ROWS if limit is None else limit
-        print_modes(
-            console(),
-            masked(found, personal=redact),
-            options.carried(store=store),
-            limit=rows,
-            with_one_offs=with_one_offs,
-        )
+        carried = options.carried(store=given["store"])
+        output.print_view(print_modes, found, redact, carried, limit=output.rows(limit), with_one_offs=with_one_offs)
 
 
 @modes.command("show")
@@ -57,19 +40,13 @@ def modes(
 @options.settings
 @options.redact
 @options.as_json
-def show_mode(
-    slug: str, store: str | None, settings: str | None, redact: bool, as_json: bool, **conditions: Any
-) -> None:
+def show_mode(slug: str, redact: bool, as_json: bool, **given: Any) -> None:
     """Show one mode: its evidence, its cause and what to change."""
-    from misstep.cli.output import print_json
-    from misstep.core.masking.gate import masked
-    from misstep.core.terminal import console
+    from misstep.cli import output
     from misstep.modes import find_mode, print_mode
 
-    mode = masked(
-        find_mode(slug, store=store, scope=options.scope_from(conditions), settings=settings), personal=redact
-    )
+    mode = find_mode(slug, **given)
     if as_json:
-        print_json([mode])
+        output.print_json([mode], personal=redact)
     else:
-        print_mode(console(), mode, options.carried(store=store))
+        output.print_view(print_mode, mode, redact, options.carried(store=given["store"]))

@@ -1,20 +1,17 @@
 """Options that several commands share."""
 
-import os
 import re
-import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, redirect_stdout
+from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
-from typing import TYPE_CHECKING, Any, TypeVar
+from functools import wraps
+from typing import Any
 
 import click
 
-if TYPE_CHECKING:
-    from misstep.core.scope import Scope
-    from misstep.formats import ReadOptions
+import misstep
 
-F = TypeVar("F", bound=Callable[..., Any])
+Command = Callable[..., Any]
+Decorator = Callable[[Command], Command]
 
 _SPANS = {"m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
 
@@ -32,13 +29,34 @@ def moment(_context: click.Context, _option: click.Parameter, text: str | None) 
         ) from None
 
 
-def together(*options: Callable[[F], F]) -> Callable[[F], F]:
-    def apply(command: F) -> F:
+def together(*options: Decorator) -> Decorator:
+    def apply(command: Command) -> Command:
         for option in reversed(options):
             command = option(command)
         return command
 
     return apply
+
+
+def as_record(argument: str, record: str) -> Decorator:
+    """The options that are fields of a public record, such as `Scope`, reach the command as that one argument."""
+
+    def apply(command: Command) -> Command:
+        @wraps(command)
+        def run(**given: Any) -> Any:
+            kind = getattr(misstep, record)
+            fields = {name: value for name in kind.__struct_fields__ if (value := given.pop(name, None)) is not None}
+            return command(**given, **{argument: kind(**fields)})
+
+        return run
+
+    return apply
+
+
+def _pairs(_context: click.Context, _option: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
+    if bad := next((pair for pair in given if "=" not in pair), None):
+        raise click.BadParameter(f"{bad!r} should be a field and a column's name, such as content=Utterance.")
+    return dict(pair.split("=", 1) for pair in given)
 
 
 paths = click.argument("paths", metavar="PATH...", nargs=-1, required=True)
@@ -63,57 +81,44 @@ quiet_for = click.option(
 webhook = click.option(
     "--webhook", envvar="MISSTEP_WEBHOOK", metavar="URL", help="Post alerts here. Default: $MISSTEP_WEBHOOK."
 )
-
-
-def scoped(command: F) -> F:
-    """Gives a command the keyword arguments that `scope_from` takes."""
-    add: Callable[[F], F] = together(
-        click.option("--agent", metavar="NAME", help="Only this agent's runs."),
-        click.option("--tag", metavar="TAG", help="Only runs scanned with this tag."),
-        click.option("--mode", metavar="SLUG", help="Only runs in this mode."),
-        click.option("--where", metavar="CEL", help="Only runs of which this rule expression holds."),
-        click.option(
-            "--since", metavar="TIME", callback=moment, help="Only runs from this date, time (UTC) or age (7d)."
-        ),
-        click.option("--until", metavar="TIME", callback=moment, help="Only runs before it."),
-    )
-    return add(command)
-
-
-listing: Callable[[Callable[..., None]], Callable[..., None]] = together(
-    scoped, limit, store, settings, redact, as_json
+tag = click.option("--tag", metavar="TAG", help="Name this batch: a version, a night's run.")
+platform_url = click.option("--base-url", metavar="URL", help="The API's address, if it is not the usual one.")
+scoped = together(
+    click.option("--agent", metavar="NAME", help="Only this agent's runs."),
+    click.option("--tag", metavar="TAG", help="Only runs scanned with this tag."),
+    click.option("--mode", metavar="SLUG", help="Only runs in this mode."),
+    click.option("--where", metavar="CEL", help="Only runs of which this rule expression holds."),
+    click.option("--since", metavar="TIME", callback=moment, help="Only runs from this date, time (UTC) or age (7d)."),
+    click.option("--until", metavar="TIME", callback=moment, help="Only runs before it."),
+    as_record("scope", "Scope"),
 )
+listing = together(scoped, limit, store, settings, redact, as_json)
 """For a command that prints rows about the runs in a scope."""
+as_read_options = as_record("options", "ReadOptions")
+reading = together(
+    click.option("--format", metavar="NAME", help="Read the input as this format. Default: go by its content."),
+    click.option(
+        "--column",
+        "columns",
+        metavar="FIELD=NAME",
+        multiple=True,
+        callback=_pairs,
+        help="Which column of a table holds a field.",
+    ),
+    join_sessions,
+    click.option("--outcomes", metavar="FILE", help="A table of trace ids with pass or fail, or with scores."),
+    score,
+    pass_at,
+    click.option("--sample", type=click.IntRange(min=1), metavar="N", help="Keep only N runs, drawn at random."),
+    click.option("--seed", type=int, default=0, metavar="S", help="The seed of that draw."),
+    click.option("--strict", is_flag=True, help="Exit 2 if any file or record cannot be read."),
+    as_read_options,
+)
 
 
-def scope_from(conditions: dict[str, Any]) -> "Scope":
-    from misstep.core.scope import Scope
-
-    return Scope(**conditions)
-
-
-def take_scope(given: dict[str, Any]) -> "Scope":
-    """Takes its arguments out of `given`."""
-    from misstep.core.scope import Scope
-
-    return Scope(**{name: given.pop(name) for name in Scope.__struct_fields__})
-
-
-@contextmanager
-def prints_kept_off_the_result() -> Iterator[None]:
-    """Standard output is for the result alone. A `python:` model may print, and so may a program that it starts."""
-    kept = os.dup(1)
-    os.dup2(2, 1)
-    try:
-        with redirect_stdout(sys.stderr):
-            yield
-    finally:
-        os.dup2(kept, 1)
-        os.close(kept)
-
-
-def passed_down(context: click.Context) -> bool:
+def passed_down() -> bool:
     """Whether a subcommand takes over. Options may stand on either side of its name."""
+    context = click.get_current_context()
     if context.invoked_subcommand:
         given = {name: value for name, value in context.params.items() if value}
         context.default_map = {context.invoked_subcommand: given}
@@ -123,38 +128,3 @@ def passed_down(context: click.Context) -> bool:
 def carried(**given: object) -> list[str]:
     """The options that a suggested command needs in order to see the same traces."""
     return [word for name, value in given.items() if value for word in (f"--{name}", str(value))]
-
-
-def reading(command: F) -> F:
-    """Gives a command the keyword arguments that `read_options_from` takes."""
-    add: Callable[[F], F] = together(
-        click.option("--format", metavar="NAME", help="Read the input as this format. Default: go by its content."),
-        click.option(
-            "--column",
-            "columns",
-            metavar="FIELD=NAME",
-            multiple=True,
-            callback=_pairs,
-            help="Which column of a table holds a field.",
-        ),
-        join_sessions,
-        click.option("--outcomes", metavar="FILE", help="A table of trace ids with pass or fail, or with scores."),
-        score,
-        pass_at,
-        click.option("--sample", type=click.IntRange(min=1), metavar="N", help="Keep only N runs, drawn at random."),
-        click.option("--seed", type=int, default=0, metavar="S", help="The seed of that draw."),
-        click.option("--strict", is_flag=True, help="Exit 2 if any file or record cannot be read."),
-    )
-    return add(command)
-
-
-def _pairs(_context: click.Context, _option: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
-    if bad := next((pair for pair in given if "=" not in pair), None):
-        raise click.BadParameter(f"{bad!r} should be a field and a column's name, such as content=Utterance.")
-    return dict(pair.split("=", 1) for pair in given)
-
-
-def read_options_from(given: dict[str, Any]) -> "ReadOptions":
-    from misstep.formats import ReadOptions
-
-    return ReadOptions(**given)

@@ -1,11 +1,14 @@
 """Results go to standard output; progress and warnings go to standard error."""
 
+import os
 import re
 import sys
 import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout
+from functools import partial
+from typing import TYPE_CHECKING, Concatenate, ParamSpec, TypeVar
 
 import click
 import msgspec
@@ -14,16 +17,34 @@ from misstep.core import jsontext
 from misstep.core.masking.gate import masked
 from misstep.core.problem import Problem
 from misstep.core.text import printable
-from misstep.live import Alert
 
-ROWS = 20
+if TYPE_CHECKING:
+    from rich.console import Console
 
+T = TypeVar("T")
+P = ParamSpec("P")
+
+_ROWS = 20
 _WARNINGS_SHOWN = 20
 _ALIKE_SHOWN = 3
 _SECONDS_BETWEEN_ALIKE = 60
 _KINDS_REMEMBERED = 1000
 _SECONDS_BEFORE_PROGRESS = 1
 _ERASE_LINE = "\r\x1b[K"
+
+
+def print_view(
+    view: Callable[Concatenate["Console", T, P], None], result: T, redact: bool, /, *args: P.args, **kwargs: P.kwargs
+) -> None:
+    """A result, masked, in one of its feature's terminal views."""
+    from misstep.core.terminal import console
+
+    view(console(), masked(result, personal=redact), *args, **kwargs)
+
+
+def rows(limit: int | None) -> int:
+    """How many a table for people shows."""
+    return _ROWS if limit is None else limit
 
 
 def print_json(records: Iterable[object], *, personal: bool = False) -> None:
@@ -44,8 +65,16 @@ def complain(level: str, message: str) -> None:
     click.echo(f"{level}: {printable(message)}", err=True)
 
 
-def print_alert(alert: Alert) -> None:
-    complain("alert", alert.text)
+note = partial(complain, "note")
+warning = partial(complain, "warning")
+
+
+def print_problems(problems: Iterable[Problem], notes: Iterable[str] = ()) -> None:
+    with warnings() as warn:
+        for problem in problems:
+            warn(problem)
+    for text in notes:
+        note(text)
 
 
 def sparing_warnings() -> Callable[[str], None]:
@@ -58,7 +87,7 @@ def sparing_warnings() -> Callable[[str], None]:
             if len(shown_at) > _KINDS_REMEMBERED:
                 shown_at.clear()
             shown_at[kind] = now + _SECONDS_BETWEEN_ALIKE
-            complain("warning", text)
+            warning(text)
 
     return warn
 
@@ -77,11 +106,11 @@ def warnings() -> Iterator[Callable[[Problem], None]]:
         whole_files[problem.message] += problem.line is None
         if whole_files[problem.message] <= _ALIKE_SHOWN:
             shown += 1
-            complain("warning", str(problem))
+            warning(str(problem))
 
     yield warn
     if seen > shown:
-        complain("warning", f"and {seen - shown:,} more like these")
+        warning(f"and {seen - shown:,} more like these")
 
 
 @contextmanager
@@ -101,8 +130,13 @@ def status_line(*, after: float = _SECONDS_BEFORE_PROGRESS) -> Iterator[Callable
 
 
 @contextmanager
-def progress() -> Iterator[Callable[[int], None]]:
-    """Quick work shows nothing."""
-    started = time.monotonic()
-    with status_line() as show:
-        yield lambda runs: show(f"Checked {runs:,} runs so far, in {time.monotonic() - started:.0f} s")
+def prints_kept_off_the_result() -> Iterator[None]:
+    """Standard output is for the result alone. A `python:` model may print, and so may a program that it starts."""
+    kept = os.dup(1)
+    os.dup2(2, 1)
+    try:
+        with redirect_stdout(sys.stderr):
+            yield
+    finally:
+        os.dup2(kept, 1)
+        os.close(kept)

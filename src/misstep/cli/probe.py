@@ -1,7 +1,10 @@
+"""`misstep probe`: look for failures that have not happened yet."""
+
 from typing import Any
 
 import click
 
+import misstep
 from misstep.cli import options, target_options
 
 
@@ -16,6 +19,7 @@ from misstep.cli import options, target_options
 @click.option("--writer-base-url", metavar="URL", help="Its server.")
 @target_options.tools
 @target_options.running
+@target_options.as_target_options
 @options.scoped
 @options.store
 @options.settings
@@ -27,19 +31,13 @@ def probe(as_json: bool, **given: Any) -> None:
     on. No tool is run. The results are stored as generated traces, which never enter a rate.
     """
     from misstep.cases import print_probing
-    from misstep.cases import probe as run_probe
-    from misstep.cli.output import complain, print_json
-    from misstep.core.masking.gate import masked
-    from misstep.core.terminal import console
+    from misstep.cli import output
 
-    running, scope = target_options.target_options_from(given), options.take_scope(given)
-    complain(
-        "note",
-        f"at most {given['max_calls']:,} calls, or until {given['stop_after']:,} probes in a row show nothing new.",
-    )
-    with options.prints_kept_off_the_result():
-        report = masked(run_probe(options=running, scope=scope, **given))
+    calls, probes = given["max_calls"], given["stop_after"]
+    output.note(f"at most {calls:,} calls, or until {probes:,} probes in a row show nothing new.")
+    with output.prints_kept_off_the_result():
+        report = misstep.probe(**given)
     if as_json:
-        print_json([report])
+        output.print_json([report])
     else:
-        print_probing(console(), report, options.carried(store=given["store"]))
+        output.print_view(print_probing, report, False, options.carried(store=given["store"]))

@@ -1,8 +1,11 @@
+"""`misstep profile`: how often each agent fails."""
+
 from datetime import datetime
 from typing import Any
 
 import click
 
+import misstep
 from misstep.cli import options
 
 _A_GATE_DID_NOT_HOLD = 1
@@ -22,43 +25,31 @@ _A_GATE_DID_NOT_HOLD = 1
     "--fail-on", metavar="GATE", multiple=True, help="Exit 1 on catastrophic, new-mode or a bound such as 'rate>5%'."
 )
 @options.listing
-@click.pass_context
 def profile(
-    context: click.Context,
-    /,
-    by: str | None,
-    compare: tuple[str, str] | None,
-    compare_at: datetime | None,
-    fail_on: tuple[str, ...],
-    limit: int | None,
-    store: str | None,
-    settings: str | None,
-    redact: bool,
-    as_json: bool,
-    **conditions: Any,
+    compare_at: datetime | None, fail_on: tuple[str, ...], limit: int | None, redact: bool, as_json: bool, **given: Any
 ) -> None:
     """Show how often each agent fails, and how badly.
 
     A rate needs an outcome or a label for every run, or a labelled random sample. Without one it says how many reviews
     would give it.
     """
-    if compare and compare_at:
+    if given["compare"] and compare_at:
         raise click.UsageError("Give --compare or --compare-at, and not both.")
-    from misstep.cli.output import ROWS, complain, print_json
+    from msgspec.structs import asdict
+
+    from misstep.cli import output
     from misstep.core.masking.gate import masked
     from misstep.core.terminal import console
     from misstep.review import breaches, print_profiles, read_gates
-    from misstep.review import profile as run_profile
 
-    gates, scope = read_gates(fail_on), options.scope_from(conditions)
-    found = run_profile(by=by, compare=compare or compare_at, store=store, scope=scope, settings=settings)
-    shown = masked(found, personal=redact)
+    gates = read_gates(fail_on)
+    shown = masked(misstep.profile(compare=given.pop("compare") or compare_at, **given), personal=redact)
     if as_json:
-        print_json(shown[:limit])
+        output.print_json(shown[:limit])
     else:
-        carried = options.carried(store=store, **conditions)
-        print_profiles(console(), shown, carried, limit=ROWS if limit is None else limit)
+        carried = options.carried(store=given["store"], **asdict(given["scope"]))
+        print_profiles(console(), shown, carried, limit=output.rows(limit))
     if broken := breaches(shown, gates):
         for breach in broken:
-            complain("gate", breach)
-        context.exit(_A_GATE_DID_NOT_HOLD)
+            output.complain("gate", breach)
+        raise click.exceptions.Exit(_A_GATE_DID_NOT_HOLD)

@@ -1,7 +1,10 @@
+"""`misstep prove`: test a mode's cause by intervention."""
+
 from typing import Any
 
 import click
 
+import misstep
 from misstep.cli import options, target_options
 
 
@@ -21,6 +24,7 @@ from misstep.cli import options, target_options
 )
 @target_options.running
 @target_options.judged
+@target_options.as_target_options
 @options.scoped
 @options.store
 @options.settings
@@ -33,15 +37,11 @@ def prove(slug: str, as_json: bool, **given: Any) -> None:
     model. The result updates the mode.
     """
     from misstep.cases import print_proof
-    from misstep.cases import prove as run_prove
-    from misstep.cli.output import print_json
-    from misstep.core.masking.gate import masked
-    from misstep.core.terminal import console
+    from misstep.cli import output
 
-    running, scope = target_options.target_options_from(given), options.take_scope(given)
-    with options.prints_kept_off_the_result():
-        proof = masked(run_prove(slug, options=running, scope=scope, **given), personal=given["redact"])
+    with output.prints_kept_off_the_result():
+        proof = misstep.prove(slug, **given)
     if as_json:
-        print_json([proof])
+        output.print_json([proof], personal=given["redact"])
     else:
-        print_proof(console(), proof)
+        output.print_view(print_proof, proof, given["redact"])

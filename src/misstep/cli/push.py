@@ -1,10 +1,10 @@
+"""`misstep push`: send a sample to Coval, or cases to Braintrust."""
+
 from typing import Any
 
 import click
 
 from misstep.cli import options
-
-_base_url = click.option("--base-url", metavar="URL", help="The API's address, if it is not the usual one.")
 
 
 @click.group()
@@ -25,7 +25,7 @@ def push() -> None:
 @click.option("--collaborative", is_flag=True, help="Reviewers share the work. Default: each reviews it all.")
 @click.option("--notify", is_flag=True, help="Have Coval notify the reviewers.")
 @click.option("--yes", "send", is_flag=True, help="Send the request. Without this it is only printed.")
-@_base_url
+@options.platform_url
 @options.store
 @options.as_json
 def coval(as_json: bool, **given: Any) -> None:
@@ -33,19 +33,19 @@ def coval(as_json: bool, **given: Any) -> None:
 
     The key is read from COVAL_API_KEY. No score, label or suspicion of misstep's is sent.
     """
-    from misstep.cli.output import complain, print_json
+    from misstep.cli.output import note, print_json, warning
     from misstep.platforms import NOT_BLIND, outcome_lines, push_coval, request_lines
 
     project = push_coval(
         **given,
-        on_notice=lambda text: complain("warning", text),
+        on_notice=warning,
         on_request=None if as_json else lambda asked: click.echo("\n".join(request_lines(asked))),
     )
     if as_json:
         print_json([project])
     for line in outcome_lines(project):
         click.echo(line, err=as_json)
-    complain("note", NOT_BLIND)
+    note(NOT_BLIND)
 
 
 @push.command()
@@ -54,7 +54,7 @@ def coval(as_json: bool, **given: Any) -> None:
 @click.option("--dataset", metavar="NAME", default="misstep-regressions", show_default=True, help="The cases' dataset.")
 @click.option("--write-modes", is_flag=True, help="Write each run's suspected mode to its span's metadata.")
 @click.option("--dry-run", is_flag=True, help="Send nothing. With --json, print the rows.")
-@_base_url
+@options.platform_url
 @options.scoped
 @options.store
 @options.settings
@@ -66,11 +66,10 @@ def braintrust(dry_run: bool, as_json: bool, **given: Any) -> None:
     DIR is a folder that `misstep freeze` wrote. The key is read from BRAINTRUST_API_KEY. Running it again replaces
     the same rows.
     """
-    from misstep.cli.output import complain, print_json
+    from misstep.cli.output import print_json, warning
     from misstep.platforms import push_braintrust, written_line
 
-    scope = options.take_scope(given)
-    written = push_braintrust(**given, scope=scope, send=not dry_run, on_notice=lambda text: complain("warning", text))
+    written = push_braintrust(**given, send=not dry_run, on_notice=warning)
     if as_json:
         print_json(written)
     else:

@@ -1,7 +1,10 @@
+"""`misstep replay`: run frozen cases against a target."""
+
 from typing import Any
 
 import click
 
+import misstep
 from misstep.cli import options, target_options
 
 
@@ -20,37 +23,29 @@ from misstep.cli import options, target_options
 @click.option("--junit", "junit_file", metavar="FILE", help="Write them as JUnit XML.")
 @target_options.running
 @target_options.judged
+@target_options.as_target_options
 @options.limit
 @options.settings
 @options.as_json
-@click.pass_context
-def replay(
-    context: click.Context, /, cases: str, traces: tuple[str, ...], limit: int | None, as_json: bool, **given: Any
-) -> None:
+def replay(traces: tuple[str, ...], limit: int | None, as_json: bool, **given: Any) -> None:
     """Run frozen cases against a model, a function or a command.
 
     No tool is ever run: lookups are answered from the recording. It exits 1 if a case fails or is flaky, and 2 if the
     target crashes or hangs.
     """
     from misstep.cases import print_results
-    from misstep.cases import replay as run_replay
-    from misstep.cli.output import ROWS, complain, print_json, status_line
-    from misstep.core.masking.gate import masked
-    from misstep.core.terminal import console
+    from misstep.cli import output
 
-    running = target_options.target_options_from(given)
-    with status_line() as show, options.prints_kept_off_the_result():
-        results = run_replay(
-            cases,
+    with output.status_line() as show, output.prints_kept_off_the_result():
+        results = misstep.replay(
             traces=traces or None,
-            options=running,
-            on_notice=lambda text: complain("note", text),
+            on_notice=output.note,
             on_progress=lambda done, total: show(f"Replayed {done:,} of {total:,} cases"),
             **given,
         )
     if as_json:
-        print_json(results[:limit])
+        output.print_json(results[:limit])
     else:
-        print_results(console(), masked(results), limit=ROWS if limit is None else limit)
+        output.print_view(print_results, results, False, limit=output.rows(limit))
     found = {each.result for each in results}
-    context.exit(2 if "error" in found else 1 if found != {"pass"} else 0)
+    raise click.exceptions.Exit(2 if "error" in found else 1 if found != {"pass"} else 0)

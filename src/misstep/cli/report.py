@@ -1,7 +1,10 @@
+"""`misstep report`: write the modes to one file."""
+
 from typing import Any
 
 import click
 
+import misstep
 from misstep.cli import options
 
 
@@ -14,15 +17,14 @@ from misstep.cli import options
 @options.settings
 @options.redact
 @options.as_json
-def report(
-    output: str, store: str | None, settings: str | None, redact: bool, as_json: bool, **conditions: Any
-) -> None:
+def report(output: str, as_json: bool, **given: Any) -> None:
     """Write the modes to one file that you can forward."""
     from misstep.cli.output import print_json
-    from misstep.report import write_report
 
-    write_report(output, store=store, scope=options.scope_from(conditions), settings=settings, redact=redact)
+    misstep.write_report(output, **given)
     if as_json:
         print_json([{"file": output}])
     else:
-        click.echo(f"Wrote {output}" + ("" if redact else ". It quotes your traces: --redact masks personal details."))
+        click.echo(
+            f"Wrote {output}" + ". It quotes your traces: --redact masks personal details." * (not given["redact"])
+        )

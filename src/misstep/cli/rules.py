@@ -1,3 +1,5 @@
+"""`misstep rules`: list, test, accept and drop rules."""
+
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -13,14 +15,13 @@ if TYPE_CHECKING:
 @options.settings
 @options.redact
 @options.as_json
-@click.pass_context
-def rules(context: click.Context, store: str | None, settings: str | None, redact: bool, as_json: bool) -> None:
+def rules(store: str | None, settings: str | None, redact: bool, as_json: bool) -> None:
     """List, test, accept and drop rules.
 
     A rule is a CEL expression that finds a failure. You write them in misstep.toml, and a scan of graded runs
     proposes others.
     """
-    if options.passed_down(context):
+    if options.passed_down():
         return
     from misstep.scanning import list_rules
 
@@ -28,7 +29,7 @@ def rules(context: click.Context, store: str | None, settings: str | None, redac
 
 
 @rules.command("test")
-@click.argument("given", metavar="[RULE]...", nargs=-1)
+@click.argument("names", metavar="[RULE]...", nargs=-1)
 @options.scoped
 @click.option(
     "--limit", type=click.IntRange(min=0), metavar="N", help="At most N hits. Default: 5, or all with --json."
@@ -37,33 +38,22 @@ def rules(context: click.Context, store: str | None, settings: str | None, redac
 @options.settings
 @options.redact
 @options.as_json
-def try_rule(
-    given: tuple[str, ...],
-    limit: int | None,
-    store: str | None,
-    settings: str | None,
-    redact: bool,
-    as_json: bool,
-    **conditions: Any,
-) -> None:
+def try_rule(names: tuple[str, ...], limit: int | None, redact: bool, as_json: bool, **given: Any) -> None:
     """Show a rule's hits, precision and recall. Nothing is stored.
 
     RULE is a rule's name, a .toml file of rules or a CEL expression. With none, every rule is tested.
     """
     from msgspec.structs import replace
 
-    from misstep.cli.output import print_json
-    from misstep.core.masking.gate import masked
-    from misstep.core.terminal import console
+    from misstep.cli import output
     from misstep.scanning import HITS_SHOWN, print_trials, try_rules
 
-    trials = try_rules(*given, store=store, scope=options.scope_from(conditions), settings=settings)
     most = HITS_SHOWN if limit is None and not as_json else limit
-    shown = masked([replace(trial, hits=trial.hits[:most]) for trial in trials], personal=redact)
+    trials = [replace(trial, hits=trial.hits[:most]) for trial in try_rules(*names, **given)]
     if as_json:
-        print_json(shown)
+        output.print_json(trials, personal=redact)
     else:
-        print_trials(console(), shown)
+        output.print_view(print_trials, trials, redact)
 
 
 def _deciding(name: str, status: "Status", summary: str) -> None:
@@ -84,12 +74,10 @@ _deciding("drop", "dropped", "Remove a stored rule's findings. It is not propose
 
 
 def _print(listed: list["Rule"], store: str | None, *, redact: bool, as_json: bool) -> None:
-    from misstep.cli.output import print_json
-    from misstep.core.masking.gate import masked
-    from misstep.core.terminal import console
+    from misstep.cli import output
     from misstep.scanning import print_rules
 
     if as_json:
-        print_json(listed, personal=redact)
+        output.print_json(listed, personal=redact)
     else:
-        print_rules(console(), masked(listed, personal=redact), options.carried(store=store))
+        output.print_view(print_rules, listed, redact, options.carried(store=store))

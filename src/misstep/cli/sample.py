@@ -1,7 +1,10 @@
+"""`misstep sample`: draw a batch of runs for people to review."""
+
 from typing import Any
 
 import click
 
+import misstep
 from misstep.cli import options
 
 
@@ -29,56 +32,28 @@ def _mix(_context: click.Context, _option: click.Parameter, text: str | None) ->
 @click.option("--with-proposals", is_flag=True, help="Add misstep's opinions to that sheet, as machine_* columns.")
 @click.option("--table", metavar="FILE", help="Write the review table of hypotheses, as .csv or .md.")
 @options.listing
-def sample(
-    size: int,
-    seed: int | None,
-    random_only: bool,
-    mix: tuple[float, float, float] | None,
-    by: tuple[str, ...],
-    sheet: str | None,
-    with_proposals: bool,
-    table: str | None,
-    limit: int | None,
-    store: str | None,
-    settings: str | None,
-    redact: bool,
-    as_json: bool,
-    **conditions: Any,
-) -> None:
+def sample(random_only: bool, limit: int | None, as_json: bool, **given: Any) -> None:
     """Draw a batch of runs for people to review.
 
     Half are drawn at random, and give a failure rate once they are labelled. The rest are chosen to be diverse or
     because they are suspect. Label them with `misstep serve`, or in a spreadsheet with -o and `misstep label`.
     """
-    if random_only and mix:
+    if random_only and given["mix"]:
         raise click.UsageError("Give --random-only or --mix, and not both.")
-    from misstep.cli.output import ROWS, complain, print_json
+    from misstep.cli import output
     from misstep.core.masking.gate import masked
     from misstep.core.terminal import console
     from misstep.review import print_sample
-    from misstep.review import sample as run_sample
 
-    drawn = run_sample(
-        size,
-        seed=seed,
-        mix=(1, 0, 0) if random_only else mix,
-        by=by,
-        sheet=sheet,
-        with_proposals=with_proposals,
-        table=table,
-        redact=redact,
-        store=store,
-        scope=options.scope_from(conditions),
-        settings=settings,
-    )
-    shown = masked(drawn, personal=redact)
+    if random_only:
+        given["mix"] = (1, 0, 0)
+    shown = masked(misstep.sample(**given), personal=given["redact"])
     if as_json:
-        print_json(shown.rows[:limit])
+        output.print_json(shown.rows[:limit])
     else:
-        print_sample(
-            console(), shown, options.carried(store=store), sheet=sheet, limit=ROWS if limit is None else limit
-        )
-    for note in shown.notes:
-        complain("note", note)
-    if table:
-        complain("note", f"wrote the review table to {table}.")
+        carried = options.carried(store=given["store"])
+        print_sample(console(), shown, carried, sheet=given["sheet"], limit=output.rows(limit))
+    for text in shown.notes:
+        output.note(text)
+    if given["table"]:
+        output.note(f"wrote the review table to {given['table']}.")

@@ -1,3 +1,6 @@
+"""`misstep scan`: read traces and print their modes."""
+
+import time
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -10,7 +13,7 @@ if TYPE_CHECKING:
 
 @click.command()
 @options.paths
-@click.option("--tag", metavar="TAG", help="Name this batch: a version, a night's run.")
+@options.tag
 @click.option(
     "--strict-approval", is_flag=True, help="Every write needs a confirmation, even one that the user asked for."
 )
@@ -45,28 +48,24 @@ def scan(
     settings: str | None,
     redact: bool,
     as_json: bool,
-    **reading: Any,
+    **given: Any,
 ) -> None:
     """Read traces and print their failure modes.
 
     PATH is a file, a folder, or - for standard input. The traces are added to the store, where the other commands
     find them.
     """
-    from misstep.cli.output import complain, progress, warnings
+    from misstep.cli.output import print_problems, status_line
     from misstep.core.settings import load_settings
     from misstep.scanning import collect_seldom
     from misstep.scanning import scan as run_scan
     from misstep.store import store_path
 
     chosen = load_settings(settings).with_strict_approval() if strict_approval else load_settings(settings)
-    read_options = options.read_options_from(reading)
+    read_options = given["options"]
 
     def show(found: "Survey") -> None:
-        with warnings() as warn:
-            for problem in found.problems:
-                warn(problem)
-        for notice in found.notices:
-            complain("note", notice)
+        print_problems(found.problems, found.notices)
         carried = options.carried(store=store, tag=tag)
         print_survey(found, carried, redact=redact, as_json=as_json, with_one_offs=with_one_offs)
 
@@ -82,7 +81,8 @@ def scan(
     if click.get_current_context().get_parameter_source("webhook") is click.core.ParameterSource.COMMANDLINE:
         raise click.UsageError("--webhook needs --watch.")
     collect_seldom()
-    with progress() as on_progress:
+    started = time.monotonic()
+    with status_line() as status:
         found = run_scan(
             paths,
             store=store_path(store),
@@ -94,7 +94,7 @@ def scan(
             shards=shards,
             refit=refit,
             with_traces=False,
-            on_progress=on_progress,
+            on_progress=lambda runs: status(f"Checked {runs:,} runs so far, in {time.monotonic() - started:.0f} s"),
         )
     show(found)
 

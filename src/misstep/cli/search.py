@@ -1,3 +1,5 @@
+"""`misstep search`: find the traces that hold some words."""
+
 from typing import Any
 
 import click
@@ -8,27 +10,16 @@ from misstep.cli import options
 @click.command()
 @click.argument("text")
 @options.listing
-def search(
-    text: str,
-    limit: int | None,
-    store: str | None,
-    settings: str | None,
-    redact: bool,
-    as_json: bool,
-    **conditions: Any,
-) -> None:
+def search(text: str, limit: int | None, redact: bool, as_json: bool, **given: Any) -> None:
     """Find the traces that hold some words, in any case."""
-    from misstep.cli.output import ROWS, print_json
-    from misstep.core.masking.gate import masked
-    from misstep.core.terminal import console
+    from misstep.cli import output
     from misstep.core.text import count
     from misstep.modes import search_traces
     from misstep.scanning import print_hits
 
-    found = search_traces(text, store=store, scope=options.scope_from(conditions), settings=settings)
-    shown = masked(found[: ROWS if limit is None and not as_json else limit], personal=redact)
+    found = search_traces(text, **given)
     if as_json:
-        print_json(shown)
+        output.print_json(found[:limit], personal=redact)
     else:
         click.echo(f"Found in {count(len(found), 'run')}.")
-        print_hits(console(), shown, len(found))
+        output.print_view(print_hits, found[: output.rows(limit)], redact, len(found))

@@ -1,3 +1,6 @@
+"""`misstep serve`: the review app and the OTLP receiver."""
+
+import sys
 from typing import Any
 
 import click
@@ -21,49 +24,33 @@ from misstep.cli import options
 @options.join_sessions
 @options.score
 @options.pass_at
+@options.as_read_options
 @options.store
 @options.settings
 @options.as_json
-def serve(
-    port: int,
-    host: str,
-    token: str | None,
-    tag: str | None,
-    quiet_for: float,
-    webhook: str | None,
-    store: str | None,
-    settings: str | None,
-    as_json: bool,
-    **reading: Any,
-) -> None:
+def serve(tag: str | None, quiet_for: float, webhook: str | None, as_json: bool, **given: Any) -> None:
     """Open the review app, and take live traces over OTLP.
 
     The app has the modes, the traces, a blind queue and the profile. Spans that are sent to /v1/traces are stored, and
     their runs are placed in the modes as they end. Spans in protobuf need the otlp extra.
     """
-    import sys
-
-    from misstep.cli.output import print_alert, print_json, sparing_warnings
+    from misstep import web
+    from misstep.cli import output
     from misstep.live import LiveOptions
-    from misstep.web import serve as run_serve
 
     def announce(address: str) -> None:
         if as_json:
-            print_json([{"url": address}])
+            output.print_json([{"url": address}])
         else:
-            click.echo(f"The review app is at {address}{' and asks for the token' * bool(token)}. Ctrl-C stops it.")
+            asks = " and asks for the token" * bool(given["token"])
+            click.echo(f"The review app is at {address}{asks}. Ctrl-C stops it.")
             click.echo(f"To send it live traces, set OTEL_EXPORTER_OTLP_ENDPOINT={address.rstrip('/')}")
         sys.stdout.flush()
 
-    run_serve(
-        host=host,
-        port=port,
-        token=token,
-        store=store,
-        settings=settings,
+    web.serve(
         live=LiveOptions(quiet=quiet_for, webhook=webhook, tag=tag),
-        options=options.read_options_from(reading),
         on_ready=announce,
-        on_alert=print_alert,
-        warn=sparing_warnings(),
+        on_alert=lambda alert: output.complain("alert", alert.text),
+        warn=output.sparing_warnings(),
+        **given,
     )

@@ -1,3 +1,5 @@
+"""`misstep show`: one trace, with the step where it went wrong."""
+
 import click
 
 from misstep.cli import options

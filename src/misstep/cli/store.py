@@ -1,7 +1,10 @@
+"""`misstep store`: count or forget runs, and export or import people's work."""
+
 from typing import Any
 
 import click
 
+import misstep
 from misstep.cli import options
 
 
@@ -34,27 +37,17 @@ def info(store: str | None, as_json: bool) -> None:
 @options.store
 @options.settings
 @options.as_json
-def forget(
-    everything: bool,
-    dry_run: bool,
-    compact: bool,
-    store: str | None,
-    settings: str | None,
-    as_json: bool,
-    **conditions: Any,
-) -> None:
+def forget(everything: bool, as_json: bool, **given: Any) -> None:
     """Remove runs, but none that a label or a case rests on.
 
     `--until 30d` removes those that are over 30 days old.
     """
     from misstep.cli.output import print_json
-    from misstep.upkeep import forget as run_forget
     from misstep.upkeep import what_was_forgotten
 
-    if everything == any(value is not None for value in conditions.values()):
+    if everything == (given["scope"] != misstep.Scope()):
         raise click.UsageError("Say which runs: a scope such as --until 30d or --tag TAG, or else --all.")
-    scope = options.scope_from(conditions)
-    done = run_forget(scope, dry_run=dry_run, compact=compact, store=store, settings=settings)
+    done = misstep.forget(**given)
     if as_json:
         print_json([done])
     else:
@@ -93,15 +86,11 @@ def import_(file: str, strict: bool, store: str | None, settings: str | None, as
     FILE may be - for standard input. Scan the runs first. What the store already holds is passed over, so it is
     safe to import a file again.
     """
-    from misstep.cli.output import complain, print_json, warnings
+    from misstep.cli.output import print_json, print_problems
     from misstep.upkeep import import_reviews, what_was_imported
 
     done = import_reviews(file, strict=strict, store=store, settings=settings)
-    with warnings() as warn:
-        for problem in done.left_out:
-            warn(problem)
-    for note in done.notes:
-        complain("note", note)
+    print_problems(done.left_out, done.notes)
     if as_json:
         print_json([done])
     else:

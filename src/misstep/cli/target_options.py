@@ -1,42 +1,20 @@
 """The options of the commands that run a target."""
 
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
-
 import click
 
-from misstep.cli.options import F, together
-
-if TYPE_CHECKING:
-    from misstep.llm import TargetOptions
+from misstep.cli.options import as_record, together
 
 TARGET_HELP = "openai:MODEL or anthropic:MODEL, with the extra of that name; python:module:function; or cmd:COMMAND."
 tools = click.option("--tools", metavar="FILE", help="A JSON list of tool schemas, in place of the recorded ones.")
-
-
-def judged(command: F) -> F:
-    add: Callable[[F], F] = together(
-        click.option("--judge", metavar="MODEL", help="For judged assertions."),
-        click.option("--judge-base-url", metavar="URL", help="Its server."),
-    )
-    return add(command)
-
-
-def running(command: F) -> F:
-    add: Callable[[F], F] = together(
-        click.option("--base-url", metavar="URL", help="The target's server."),
-        click.option("--temperature", type=float, metavar="T", help="Default: the recorded one, else 1."),
-        click.option(
-            "--max-output", type=int, default=4096, metavar="TOKENS", help="The longest reply. Default: 4096."
-        ),
-        click.option("--timeout", type=float, default=60, metavar="SECONDS", help="For one call. Default: 60."),
-        click.option("--concurrency", type=int, metavar="N", help="Calls at once. Default: 4, or 1 for python:."),
-    )
-    return add(command)
-
-
-def target_options_from(given: dict[str, Any]) -> "TargetOptions":
-    """Takes its arguments out of `given`."""
-    from misstep.llm import TargetOptions
-
-    return TargetOptions(**{name: given.pop(name) for name in TargetOptions.__struct_fields__ if name in given})
+judged = together(
+    click.option("--judge", metavar="MODEL", help="For judged assertions."),
+    click.option("--judge-base-url", metavar="URL", help="Its server."),
+)
+running = together(
+    click.option("--base-url", metavar="URL", help="The target's server."),
+    click.option("--temperature", type=float, metavar="T", help="Default: the recorded one, else 1."),
+    click.option("--max-output", type=int, default=4096, metavar="TOKENS", help="The longest reply. Default: 4096."),
+    click.option("--timeout", type=float, default=60, metavar="SECONDS", help="For one call. Default: 60."),
+    click.option("--concurrency", type=int, metavar="N", help="Calls at once. Default: 4, or 1 for python:."),
+)
+as_target_options = as_record("options", "TargetOptions")

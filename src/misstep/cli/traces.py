@@ -1,3 +1,5 @@
+"""`misstep traces`: list the traces, most suspect first."""
+
 from itertools import islice
 from typing import Any
 
@@ -18,27 +20,18 @@ _MASKED_TOGETHER = 5000
 @options.redact
 @options.as_json
 def traces(
-    unexplained: bool,
-    grader_misses: bool,
-    limit: int | None,
-    store: str | None,
-    settings: str | None,
-    redact: bool,
-    as_json: bool,
-    **conditions: Any,
+    unexplained: bool, grader_misses: bool, limit: int | None, redact: bool, as_json: bool, **given: Any
 ) -> None:
     """List the traces in the store, most suspect first."""
-    from misstep.cli.output import ROWS, print_json
-    from misstep.core.masking.gate import masked
-    from misstep.core.terminal import console
+    from misstep.cli import output
     from misstep.modes import print_traces, runs_in_scope
 
     flags = ["unexplained"] * unexplained + ["grader_miss"] * grader_misses
-    with runs_in_scope(*flags, store=store, scope=options.scope_from(conditions), settings=settings) as (total, runs):
+    with runs_in_scope(*flags, **given) as (total, runs):
         if as_json:
             wanted = islice(runs, limit)
             while some := list(islice(wanted, _MASKED_TOGETHER)):
-                print_json(some, personal=redact)
+                output.print_json(some, personal=redact)
         else:
-            top = list(islice(runs, ROWS if limit is None else limit))
-            print_traces(console(), masked(top, personal=redact), options.carried(store=store), total=total)
+            top = list(islice(runs, output.rows(limit)))
+            output.print_view(print_traces, top, redact, options.carried(store=given["store"]), total=total)

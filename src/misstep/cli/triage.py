@@ -1,8 +1,10 @@
-from functools import partial
+"""`misstep triage`: a category and a fix for each failed run."""
+
 from typing import Any
 
 import click
 
+import misstep
 from misstep.cli import options
 
 
@@ -16,34 +18,22 @@ from misstep.cli import options
 @options.redact
 @options.as_json
 @options.store
-def triage(
-    runs: str, output: str | None, settings: str | None, store: str | None, redact: bool, as_json: bool, **reading: Any
-) -> None:
+def triage(runs: str, as_json: bool, **given: Any) -> None:
     """Give each failed run a category and a fix.
 
     The categories and fix vectors are Wind Tunnel's. The runs are checked and compared as by
     scan, with the store's rules if there is a store. Nothing is stored.
     """
-    from misstep.cli.output import complain, print_json, warnings
+    from misstep.cli import output
     from misstep.scanning import render_triage
-    from misstep.scanning import triage as run_triage
 
-    with warnings() as warn:
-        found = run_triage(
-            runs,
-            output=output,
-            options=options.read_options_from(reading),
-            settings=settings,
-            store=store,
-            redact=redact,
-            on_problem=warn,
-            on_notice=partial(complain, "note"),
-        )
+    with output.warnings() as warn:
+        found = misstep.triage(runs, on_problem=warn, on_notice=output.note, **given)
     if as_json:
-        print_json(found.failed)
+        output.print_json(found.failed)
         for run in found.invalid:
-            complain("test fault", f"run {run.run_id} is invalid: {run.reason}")
-    elif output:
-        click.echo(f"Wrote {output}")
+            output.complain("test fault", f"run {run.run_id} is invalid: {run.reason}")
+    elif given["output"]:
+        click.echo(f"Wrote {given['output']}")
     else:
         click.echo(render_triage(found), nl=False)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import click
 
-from misstep.cli.output import complain, print_alert, print_json, sparing_warnings
+from misstep.cli.output import complain, print_json, sparing_warnings
 from misstep.core.settings import Settings
 from misstep.core.text import count, printable
 from misstep.formats import ReadOptions
@@ -42,8 +42,9 @@ def keep_watch(
             click.echo(printable(f"{time.strftime('%H:%M:%S')}  {_in_a_line(news)}"))
         sys.stdout.flush()
 
+    listeners = Listeners(on_start, on_news, lambda alert: complain("alert", alert.text), sparing_warnings())
     with suppress(KeyboardInterrupt):
-        watch(paths, store, settings, live, options, Listeners(on_start, on_news, print_alert, sparing_warnings()))
+        watch(paths, store, settings, live, options, listeners)
 
 
 def _in_a_line(news: News) -> str:

@@ -1,16 +1,25 @@
-"""What `push` prints."""
+"""What `pull` and `push` print."""
 
 import json
 from collections.abc import Iterator
 
 from misstep.core.text import count, one_line, printable
 from misstep.formats import OPINION
+from misstep.platforms.pulling import Pulled
 from misstep.platforms.records import ReviewProject, Written
 
 NOT_BLIND = (
     "misstep cannot turn blind review on, as Coval's API has no known field for it. "
     "Reviewers may see the metrics' own values, so check the project's settings in Coval before they begin."
 )
+
+
+def pulled_lines(pulled: Pulled, noun: str, *, with_audio: bool, with_labels: bool) -> Iterator[str]:
+    more = [count(pulled.recordings, "recording")] * with_audio + [count(len(pulled.labels), "new label")] * with_labels
+    extras = f", with {' and '.join(more)}," * bool(more)
+    yield f"Pulled {count(pulled.population.pulled, noun)}{extras} from {pulled.population} into {pulled.folder}."
+    if pulled.population.limited:
+        yield "--limit left older ones out, so these are no random sample of them all."
 
 
 def request_lines(project: ReviewProject) -> Iterator[str]:
