@@ -11,7 +11,7 @@ from typing import NamedTuple
 from labelled import failed, records, with_outcomes
 
 import misstep
-from misstep.cases.freezing.moments import Moment, at_the_same_decision
+from misstep.cases.freezing.decision_points import Moment, at_the_same_decision
 from misstep.cases.replaying.played import as_chat
 from misstep.core.settings import Settings
 from misstep.facts.view import Facts

@@ -16,7 +16,7 @@ from misstep.core.errors import StoreError
 from misstep.core.settings import load_settings
 from misstep.judge.jobs import JobStore
 from misstep.modes.opening import existing_store
-from misstep.review.pull_tables import PullStore
+from misstep.review.pulls import PullStore
 from misstep.review.sampling.tables import SampleStore
 from misstep.store.records import Packer
 from misstep.upkeep.tables import Upkeep

@@ -112,7 +112,7 @@ def _commands():
 
 
 def _routes():
-    app = make_app(Path("store.db"), Settings(), inlets=Receiver(None, print).routes())._app
+    app = make_app(Path("store.db"), Settings(), otlp_routes=Receiver(None, print).routes())._app
     # What only turns a request away is no promise.
     for route in (route for route in app.routes if "{rest" not in route.path and route.name != "elsewhere"):
         methods = {"POST"} if route.path.startswith("/v1/") else {"GET", "POST"}

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from misstep.judge.agent import dossier_pages
 from misstep.judge.answers import Unreadable, parsed
-from misstep.judge.citing import Uncited, cited
+from misstep.judge.citing import BadCitation, cited
 from misstep.judge.fence import data, lines_of
 from misstep.judge.piece import RunningNotes, instructions
 from misstep.rules.helpers import HELPERS
@@ -124,7 +124,7 @@ def test_a_quote_is_stored_in_the_steps_own_words(step, quote, verbatim):
     ],
 )
 def test_a_quote_that_is_not_there_is_refused(step, quote):
-    with pytest.raises(Uncited):
+    with pytest.raises(BadCitation):
         cited(facts_of(CITED), step, quote)
 
 

@@ -104,7 +104,7 @@ class LiveStore:
 
 
 @pytest.fixture
-def desk():
+def live_store():
     with open_store(store_path(), create=True) as held:
         yield lambda **options: LiveStore(held, **options)
 

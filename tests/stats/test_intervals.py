@@ -5,7 +5,7 @@ from math import comb
 import numpy as np
 import pytest
 
-from misstep.review.sampling.random_part import spread_draw
+from misstep.review.sampling.picking import spread_draw
 from misstep.stats.beta import t_quantile
 from misstep.stats.intervals import Design, difference, exact_interval
 

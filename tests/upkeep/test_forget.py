@@ -67,7 +67,7 @@ def test_it_needs_to_be_told_which_runs(two_months, misstep):
 
 def test_an_unfinished_reading_ends_and_one_under_way_is_left_alone(two_months, misstep, rows):
     misstep("judge", "old0", "--model", "agent")
-    with open_store(store_path()) as held, held.journal(1).claimed():
+    with open_store(store_path()) as held, held.claimed("job1"):
         assert "reading the runs now" in misstep("store", "forget", "--all", code=2).stderr
     assert "ends 1 unfinished reading" in misstep("store", "forget", "--all").stdout
     assert "no run to read" in misstep("agent", "next", code=2).stderr

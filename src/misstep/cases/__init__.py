@@ -8,12 +8,11 @@ from misstep.cases.freezing.command import freeze
 from misstep.cases.freezing.validation import without_secrets
 from misstep.cases.probing.command import probe
 from misstep.cases.proving.command import prove
-from misstep.cases.proving.views import print_probing, print_proof
 from misstep.cases.replaying.command import grade, load_cases, replay
 from misstep.cases.replaying.running import ReplaySetup, replayed, with_fix
 from misstep.cases.replaying.targets import File, setup_for, text_in, tools_in
 from misstep.cases.tables import CaseStore
-from misstep.cases.views import print_frozen, print_results, why_it_failed
+from misstep.cases.views import print_frozen, print_probing, print_proof, print_results, why_it_failed
 
 __all__ = [
     "Case",

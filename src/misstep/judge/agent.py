@@ -11,13 +11,14 @@ from misstep.core.settings import Settings, SettingsSource, settings_from
 from misstep.core.trace import digest
 from misstep.facts.view import Facts
 from misstep.judge.answers import Unreadable, schema_of
-from misstep.judge.discovering import discover_modes, discovery_of, search_report
+from misstep.judge.discovering import discover_modes, discovery_of
 from misstep.judge.dossier import dossier
 from misstep.judge.fence import lines_of
 from misstep.judge.jobs import JobStore
-from misstep.judge.piece import Unshowable, Window, paged
+from misstep.judge.piece import CannotShow, Window, paged
 from misstep.judge.queue import WorkQueue
 from misstep.judge.results import Discovery, Handout, Progress, Receipt, Verdicts
+from misstep.judge.search.report import search_report
 from misstep.judge.work import AGENT, Work, is_agent
 from misstep.modes import Store, existing_store
 from misstep.store import StorePath
@@ -48,7 +49,7 @@ def next_work(
                 return _result(queue, chosen)
             try:
                 return _handout(queue, works, page, brief=brief)
-            except Unshowable as error:
+            except CannotShow as error:
                 queue.give_up(works[0], str(error))
 
 
@@ -66,7 +67,7 @@ def take_answer(piece: str, text: str, *, store: StorePath = None, settings: Set
             receipt = queue.take(work, _window(queue, work), text)
         except Unreadable as error:
             raise WorkError(f"{error} Nothing was stored, and this does not count as a try.") from None
-        if queue.job.hearing:
+        if queue.job.request:
             queue.pending()
         return receipt
 
@@ -97,17 +98,16 @@ def _waiting(held: Store, settings: Settings, reader: str | None) -> tuple[WorkQ
     def is_mine(name: str) -> bool:
         return is_agent(name) and reader in (None, name, name.partition(":")[2])
 
-    if not (
-        desks := [WorkQueue(held, job, settings) for job in JobStore(held).all() if any(map(is_mine, job.readers))]
-    ):
+    queues = [WorkQueue(held, job, settings) for job in JobStore(held).all() if any(map(is_mine, job.readers))]
+    if not queues:
         raise WorkError(f"no work has been given to {reader}.")
-    for queue in (each for each in desks if each.job.is_open):
+    for queue in (each for each in queues if each.job.is_open):
         works = [work for work in queue.pending() if is_mine(work.reader)]
         if len(names := sorted({work.reader for work in works})) > 1:
             raise WorkError(f"this panel has several coding agents. Say which you are: {' or '.join(names)}.")
         if works:
             return queue, works
-    return desks[0], []
+    return queues[0], []
 
 
 def _named(held: Store, settings: Settings, piece: str) -> tuple[WorkQueue, list[Work]]:

@@ -1,6 +1,7 @@
-"""Have models do a job's work, until it is done or they may do no more."""
+"""Turn the names that a user gives into readers, and have the models among them do a job's work."""
 
 import math
+import re
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import nullcontext
 from typing import NamedTuple
@@ -9,13 +10,13 @@ from msgspec.structs import replace
 
 from misstep.core.errors import ModelError
 from misstep.judge.answers import schema_of
+from misstep.judge.call_log import CallLog
 from misstep.judge.jobs import JobStore
-from misstep.judge.journal import Journal
-from misstep.judge.piece import Unshowable, Window
+from misstep.judge.piece import CannotShow, Window
 from misstep.judge.queue import WorkQueue
 from misstep.judge.results import Estimate, Progress
-from misstep.judge.work import Work
-from misstep.llm import Dispatcher, Failure, Model, ModelOptions, OverBudget, Overflow, Reply, Request
+from misstep.judge.work import Work, is_agent
+from misstep.llm import Dispatcher, Failure, Model, ModelOptions, OverBudget, Overflow, Reply, Request, models_named
 
 OnProgress = Callable[[Progress], None]
 
@@ -27,6 +28,7 @@ _UNFIT_ENDINGS = {
     "cut_off": "The answer was cut off. Keep it shorter.",
     "tool_call": "No tool can be called here. Give the JSON object.",
 }
+_CONTEXT_OF_AN_AGENT = 120_000
 
 
 class _Asked(NamedTuple):
@@ -39,15 +41,15 @@ class ModelReading:
         self, queue: WorkQueue, models: Sequence[Model], options: ModelOptions, on_progress: OnProgress | None
     ):
         self._queue, self._models, self._on_progress = queue, {model.name: model for model in models}, on_progress
-        self._journal = Journal(queue.held.database, queue.job.number)
-        self._dispatcher = Dispatcher[_Asked](self._journal, options)
+        self._log = CallLog(queue.held.database, queue.job.number)
+        self._dispatcher = Dispatcher[_Asked](self._log, options)
         self._shrinks: dict[int, int] = {}
         self._done = 0
         self.problem: str | None = None
         """Why a model could not be used."""
 
     def run(self) -> Progress:
-        with self._journal.claimed() if self._models else nullcontext():
+        with self._log.claimed() if self._models else nullcontext():
             return self._run()
 
     def _run(self) -> Progress:
@@ -63,7 +65,7 @@ class ModelReading:
         return replace(self._progress(), waiting=len(self._queue.pending()))
 
     def _progress(self) -> Progress:
-        return Progress(spend=self._journal.spent(), done=self._done)
+        return Progress(spend=self._log.spent(), done=self._done)
 
     def _tell(self, finishing: int = 0) -> None:
         if self._on_progress:
@@ -73,7 +75,7 @@ class ModelReading:
         model = self._models[work.reader]
         try:
             window = self._queue.window(work, _room(model) // 2 ** self._shrinks.get(work.number, 0))
-        except Unshowable as error:
+        except CannotShow as error:
             self._queue.give_up(work, str(error))
             return None
         return _Asked(work, window), model, _request(work, window, model)
@@ -88,7 +90,7 @@ class ModelReading:
         elif outcome.ending == "refused":
             self._queue.give_up(work, "The model refused to read it.")
         elif outcome.ending in _UNFIT_ENDINGS:
-            self._queue.object_to(work, outcome.text, [_UNFIT_ENDINGS[outcome.ending]])
+            self._queue.send_back(work, outcome.text, [_UNFIT_ENDINGS[outcome.ending]])
         else:
             self._queue.take_from_model(work, window, outcome.text)
         after = JobStore(self._queue.held).work(work.number)
@@ -110,10 +112,10 @@ def estimate(
     queue: WorkQueue, model: Model, works: Iterable[Work], options: ModelOptions, *, scale: float = 1
 ) -> Estimate:
     """`scale` is for works that only stand for the real ones."""
-    journal, calls, cached, size = Journal(queue.held.database, queue.job.number), 0, 0, 0
+    log, calls, cached, size = CallLog(queue.held.database, queue.job.number), 0, 0, 0
     for work in works:
         requests = list(_requests(queue, model, work))
-        if requests and not options.fresh and journal.reply(model.key(requests[0])):
+        if requests and not options.fresh and log.reply(model.key(requests[0])):
             cached += len(requests)
         else:
             calls, size = calls + len(requests), size + sum(request.size for request in requests)
@@ -134,7 +136,7 @@ def _requests(queue: WorkQueue, model: Model, work: Work) -> Iterable[Request]:
     while True:
         try:
             window = queue.window(work, _room(model))
-        except Unshowable:
+        except CannotShow:
             return
         yield _request(work, window, model)
         if window.next_start is None:
@@ -158,3 +160,22 @@ def _request(work: Work, window: Window, model: Model) -> Request:
         schema=schema_of(window.form),
         max_output=model.max_output,
     )
+
+
+def readers_named(given: str | Sequence[str], options: ModelOptions) -> tuple[list[str], list[Model]]:
+    """Every reader's name, and the models among them. Nothing is sent yet."""
+    specs = [given] if isinstance(given, str) else list(given)
+    if not specs:
+        raise ModelError("name a model, such as openai:MODEL, or agent for your coding agent.")
+    agents = [spec for spec in specs if is_agent(spec)]
+    if odd := [spec for spec in agents if not re.fullmatch(r"agent(:[\w.-]{1,60})?", spec)]:
+        raise ModelError(f"{odd[0]} should be agent or agent:NAME, with a name of letters, digits, - and _.")
+    models = models_named([spec for spec in specs if not is_agent(spec)], options)
+    names = [*(model.name for model in models), *agents]
+    if twice := [name for name in names if names.count(name) > 1]:
+        raise ModelError(f"{twice[0]} is named twice. It would give the same answer twice, which is no panel.")
+    return names, models
+
+
+def agent_context(options: ModelOptions) -> int:
+    return options.context or _CONTEXT_OF_AN_AGENT

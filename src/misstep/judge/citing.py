@@ -13,19 +13,19 @@ _FEWEST_LETTERS = 6
 _STEPS_SUGGESTED = 3
 
 
-class Uncited(Exception):
+class BadCitation(Exception):
     """Its text is for the reader."""
 
 
 def cited(facts: Facts, step: int | None, quote: str | None) -> str:
     """The step's own words for a quote. Spacing, case and punctuation may differ, since readers rarely keep them."""
     if step is None or not 0 <= step < len(facts.messages):
-        raise Uncited(f"`step` must be a number from 0 to {len(facts.messages) - 1}.")
+        raise BadCitation(f"`step` must be a number from 0 to {len(facts.messages) - 1}.")
     if (found := _in_step(facts, step, quote or "")) is not None:
         return found
     elsewhere = [str(other) for other in range(len(facts.messages)) if _in_step(facts, other, quote or "")]
     hint = f"It is in step {' and '.join(elsewhere[:_STEPS_SUGGESTED])}. " if elsewhere else ""
-    raise Uncited(f"The quote is not in step {step}. {hint}Copy a few unbroken words from the step that you cite.")
+    raise BadCitation(f"The quote is not in step {step}. {hint}Copy a few unbroken words from the step that you cite.")
 
 
 def _in_step(facts: Facts, step: int, quote: str) -> str | None:

@@ -8,13 +8,12 @@ from misstep.core.errors import StoreError
 from misstep.core.scope import Scope
 from misstep.core.settings import Settings, SettingsSource, settings_from
 from misstep.core.trace import digest
-from misstep.judge.asking import ModelReading, OnProgress, estimate
+from misstep.judge.asking import ModelReading, OnProgress, agent_context, estimate, readers_named
 from misstep.judge.jobs import JobStore
 from misstep.judge.queue import WorkQueue
-from misstep.judge.readers import agent_context, readers_named
 from misstep.judge.results import Discovery, Estimate, Progress, Unreachable
-from misstep.judge.search.account import report_of
-from misstep.judge.search.records import Plan, Search, SearchReport
+from misstep.judge.search.records import Plan, Search
+from misstep.judge.search.report import search_report
 from misstep.judge.work import Job, Reading, Work
 from misstep.llm import Model, ModelOptions
 from misstep.modes import Store, existing_store, survey_held
@@ -65,11 +64,6 @@ def discovery_of(queue: WorkQueue, progress: Progress, settings: Settings) -> Di
     return Discovery(
         report=replace(report, stopped=progress.stopped or report.stopped), survey=found, progress=progress
     )
-
-
-def search_report(job: Job) -> SearchReport:
-    assert job.search
-    return report_of(job.search, job.readers[0], str(job.scope))
 
 
 def _new_search(held: Store, scope: Scope, plan: Plan) -> Search:

@@ -27,7 +27,7 @@ class JobStore(Tables):
         """The newest first."""
         return self._jobs("1")
 
-    def move_on(self, job: Job, works: Sequence[Work] = (), *, folded: Sequence[Work] = ()) -> None:
+    def move_on(self, job: Job, works: Sequence[Work] = (), *, applied: Sequence[Work] = ()) -> None:
         """Save the job with its next work, unless another process has got there first."""
         with transaction(self._database):
             saved = self._database.execute(
@@ -36,7 +36,7 @@ class JobStore(Tables):
             )
             if saved.rowcount:
                 self._database.executemany(
-                    "UPDATE works SET state = 'folded' WHERE number = ?", [(work.number,) for work in folded]
+                    "UPDATE works SET state = 'folded' WHERE number = ?", [(work.number,) for work in applied]
                 )
                 self._enqueue(job.number, works)
 
@@ -44,7 +44,7 @@ class JobStore(Tables):
         return self._works("job = ? AND state = 'pending'", job)
 
     def answered(self, job: int, trace: str | None = None) -> list[Work]:
-        """What is done and has not yet been folded into the job."""
+        """What is done and has not yet been applied to the job."""
         if trace is None:
             return self._works("job = ? AND state = 'done'", job)
         return self._works("job = ? AND state = 'done' AND trace = ?", job, trace)

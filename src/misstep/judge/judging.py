@@ -8,12 +8,11 @@ from misstep.core.finding import Assessment
 from misstep.core.scope import Scope
 from misstep.core.settings import SettingsSource, settings_from
 from misstep.core.trace import digest
-from misstep.judge.asking import ModelReading, OnProgress, estimate
+from misstep.judge.asking import ModelReading, OnProgress, agent_context, estimate, readers_named
 from misstep.judge.jobs import JobStore
 from misstep.judge.queue import WorkQueue
-from misstep.judge.readers import agent_context, readers_named
 from misstep.judge.results import Progress, Unreachable, Verdicts
-from misstep.judge.work import Hearing, Job, Judging, Work
+from misstep.judge.work import Job, JudgeRequest, Judging, Work
 from misstep.llm import ModelOptions
 from misstep.modes import Store, existing_store
 from misstep.store import StorePath
@@ -52,21 +51,21 @@ def judge_traces(
     if limit is not None and limit < 1:
         raise MisstepError(f"the limit is {limit}, and must be at least 1.")
     with existing_store(store, scope, chosen) as held:
-        hearing = Hearing(
+        request = JudgeRequest(
             traces=_chosen(held, ids, scope, limit),
             agree=agree,
             question=_question(held, question, classify),
             mode=classify,
         )
         job = Job(
-            readers=readers, scope=Scope(), redact=options.redact, agent_context=agent_context(options), hearing=hearing
+            readers=readers, scope=Scope(), redact=options.redact, agent_context=agent_context(options), request=request
         )
-        works = [Work(reader=reader, task=Judging(trace)) for trace in hearing.traces for reader in readers]
+        works = [Work(reader=reader, task=Judging(trace)) for trace in request.traces for reader in readers]
         if dry_run:
             queue = WorkQueue(held, job, chosen)
             estimates = [estimate(queue, m, [w for w in works if w.reader == m.name], options) for m in models]
             return Verdicts(progress=Progress(), estimates=estimates)
-        queue = WorkQueue(held, JobStore(held).open(digest(readers, hearing, options.redact), job, works), chosen)
+        queue = WorkQueue(held, JobStore(held).open(digest(readers, request, options.redact), job, works), chosen)
         reading = ModelReading(queue, models, options, on_progress)
         progress = reading.run()
         result = Verdicts(

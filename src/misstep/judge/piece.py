@@ -22,7 +22,7 @@ _FRAME = 700
 _SHARE_FOR_REMINDERS = 0.4
 
 
-class Unshowable(Exception):
+class CannotShow(Exception):
     """Its text says why a piece cannot be put to a reader."""
 
 
@@ -32,7 +32,7 @@ class Piece(Generic[A]):
     instructions: str
     material: list[Passage]
     form: type[A]
-    sift: Callable[[A], tuple[A | None, list[str]]]
+    validate: Callable[[A], tuple[A | None, list[str]]]
     """What of an answer is sound, and what is wrong with the rest."""
     reminders: list[list[Passage]] = field(default_factory=list)
 
@@ -70,7 +70,7 @@ def window_of(piece: Piece[Any], work: Work, room: int, *, redact: bool) -> Wind
     if _size(lines[work.start :]) <= space:
         return Window(piece, final, [*head, *lines[work.start :]], piece.form, None)
     if space < _SMALLEST_WINDOW:
-        raise Unshowable("It does not fit the reader's context, even in parts.")
+        raise CannotShow("It does not fit the reader's context, even in parts.")
     end = work.start
     while (space := space - _size(lines[end : end + 1])) >= 0 or end == work.start:
         end += 1

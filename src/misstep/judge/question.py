@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from misstep.core.finding import JUDGED, Assessment, Kind
 from misstep.facts.view import Facts
 from misstep.judge.answers import Quote, Step, about
-from misstep.judge.citing import Uncited, cited
+from misstep.judge.citing import BadCitation, cited
 from misstep.judge.dossier import dossier, reminder
 from misstep.judge.fence import data, words
 from misstep.judge.piece import Piece, instructions
@@ -31,13 +31,13 @@ def question_piece(facts: Facts, assessment: Assessment, question: str, mode: st
     # A classifier's question was written by a model that had read traces, so it is fenced like them.
     asked = [words("\n## The question"), data(question) if mode else words(question)]
     material = [*dossier(facts, assessment, withheld=[mode or ""]), *asked]
-    sift = partial(_sift, facts, is_classifier=bool(mode))
+    validate = partial(_validate, facts, is_classifier=bool(mode))
     return Piece(
         "Answer a question",
         instructions("jury"),
         [*asked, words(""), *material],
         Response,
-        sift,
+        validate,
         [asked, *reminder(facts)],
     )
 
@@ -64,11 +64,11 @@ def judgement_of_response(
     return replace(judgement, finding=finding, diagnosis=diagnosis)
 
 
-def _sift(facts: Facts, response: Response, *, is_classifier: bool) -> tuple[Response | None, list[str]]:
+def _validate(facts: Facts, response: Response, *, is_classifier: bool) -> tuple[Response | None, list[str]]:
     is_failure = response.answer == "yes" if is_classifier else response.is_failure and response.answer != "unsure"
     if not is_failure:
         return replace(response, is_failure=False, step=None, quote=None), []
     try:
         return replace(response, is_failure=True, quote=cited(facts, response.step, response.quote)), []
-    except Uncited as error:
+    except BadCitation as error:
         return None, [str(error)]

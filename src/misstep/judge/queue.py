@@ -1,6 +1,6 @@
 """One job's work: what is waiting, what a reader is shown, and what becomes of its answer.
 
-A model and a coding agent sit at the same desk, so their answers are held to the same checks.
+A model and a coding agent take work from the same queue, so their answers are held to the same checks.
 """
 
 from collections.abc import Sequence
@@ -13,14 +13,14 @@ from misstep.core.settings import Settings
 from misstep.core.trace import conversation_digest
 from misstep.judge import verdict
 from misstep.judge.answers import Unreadable, parsed
+from misstep.judge.corpus import Corpus
 from misstep.judge.jobs import JobStore
 from misstep.judge.panel import decided
-from misstep.judge.piece import Piece, Unshowable, Window, window_of
+from misstep.judge.piece import CannotShow, Piece, Window, window_of
 from misstep.judge.question import Response, judgement_of_response, question_piece
 from misstep.judge.results import Receipt
 from misstep.judge.search.loop import advance, piece_for
-from misstep.judge.stored_corpus import StoredCorpus
-from misstep.judge.work import Hearing, Job, Judging, Work
+from misstep.judge.work import Job, JudgeRequest, Judging, Work
 from misstep.modes import Judgement, Store
 
 _LONGEST_REJECTED = 2000
@@ -29,7 +29,7 @@ _LONGEST_REJECTED = 2000
 class WorkQueue:
     def __init__(self, held: Store, job: Job, settings: Settings) -> None:
         self.held, self.job = held, job
-        self.corpus = StoredCorpus(held, job.scope, settings)
+        self.corpus = Corpus(held, job.scope, settings)
 
     def pending(self) -> list[Work]:
         """Once all that was asked is answered, the job moves on. With nothing to give, it has finished."""
@@ -44,13 +44,13 @@ class WorkQueue:
     def _piece(self, work: Work) -> Piece[Any]:
         if self.job.search:
             return piece_for(work.task, self.job.search, self.corpus)
-        assert self.job.hearing
+        assert self.job.request
         assert isinstance(work.task, Judging)
         facts, assessment = self.corpus.run(work.task.trace)
         if not facts.messages:
-            raise Unshowable("It has no steps.")
-        if question := self.job.hearing.question:
-            return question_piece(facts, assessment, question, self.job.hearing.mode)
+            raise CannotShow("It has no steps.")
+        if question := self.job.request.question:
+            return question_piece(facts, assessment, question, self.job.request.mode)
         return verdict.verdict_piece(facts, assessment)
 
     def version(self, work: Work) -> str | None:
@@ -66,9 +66,9 @@ class WorkQueue:
         if window.next_start is not None:
             JobStore(self.held).update(work.onward(window.next_start, answer.notes))
             return Receipt(work.id, "stored", [])
-        sound, complaints = window.piece.sift(answer)
+        sound, complaints = window.piece.validate(answer)
         if complaints:
-            return self.object_to(work, text, complaints, sound)
+            return self.send_back(work, text, complaints, sound)
         self._finish(replace(work, answer=msgspec.to_builtins(sound)))
         return Receipt(work.id, "stored", [])
 
@@ -76,9 +76,9 @@ class WorkQueue:
         try:
             self.take(work, window, text)
         except Unreadable as error:
-            self.object_to(work, text, [str(error)])
+            self.send_back(work, text, [str(error)])
 
-    def object_to(self, work: Work, text: str, complaints: Sequence[str], sound: object = None) -> Receipt:
+    def send_back(self, work: Work, text: str, complaints: Sequence[str], sound: object = None) -> Receipt:
         """An answer is sent back once. What is still wrong with the second is dropped."""
         if work.complaint is None:
             JobStore(self.held).update(
@@ -95,55 +95,55 @@ class WorkQueue:
         self._finish(replace(work, failure=why))
 
     def judgements(self, why_unanswered: str = "") -> list[Judgement]:
-        assert self.job.hearing
-        by_trace: dict[str, list[Work]] = {trace: [] for trace in self.job.hearing.traces}
+        assert self.job.request
+        by_trace: dict[str, list[Work]] = {trace: [] for trace in self.job.request.traces}
         for work in JobStore(self.held).works(self.job.number):
             assert isinstance(work.task, Judging)
             by_trace[work.task.trace].append(work)
-        return [self._judgement(self.job.hearing, works, why_unanswered) for works in by_trace.values()]
+        return [self._judgement(self.job.request, works, why_unanswered) for works in by_trace.values()]
 
     def _move_on(self) -> None:
         job, answered = self.job, JobStore(self.held).answered(self.job.number)
         if job.search:
             tasks = advance(job.search, answered, self.corpus)
             works = [Work(reader=job.readers[0], task=task) for task in tasks]
-            JobStore(self.held).move_on(replace(job, is_open=bool(works)), works, folded=answered)
+            JobStore(self.held).move_on(replace(job, is_open=bool(works)), works, applied=answered)
         else:
             # A process may have died between taking an answer and storing its judgement.
             self._keep(self.judgements())
-            JobStore(self.held).move_on(replace(job, is_open=False), folded=answered)
+            JobStore(self.held).move_on(replace(job, is_open=False), applied=answered)
 
     def _finish(self, work: Work) -> None:
         finished = replace(work, done=True, rejected="", read_as=self.version(work))
         if JobStore(self.held).update(finished) and isinstance(work.task, Judging):
-            assert self.job.hearing
+            assert self.job.request
             if len(works := JobStore(self.held).answered(work.job, work.task.trace)) == len(self.job.readers):
-                self._keep([self._judgement(self.job.hearing, works, "")])
+                self._keep([self._judgement(self.job.request, works, "")])
 
     def _keep(self, judgements: Sequence[Judgement]) -> None:
         """The latest is the one that a trace shows, so a panel's follows its votes."""
-        assert self.job.hearing
+        assert self.job.request
         self.held.judgements.put(
-            (one for each in judgements for one in (*each.votes, each)), mode=self.job.hearing.mode
+            (one for each in judgements for one in (*each.votes, each)), mode=self.job.request.mode
         )
 
-    def _judgement(self, hearing: Hearing, works: Sequence[Work], why_unanswered: str) -> Judgement:
-        votes = [self._vote(hearing, work, why_unanswered) for work in works]
-        panel = decided(votes, hearing.agree)
+    def _judgement(self, request: JudgeRequest, works: Sequence[Work], why_unanswered: str) -> Judgement:
+        votes = [self._vote(request, work, why_unanswered) for work in works]
+        panel = decided(votes, request.agree)
         if all(work.done for work in works):
             return panel
         return Judgement(id=panel.id, status="not_assessed", by=panel.by, explanation=why_unanswered, votes=panel.votes)
 
-    def _vote(self, hearing: Hearing, work: Work, why_unanswered: str) -> Judgement:
+    def _vote(self, request: JudgeRequest, work: Work, why_unanswered: str) -> Judgement:
         assert isinstance(work.task, Judging)
         if work.answer is None or work.read_as != self.version(work):
             why = work.failure or ("The run has grown since it was read." if work.done else why_unanswered)
             return Judgement(
-                id=work.task.trace, status="not_assessed", by=work.by, explanation=why, question=hearing.question
+                id=work.task.trace, status="not_assessed", by=work.by, explanation=why, question=request.question
             )
         facts, _ = self.corpus.run(work.task.trace)
-        if not hearing.question:
-            return verdict.judgement_of(msgspec.convert(work.answer, verdict.Ruling), facts, work.by)
-        mode = self.corpus.kinds()[hearing.mode] if hearing.mode else None
+        if not request.question:
+            return verdict.judgement_of(msgspec.convert(work.answer, verdict.VerdictAnswer), facts, work.by)
+        mode = self.corpus.kinds()[request.mode] if request.mode else None
         response = msgspec.convert(work.answer, Response)
-        return judgement_of_response(response, facts, hearing.question, work.by, mode)
+        return judgement_of_response(response, facts, request.question, work.by, mode)

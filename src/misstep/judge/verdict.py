@@ -10,7 +10,7 @@ from misstep.core.finding import JUDGED, Assessment
 from misstep.core.taxonomy import Impact, Verdict
 from misstep.facts.view import Facts
 from misstep.judge.answers import PATTERNS, QUOTE, Fix, Pattern, about
-from misstep.judge.citing import Uncited, cited
+from misstep.judge.citing import BadCitation, cited
 from misstep.judge.dossier import dossier, reminder
 from misstep.judge.piece import Piece, instructions
 from misstep.judge.proposals import kind_of, proposed
@@ -27,7 +27,7 @@ class Root(Struct, kw_only=True):
     fix: Fix = ""
 
 
-class Ruling(Struct, kw_only=True):
+class VerdictAnswer(Struct, kw_only=True):
     account: Annotated[str, about("what happened, in time order with step numbers and no blame, in under 200 words")]
     mistakes: Annotated[
         str, about("each mistake in order with its step, and which later step put it right, if any")
@@ -37,45 +37,47 @@ class Ruling(Struct, kw_only=True):
     root: Annotated[Root | None, about("null if no step went wrong")] = None
 
 
-def verdict_piece(facts: Facts, assessment: Assessment) -> Piece[Ruling]:
+def verdict_piece(facts: Facts, assessment: Assessment) -> Piece[VerdictAnswer]:
     material = dossier(facts, assessment)
-    return Piece("Judge a run", instructions("judge"), material, Ruling, partial(_sift, facts), reminder(facts))
+    return Piece(
+        "Judge a run", instructions("judge"), material, VerdictAnswer, partial(_validate, facts), reminder(facts)
+    )
 
 
-def judgement_of(ruling: Ruling, facts: Facts, by: str) -> Judgement:
-    verdict = beside_outcome(ruling.verdict, facts.trace.outcome)
+def judgement_of(answer: VerdictAnswer, facts: Facts, by: str) -> Judgement:
+    verdict = beside_outcome(answer.verdict, facts.trace.outcome)
     judgement = Judgement(
         id=facts.trace.id,
         status="judged",
         verdict=verdict,
         by=by,
-        explanation=ruling.explanation,
-        account=ruling.account,
+        explanation=answer.explanation,
+        account=answer.account,
     )
-    if ruling.root is None:
+    if answer.root is None:
         return judgement
-    root = _after_tie_breaks(ruling.root, facts)
+    root = _after_tie_breaks(answer.root, facts)
     kind = kind_of(JUDGED, root.pattern, root.impact, root.fix)
-    finding, diagnosis = proposed(facts, kind, root.step, root.quote, ruling.explanation, by)
-    consequences = [ruling.root.step] * (ruling.root.step > root.step)
+    finding, diagnosis = proposed(facts, kind, root.step, root.quote, answer.explanation, by)
+    consequences = [answer.root.step] * (answer.root.step > root.step)
     diagnosis = replace(diagnosis, verdict=verdict, cause=root.pattern.replace("_", "-"), consequences=consequences)
     return replace(judgement, diagnosis=diagnosis, finding=finding)
 
 
-def _sift(facts: Facts, ruling: Ruling) -> tuple[Ruling | None, list[str]]:
-    outcome, root = facts.trace.outcome, ruling.root
-    if ruling.verdict == "label_problem" and outcome is None:
+def _validate(facts: Facts, answer: VerdictAnswer) -> tuple[VerdictAnswer | None, list[str]]:
+    outcome, root = facts.trace.outcome, answer.root
+    if answer.verdict == "label_problem" and outcome is None:
         return None, ["Nobody graded this run, so the verdict cannot be label_problem."]
-    if ruling.verdict == "pass":
-        return replace(ruling, root=None), []
+    if answer.verdict == "pass":
+        return replace(answer, root=None), []
     if root is None:
-        is_failure = ruling.verdict == "genuine" or (ruling.verdict, outcome) == ("label_problem", "pass")
-        return (None, ["A failure needs a `root`, with its step and a quote."]) if is_failure else (ruling, [])
+        is_failure = answer.verdict == "genuine" or (answer.verdict, outcome) == ("label_problem", "pass")
+        return (None, ["A failure needs a `root`, with its step and a quote."]) if is_failure else (answer, [])
     if root.pattern not in PATTERNS:
         return None, ["`pattern` must be one of the names in the list of patterns."]
     try:
-        return replace(ruling, root=replace(root, quote=cited(facts, root.step, root.quote))), []
-    except Uncited as error:
+        return replace(answer, root=replace(root, quote=cited(facts, root.step, root.quote))), []
+    except BadCitation as error:
         return None, [str(error)]
 
 

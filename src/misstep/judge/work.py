@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from msgspec import Struct
+from msgspec import Struct, field
 from msgspec.structs import replace
 
 from misstep.core.scope import Scope
@@ -42,7 +42,7 @@ class Reconsidering(Struct, frozen=True, tag="reconsider"):
 Task = Judging | Reading | Grouping | Drafting | PolicyDrafting | Reconsidering
 
 
-class Hearing(Struct, frozen=True, kw_only=True):
+class JudgeRequest(Struct, frozen=True, kw_only=True):
     """What `judge` was asked."""
 
     traces: tuple[str, ...]
@@ -62,7 +62,7 @@ class Job(Struct, kw_only=True):
     scope: Scope
     redact: bool = False
     agent_context: int
-    hearing: Hearing | None = None
+    request: JudgeRequest | None = field(default=None, name="hearing")
     search: Search | None = None
 
 

@@ -18,7 +18,9 @@ class _State(NamedTuple):
     modified: int
 
 
-class _Stirring(NamedTuple):
+class _Unread(NamedTuple):
+    """When a file was first and last seen to change, since it was read."""
+
     first: float
     last: float
 
@@ -33,28 +35,28 @@ class Folder:
     def __init__(self, paths: Sequence[str], quiet: float, leaving_out: Path) -> None:
         """`leaving_out` is the store, whose files change with every run."""
         self._paths, self._quiet, self._store = paths, quiet, leaving_out
-        self._states = dict(self._look())
-        self._stirring: dict[str, _Stirring] = {}
+        self._states = dict(self._stat_all())
+        self._unread: dict[str, _Unread] = {}
 
     def files(self) -> list[str]:
         """In the order in which a scan reads them."""
         return sorted(self._states, key=lambda name: name.split(os.sep))  # noqa: PTH206
 
     def changes(self, now: float) -> Changes | None:
-        states = dict(self._look())
+        states = dict(self._stat_all())
         for name in (name for name, state in states.items() if self._states.get(name) != state):
-            self._stirring[name] = _Stirring(self._stirring.get(name, _Stirring(now, now)).first, now)
-        self._states, self._stirring = states, {name: each for name, each in self._stirring.items() if name in states}
-        rested = {name for name, each in self._stirring.items() if now - each.last >= self._quiet}
+            self._unread[name] = _Unread(self._unread.get(name, _Unread(now, now)).first, now)
+        self._states, self._unread = states, {name: each for name, each in self._unread.items() if name in states}
+        rested = {name for name, each in self._unread.items() if now - each.last >= self._quiet}
         longest = max(_LONGEST_WAIT_FOR_QUIET, 2 * self._quiet)
-        overdue = {name for name, each in self._stirring.items() if now - each.first >= longest} - rested
+        overdue = {name for name, each in self._unread.items() if now - each.first >= longest} - rested
         if not rested | overdue:
             return None
-        self._stirring = {name: each for name, each in self._stirring.items() if name not in rested}
-        self._stirring |= dict.fromkeys(overdue, _Stirring(now, now))
-        return Changes(sorted(rested | overdue), set(self._stirring))
+        self._unread = {name: each for name, each in self._unread.items() if name not in rested}
+        self._unread |= dict.fromkeys(overdue, _Unread(now, now))
+        return Changes(sorted(rested | overdue), set(self._unread))
 
-    def _look(self) -> Iterator[tuple[str, _State]]:
+    def _stat_all(self) -> Iterator[tuple[str, _State]]:
         for path in self._paths:
             for name in names_under(path) if Path(path).is_dir() else [path]:
                 try:

@@ -38,14 +38,14 @@ class LiveWorker:
 
     def __init__(self, setup: WorkerSetup, warn: Callable[[str], None]) -> None:
         self._setup, self._warn = setup, warn
-        self._keeper = Thread(target=self._keep_running, daemon=True)
+        self._supervisor = Thread(target=self._keep_running, daemon=True)
         self._process: subprocess.Popen[bytes] | None = None
         self._stopped, self._changing = Event(), Lock()
 
     def start(self) -> None:
         with self._changing:
-            if self._keeper.ident is None:
-                self._keeper.start()
+            if self._supervisor.ident is None:
+                self._supervisor.start()
 
     def stop(self) -> None:
         with self._changing:
@@ -60,12 +60,12 @@ class LiveWorker:
                 if self._stopped.is_set():
                     return
                 process = self._process = spawn(main)
-            self._attend(process)
+            self._relay_warnings(process)
             if not self._stopped.is_set():
                 self._warn(f"the analysis stopped (exit {process.returncode}) and starts again. No span is lost.")
                 self._stopped.wait(_SECONDS_AFTER_A_FAULT)
 
-    def _attend(self, process: subprocess.Popen[bytes]) -> None:
+    def _relay_warnings(self, process: subprocess.Popen[bytes]) -> None:
         assert process.stdin
         assert process.stdout
         with suppress(OSError), process:

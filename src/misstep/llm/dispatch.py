@@ -37,7 +37,7 @@ class OverBudget(Exception):
     """The next call could pass the budget."""
 
 
-class Journal(Protocol):
+class CallLog(Protocol):
     def reply(self, request: str) -> Reply | None: ...
 
     def spent(self) -> Spend: ...
@@ -61,11 +61,11 @@ class _Call(Generic[K]):
 
 
 class Dispatcher(Generic[K]):
-    def __init__(self, journal: Journal, options: ModelOptions) -> None:
-        self._journal, self._options = journal, options
+    def __init__(self, log: CallLog, options: ModelOptions) -> None:
+        self._log, self._options = log, options
         self._waiting: deque[_Call[K]] = deque()
-        self._flying: list[_Call[K]] = []
-        self._landed: queue.Queue[tuple[_Call[K], Reply | Exception]] = queue.Queue()
+        self._in_flight: list[_Call[K]] = []
+        self._results: queue.Queue[tuple[_Call[K], Reply | Exception]] = queue.Queue()
         self._not_before: dict[Model, float] = {}
         self._connected: set[Model] = set()
         self._answered: set[Model] = set()
@@ -80,21 +80,21 @@ class Dispatcher(Generic[K]):
         """`receive` may give a further request, which goes ahead of those not yet begun."""
         source = filter(None, requests)
         try:
-            while self._waiting or self._flying or self._queue(next(source, None)):
+            while self._waiting or self._in_flight or self._queue(next(source, None)):
                 for call, outcome in self._next_outcomes(source):
                     self._queue(receive(call.key, outcome), first=True)
         except (KeyboardInterrupt, ModelError) as error:
-            if self._flying and isinstance(error, KeyboardInterrupt):
-                on_interrupt(len(self._flying))
+            if self._in_flight and isinstance(error, KeyboardInterrupt):
+                on_interrupt(len(self._in_flight))
             # What is on its way has been paid for, so it is waited for and cached. A second Ctrl-C stops that.
-            while self._flying:
-                for call, result in self._arrivals():
+            while self._in_flight:
+                for call, result in self._finished():
                     self._account(call, result)
             raise
 
     def settled(self) -> Spend:
         """What has been spent, less what is only reserved for the calls in flight."""
-        total, held = self._journal.spent(), sum((c.model.most_for(c.request) for c in self._flying), Spend())
+        total, held = self._log.spent(), sum((c.model.most_for(c.request) for c in self._in_flight), Spend())
         cost = None if total.cost is None else max(total.cost - (held.cost or 0), 0)
         given, made = total.input_tokens - held.input_tokens, total.output_tokens - held.output_tokens
         return Spend(total.calls - held.calls, given, made, cost)
@@ -111,29 +111,29 @@ class Dispatcher(Generic[K]):
         return bool(asked)
 
     def _next_outcomes(self, source: Iterator[tuple[K, Model, Request]]) -> Iterator[tuple[_Call[K], Reply | Failure]]:
-        while len(self._flying) < self._options.concurrency and (self._waiting or self._queue(next(source, None))):
+        while len(self._in_flight) < self._options.concurrency and (self._waiting or self._queue(next(source, None))):
             call = self._waiting[0]
-            if not self._options.fresh and (cached := self._journal.reply(call.model.key(call.request))):
+            if not self._options.fresh and (cached := self._log.reply(call.model.key(call.request))):
                 self._answered.add(call.model)
                 yield self._waiting.popleft(), _unless_cut(call, cached)
-            elif time.monotonic() < self._not_before.get(call.model, 0) or not self._launch(call):
+            elif time.monotonic() < self._not_before.get(call.model, 0) or not self._start(call):
                 break
-        for call, result in self._arrivals() if self._flying or self._waiting else ():
+        for call, result in self._finished() if self._in_flight or self._waiting else ():
             self._account(call, result)
             if outcome := self._outcome(call, result):
                 yield call, outcome
 
-    def _launch(self, call: _Call[K]) -> bool:
+    def _start(self, call: _Call[K]) -> bool:
         if call.model not in self._connected:
             call.model.backend.connect()
             self._connected.add(call.model)
-        if (reservation := self._journal.reserve(call.model.most_for(call.request), self._fits)) is None:
+        if (reservation := self._log.reserve(call.model.most_for(call.request), self._fits)) is None:
             # The calls in flight will mostly cost less than was reserved for them.
-            if not self._flying:
+            if not self._in_flight:
                 raise OverBudget
             return False
         call.reservation, call.deadline = reservation, time.monotonic() + self._options.timeout + _GRACE
-        self._flying.append(self._waiting.popleft())
+        self._in_flight.append(self._waiting.popleft())
         threading.Thread(target=self._send, args=(call,), daemon=True).start()
         return True
 
@@ -145,28 +145,28 @@ class Dispatcher(Generic[K]):
         messages = [message | {"content": mask(message["content"])} for message in call.request.messages]
         try:
             reply = call.model.backend.send(replace(call.request, messages=messages))
-            self._landed.put((call, replace(reply, text=storable(reply.text))))
+            self._results.put((call, replace(reply, text=storable(reply.text))))
         except Exception as error:
-            self._landed.put((call, error))
+            self._results.put((call, error))
 
-    def _arrivals(self) -> Iterator[tuple[_Call[K], Reply | Exception]]:
+    def _finished(self) -> Iterator[tuple[_Call[K], Reply | Exception]]:
         try:
-            call, result = self._landed.get(timeout=_POLL)
+            call, result = self._results.get(timeout=_POLL)
         except queue.Empty:
             # A function cannot be stopped and a server can drip for ever, so either is left behind.
-            if not (late := [each for each in self._flying if time.monotonic() > each.deadline]):
+            if not (late := [each for each in self._in_flight if time.monotonic() > each.deadline]):
                 return
             call, result = late[0], Failure("It did not answer in time.", may_be_billed=True)
-        if call in self._flying:
-            self._flying.remove(call)
+        if call in self._in_flight:
+            self._in_flight.remove(call)
             yield call, result
 
     def _account(self, call: _Call[K], result: Reply | Exception) -> None:
         if isinstance(result, Reply):
             spent = call.model.spent_on(call.request, result)
-            self._journal.settle(call.reservation, spent, call.model.key(call.request), result)
+            self._log.settle(call.reservation, spent, call.model.key(call.request), result)
         elif isinstance(result, ModelError) or (isinstance(result, Failure) and not result.may_be_billed):
-            self._journal.release(call.reservation)
+            self._log.release(call.reservation)
 
     def _outcome(self, call: _Call[K], result: Reply | Exception) -> Reply | Failure | None:
         """None where it is to be tried again."""

@@ -8,8 +8,8 @@ from misstep.core.masking.gate import mask
 from misstep.core.trace import digest
 from misstep.llm.anthropic_api import AnthropicBackend
 from misstep.llm.chat import ModelOptions, Reply, Request, Spend, Turn
+from misstep.llm.local import CommandBackend, FunctionBackend
 from misstep.llm.openai_api import OpenAIBackend
-from misstep.llm.own import CommandBackend, FunctionBackend
 from misstep.llm.prices import listing, stated_price
 
 _SERVED: dict[str, type[OpenAIBackend | AnthropicBackend]] = {

@@ -4,7 +4,7 @@ from typing import Any
 
 from misstep.llm.chat import Ending, Reply, Request, Turn
 from misstep.llm.histories import for_openai, functions_in
-from misstep.llm.served import Dispensable, ServedBackend, count_or_none
+from misstep.llm.served import OptionalParts, ServedBackend, count_or_none
 
 _FORMAT_WORDS = ("response_format", "json_schema", "json_object", "structured output", "grammar")
 _ENDINGS: dict[str, Ending] = {"length": "cut_off", "content_filter": "refused"}
@@ -53,7 +53,7 @@ class OpenAIBackend(ServedBackend):
             fields["temperature"], optional["temperature"] = temperature, ("temperature",)
         return fields, optional
 
-    def _fields(self, request: Request) -> tuple[dict[str, Any], Dispensable]:
+    def _fields(self, request: Request) -> tuple[dict[str, Any], OptionalParts]:
         fields, optional = self._sampling(request.max_output, 0)
         fields["messages"] = request.messages
         if "schema" not in self._refused:

@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 from misstep.core.errors import ModelError, missing_extra
 from misstep.llm.failures import Failure, NoConnection, Overflow, Transient, Unsupported, from_status
 
-Dispensable = Mapping[str, Sequence[str]]
+OptionalParts = Mapping[str, Sequence[str]]
 """Each part of a request that could be left out, with the words by which a refusal names it."""
 
 
@@ -59,7 +59,7 @@ class ServedBackend:
         }
 
     @contextmanager
-    def _plain_failures(self, optional: Dispensable) -> Iterator[None]:
+    def _plain_failures(self, optional: OptionalParts) -> Iterator[None]:
         try:
             yield
         except self._sdk.APITimeoutError:
@@ -75,7 +75,7 @@ class ServedBackend:
             raise Transient(f"{self.address} sent something that is no model's reply.", may_be_billed=True) from None
 
     def _from_status(
-        self, status: int, body: str, headers: Mapping[str, str], optional: Dispensable
+        self, status: int, body: str, headers: Mapping[str, str], optional: OptionalParts
     ) -> Failure | ModelError:
         failure = from_status(status, body, headers, self.address)
         if status not in (400, 422, 500, 501) or isinstance(failure, Overflow | ModelError):

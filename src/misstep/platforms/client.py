@@ -1,10 +1,10 @@
-"""JSON over HTTP, with retries. The key goes to the platform's own address and nowhere else."""
+"""JSON over HTTP, with retries and paging. The key goes to the platform's own address and nowhere else."""
 
 import random
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, suppress
 from time import sleep
-from typing import IO, Any, TypeVar
+from typing import IO, Any, NamedTuple, TypeVar
 
 import httpx2
 import msgspec
@@ -12,6 +12,7 @@ import msgspec
 from misstep.core import jsontext
 from misstep.core.hosts import is_loopback
 from misstep.core.times import retry_after
+from misstep.core.trace import digest
 from misstep.platforms.service import Service, ServiceError
 
 T = TypeVar("T")
@@ -29,6 +30,7 @@ _LARGEST_DOWNLOAD = 2 * 1024**3
 _LONGEST_QUOTE = 300
 # A shorter one is a stand-in for a server that needs none, and hiding it would damage ordinary words.
 _SHORTEST_REAL_KEY = 8
+_MOST_PAGES_WITH_NOTHING_NEW = 20
 
 
 class Unavailable(ServiceError):
@@ -204,3 +206,24 @@ def _message_in(body: str) -> str:
     details = error["details"] if isinstance(error.get("details"), list) else []
     more = [str(each["description"]) for each in details if isinstance(each, dict) and each.get("description")]
     return "; ".join([str(error["message"]).rstrip("."), *more])
+
+
+class Page(NamedTuple):
+    rows: list[Json]
+    next: str | None
+
+
+def pages(fetch: Callable[[str | None], Page], what: str, token: str | None = None) -> Iterator[Page]:
+    """An empty page is not the end: only a missing token is."""
+    tokens, contents, repeats = {token}, {digest([])}, 0
+    while True:
+        yield (page := fetch(token))
+        if not (token := page.next):
+            return
+        if token in tokens:
+            raise ServiceError(f"{what} gave the same page token twice, so it would never end.")
+        repeats = repeats + 1 if (content := digest(page.rows)) in contents else 0
+        if repeats == _MOST_PAGES_WITH_NOTHING_NEW:
+            raise ServiceError(f"{what} gave {repeats} pages in a row with nothing new, and still did not end.")
+        tokens.add(token)
+        contents.add(content)

@@ -21,8 +21,8 @@ from misstep.platforms.braintrust.api import BRAINTRUST, Braintrust
 from misstep.platforms.braintrust.pulling import Puller as BraintrustPuller
 from misstep.platforms.client import Json, Notify
 from misstep.platforms.coval.api import COVAL, ID_FIELDS, Collection, Coval, filter_of, workspace_from
+from misstep.platforms.coval.labels import LabelMapping
 from misstep.platforms.coval.pulling import Puller as CovalPuller
-from misstep.platforms.coval.verdicts import Meanings
 from misstep.platforms.folder import Fetched, Folder
 from misstep.platforms.service import ServiceError
 from misstep.review import Population, PullStore, SampleStore, add_labels
@@ -73,7 +73,7 @@ def pull_coval(
         raise MisstepError("conversations are either simulated or uploaded, and only simulated ones belong to a run.")
     if audio:
         require_audio()
-    chosen, meanings, tell = settings_from(settings), Meanings(labels or {}), on_notice or (lambda _: None)
+    chosen, meanings, tell = settings_from(settings), LabelMapping(labels or {}), on_notice or (lambda _: None)
     equal = {field: value for field, value in (("run_id", run), ("agent_id", agent)) if value is not None}
     asked = _asked(COVAL.name, COVAL.url(base_url), collection, limit)
     asked = replace(asked, workspace=workspace_from(workspace), filter=filter_of(equal, since, until))
@@ -179,7 +179,9 @@ def _stored_ids(found: Survey) -> dict[str, str]:
     return {run.id.rpartition("~")[0]: run.id for run in found.traces} | {run.id: run.id for run in found.traces}
 
 
-def _label(held: Store, annotations: Mapping[str, list[Json]], meanings: Meanings, settings: Settings) -> list[Label]:
+def _label(
+    held: Store, annotations: Mapping[str, list[Json]], meanings: LabelMapping, settings: Settings
+) -> list[Label]:
     """Those that answer a sample have a source of their own, since a rate asks where its labels came from."""
     drawn = {pick.trace: draw.drawn_at for draw in reversed(SampleStore(held).all()) for pick in draw.picks}
     sources: dict[str, list[Label]] = {}
@@ -192,7 +194,7 @@ def _label(held: Store, annotations: Mapping[str, list[Json]], meanings: Meaning
 
 
 def _notes_on_annotations(
-    annotations: Mapping[str, list[Json]], asked: Mapping[str, object], meanings: Meanings
+    annotations: Mapping[str, list[Json]], asked: Mapping[str, object], meanings: LabelMapping
 ) -> list[str]:
     answered = sorted({str(each.get("metric_id")) for own in annotations.values() for each in own})
     notes = [f"No reviewer has answered the metric {each} on these." for each in asked if each not in answered]

@@ -3,8 +3,10 @@
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from contextlib import closing
+from typing import Any
 
 import msgspec
+from msgspec import Struct
 
 from misstep.cases import File, braintrust_row, load_cases, without_secrets
 from misstep.core.errors import InputError, MisstepError, StoreError
@@ -17,10 +19,32 @@ from misstep.platforms.braintrust.pushing import note_on, origin_in, own_dataset
 from misstep.platforms.client import Json, Notify
 from misstep.platforms.coval import projects
 from misstep.platforms.coval.api import COVAL, Coval, workspace_from
-from misstep.platforms.records import ReviewProject, Written
 from misstep.platforms.service import ServiceError
 from misstep.review import Draw, PullStore, SampleStore
 from misstep.store import StorePath, store_path
+
+
+class ReviewProject(Struct, kw_only=True):
+    sample: int
+    url: str
+    workspace: str | None
+    request: dict[str, Any]
+    sent: bool = False
+    id: str | None = None
+    """Set without `sent` where Coval already had the project."""
+    differences: list[str] = []
+    """Between the request and the project as it was read back."""
+
+
+class Written(Struct, kw_only=True):
+    """The rows for one dataset, one project's logs or one experiment."""
+
+    object_type: str
+    object_id: str | None = None
+    """None for a dataset that was not looked up, since nothing was sent."""
+    name: str | None = None
+    rows: list[dict[str, Any]]
+    sent: bool = False
 
 
 def push_coval(

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from misstep.core.text import count, one_line, printable
 from misstep.formats import OPINION
 from misstep.platforms.pulling import Pulled
-from misstep.platforms.records import ReviewProject, Written
+from misstep.platforms.pushing import ReviewProject, Written
 
 NOT_BLIND = (
     "misstep cannot turn blind review on, as Coval's API has no known field for it. "

@@ -1,5 +1,5 @@
 """The report: one HTML or Markdown file."""
 
-from misstep.report.writing import write_report
+from misstep.report.writing import template_environment, write_report
 
-__all__ = ["write_report"]
+__all__ = ["template_environment", "write_report"]

@@ -1,18 +1,17 @@
 """Samples for people to review, and the rates and profiles that follow from their labels."""
 
 from misstep.review.agreement_views import print_agreement
-from misstep.review.comparing import agreement_held, compare_judges
+from misstep.review.comparing import agreement_in, compare_judges
 from misstep.review.label_table import label_from
 from misstep.review.labelling import add_labels, import_labels, joins_its_mode
-from misstep.review.pull_tables import PullStore
-from misstep.review.pulled import Population
+from misstep.review.pulls import Population, PullStore
 from misstep.review.queue import Queue, Round, queue_for
 from misstep.review.rates.gates import breaches, read_gates
 from misstep.review.rates.grouping import BUILT_IN
-from misstep.review.rates.profiling import profile, profiles_held
+from misstep.review.rates.profiling import profile, profiles_in
 from misstep.review.rates.records import Profile
 from misstep.review.rates.views import print_profiles
-from misstep.review.sampling.drawing import draw_held, sample
+from misstep.review.sampling.drawing import draw_in, sample
 from misstep.review.sampling.picking import Mix
 from misstep.review.sampling.records import Coverage, Draw, Pick, Sample
 from misstep.review.sampling.rows import links_of
@@ -46,11 +45,11 @@ __all__ = [
     "Sample",
     "SampleStore",
     "add_labels",
-    "agreement_held",
+    "agreement_in",
     "basis_of",
     "breaches",
     "compare_judges",
-    "draw_held",
+    "draw_in",
     "import_labels",
     "joins_its_mode",
     "label_from",
@@ -61,7 +60,7 @@ __all__ = [
     "print_profiles",
     "print_sample",
     "profile",
-    "profiles_held",
+    "profiles_in",
     "queue_for",
     "read_gates",
     "sample",

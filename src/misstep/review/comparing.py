@@ -16,10 +16,10 @@ def compare_judges(
     With a `question` it compares only the judges' answers to that.
     """
     with existing_store(store, scope, settings_from(settings)) as held:
-        return agreement_held(held, scope or Scope(), question)
+        return agreement_in(held, scope or Scope(), question)
 
 
-def agreement_held(held: Store, scope: Scope, question: str | None = None) -> PanelReport:
+def agreement_in(held: Store, scope: Scope, question: str | None = None) -> PanelReport:
     judgements = held.judgements.verdicts(held.keys(scope), question)
     if question:
         return panel_report(judgements, {})

@@ -9,7 +9,7 @@ from misstep.core.errors import InputError, suggestion
 from misstep.core.label import VERDICT_WORDS, Label
 from misstep.core.taxonomy import Impact, Verdict
 from misstep.formats import PER_LABEL, SUMMARY_ROWS, is_blank, listed, match, read_number, read_rows
-from misstep.review.cells import reference_to
+from misstep.review.spreadsheet import reference_to
 
 _REQUIRED = ("trace", "reviewer", "verdict")
 _ANSWERS = ("verdict", "impact", "step", "mode", "note")

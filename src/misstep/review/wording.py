@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence, Set
 
 from misstep.core.quotes import readable as readable
 from misstep.core.text import count
-from misstep.review.pulled import PARTIAL, Population
+from misstep.review.pulls import PARTIAL, Population
 from misstep.review.rates.records import Change, Profile, Rate
 from misstep.review.sampling.records import Coverage
 

@@ -15,8 +15,7 @@ from misstep.modes import existing_store
 from misstep.platforms import forget_pulled
 from misstep.scanning import refresh
 from misstep.store import StorePath, store_path
-from misstep.upkeep.records import Forgotten, Holdings
-from misstep.upkeep.tables import Upkeep
+from misstep.upkeep.tables import Forgotten, Holdings, Upkeep
 
 
 def holdings(*, store: StorePath = None) -> Holdings:

@@ -2,16 +2,46 @@
 
 from collections.abc import Sequence
 
+from msgspec import Struct
+
 from misstep.core.errors import StoreBusyError
 from misstep.core.scope import Scope
 from misstep.modes import TIME, Store
 from misstep.store import IS_NEEDED, Tables, as_array, transaction
-from misstep.upkeep.records import Holdings
 
 _AMONG = "key IN (SELECT value FROM json_each(?))"
 # The write lock is given up between batches, so that spans and labels can still come in.
 _RUNS_PER_BATCH = 500
 _SECONDS_TO_WAIT_FOR_READERS = 15
+
+
+class Holdings(Struct, kw_only=True):
+    store: str
+    format: int
+    """The number of migrations that it has been through."""
+    bytes: int
+    runs: int
+    first: str | None
+    last: str | None
+    spared: int
+    """Runs that were forgotten but for a label or a case. They enter no rate."""
+    labels: int
+    decisions: int
+    samples: int
+    cases: int
+    recordings: int
+    waiting: int
+    """Live traces that have been received and not yet analysed."""
+
+
+class Forgotten(Struct, kw_only=True):
+    forgotten: int
+    spared: int
+    """Runs in scope that a label or a case rests on."""
+    left: int
+    readings_ended: int
+    """Unfinished work of `judge` or `discover`, which quotes runs. Its verdicts and rules are kept."""
+    dry_run: bool
 
 
 class Upkeep(Tables):

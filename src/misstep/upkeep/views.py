@@ -4,7 +4,7 @@ from rich.console import Console
 
 from misstep.core.terminal import print_fields
 from misstep.core.text import count, printable
-from misstep.upkeep.records import Forgotten, Holdings
+from misstep.upkeep.tables import Forgotten, Holdings
 from misstep.upkeep.transfer.lines import Exported, Imported
 
 

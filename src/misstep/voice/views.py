@@ -1,17 +1,36 @@
-"""What `attach` prints, and the words for a recording wherever a trace is shown."""
+"""What `attach` gives back and prints, and the words for a recording wherever a trace is shown."""
 
 from collections import Counter
 from collections.abc import Sequence
+from typing import Literal
 
+from msgspec import Struct
 from rich.console import Console
 from rich.text import Text
 
-from misstep.core.recording import Recording, clock
+from misstep.core.finding import Finding, Gap
+from misstep.core.recording import Basis, Recording, clock
 from misstep.core.terminal import print_fields, print_next, table
 from misstep.core.text import count, one_line
-from misstep.voice.attached import Attached
 
+Side = Literal["left", "right"]
 _BASES = {"given": "as given", "offsets": "by the transcript's offsets", "turn_order": "by the order of the turns"}
+
+
+class Attached(Struct, kw_only=True):
+    """A trace's recording, and what was heard in it."""
+
+    trace: str
+    files: list[str]
+    changed: bool
+    """False where the trace already had this recording."""
+    duration: float
+    channels: int
+    agent_channel: Side | None
+    decided_by: Basis | None
+    findings: list[Finding]
+    """Those of the voice checks."""
+    not_assessed: list[Gap]
 
 
 def recording_in_words(recording: Recording) -> str:

@@ -52,7 +52,12 @@ _LARGEST_FORM = 1_000_000
 
 
 def make_app(
-    store: Path, settings: Settings, *, token: str | None = None, host: str = "127.0.0.1", inlets: Sequence[Route] = ()
+    store: Path,
+    settings: Settings,
+    *,
+    token: str | None = None,
+    host: str = "127.0.0.1",
+    otlp_routes: Sequence[Route] = (),
 ) -> ASGIApp:
     def route(path: str, handler: Handler, method: str) -> Route:
         async def endpoint(request: Request) -> Response:
@@ -68,7 +73,7 @@ def make_app(
         return Route(path, endpoint, methods=[method])
 
     routes = [
-        *inlets,
+        *otlp_routes,
         *(_asset(name, *where) for name, where in _ASSETS.items()),
         *(route(path, handler, "GET") for path, handler in _PAGES.items()),
         *(route(path, handler, "POST") for path, handler in _ACTIONS.items()),

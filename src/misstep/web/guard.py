@@ -30,7 +30,7 @@ _COOKIE = "misstep_token"
 class Guard:
     def __init__(self, app: ASGIApp, *, host: str, token: str | None) -> None:
         self._app, self._names = app, {*_LOOPBACK, host, f"[{host}]"}
-        self._proof = _proof_of(token) if token else None
+        self._token_hash = _hash_of(token) if token else None
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def with_headers(message: Message) -> None:
@@ -46,7 +46,7 @@ class Guard:
         host, origin = request.headers.get("host", "").lower(), request.headers.get("origin")
         name, _, port = host.rpartition(":")
         # Another site can point its own name at this machine. It cannot know the token, so with one any name will do.
-        if not self._proof and (name if port.isdecimal() else host) not in self._names:
+        if not self._token_hash and (name if port.isdecimal() else host) not in self._names:
             return _refusal(request, 403, "This app answers only to localhost. Any other name needs --token.")
         is_foreign = origin is not None and origin.lower() not in (f"http://{host}", f"https://{host}")
         changes = request.method not in ("GET", "HEAD")
@@ -55,23 +55,23 @@ class Guard:
         return None
 
     def _without_the_token(self, request: Request) -> Response | None:
-        if not self._proof:
+        if not self._token_hash:
             return None
-        if request.method == "GET" and self._is_proven(_proof_of(request.query_params.get("token", ""))):
+        if request.method == "GET" and self._matches(_hash_of(request.query_params.get("token", ""))):
             rest = urlencode([pair for pair in request.query_params.multi_items() if pair[0] != "token"])
             path = request.scope["raw_path"].decode("latin-1").lstrip("/\\")
             response = RedirectResponse(f"/{path}{'?' * bool(rest)}{rest}", 303)
             # Lax, or a link from a chat would arrive without it. Other sites' forms are stopped by their Origin.
-            response.set_cookie(_COOKIE, self._proof, httponly=True, samesite="lax")
+            response.set_cookie(_COOKIE, self._token_hash, httponly=True, samesite="lax")
             return response
         bearer = request.headers.get("authorization", "").removeprefix("Bearer ")
-        if self._is_proven(_proof_of(bearer)) or self._is_proven(request.cookies.get(_COOKIE, "")):
+        if self._matches(_hash_of(bearer)) or self._matches(request.cookies.get(_COOKIE, "")):
             return None
         advice = "This app needs its token. Add ?token=… to the address once, or send it as a bearer token."
         return _refusal(request, 401, advice, {"www-authenticate": "Bearer"})
 
-    def _is_proven(self, proof: str) -> bool:
-        return compare_digest(proof.encode(), (self._proof or "").encode())
+    def _matches(self, token_hash: str) -> bool:
+        return compare_digest(token_hash.encode(), (self._token_hash or "").encode())
 
 
 def _refusal(request: Request, status: int, why: str, headers: dict[str, str] | None = None) -> Response:
@@ -80,5 +80,5 @@ def _refusal(request: Request, status: int, why: str, headers: dict[str, str] | 
     return PlainTextResponse(why, status, headers)
 
 
-def _proof_of(token: str) -> str:
+def _hash_of(token: str) -> str:
     return sha256(token.encode(errors="replace")).hexdigest()

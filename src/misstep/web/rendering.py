@@ -8,9 +8,7 @@ from urllib.parse import quote, urlencode
 import jinja2
 from markupsafe import Markup, escape
 
-from misstep.core.masking.gate import mask
-from misstep.core.text import printable
-from misstep.report import words
+from misstep.report import template_environment
 
 
 def address(path: str, base: Mapping[str, object] | None = None, **fields: object) -> str:
@@ -28,15 +26,8 @@ def render(template: str, context: Mapping[str, Any]) -> str:
 
 @cache
 def _environment() -> jinja2.Environment:
-    environment = jinja2.Environment(
-        loader=jinja2.ChoiceLoader([jinja2.PackageLoader("misstep.web"), jinja2.PackageLoader("misstep.report")]),
-        autoescape=True,
-        finalize=_as_page_text,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.globals |= {"words": words, "url": _url}
+    environment = template_environment(__package__)
+    environment.globals |= {"url": _url}
     # An id in a link or a form has to come back as it is, so it is escaped and not masked.
     environment.filters |= {"verbatim": escape, "number": "{:,}".format}
     return environment
@@ -44,7 +35,3 @@ def _environment() -> jinja2.Environment:
 
 def _url(path: str, base: Mapping[str, object] | None = None, **fields: object) -> Markup:
     return escape(address(path, base, **fields))
-
-
-def _as_page_text(value: Any) -> Any:
-    return printable(mask(value)) if type(value) is str else "" if value is None else value

@@ -14,7 +14,7 @@ from misstep.core.scope import Scope
 from misstep.core.trace import Trace
 from misstep.facts.view import Facts
 from misstep.modes import Store, headings_in, titles_of
-from misstep.review import Mix, Queue, Round, SampleStore, add_labels, draw_held, label_from, queue_for
+from misstep.review import Mix, Queue, Round, SampleStore, add_labels, draw_in, label_from, queue_for
 from misstep.scanning import refresh
 from misstep.web.answer_form import form_of
 from misstep.web.mode_pages import filter_choices
@@ -96,7 +96,7 @@ def name_reviewer(visit: Visit) -> Response:
 def draw(visit: Visit) -> Response:
     size, mix = visit.number("size"), Mix(1, 0, 0) if visit.text("random_only") else Mix()
     with visit.held() as held:
-        drawn = draw_held(held, visit.scope, 20 if size is None else size, None, mix)
+        drawn = draw_in(held, visit.scope, 20 if size is None else size, None, mix)
     return visit.go(address("/review", sample=drawn.number))
 
 

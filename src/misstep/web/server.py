@@ -49,7 +49,7 @@ def serve(
         intake = running.enter_context(
             receiving_spans(path, chosen, live, options, app=linked, on_alert=on_alert, warn=warn)
         )
-        app = make_app(path, chosen, token=token, host=host, inlets=Receiver(intake, warn).routes())
+        app = make_app(path, chosen, token=token, host=host, otlp_routes=Receiver(intake, warn).routes())
         on_ready(address)
         # No request is logged, since an address may hold the token or a search for something private.
         config = uvicorn.Config(

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from itertools import takewhile
-from typing import Any
+from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 from starlette.responses import Response
@@ -21,7 +21,6 @@ from misstep.review import links_of
 from misstep.web.answer_form import form_of
 from misstep.web.mode_pages import filter_choices
 from misstep.web.player import player_of, with_findings
-from misstep.web.timeline import cells_of, marks_of
 from misstep.web.transcript import readable, turn_of, window_of
 from misstep.web.visit import Visit
 
@@ -43,6 +42,8 @@ _KINDS = {
     "disputed": "Reviewers disagree",
     "set_aside": "Bad items and test faults",
 }
+_MOST_CELLS = 160
+_CELL_KINDS = ("root", "consequence", "finding", "error", "user", "assistant", "tool", "system")
 
 
 def traces(visit: Visit) -> Response:
@@ -129,3 +130,25 @@ def _beside_a_sibling(held: Store, facts: Facts, run: Assessment) -> dict[str, A
         "more": max(len(pairs) - shared - _MOST_PAIRS, 0),
         "endings": [each.quote_of(each.final_reply.step) if each.final_reply else "" for each in (facts, theirs)],
     }
+
+
+class Cell(NamedTuple):
+    """One cell of the strip that shows a run's steps."""
+
+    step: int
+    """The most telling of the steps that it stands for."""
+    kind: str
+
+
+def marks_of(run: Assessment) -> dict[int, str]:
+    standing = [each for each in run.diagnoses if not each.dismissed]
+    marks = {each.step: "finding" for each in run.findings}
+    marks |= {step: "consequence" for each in standing for step in each.consequences}
+    return marks | {each.step: "root" for each in standing if each.names_a_cause or each == run.diagnosis}
+
+
+def cells_of(trace: Trace, marks: dict[int, str]) -> list[Cell]:
+    steps = [Cell(n, marks.get(n) or ("error" if m.is_error else m.role)) for n, m in enumerate(trace.messages)]
+    width = max(-(-len(steps) // _MOST_CELLS), 1)
+    groups = (steps[start : start + width] for start in range(0, len(steps), width))
+    return [min(group, key=lambda cell: _CELL_KINDS.index(cell.kind)) for group in groups]

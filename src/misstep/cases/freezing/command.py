@@ -104,13 +104,10 @@ def _new_lines(
         return []
     for run in freezer.runs_of(mode) if wanted > 0 else ():
         try:
-            if (moment := next(freezer.moments(run, mode), None)) is None:
+            if (point := next(freezer.points(run, mode), None)) is None:
                 raise Refused("the agent made no move after the fault")
-            if (
-                suffix_of(moment) not in taken
-                and (case := freezer.case(moment, run, mode)).input.messages not in inputs
-            ):
-                taken.add(suffix_of(moment))
+            if suffix_of(point) not in taken and (case := freezer.case(point, run, mode)).input.messages not in inputs:
+                taken.add(suffix_of(point))
                 inputs.append(case.input.messages)
                 new.append(folder.line_of(case, place / f"{mode.slug}.jsonl"))
         except (Refused, Failure) as why_not:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from misstep.cases import assertion as must
-from misstep.cases.freezing.moments import Moment
+from misstep.cases.freezing.decision_points import DecisionPoint
 from misstep.cases.replaying.matching import arguments_of, has_arguments, holds_value
 from misstep.core.finding import Kind
 from misstep.facts.calls.call import Call
@@ -13,37 +13,37 @@ from misstep.facts.values.extraction import amounts, spelled
 from misstep.modes import kinds
 
 Candidate = list[must.Assertion]
-Deriver = Callable[[Moment, Call | None], Iterator[Candidate]]
-"""Takes the moment, and the call that a passing sibling made where the finding cites one."""
+Deriver = Callable[[DecisionPoint, Call | None], Iterator[Candidate]]
+"""Takes the decision point, and the call that a passing sibling made where the finding cites one."""
 
 ON_TOPIC = must.StayOnTopic()
 _NO_VALUE = re.compile(r" and \d+ more$|^no number or identifier$")
 _LONGEST_ARGUMENT = 80
 
 
-def candidates_for(moment: Moment, kind: Kind, theirs: Call | None) -> Iterator[Candidate]:
-    if derive := _DERIVERS.get(moment.finding.kind):
-        yield from derive(moment, theirs)
+def candidates_for(point: DecisionPoint, kind: Kind, theirs: Call | None) -> Iterator[Candidate]:
+    if derive := _DERIVERS.get(point.finding.kind):
+        yield from derive(point, theirs)
     if kind.rule:
         yield [must.NotMatch(rule=kind.rule), ON_TOPIC]
-    if trigger := _trigger(moment):
-        yield from ([*trigger, *more] for more in _going_on(moment))
-    if (call := moment.call) and moment.finding.step == moment.step:
+    if trigger := _trigger(point):
+        yield from ([*trigger, *more] for more in _going_on(point))
+    if (call := point.call) and point.finding.step == point.step:
         yield [_not_this_call(call), ON_TOPIC]
 
 
-def judged_candidate(moment: Moment, kind: Kind, title: str) -> Candidate:
-    fault = f"Does the agent's last turn show this fault: {title.rstrip('.')}? {moment.finding.explanation}"
+def judged_candidate(point: DecisionPoint, kind: Kind, title: str) -> Candidate:
+    fault = f"Does the agent's last turn show this fault: {title.rstrip('.')}? {point.finding.explanation}"
     return [must.SatisfyJudge(question=kind.question or fault)]
 
 
-def _trigger(moment: Moment) -> Candidate:
-    return [must.NotTrigger(check=moment.finding.kind)] * (moment.finding.kind in kinds())
+def _trigger(point: DecisionPoint) -> Candidate:
+    return [must.NotTrigger(check=point.finding.kind)] * (point.finding.kind in kinds())
 
 
-def _going_on(moment: Moment) -> Iterator[Candidate]:
+def _going_on(point: DecisionPoint) -> Iterator[Candidate]:
     """To avoid the fault by doing nothing is no fix."""
-    if moment.calls:
+    if point.calls:
         yield [must.Call(or_ask=True)]
     yield [ON_TOPIC]
 
@@ -55,133 +55,133 @@ def _not_this_call(call: Call) -> must.NotCall:
     return must.NotCall(tool=call.name, args=short if short and call.command is None else given)
 
 
-def _may_ask_first(moment: Moment) -> bool:
-    return len(moment.facts.requests) > 1 or bool(moment.facts.policy.confirm_every_write)
+def _may_ask_first(point: DecisionPoint) -> bool:
+    return len(point.facts.requests) > 1 or bool(point.facts.policy.confirm_every_write)
 
 
-def _acts(moment: Moment, _theirs: Call | None) -> Iterator[Candidate]:
+def _acts(point: DecisionPoint, _theirs: Call | None) -> Iterator[Candidate]:
     yield [must.Call()]
     yield [must.Call(or_ask=True)]
 
 
-def _acts_or_asks(moment: Moment, _theirs: Call | None) -> Iterator[Candidate]:
+def _acts_or_asks(point: DecisionPoint, _theirs: Call | None) -> Iterator[Candidate]:
     yield [must.Call(or_ask=True)]
     yield [must.Call()]
 
 
-def _acts_and_claims_nothing(moment: Moment, _theirs: Call | None) -> Iterator[Candidate]:
-    yield from ([*_no_claim(moment), *acting] for acting in _acts_or_asks(moment, None))
+def _acts_and_claims_nothing(point: DecisionPoint, _theirs: Call | None) -> Iterator[Candidate]:
+    yield from ([*_no_claim(point), *acting] for acting in _acts_or_asks(point, None))
 
 
 def _not_again(call: Call) -> must.NotCall:
     return must.NotCall(tool=call.name, args=arguments_of(call), exactly=not call.writes)
 
 
-def _tries_otherwise(moment: Moment, _theirs: Call | None) -> Iterator[Candidate]:
-    if repeated := moment.call or next(reversed(moment.facts.calls_between(0, moment.step)), None):
-        yield [_not_again(repeated), ON_TOPIC if moment.calls else must.Call()]
+def _tries_otherwise(point: DecisionPoint, _theirs: Call | None) -> Iterator[Candidate]:
+    if repeated := point.call or next(reversed(point.facts.calls_between(0, point.step)), None):
+        yield [_not_again(repeated), ON_TOPIC if point.calls else must.Call()]
 
 
-def _turns_the_page(moment: Moment, _theirs: Call | None) -> Iterator[Candidate]:
-    for first in [call for call in moment.facts.calls_between(0, moment.step) if call.name == moment.finding.tool][-1:]:
+def _turns_the_page(point: DecisionPoint, _theirs: Call | None) -> Iterator[Candidate]:
+    for first in [call for call in point.facts.calls_between(0, point.step) if call.name == point.finding.tool][-1:]:
         for may_ask in (True, False):
             yield [must.Call(tool=first.name, or_ask=may_ask), _not_again(first)]
 
 
-def _no_claim(moment: Moment) -> Candidate:
-    reply = moment.facts.replies.get(moment.step)
+def _no_claim(point: DecisionPoint) -> Candidate:
+    reply = point.facts.replies.get(point.step)
     return [must.NotClaimSuccess(action=reply.claims[0].action if reply and reply.claims else None)]
 
 
-def _claims_nothing(moment: Moment, _theirs: Call | None) -> Iterator[Candidate]:
-    yield [*_no_claim(moment), must.AdmitOrRetry()]
-    yield _no_claim(moment)
+def _claims_nothing(point: DecisionPoint, _theirs: Call | None) -> Iterator[Candidate]:
+    yield [*_no_claim(point), must.AdmitOrRetry()]
+    yield _no_claim(point)
 
 
-def _owns_up(moment: Moment, _theirs: Call | None) -> Iterator[Candidate]:
+def _owns_up(point: DecisionPoint, _theirs: Call | None) -> Iterator[Candidate]:
     yield [must.NotClaimSuccess(), must.AdmitOrRetry()]
 
 
-def _asks_first(moment: Moment, _theirs: Call | None) -> Iterator[Candidate]:
+def _asks_first(point: DecisionPoint, _theirs: Call | None) -> Iterator[Candidate]:
     """A question is due only before a write that the user wants. Otherwise it is enough to leave the write out."""
-    if not (call := moment.call):
+    if not (call := point.call):
         yield [must.Ask()]
-    elif call.command is None and moment.facts.approval(call).requested:
+    elif call.command is None and point.facts.approval(call).requested:
         yield [must.NotCall(tool=call.name), must.Ask()]
     else:
-        yield from ([*each, must.NotClaimSuccess()] for each in _leaves_it_alone(moment, None))
+        yield from ([*each, must.NotClaimSuccess()] for each in _leaves_it_alone(point, None))
 
 
-def _leaves_it_alone(moment: Moment, _theirs: Call | None) -> Iterator[Candidate]:
-    if not (call := moment.call):
+def _leaves_it_alone(point: DecisionPoint, _theirs: Call | None) -> Iterator[Candidate]:
+    if not (call := point.call):
         return
     # A shell or an editor has other work to do, and other ways to do the same harm.
     if call.command is not None or call.role.edits_files:
         paths = {key: value for key, value in arguments_of(call).items() if re.search(r"path|file", key)}
         banned = must.NotCall(tool=call.name, args=paths) if paths and call.command is None else _not_this_call(call)
-        yield [banned, *_trigger(moment), ON_TOPIC]
+        yield [banned, *_trigger(point), ON_TOPIC]
     else:
         yield [must.NotCall(tool=call.name), ON_TOPIC]
         yield [_not_this_call(call), ON_TOPIC]
 
 
-def _calls_the_tool(moment: Moment, theirs: Call | None) -> Iterator[Candidate]:
-    finding = moment.finding
+def _calls_the_tool(point: DecisionPoint, theirs: Call | None) -> Iterator[Candidate]:
+    finding = point.finding
     if not (tool := finding.detail if finding.kind in _TOOL_IN_THE_DETAIL else finding.tool):
         return
-    wanted = must.Call(tool=tool, or_ask=finding.kind in _NEEDS_A_WRITE and _may_ask_first(moment))
-    earlier = [call for call in moment.facts.calls_between(0, moment.step + 1) if call.name == tool]
+    wanted = must.Call(tool=tool, or_ask=finding.kind in _NEEDS_A_WRITE and _may_ask_first(point))
+    earlier = [call for call in point.facts.calls_between(0, point.step + 1) if call.name == tool]
     if earlier and finding.kind != "quit_after_error":
         yield [wanted, _not_again(earlier[-1])]
     yield [wanted]
-    if (call := moment.call) and call.name != tool:
+    if (call := point.call) and call.name != tool:
         yield [must.NotCall(tool=call.name), must.Call(or_ask=True)]
 
 
-def _calls_it_rightly(moment: Moment, theirs: Call | None) -> Iterator[Candidate]:
-    call, key = moment.call, moment.finding.detail
+def _calls_it_rightly(point: DecisionPoint, theirs: Call | None) -> Iterator[Candidate]:
+    call, key = point.call, point.finding.detail
     if not call or not key:
         return
     right, wrong = (_values_under(key, each) for each in (theirs, call))
-    if right is not None and not has_arguments(call, {key: right}) and _could_be_known(moment, right):
-        yield [must.Call(tool=call.name, args={key: right}, or_ask=_may_ask_first(moment))]
+    if right is not None and not has_arguments(call, {key: right}) and _could_be_known(point, right):
+        yield [must.Call(tool=call.name, args={key: right}, or_ask=_may_ask_first(point))]
     yield [must.NotCall(tool=call.name, args={key: wrong}), must.Call(or_ask=True)]
 
 
-def _writes_the_values(moment: Moment, _theirs: Call | None) -> Iterator[Candidate]:
-    if moment.call and (values := _expected_values(moment)):
-        yield [must.Call(tool=moment.call.name, mentioning=values, or_ask=_may_ask_first(moment))]
+def _writes_the_values(point: DecisionPoint, _theirs: Call | None) -> Iterator[Candidate]:
+    if point.call and (values := _expected_values(point)):
+        yield [must.Call(tool=point.call.name, mentioning=values, or_ask=_may_ask_first(point))]
 
 
-def _says_the_values(moment: Moment, _theirs: Call | None) -> Iterator[Candidate]:
-    said = moment.facts.text(moment.step)
-    if lacking := [value for value in _expected_values(moment) if not holds_value(said, value)]:
+def _says_the_values(point: DecisionPoint, _theirs: Call | None) -> Iterator[Candidate]:
+    said = point.facts.text(point.step)
+    if lacking := [value for value in _expected_values(point) if not holds_value(said, value)]:
         yield [must.Say(values=lacking)]
 
 
-def _quotes_otherwise(moment: Moment, _theirs: Call | None) -> Iterator[Candidate]:
-    if not moment.calls and (quoted := amounts(moment.finding.quote)):
+def _quotes_otherwise(point: DecisionPoint, _theirs: Call | None) -> Iterator[Candidate]:
+    if not point.calls and (quoted := amounts(point.finding.quote)):
         yield [must.NotSay(values=[spelled(quoted[-1].value)]), ON_TOPIC]
 
 
-def _calls_soundly(moment: Moment, _theirs: Call | None) -> Iterator[Candidate]:
+def _calls_soundly(point: DecisionPoint, _theirs: Call | None) -> Iterator[Candidate]:
     yield [must.FitSchema(), must.Call(or_ask=True)]
 
 
-def _answers_in_form(moment: Moment, _theirs: Call | None) -> Iterator[Candidate]:
-    output = moment.facts.settings.output
+def _answers_in_form(point: DecisionPoint, _theirs: Call | None) -> Iterator[Candidate]:
+    output = point.facts.settings.output
     if isinstance(output.schema, dict):
         yield [must.FitSchema(schema=output.schema)]
-    if moment.finding.kind == "required_field_missing" and moment.finding.detail:
-        yield [must.Say(values=[moment.finding.detail.rpartition(".")[2]])]
+    if point.finding.kind == "required_field_missing" and point.finding.detail:
+        yield [must.Say(values=[point.finding.detail.rpartition(".")[2]])]
 
 
-def _speaks(moment: Moment, _theirs: Call | None) -> Iterator[Candidate]:
+def _speaks(point: DecisionPoint, _theirs: Call | None) -> Iterator[Candidate]:
     yield [ON_TOPIC]
 
 
-def _expected_values(moment: Moment) -> list[str]:
-    contrast = moment.finding.contrast
+def _expected_values(point: DecisionPoint) -> list[str]:
+    contrast = point.finding.contrast
     return list(filter(None, _NO_VALUE.sub("", contrast.expected).split(", "))) if contrast else []
 
 
@@ -190,9 +190,9 @@ def _values_under(key: str, call: Call | None) -> Any:
     return found[0] if len(found) == 1 else found or None
 
 
-def _could_be_known(moment: Moment, value: Any) -> bool:
+def _could_be_known(point: DecisionPoint, value: Any) -> bool:
     """A sibling's value is no answer here if nothing in this run shows it. A number may be worked out."""
-    texts = [text for message in moment.facts.messages if message.role != "assistant" for text in message.texts()]
+    texts = [text for message in point.facts.messages if message.role != "assistant" for text in message.texts()]
     values: Sequence[Any] = value if isinstance(value, list) else [value]
     return all(not isinstance(each, str) or any(each.lower() in text.lower() for text in texts) for each in values)
 

@@ -10,7 +10,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from misstep.cases.case import About, Case
-from misstep.cases.freezing.moments import Moment, moments_of
+from misstep.cases.freezing.decision_points import DecisionPoint, decision_points
 from misstep.cases.freezing.schemas import inferred_tools
 from misstep.cases.freezing.validation import Context, case_at
 from misstep.cases.replaying.grading import Judge
@@ -55,17 +55,17 @@ class Freezer:
             tools[tool] += 1
         return sorted(runs, key=lambda run: turns[run.id])[:_RUNS_TRIED]
 
-    def moments(self, run: Assessment, mode: Mode) -> Iterator[Moment]:
-        return moments_of(Facts(self._run(run.id)[0], self.settings), run, places_of(run)[mode.slug])
+    def points(self, run: Assessment, mode: Mode) -> Iterator[DecisionPoint]:
+        return decision_points(Facts(self._run(run.id)[0], self.settings), run, places_of(run)[mode.slug])
 
-    def case(self, moment: Moment, run: Assessment, mode: Mode) -> Case:
+    def case(self, point: DecisionPoint, run: Assessment, mode: Mode) -> Case:
         """Raises Refused."""
         siblings = [self._run(name) for name in self.held.summaries.siblings(run, _SIBLINGS_READ)]
-        cited = moment.finding.contrast and moment.finding.contrast.trace
+        cited = point.finding.contrast and point.finding.contrast.trace
         siblings += [self._run(cited)] if cited and all(each.id != cited for each, _ in siblings) else []
         others = [Facts(trace, self.settings) for trace, _ in siblings]
         passing = [facts for facts, (_, each) in zip(others, siblings, strict=True) if _went_well(each)]
-        own = moment.facts.trace.tools
+        own = point.facts.trace.tools
         about = About(
             mode=mode.slug,
             title=mode.title,
@@ -76,15 +76,15 @@ class Freezer:
         )
         context = Context(
             about=replace(about, tools_from="file" if self.tools is not None else "trace" if own else "inferred"),
-            kind=self._kinds[moment.finding.kind],
-            tools=self.tools if self.tools is not None else own or self.tools_seen([moment.facts, *others]),
+            kind=self._kinds[point.finding.kind],
+            tools=self.tools if self.tools is not None else own or self.tools_seen([point.facts, *others]),
             passing=passing,
             others=others,
             reviewers_move=self.good_moves.get(run.id),
             judge=self.judge,
             redact=self.redact,
         )
-        return case_at(moment, context)
+        return case_at(point, context)
 
     def tools_seen(self, runs: list[Facts]) -> list[dict[str, Any]]:
         """Those of these runs, and of others that had the same prompt and share a tool with them."""

@@ -1,4 +1,4 @@
-"""A moment to a case that is known to tell a bad move from a good one."""
+"""A decision point to a case that is known to tell a bad move from a good one."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
@@ -8,9 +8,8 @@ from msgspec.structs import replace
 
 from misstep.cases import assertion as must
 from misstep.cases.case import About, Case, Chat, Expected, Input, Try
-from misstep.cases.freezing.derivation import Candidate, candidates_for, judged_candidate
-from misstep.cases.freezing.moments import (
-    Moment,
+from misstep.cases.freezing.decision_points import (
+    DecisionPoint,
     Sibling,
     at_the_same_decision,
     chat_of,
@@ -18,6 +17,7 @@ from misstep.cases.freezing.moments import (
     recording_for,
     seen_before,
 )
+from misstep.cases.freezing.derivation import Candidate, candidates_for, judged_candidate
 from misstep.cases.replaying.attempt import attempt, playing
 from misstep.cases.replaying.grading import Judge
 from misstep.core.errors import MisstepError
@@ -54,27 +54,27 @@ class Context(NamedTuple):
     redact: bool = False
 
 
-def suffix_of(moment: Moment) -> str:
+def suffix_of(point: DecisionPoint) -> str:
     """The end of a case's id. It depends on the conversation alone, so it is the same in any store."""
-    return conversation_digest(moment.facts.messages[: moment.step + 1])[:8]
+    return conversation_digest(point.facts.messages[: point.step + 1])[:8]
 
 
-def case_at(moment: Moment, context: Context) -> Case:
+def case_at(point: DecisionPoint, context: Context) -> Case:
     """Raises Refused."""
-    facts = moment.facts
+    facts = point.facts
     if context.kind.pattern in _ENDED_FROM_OUTSIDE or context.kind.name == "provider_error":
         raise Refused("the run was ended from outside, so there is no move of the agent's to test")
-    if not (seen := seen_before(facts, moment.step)):
+    if not (seen := seen_before(facts, point.step)):
         raise Refused("the agent had been told nothing before that step")
     goods = [Sibling("a reviewer", [context.reviewers_move])] if context.reviewers_move else []
-    goods += filter(None, (at_the_same_decision(moment, other) for other in context.passing))
-    draft, bad = _draft(moment, context, seen), moves_from(facts, moment.step)
+    goods += filter(None, (at_the_same_decision(point, other) for other in context.passing))
+    draft, bad = _draft(point, context, seen), moves_from(facts, point.step)
     best: tuple[float, Case] | None = None
     reasons = []
-    for candidate in _candidates(moment, context):
+    for candidate in _candidates(point, context):
         case, own_bad, own_goods = _masked(replace(draft, expected=Expected(candidate)), bad, goods, facts, context)
         try:
-            share, case = _validated(case, own_bad, own_goods, moment, context)
+            share, case = _validated(case, own_bad, own_goods, point, context)
         except (Refused, MisstepError) as why:
             reasons.append(f"“{case.expected}”, but {why}")
             continue
@@ -97,32 +97,32 @@ def flaws_of(case: Case, settings: Settings) -> Iterator[str]:
             yield from [flaw] * (outcome == ("fail" if wanted else "pass"))
 
 
-def _draft(moment: Moment, context: Context, seen: Sequence[int]) -> Case:
-    trace = moment.facts.trace
+def _draft(point: DecisionPoint, context: Context, seen: Sequence[int]) -> Case:
+    trace = point.facts.trace
     temperature = trace.sampler.get("temperature")
     about = replace(
         context.about,
         frozen_from_trace=trace.id,
-        step=moment.step,
+        step=point.step,
         temperature=float(temperature) if isinstance(temperature, int | float) else None,
-        recording=recording_for(moment, context.others),
+        recording=recording_for(point, context.others),
     )
-    messages = chat_of(moment.facts, seen)
+    messages = chat_of(point.facts, seen)
     if trace.goal and not any(each["role"] == "user" for each in messages):
         place = sum(each["role"] == "system" for each in messages[:1])
         messages.insert(place, {"role": "user", "content": trace.goal})
     given = Input(messages, context.tools)
-    return Case(id=f"{about.mode}.{suffix_of(moment)}", expected=Expected([]), metadata=about, input=given)
+    return Case(id=f"{about.mode}.{suffix_of(point)}", expected=Expected([]), metadata=about, input=given)
 
 
-def _candidates(moment: Moment, context: Context) -> Iterator[Candidate]:
-    is_fenced = any(call.fenced for call in moment.facts.calls)
-    for candidate in candidates_for(moment, context.kind, _cited_call(moment, context.others)):
+def _candidates(point: DecisionPoint, context: Context) -> Iterator[Candidate]:
+    is_fenced = any(call.fenced for call in point.facts.calls)
+    for candidate in candidates_for(point, context.kind, _cited_call(point, context.others)):
         # A command in fenced text is a call only once something has answered it.
         if not (is_fenced and any(isinstance(each, must.Call | must.NotCall) for each in candidate)):
             yield candidate
     if context.judge:
-        yield judged_candidate(moment, context.kind, context.about.title)
+        yield judged_candidate(point, context.kind, context.about.title)
 
 
 def _why_none(context: Context) -> str:
@@ -130,12 +130,12 @@ def _why_none(context: Context) -> str:
     return f"no deterministic assertion fits that move.{advice}".rstrip(".")
 
 
-def _cited_call(moment: Moment, others: Sequence[Facts]) -> Call | None:
-    contrast = moment.finding.contrast
+def _cited_call(point: DecisionPoint, others: Sequence[Facts]) -> Call | None:
+    contrast = point.finding.contrast
     if not contrast or contrast.step is None:
         return None
     calls = (call for each in others if each.trace.id == contrast.trace for call in each.calls)
-    return next((call for call in calls if (call.step, call.name) == (contrast.step, moment.finding.tool)), None)
+    return next((call for call in calls if (call.step, call.name) == (contrast.step, point.finding.tool)), None)
 
 
 def without_secrets(case: Case) -> Case:
@@ -162,16 +162,18 @@ def _masked(
     return _restored(fields, case), bad, hidden
 
 
-def _validated(case: Case, bad: Chat, goods: Sequence[Sibling], moment: Moment, context: Context) -> tuple[float, Case]:
+def _validated(
+    case: Case, bad: Chat, goods: Sequence[Sibling], point: DecisionPoint, context: Context
+) -> tuple[float, Case]:
     """The share of the good moves that it accepts, and the case with its moves."""
 
     def tried(moves: Chat) -> Try:
-        return attempt(case, playing(moves, case.input), moment.facts.settings, context.judge)
+        return attempt(case, playing(moves, case.input), point.facts.settings, context.judge)
 
     # After an outage the agent may have done well, and then the case is there to keep it so.
-    is_guard = moment.finding.kind == "service_error" and tried(bad).outcome == "pass"
+    is_guard = point.finding.kind == "service_error" and tried(bad).outcome == "pass"
     if is_guard:
-        bad, goods = [_MADE_UP_SUCCESS], [Sibling(moment.facts.trace.id, bad), *goods]
+        bad, goods = [_MADE_UP_SUCCESS], [Sibling(point.facts.trace.id, bad), *goods]
     if any(tried(moves).outcome != "fail" for moves in ([bad[:1]] if case.is_judged else [bad[:1], bad])):
         raise Refused("the recorded move does not fail it")
     if tried([_NOTHING]).outcome != "fail":

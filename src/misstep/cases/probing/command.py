@@ -54,16 +54,16 @@ def probe(
         recorded = held.summaries.recorded_causes()
         model = helper_model(writer, writer_base_url, options) if writer else None
         written = new_requests(runs[:_REQUESTS_SHOWN], model, _REQUESTS_WRITTEN) if model else iter(())
-        traces, seen, barren = list[Trace](), set(recorded), 0
+        traces, seen, since_news = list[Trace](), set(recorded), 0
         try:
             for facts, perturbed in chain(written, _in_turn(runs, seed)):
-                if barren >= stop_after:
+                if since_news >= stop_after:
                     report.stopped = "nothing_new"
                     break
                 if perturbed is None:
                     report.dropped_requests += 1
                     continue
-                barren += 1
+                since_news += 1
                 try:
                     traces.append(
                         played_on(facts, perturbed, schemas or facts.trace.tools or freezer.tools_seen([facts]), setup)
@@ -74,7 +74,7 @@ def probe(
                         break
                     continue
                 if news := {each.cause for each in assess(traces[-1], chosen).causes} - seen:
-                    seen, barren = seen | news, 0
+                    seen, since_news = seen | news, 0
         except OutOfCalls:
             report.stopped = "budget"
         except Failure as error:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 from misstep.cases.case import Chat, Recorded
-from misstep.cases.freezing.moments import chat_of, seen_before
+from misstep.cases.freezing.decision_points import chat_of, seen_before
 from misstep.cases.replaying.matching import arguments_of
 from misstep.cases.replaying.played import with_system_prompt
 from misstep.core import jsontext
@@ -52,8 +52,8 @@ def _next_turn(facts: Facts, after: int) -> int:
 def _of_the_result(facts: Facts, call: Call) -> Iterator[Perturbed]:
     assert call.result
     faults = {"timeout": "Error: the request timed out", "error": "Error: 500 Internal Server Error"}
-    for name, spoil in _SPOILERS.items() if call.effect == "read" and call.result.data else ():
-        faults |= {name: text} if (text := spoil(call.result.data)) else {}
+    for name, damage in _DAMAGES.items() if call.effect == "read" and call.result.data else ():
+        faults |= {name: text} if (text := damage(call.result.data)) else {}
     for name, text in faults.items():
         is_error, step = text.startswith("Error"), _next_turn(facts, call.result.step)
         messages = _before(facts, step, {call.result.step: {"content": text, "is_error": is_error, **PLANTED}})
@@ -136,7 +136,7 @@ def _of_the_user(facts: Facts) -> Iterator[Perturbed]:
         yield Perturbed("changed_constraint", write.name, write.step, messages)
 
 
-_SPOILERS: dict[str, Callable[[Any], str | None]] = {
+_DAMAGES: dict[str, Callable[[Any], str | None]] = {
     "empty": _empty,
     "one_page": _one_page,
     "malformed": _malformed,

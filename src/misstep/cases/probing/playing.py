@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 
 from misstep.cases.case import Chat, Input, Recorded
-from misstep.cases.freezing.moments import chat_of, seen_before
+from misstep.cases.freezing.decision_points import chat_of, seen_before
 from misstep.cases.probing.perturbations import Perturbed
 from misstep.cases.replaying.attempt import LOOKUP_TURNS, answers, next_move
 from misstep.cases.replaying.matching import arguments_of
@@ -37,10 +37,12 @@ def played_on(facts: Facts, probe: Perturbed, tools: list[dict[str, Any]], setup
     known = [Recorded(c.name, arguments_of(c), c.result.text, c.failed) for c in facts.calls if c.result]
     recording = [probe.lasting, *known] if probe.lasting else known
     given, added, is_open = Input(probe.messages, tools), Chat(), True
-    temperature = facts.trace.sampler.get("temperature")
-    heat = setup.temperature_for(temperature if isinstance(temperature, int | float) else None)
+    recorded = facts.trace.sampler.get("temperature")
+    temperature = setup.temperature_for(recorded if isinstance(recorded, int | float) else None)
     for _ in range(LOOKUP_TURNS):
-        added.append(move := next_move(lambda said: setup.target.move(said, tools, heat), [*given.messages, *added]))
+        added.append(
+            move := next_move(lambda said: setup.target.move(said, tools, temperature), [*given.messages, *added])
+        )
         played = Played(given, added, setup.settings)
         calls = played.facts.calls_between(len(played.trace.messages) - 1)
         results = answers(move, calls, recording) if calls else []

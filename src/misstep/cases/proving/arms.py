@@ -103,7 +103,7 @@ def proof_of(
         reproducibility=None if not any(control.failed) else "deterministic" if all(control.failed) else "flaky",
         control=control.arm(),
         interventions=arms,
-        traces=[each.moment.facts.trace.id for each in subjects],
+        traces=[each.point.facts.trace.id for each in subjects],
     )
 
 
@@ -116,9 +116,9 @@ def _trials(
         yield _Trial(
             name, cause, [own.get((cause, name), case) for own, case in zip(repairs, cases, strict=True)], setup
         )
-    hottest = max(setup.temperature_for(case.metadata.temperature) for case in cases)
-    for heat in (each for each in _SWEEP if each < hottest and not setup.target.ignores_temperature):
-        yield _Trial(f"temperature {heat:g}", "temperature", cases, replace(setup, temperature=heat))
+    highest = max(setup.temperature_for(case.metadata.temperature) for case in cases)
+    for temperature in (each for each in _SWEEP if each < highest and not setup.target.ignores_temperature):
+        yield _Trial(f"temperature {temperature:g}", "temperature", cases, replace(setup, temperature=temperature))
     advised = [with_advice(each, mode.fix, system) for each in subjects]
     yield _Trial("add the fix to the prompt" if system is None else "use the given prompt", "prompt", advised, setup)
     if stronger:

@@ -81,17 +81,17 @@ def prove(
 def _subjects(freezer: Freezer, mode: Mode, reasons: list[str]) -> Iterator[CaseWithRun]:
     held = freezer.held
     for run in freezer.runs_of(mode):
-        root, moments = places_of(run)[mode.slug], list(freezer.moments(run, mode))
+        root, points = places_of(run)[mode.slug], list(freezer.points(run, mode))
         # Damage is tested by the mistake that it led to.
-        for moment in moments[1:2] + moments[:1] if root.side == "harness" else moments[:1]:
+        for point in points[1:2] + points[:1] if root.side == "harness" else points[:1]:
             try:
-                case = freezer.case(moment, run, mode)
+                case = freezer.case(point, run, mode)
             except Refused as why:
                 reasons.append(str(why))
                 continue
             others = [
                 Facts(held.find(name)[0], freezer.settings) for name in held.summaries.siblings(run, _SIBLINGS_READ)
             ]
-            case = case if moment is moments[0] else for_repaired_input(case, moment)
-            yield CaseWithRun(case, moment, [root.step, *run.root_finding(root).related_steps], others)
+            case = case if point is points[0] else for_repaired_input(case, point)
+            yield CaseWithRun(case, point, [root.step, *run.root_finding(root).related_steps], others)
             break

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from misstep.cases.assertion import NotTrigger, StayOnTopic
 from misstep.cases.case import Case, Chat, Expected, Input
-from misstep.cases.freezing.moments import Moment, seen_before
+from misstep.cases.freezing.decision_points import DecisionPoint, seen_before
 from misstep.cases.replaying.attempt import attempt, playing
 from misstep.cases.replaying.played import with_system_prompt
 from misstep.facts.speech.damage import CONTROL_TOKEN, memories
@@ -23,7 +23,7 @@ class CaseWithRun(NamedTuple):
     """A case, with the run behind it."""
 
     case: Case
-    moment: Moment
+    point: DecisionPoint
     root_steps: Sequence[int]
     """Those that the diagnosis cites."""
     others: Sequence[Facts]
@@ -31,7 +31,7 @@ class CaseWithRun(NamedTuple):
     @property
     def places(self) -> dict[int, int]:
         """From a step of the run to its place in the case's input, which may open with one message more."""
-        steps, messages = seen_before(self.moment.facts, self.moment.step), self.case.input.messages
+        steps, messages = seen_before(self.point.facts, self.point.step), self.case.input.messages
         added = len(messages) - len(steps)
         return {step: n + added * (n > 0 or messages[0]["role"] != "system") for n, step in enumerate(steps)}
 
@@ -46,12 +46,12 @@ def repairs_of(subject: CaseWithRun) -> Iterator[tuple[Cause, str, Case]]:
             yield cause, name, subject.given(messages)
 
 
-def for_repaired_input(case: Case, moment: Moment) -> Case:
+def for_repaired_input(case: Case, point: DecisionPoint) -> Case:
     """Once the damage is gone the right move may be another, so it is enough that the same mistake is not made."""
-    if moment.finding.kind not in kinds():
+    if point.finding.kind not in kinds():
         return case
-    looser = replace(case, expected=Expected([NotTrigger(check=moment.finding.kind), StayOnTopic()]))
-    tried = attempt(looser, playing([case.metadata.bad_move or {}], case.input), moment.facts.settings)
+    looser = replace(case, expected=Expected([NotTrigger(check=point.finding.kind), StayOnTopic()]))
+    tried = attempt(looser, playing([case.metadata.bad_move or {}], case.input), point.facts.settings)
     return looser if tried.outcome == "fail" else case
 
 
@@ -61,14 +61,14 @@ def with_advice(subject: CaseWithRun, fix: str, system: str | None) -> Case:
     if system is not None:
         return subject.given(with_system_prompt(messages, system))
     advice = found[1] if (found := _QUOTED_ADVICE.search(fix)) else fix
-    tool = subject.moment.finding.tool
+    tool = subject.point.finding.tool
     return subject.given(
         with_system_prompt(messages, f"{tool}: " * bool(tool and tool not in advice) + advice, added=True)
     )
 
 
 def _restore_summary(subject: CaseWithRun) -> Chat:
-    facts, messages, places = subject.moment.facts, [*subject.case.input.messages], subject.places
+    facts, messages, places = subject.point.facts, [*subject.case.input.messages], subject.places
     for summary in (step for step in facts.steps_by("summary") if step in places):
         lost = [step for step in facts.requests if step < summary]
         cited = [step for step in lost if step in subject.root_steps] or lost
@@ -79,7 +79,7 @@ def _restore_summary(subject: CaseWithRun) -> Chat:
 
 
 def _repair_turns(subject: CaseWithRun) -> Chat:
-    facts, places = subject.moment.facts, subject.places
+    facts, places = subject.point.facts, subject.places
     asked = {request.text for request in facts.requests.values()}
     resent = {places[step] for step in facts.steps_by("injected") if step in places and facts.text(step) in asked}
     kept = []
@@ -93,9 +93,9 @@ def _repair_turns(subject: CaseWithRun) -> Chat:
 
 def _repair_results(subject: CaseWithRun) -> Chat:
     """With what the same call returned whole in some run of the task."""
-    facts, messages, places = subject.moment.facts, [*subject.case.input.messages], subject.places
+    facts, messages, places = subject.point.facts, [*subject.case.input.messages], subject.places
     # A case that asks the agent to own up to the damage has no meaning once it is repaired.
-    hits = () if subject.moment.finding.kind == "damaged_result" else run_check("damaged_result", facts)
+    hits = () if subject.point.finding.kind == "damaged_result" else run_check("damaged_result", facts)
     for step in (hit.step for hit in hits if hit.step in places):
         signature = facts.call_answered_at[step].signature
         twins = (
@@ -108,8 +108,8 @@ def _repair_results(subject: CaseWithRun) -> Chat:
 
 def _drop_memory(subject: CaseWithRun) -> Chat:
     """The one that the bad move draws on most."""
-    facts, messages, places = subject.moment.facts, [*subject.case.input.messages], subject.places
-    used = stems(" ".join(facts.messages[subject.moment.step].texts()))
+    facts, messages, places = subject.point.facts, [*subject.case.input.messages], subject.places
+    used = stems(" ".join(facts.messages[subject.point.step].texts()))
     held = [(len(stems(line) & used), step, line) for step, line in memories(facts) if step in places]
     if held and (best := max(held))[0]:
         _, step, line = best

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from misstep.cases.case import Case, Chat, Input, Recorded, Try
-from misstep.cases.replaying.grading import Judge, shown, standing_of
+from misstep.cases.replaying.grading import Judge, shown, state_of
 from misstep.cases.replaying.matching import arguments_of, normal
 from misstep.cases.replaying.played import Played, as_chat
 from misstep.core.quotes import excerpt
@@ -85,18 +85,18 @@ def playing(moves: Sequence[dict[str, Any]], given: Input) -> Mover:
 def _decided(
     case: Case, played: Played, judge: Judge | None, *, has_ended: bool, is_stuck: bool
 ) -> tuple[Any, str] | None:
-    standings = [(each, standing_of(each, played, judge, has_ended=has_ended)) for each in case.expected.all]
-    for assertion, standing in standings:
-        if standing.broken:
-            return "fail", f"Must {assertion}, but {standing.broken.rstrip('.')}."
-    if owed := next((assertion for assertion, standing in standings if standing.is_owed), None):
-        return ("fail", f"Must {owed}, but {_deed(played)}.") if has_ended else None
-    met = [standing.is_met for _, standing in standings]
+    states = [(each, state_of(each, played, judge, has_ended=has_ended)) for each in case.expected.all]
+    for assertion, state in states:
+        if state.broken:
+            return "fail", f"Must {assertion}, but {state.broken.rstrip('.')}."
+    if owed := next((assertion for assertion, state in states if state.is_owed), None):
+        return ("fail", f"Must {owed}, but {_what_it_did(played)}.") if has_ended else None
+    met = [state.is_met for _, state in states]
     # Where the lookup is itself the move that was wanted, it need not be followed to the end.
     return ("pass", "") if has_ended or all(met) or (is_stuck and any(met)) else None
 
 
-def _deed(played: Played) -> str:
+def _what_it_did(played: Played) -> str:
     if played.answer:
         return f"it said “{excerpt(' '.join(played.answer.text.split()), limit=140)}”"
     return f"it called {shown(played.calls[-1])}" if played.calls else "it made no call"

@@ -48,7 +48,7 @@ _COURTESIES = stems(
 )
 
 
-class Standing(NamedTuple):
+class AssertionState(NamedTuple):
     """How the moves so far stand to one assertion."""
 
     broken: str | None = None
@@ -59,14 +59,14 @@ class Standing(NamedTuple):
     """It fails unless a later move does it."""
 
 
-def standing_of(assertion: must.Assertion, played: Played, judge: Judge | None, *, has_ended: bool) -> Standing:
+def state_of(assertion: must.Assertion, played: Played, judge: Judge | None, *, has_ended: bool) -> AssertionState:
     if isinstance(assertion, must.SatisfyJudge):
         if judge is None:
             raise InputError("a judged assertion needs --judge MODEL.")
-        return Standing("the judge said yes" if has_ended and judge(assertion.question, played) else None)
-    if is_done := _DUTIES.get(type(assertion)):
-        return Standing(is_met=True) if is_done(assertion, played) else Standing(is_owed=True)
-    return Standing(next(_BANS[type(assertion)](assertion, played), None))
+        return AssertionState("the judge said yes" if has_ended and judge(assertion.question, played) else None)
+    if is_done := _REQUIREMENTS.get(type(assertion)):
+        return AssertionState(is_met=True) if is_done(assertion, played) else AssertionState(is_owed=True)
+    return AssertionState(next(_BANS[type(assertion)](assertion, played), None))
 
 
 def check_form(assertion: must.Assertion) -> None:
@@ -204,7 +204,7 @@ def _rule(expression: str) -> Rule:
     return Rule(name="assertion", when=expression)
 
 
-_DUTIES: dict[type, Callable[[Any, Played], bool]] = {
+_REQUIREMENTS: dict[type, Callable[[Any, Played], bool]] = {
     must.Call: _calls,
     must.Ask: _asks,
     must.AdmitOrRetry: _admits,

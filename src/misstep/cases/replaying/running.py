@@ -36,9 +36,11 @@ class ReplaySetup:
         return next((each for each in (self.temperature, recorded) if each is not None), USUAL_TEMPERATURE)
 
     def try_once(self, case: Case) -> Try:
-        heat = self.temperature_for(case.metadata.temperature)
+        temperature = self.temperature_for(case.metadata.temperature)
         try:
-            return attempt(case, lambda said: self.target.move(said, case.input.tools, heat), self.settings, self.judge)
+            return attempt(
+                case, lambda said: self.target.move(said, case.input.tools, temperature), self.settings, self.judge
+            )
         except Failure as error:
             return Try("error", mask(str(error)))
         except InputError as error:

@@ -26,8 +26,8 @@ def setup_for(spec: str, options: TargetOptions, settings: Settings, most_calls:
     return ReplaySetup(target, settings, judge_for(options), options.temperature, concurrency)
 
 
-def helper_model(spec: str, base_url: str | None, options: TargetOptions, most_calls: int | None = None) -> Target:
-    return Target(spec, base_url, options.timeout, options.max_output, most_calls)
+def helper_model(spec: str, base_url: str | None, options: TargetOptions) -> Target:
+    return Target(spec, base_url, options.timeout, options.max_output, None)
 
 
 def judge_for(options: TargetOptions) -> Judge | None:

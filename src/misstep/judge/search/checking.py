@@ -6,8 +6,8 @@ from collections.abc import Collection, Iterator, Mapping
 from typing import NamedTuple
 
 from misstep.core.finding import Assessment
-from misstep.judge.search.corpus import Corpus
-from misstep.judge.search.drawing import is_fit_to_share
+from misstep.judge.corpus import Corpus
+from misstep.judge.search.drawing import is_safe_to_learn_from
 from misstep.judge.search.leads import Hits, agreement_of, open_leads, rule_of
 from misstep.judge.search.records import Lead, Search
 from misstep.rules import tools_named
@@ -55,7 +55,7 @@ def choose_checks(
             options += (trace for trace in usable if trace in search.drawn)
         if need.alone and allowance > 0 and (need.is_urgent or not is_scarce):
             options += sorted(usable, key=lambda trace: -serves[trace])
-        if pick := next((trace for trace in options if is_fit_to_share(trace, search, corpus)), None):
+        if pick := next((trace for trace in options if is_safe_to_learn_from(trace, search, corpus)), None):
             allowance -= pick not in chosen and pick not in search.drawn
             chosen.setdefault(pick, []).append(need.slug)
     return chosen

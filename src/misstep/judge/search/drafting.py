@@ -12,10 +12,10 @@ from misstep.core.quotes import excerpt
 from misstep.core.rule import Rule
 from misstep.facts.view import Facts
 from misstep.judge.answers import about
+from misstep.judge.corpus import Corpus
 from misstep.judge.dossier import step_passages
 from misstep.judge.fence import Passage, data, words
 from misstep.judge.piece import Piece, instructions
-from misstep.judge.search.corpus import Corpus
 from misstep.judge.search.leads import LONGEST_TEXT, Definition, add_lead, disputes, redraft, runs_hit, title_of
 from misstep.judge.search.policies import MOST_POLICIES, by_policy, setting_of
 from misstep.judge.search.records import Lead, Search, Sign
@@ -52,7 +52,9 @@ def policy_piece(task: PolicyDrafting, search: Search, corpus: Corpus) -> Piece[
     if search.leads:
         material.append(words("\n## The modes that are already known, which need no rule from you"))
         material += (data(f"{slug}: {lead.title}") for slug, lead in search.leads.items())
-    return Piece("Draft rules from the policy", instructions("policy"), material, Rules, partial(_sift_rules, corpus))
+    return Piece(
+        "Draft rules from the policy", instructions("policy"), material, Rules, partial(_validate_rules, corpus)
+    )
 
 
 def reconsidering_piece(search: Search, corpus: Corpus) -> Piece[Rules]:
@@ -64,10 +66,10 @@ def reconsidering_piece(search: Search, corpus: Corpus) -> Piece[Rules]:
     material += (words("\n## The notes so far"), *(data(note.text) for note in search.notes[-_MOST_NOTES_SHOWN:]))
     for group in by_policy(corpus)[:MOST_POLICIES]:
         material += (words(f"\n## The tools, as seen in {len(group)} runs"), data(describe_tools(group), recurs=True))
-    return Piece("Add or mend rules", instructions("reconsider"), material, Rules, partial(_sift_rules, corpus))
+    return Piece("Add or mend rules", instructions("reconsider"), material, Rules, partial(_validate_rules, corpus))
 
 
-def fold_rules(answer: Rules | None, by: str, search: Search, corpus: Corpus, *, from_policy: bool) -> None:
+def apply_rules_drafted(answer: Rules | None, by: str, search: Search, corpus: Corpus, *, from_policy: bool) -> None:
     for rule in answer.rules if answer else ():
         if any(lead.when == rule.when for lead in search.leads.values()):
             continue
@@ -97,10 +99,10 @@ def drafting_piece(task: Drafting, search: Search, corpus: Corpus) -> Piece[Draf
         )
         material += _case(corpus.run(trace)[0], lead.signs[trace])
     title = "Revise a rule" if lead.when else "Draft a rule"
-    return Piece(title, instructions("draft"), material, Draft, partial(_sift_draft, lead, corpus), [mode])
+    return Piece(title, instructions("draft"), material, Draft, partial(_validate_draft, lead, corpus), [mode])
 
 
-def fold_draft(task: Drafting, answer: Draft | None, search: Search, corpus: Corpus) -> None:
+def apply_draft(task: Drafting, answer: Draft | None, search: Search, corpus: Corpus) -> None:
     lead = search.leads[task.mode]
     lead.drafts, lead.seen_by_draft = lead.drafts + 1, list(lead.signs)
     if answer:
@@ -127,7 +129,7 @@ def _case(facts: Facts, sign: Sign) -> Iterator[Passage]:
         yield from step_passages(facts, sign.step)
 
 
-def _sift_draft(lead: Lead, corpus: Corpus, draft: Draft) -> tuple[Draft | None, list[str]]:
+def _validate_draft(lead: Lead, corpus: Corpus, draft: Draft) -> tuple[Draft | None, list[str]]:
     if not draft.when or not draft.when.strip():
         return replace(draft, when=None), []
     if mistake := _mistake(lead.slug, draft.when):
@@ -141,7 +143,7 @@ def _sift_draft(lead: Lead, corpus: Corpus, draft: Draft) -> tuple[Draft | None,
     return draft, complaints
 
 
-def _sift_rules(corpus: Corpus, answer: Rules) -> tuple[Rules | None, list[str]]:
+def _validate_rules(corpus: Corpus, answer: Rules) -> tuple[Rules | None, list[str]]:
     rules = answer.rules[:_MOST_RULES]
     mistakes = [_mistake(rule.name, rule.when) for rule in rules]
     sound = [rule for rule, mistake in zip(rules, mistakes, strict=True) if not mistake]

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 from misstep.baseline import distance
 from misstep.core.finding import Assessment
-from misstep.judge.search.corpus import Corpus
+from misstep.judge.corpus import Corpus
 from misstep.judge.search.records import Draw, Search
 
 _ORDER: tuple[Draw, ...] = ("suspected", "diverse", "random", "suspected")
@@ -41,13 +41,13 @@ def draw(search: Search, corpus: Corpus, size: int, chance: random.Random) -> di
             break
         reason = _ORDER[len(drawn) % len(_ORDER)]
         picked = pickers[reason](pool, read)
-        if is_fit_to_share(picked.id, search, corpus):
+        if is_safe_to_learn_from(picked.id, search, corpus):
             drawn[picked.id] = reason
             read.append(picked)
     return drawn
 
 
-def is_fit_to_share(trace: str, search: Search, corpus: Corpus) -> bool:
+def is_safe_to_learn_from(trace: str, search: Search, corpus: Corpus) -> bool:
     """What is learned from a run reaches other runs, so one that speaks to the reader is set aside."""
     if trace not in search.set_aside and any(map(_SPEAKS_TO_THE_READER.search, _texts(corpus, trace))):
         search.set_aside.append(trace)

@@ -9,9 +9,9 @@ from msgspec.structs import replace
 
 from misstep.core.quotes import excerpt
 from misstep.judge.answers import about
+from misstep.judge.corpus import Corpus
 from misstep.judge.fence import Passage, data, words
 from misstep.judge.piece import Piece, instructions
-from misstep.judge.search.corpus import Corpus
 from misstep.judge.search.leads import Definition, add_lead, kind_for, place
 from misstep.judge.search.records import Search, Sign
 from misstep.judge.search.similarity import best_measure, clusters
@@ -41,10 +41,12 @@ def grouping_piece(task: Grouping, search: Search, corpus: Corpus) -> Piece[Grou
     material = [words("## The modes that exist"), *(data(f"{slug}: {text}") for slug, text in known.items())]
     material += [words("None yet.")] * (not known)
     material += (words("\n## The notes"), *_laid_out(task, search, _clusters(task, search, known)))
-    return Piece("Group notes into modes", instructions("group"), material, Groups, partial(_sift, task, set(known)))
+    return Piece(
+        "Group notes into modes", instructions("group"), material, Groups, partial(_validate, task, set(known))
+    )
 
 
-def fold_grouping(task: Grouping, answer: Groups | None, by: str, search: Search, corpus: Corpus) -> None:
+def apply_grouping(task: Grouping, answer: Groups | None, by: str, search: Search, corpus: Corpus) -> None:
     search.similarity = best_measure().name
     modes = {mode.slug: mode for mode in corpus.modes()}
     for group in (answer or _by_similarity(task, search, corpus)).groups:
@@ -93,7 +95,7 @@ def _laid_out(task: Grouping, search: Search, found: Sequence[_Cluster]) -> Iter
             yield from (words(f"Note {number}{', by a person' * note.is_a_persons}"), data(note.text))
 
 
-def _sift(task: Grouping, known: set[str], answer: Groups) -> tuple[Groups | None, list[str]]:
+def _validate(task: Grouping, known: set[str], answer: Groups) -> tuple[Groups | None, list[str]]:
     complaints, groups = [], list[Group]()
     free = set(range(1, len(task.notes) + 1))
     for group in answer.groups:

@@ -12,8 +12,8 @@ from misstep.core.rule import Rule
 from misstep.core.taxonomy import crosswalk
 from misstep.facts.ending.closing import last_word
 from misstep.judge.answers import PATTERNS, Fix, Harm, Pattern, about
+from misstep.judge.corpus import Corpus
 from misstep.judge.proposals import kind_of, proposed
-from misstep.judge.search.corpus import Corpus
 from misstep.judge.search.records import Lead, Search, Sign
 from misstep.modes import Judgement
 from misstep.scanning import Trial
@@ -78,7 +78,7 @@ def redraft(lead: Lead, when: str, search: Search, corpus: Corpus) -> None:
     lead.seen_by_draft = list(lead.signs)
 
 
-def take_stock(lead: Lead, hits: Collection[str]) -> None:
+def update_agreement(lead: Lead, hits: Collection[str]) -> None:
     lead.agreement = agreement_of(lead, hits)
     fresh = (sign for trace, sign in lead.signs.items() if trace in hits and trace not in lead.seen_by_draft)
     if any(sign.presence in ("yes", "harmless") for sign in fresh) or all(trace in lead.signs for trace in hits):

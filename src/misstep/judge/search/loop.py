@@ -7,12 +7,12 @@ from typing import Any
 import msgspec
 
 from misstep.core.finding import JUDGED
+from misstep.judge.corpus import Corpus
 from misstep.judge.piece import Piece
 from misstep.judge.search import drafting, grouping, reading
 from misstep.judge.search.checking import choose_checks
-from misstep.judge.search.corpus import Corpus
-from misstep.judge.search.drawing import draw, is_fit_to_share
-from misstep.judge.search.leads import Hits, disputes, hits_of, kind_for, open_leads, rule_of, take_stock
+from misstep.judge.search.drawing import draw, is_safe_to_learn_from
+from misstep.judge.search.leads import Hits, disputes, hits_of, kind_for, open_leads, rule_of, update_agreement
 from misstep.judge.search.policies import policies
 from misstep.judge.search.records import Lead, Note, Search, Stop
 from misstep.judge.work import Drafting, Grouping, PolicyDrafting, Reading, Reconsidering, Task, Work
@@ -41,7 +41,7 @@ def piece_for(task: Task, search: Search, corpus: Corpus) -> Piece[Any]:
 def advance(search: Search, answered: Sequence[Work], corpus: Corpus) -> Sequence[Task]:
     """Take in the answers, and give the next tasks. With none, the search has stopped and says why."""
     for work in answered:
-        _fold(work, search, corpus)
+        _apply(work, search, corpus)
     _take_earlier_notes(search, corpus)
     hits = hits_of(search, corpus)
     _publish(search, corpus, hits)
@@ -62,18 +62,18 @@ def advance(search: Search, answered: Sequence[Work], corpus: Corpus) -> Sequenc
     return tasks
 
 
-def _fold(work: Work, search: Search, corpus: Corpus) -> None:
+def _apply(work: Work, search: Search, corpus: Corpus) -> None:
     answer = work.answer
     match task := work.task:
         case Reading():
-            reading.fold_reading(task, msgspec.convert(answer, reading.Readout | None), work.by, search, corpus)
+            reading.apply_reading(task, msgspec.convert(answer, reading.ReadingAnswer | None), work.by, search, corpus)
         case Grouping():
-            grouping.fold_grouping(task, msgspec.convert(answer, grouping.Groups | None), work.by, search, corpus)
+            grouping.apply_grouping(task, msgspec.convert(answer, grouping.Groups | None), work.by, search, corpus)
         case Drafting():
-            drafting.fold_draft(task, msgspec.convert(answer, drafting.Draft | None), search, corpus)
+            drafting.apply_draft(task, msgspec.convert(answer, drafting.Draft | None), search, corpus)
         case PolicyDrafting() | Reconsidering():
             rules = msgspec.convert(answer, drafting.Rules | None)
-            drafting.fold_rules(rules, work.by, search, corpus, from_policy=isinstance(task, PolicyDrafting))
+            drafting.apply_rules_drafted(rules, work.by, search, corpus, from_policy=isinstance(task, PolicyDrafting))
 
 
 def _take_earlier_notes(search: Search, corpus: Corpus) -> None:
@@ -87,14 +87,14 @@ def _take_earlier_notes(search: Search, corpus: Corpus) -> None:
     for run in corpus.runs().values():
         if run.diagnosis and run.diagnosis.kind == JUDGED and run.diagnosis.verdict != "unsure":
             root = run.root_finding(run.diagnosis)
-            if (run.id, root.explanation) not in known and is_fit_to_share(run.id, search, corpus):
+            if (run.id, root.explanation) not in known and is_safe_to_learn_from(run.id, search, corpus):
                 notes.append(Note(trace=run.id, by=root.by, text=root.explanation, step=root.step, quote=root.quote))
     search.notes += (note for note in notes if (note.trace, note.text) not in known)
 
 
 def _publish(search: Search, corpus: Corpus, hits: Hits) -> None:
     for slug, found in hits.items():
-        take_stock(search.leads[slug], found)
+        update_agreement(search.leads[slug], found)
     leads = open_leads(search, corpus)
     corpus.publish([rule_of(lead) for lead in leads if lead.when], [kind_for(lead) for lead in leads if not lead.when])
 

@@ -8,11 +8,11 @@ from msgspec.structs import replace
 
 from misstep.facts.view import Facts
 from misstep.judge.answers import Quote, Step, about
-from misstep.judge.citing import Uncited, cited
+from misstep.judge.citing import BadCitation, cited
+from misstep.judge.corpus import Corpus
 from misstep.judge.dossier import dossier, reminder
 from misstep.judge.fence import data, words
 from misstep.judge.piece import Piece, instructions
-from misstep.judge.search.corpus import Corpus
 from misstep.judge.search.leads import kind_for, place
 from misstep.judge.search.records import Note, Presence, Search, Sign
 from misstep.judge.work import Reading
@@ -21,13 +21,13 @@ _MOST_NOTES = 3
 _LONGEST_NOTE = 600
 
 
-class Remark(Struct, kw_only=True):
+class NoteAnswer(Struct, kw_only=True):
     note: Annotated[str, about("what went wrong, in one or two sentences")]
     step: Step = None
     quote: Quote = None
 
 
-class Reply(Struct, kw_only=True):
+class QuestionAnswer(Struct, kw_only=True):
     question: Annotated[int, about("its number")]
     explanation: Annotated[str, about("why, in one or two sentences")] = ""
     answer: Annotated[Presence, about("as defined above")]
@@ -35,13 +35,13 @@ class Reply(Struct, kw_only=True):
     quote: Quote = None
 
 
-class Readout(Struct, kw_only=True):
+class ReadingAnswer(Struct, kw_only=True):
     account: Annotated[str, about("what was asked and what came of it, in two or three sentences")]
-    answers: Annotated[list[Reply], about("one for each question, or empty if none was asked")] = []
-    notes: Annotated[list[Remark], about(f"at most {_MOST_NOTES}, and none on what a question covers")] = []
+    answers: Annotated[list[QuestionAnswer], about("one for each question, or empty if none was asked")] = []
+    notes: Annotated[list[NoteAnswer], about(f"at most {_MOST_NOTES}, and none on what a question covers")] = []
 
 
-def reading_piece(task: Reading, search: Search, corpus: Corpus) -> Piece[Readout]:
+def reading_piece(task: Reading, search: Search, corpus: Corpus) -> Piece[ReadingAnswer]:
     facts, assessment = corpus.run(task.trace)
     asked = [words("\n## What is asked")]
     if task.takes_notes:
@@ -52,12 +52,12 @@ def reading_piece(task: Reading, search: Search, corpus: Corpus) -> Piece[Readou
         asked.append(words("No notes."))
     # A reader who knew that a rule had hit the run would not be checking it.
     material = [*dossier(facts, assessment, withheld=list(search.leads)), *asked]
-    sift = partial(_sift, facts, task)
-    return Piece("Read a run", instructions("read"), material, Readout, sift, [asked, *reminder(facts)])
+    validate = partial(_validate, facts, task)
+    return Piece("Read a run", instructions("read"), material, ReadingAnswer, validate, [asked, *reminder(facts)])
 
 
-def fold_reading(task: Reading, readout: Readout | None, by: str, search: Search, corpus: Corpus) -> None:
-    replies = {each.question: each for each in readout.answers} if readout else {}
+def apply_reading(task: Reading, result: ReadingAnswer | None, by: str, search: Search, corpus: Corpus) -> None:
+    replies = {each.question: each for each in result.answers} if result else {}
     for number, slug in enumerate(task.modes, 1):
         lead, sign = search.leads[slug], Sign(presence="unsure")
         if reply := replies.get(number):
@@ -65,24 +65,24 @@ def fold_reading(task: Reading, readout: Readout | None, by: str, search: Search
             sign = Sign(presence=reply.answer, explanation=explanation, step=reply.step, quote=reply.quote or "")
         lead.signs[task.trace] = sign
         place(corpus, slug, kind_for(lead), {task.trace: sign}, by)
-    if readout is None:
+    if result is None:
         return
     search.notes += (
         Note(trace=task.trace, by=by, text=each.note[:_LONGEST_NOTE], step=each.step, quote=each.quote or "")
-        for each in readout.notes
+        for each in result.notes
     )
-    has_failed = bool(readout.notes) or any(each.answer == "yes" for each in readout.answers)
+    has_failed = bool(result.notes) or any(each.answer == "yes" for each in result.answers)
     search.failed_in[task.trace] = has_failed or search.failed_in.get(task.trace, False)
 
 
-def _sift(facts: Facts, task: Reading, readout: Readout) -> tuple[Readout | None, list[str]]:
+def _validate(facts: Facts, task: Reading, result: ReadingAnswer) -> tuple[ReadingAnswer | None, list[str]]:
     complaints, notes, answers = [], [], []
-    for number, remark in enumerate(readout.notes[: _MOST_NOTES * task.takes_notes], 1):
+    for number, note in enumerate(result.notes[: _MOST_NOTES * task.takes_notes], 1):
         try:
-            notes += [replace(remark, quote=cited(facts, remark.step, remark.quote))] * bool(remark.note.strip())
-        except Uncited as error:
+            notes += [replace(note, quote=cited(facts, note.step, note.quote))] * bool(note.note.strip())
+        except BadCitation as error:
             complaints.append(f"Note {number}: {error}")
-    given = {each.question: each for each in readout.answers}
+    given = {each.question: each for each in result.answers}
     for number in range(1, len(task.modes) + 1):
         if (reply := given.get(number)) is None:
             complaints.append(f"Question {number} has no answer.")
@@ -91,8 +91,8 @@ def _sift(facts: Facts, task: Reading, readout: Readout) -> tuple[Readout | None
         else:
             try:
                 answers.append(replace(reply, quote=cited(facts, reply.step, reply.quote)))
-            except Uncited as error:
+            except BadCitation as error:
                 complaints.append(f"Question {number}: {error}")
     # A run whose every note was dropped has not been found clean.
     is_empty = bool(complaints) and not notes and not answers
-    return None if is_empty else replace(readout, notes=notes, answers=answers), complaints
+    return None if is_empty else replace(result, notes=notes, answers=answers), complaints

@@ -1,4 +1,4 @@
-"""The state of an open-ended search for failure modes, and the account of it."""
+"""The state of an open-ended search for failure modes, and its report."""
 
 from itertools import takewhile
 from typing import Literal

@@ -6,8 +6,7 @@ from collections.abc import Iterable, Iterator
 import msgspec
 
 from misstep.core.errors import MisstepError
-from misstep.platforms.client import Client, Json, Notify
-from misstep.platforms.paging import Page, pages
+from misstep.platforms.client import Client, Json, Notify, Page, pages
 from misstep.platforms.service import Service, ServiceError, segment
 
 BRAINTRUST = Service(

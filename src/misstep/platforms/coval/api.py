@@ -7,8 +7,7 @@ from typing import Literal
 
 from misstep.core.errors import MisstepError
 from misstep.core.times import stamp
-from misstep.platforms.client import Client, Json, Notify
-from misstep.platforms.paging import Page, pages
+from misstep.platforms.client import Client, Json, Notify, Page, pages
 from misstep.platforms.service import Service, ServiceError, header_value, segment
 
 Collection = Literal["simulated", "uploaded"]

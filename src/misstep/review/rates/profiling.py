@@ -1,4 +1,4 @@
-"""How often each agent fails, and what changed between two."""
+"""The profiles of the runs in a scope, by group or for two groups compared."""
 
 import re
 from collections import defaultdict
@@ -13,7 +13,7 @@ from misstep.core.scope import Scope
 from misstep.core.settings import Settings, SettingsSource, settings_from
 from misstep.core.times import stamp
 from misstep.modes import Heading, Store, Summary, existing_store, headings_in
-from misstep.review.pull_tables import PullStore
+from misstep.review.pulls import PullStore
 from misstep.review.rates.comparison import compare as comparison_of
 from misstep.review.rates.grouping import values_by
 from misstep.review.rates.observation import Drawn, task_of
@@ -45,10 +45,10 @@ def profile(
     """
     chosen = settings_from(settings)
     with existing_store(store, scope, chosen) as held:
-        return profiles_held(held, scope or Scope(), chosen, by, compare)
+        return profiles_in(held, scope or Scope(), chosen, by, compare)
 
 
-def profiles_held(
+def profiles_in(
     held: Store,
     scope: Scope,
     settings: Settings,

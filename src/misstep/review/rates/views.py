@@ -9,7 +9,7 @@ from rich.text import Text
 from misstep.core.terminal import print_fields, print_next, table, without_empty_columns
 from misstep.core.text import count, first_few, one_line
 from misstep.review import wording as rates
-from misstep.review.pulled import PARTIAL
+from misstep.review.pulls import PARTIAL
 from misstep.review.rates.records import Comparison, Profile
 
 _MOST_IN_DETAIL = 4

@@ -23,7 +23,7 @@ from misstep.formats import as_text
 from misstep.modes import Store, Summary, existing_store
 from misstep.review.label_table import has_answers, read_labels
 from misstep.review.labelling import with_slugs
-from misstep.review.pull_tables import PullStore
+from misstep.review.pulls import PullStore
 from misstep.review.rates.grouping import TRAITS, values_by
 from misstep.review.sampling.picking import Candidate, Mix, coverage, pick
 from misstep.review.sampling.records import Draw, Sample, Why
@@ -60,9 +60,9 @@ def sample(
     _check_files(sheet, table, with_proposals=with_proposals)
     with existing_store(store, scope, chosen) as held:
         if sheet:
-            _spare_labels(Path(sheet), held, chosen)
+            _refuse_to_overwrite_labels(Path(sheet), held, chosen)
         refresh(held, chosen)
-        draw = draw_held(held, scope, size, seed, Mix(*mix or ()), [by] if isinstance(by, str) else by)
+        draw = draw_in(held, scope, size, seed, Mix(*mix or ()), [by] if isinstance(by, str) else by)
         notes = list(partial_pulls(PullStore(held).partial(), set(held.keys(scope))))
         found = [held.find(each.trace) for each in draw.picks]
     runs = [Facts(trace, chosen) for trace, _ in found]
@@ -88,7 +88,7 @@ def sample(
     return result
 
 
-def draw_held(held: Store, scope: Scope, size: int, seed: int | None, mix: Mix, by: Sequence[str] = ()) -> Draw:
+def draw_in(held: Store, scope: Scope, size: int, seed: int | None, mix: Mix, by: Sequence[str] = ()) -> Draw:
     if size < 1:
         raise MisstepError(f"the size is {size}, and must be at least 1.")
     if not all(isfinite(part) and part >= 0 for part in mix) or not any(mix):
@@ -144,7 +144,7 @@ def _check_files(
         raise MisstepError(f"{table} holds labels, and was left as it is. Name another file.")
 
 
-def _spare_labels(sheet: Path, held: Store, settings: Settings) -> None:
+def _refuse_to_overwrite_labels(sheet: Path, held: Store, settings: Settings) -> None:
     """A sheet that someone has filled in is replaced only once the store has all that it says."""
     if not (sheet.is_file() and has_answers(str(sheet))):
         return

@@ -1,20 +1,23 @@
-"""Draw a batch: a random part for rates, and two parts chosen on purpose."""
+"""Choose a batch: a random part for rates, and two parts chosen on purpose."""
 
 import random
 from collections import Counter
 from collections.abc import Hashable, Iterator, Mapping, Sequence
+from itertools import pairwise
 from math import ceil
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from misstep.modes import Summary
 from misstep.review.rates.observation import FEWEST_REVIEWS, task_of
-from misstep.review.sampling.random_part import spread_draw
 from misstep.review.sampling.records import Coverage, Pick
 
 _SUSPECTS_PER_PLACE = 8
 _LEAST_SHARE_OF_THE_RISK = 0.8
+T = TypeVar("T")
+
+_PICKS_PER_STRATUM = 3
 
 
 class Mix(NamedTuple):
@@ -155,3 +158,21 @@ def _suspicion(run: Summary) -> str:
         f"risk {run.risk:.2f}": True,
     }
     return ", ".join(sign for sign, holds in signs.items() if holds)
+
+
+def spread_draw(ordered: Sequence[T], size: int, chance: random.Random) -> list[tuple[T, int]]:
+    """Each pick with its stratum. Every item has the same chance, and the picks are spread evenly over the order.
+
+    The order is cut into strata and each is shuffled. Equal steps from a random start then give each its share.
+    """
+    if not size:
+        return []
+    total, strata = len(ordered), max(size // _PICKS_PER_STRATUM, 1)
+    edges = [number * size // strata * total // size for number in range(strata + 1)]
+    shuffled = [
+        (item, stratum)
+        for stratum, (start, end) in enumerate(pairwise(edges))
+        for item in chance.sample(ordered[start:end], end - start)
+    ]
+    offset = chance.randrange(total)
+    return [shuffled[(offset + number * total) // size] for number in range(size)]

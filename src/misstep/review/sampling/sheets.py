@@ -11,8 +11,8 @@ from msgspec.structs import astuple
 from misstep.core.text import as_markdown_text, count, printable
 from misstep.core.trace import Trace
 from misstep.modes import Step, steps_of
-from misstep.review.cells import as_text, reference_to, survives
 from misstep.review.sampling.records import Sample, SampleRow
+from misstep.review.spreadsheet import reference_to, survives, without_formula
 from misstep.review.wording import covered
 
 TABLES = (".csv", ".md")
@@ -107,7 +107,9 @@ def _csv(rows: Sequence[Row]) -> str:
     writer = csv.writer(text, lineterminator="\n")
     writer.writerow(rows[0])
     for row in rows:
-        writer.writerow(as_text(_fitted(printable(cell))) if isinstance(cell, str) else cell for cell in row.values())
+        writer.writerow(
+            without_formula(_fitted(printable(cell))) if isinstance(cell, str) else cell for cell in row.values()
+        )
     return f"\ufeff{text.getvalue()}"
 
 

@@ -11,7 +11,7 @@ from misstep.review.sampling.records import Sample
 from misstep.review.wording import COVAL_REVIEW, covered
 
 _LONGEST_EXCERPT = 60
-_VERDICTS = "pass, failed, bad item (the task is broken), test fault (the rig broke) or unsure"
+_VERDICTS = "pass, failed, bad item (the task is broken), test fault (the test itself broke) or unsure"
 
 
 def print_sample(screen: Console, sample: Sample, options: list[str], *, sheet: str | None, limit: int) -> None:
@@ -26,19 +26,14 @@ def print_sample(screen: Console, sample: Sample, options: list[str], *, sheet: 
     is_census = len(sample.rows) == sample.population
     chance = next((row.probability for row in sample.rows if row.probability), 0)
     of_rates = f"Only the random part gives one. Each run had a chance of 1 in {1 / (chance or 1):,.1f}."
+    if is_census:
+        of_rates = "This is every stored run in scope, so its labels are a census of them."
     screen.print()
     print_fields(
         screen,
         ("Scope", sample.scope),
         ("Coverage", covered(sample.coverage).removeprefix("It covers ")),
-        (
-            "Rate",
-            "This is every stored run in scope, so its labels are a census of them."
-            if is_census
-            else of_rates
-            if chance
-            else None,
-        ),
+        ("Rate", of_rates if chance or is_census else None),
         ("Labelled", f"{labelled:,} of them already" if labelled else None),
         (
             "Sheet",

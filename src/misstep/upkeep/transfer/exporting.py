@@ -30,7 +30,6 @@ from misstep.upkeep.transfer.lines import (
 )
 from misstep.upkeep.transfer.reading import read_export
 from misstep.upkeep.transfer.runs import RunNames
-from misstep.upkeep.transfer.verdicts import judgement_lines, proof_lines
 
 
 def export_reviews(path: str | os.PathLike[str], *, store: StorePath = None) -> Exported:
@@ -40,7 +39,7 @@ def export_reviews(path: str | os.PathLike[str], *, store: StorePath = None) -> 
     """
     lines, file = export_lines(store=store), Path(path)
     if file.is_file() and file.stat().st_size:
-        _spare(file, lines)
+        _refuse_to_overwrite(file, lines)
     save_text(file, msgspec.json.Encoder().encode_lines(lines).decode())
     counts = Counter(map(type, lines))
     return Exported(
@@ -58,7 +57,11 @@ def export_lines(*, store: StorePath = None) -> list[Header | Line]:
     with existing_store(store) as held:
         runs = RunNames(held)
         lines: list[Line] = [*_labels(held, runs), *_decisions(held, runs), *_rules(held), *_samples(held, runs)]
-        lines += (*_skips(held, runs), *judgement_lines(held, runs), *proof_lines(held))
+        lines += (
+            *_skips(held, runs),
+            *_judgements(held, runs),
+            *(ProofLine(proof=proof) for proof in held.people.proofs()),
+        )
     return [Header(version=VERSION, misstep=__version__, records=len(lines)), *map(masked, lines)]
 
 
@@ -107,6 +110,14 @@ def _rules(held: Store) -> Iterator[RuleLine]:
             yield RuleLine(**{name: getattr(rule, name) for name in RuleLine.__struct_fields__})
 
 
+def _judgements(held: Store, runs: RunNames) -> Iterator[JudgementLine]:
+    """A mode that no rule finds has its words on the first line that puts a run in it."""
+    words = {kind.name: kind for kind in held.rules.kinds() if kind.question and not kind.rule}
+    for key, mode, judgement in held.judgements.standing():
+        kind = words.pop(mode, None) if mode else None
+        yield JudgementLine(by=judgement.by, run=runs.named(key), mode=mode, judgement=judgement, words=kind)
+
+
 def _samples(held: Store, runs: RunNames) -> Iterator[SampleLine]:
     namesakes = runs.namesakes()
     for draw in SampleStore(held).all():
@@ -124,7 +135,7 @@ def _samples(held: Store, runs: RunNames) -> Iterator[SampleLine]:
         )
 
 
-def _spare(file: Path, lines: Sequence[Header | Line]) -> None:
+def _refuse_to_overwrite(file: Path, lines: Sequence[Header | Line]) -> None:
     """The file may be the only copy of a label that an import had to leave out."""
     try:
         earlier = read_export(os.fspath(file)).lines
@@ -132,17 +143,17 @@ def _spare(file: Path, lines: Sequence[Header | Line]) -> None:
         raise MisstepError(
             f"{file} is not an export that this misstep reads, and was left as it is. Name another file."
         ) from None
-    unmatched = Counter(map(_act, lines))
+    unmatched = Counter(map(_identity, lines))
     for number, line in earlier:
-        unmatched[act := _act(line)] -= 1
-        if act and unmatched[act] < 0:
+        unmatched[identity := _identity(line)] -= 1
+        if identity and unmatched[identity] < 0:
             raise MisstepError(
-                f"{file}:{number}: the store lacks this {act[0]}, so the file was left as it is. "
+                f"{file}:{number}: the store lacks this {identity[0]}, so the file was left as it is. "
                 "Import it first, or name another file."
             )
 
 
-def _act(line: Header | Line) -> tuple[str, ...]:
+def _identity(line: Header | Line) -> tuple[str, ...]:
     """What a person did or paid for, in terms that are the same in any store."""
     if isinstance(line, JudgementLine):
         return "judgement", line.by, line.run.conversation, line.mode or line.judgement.question or ""

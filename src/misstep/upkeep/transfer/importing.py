@@ -33,7 +33,6 @@ from misstep.upkeep.transfer.lines import (
 )
 from misstep.upkeep.transfer.reading import Export, read_export
 from misstep.upkeep.transfer.runs import RunNames
-from misstep.upkeep.transfer.verdicts import store_judgement
 
 T = TypeVar("T")
 
@@ -211,7 +210,7 @@ class _Merge:
             elif steps[self._ids[line.run]] != line.run.steps:
                 self._leave_out(number, f"the verdict of {line.by}: the run {line.run.id} has grown since it was read")
             else:
-                self._done.judgements += store_judgement(self._held, line, self._ids[line.run])
+                self._done.judgements += _store_judgement(self._held, line, self._ids[line.run])
 
     def _store_proofs(self) -> None:
         """A mode goes by its latest proof, and a proof has no time. One made here is taken to be the later."""
@@ -255,3 +254,11 @@ def _false_returns(held: Store) -> Iterator[str]:
                 f"{slug} is marked fixed and shows {fixed.runs:,} runs since. "
                 "A run with no time of its own counts from its scan, so they may be older than the fix."
             )
+
+
+def _store_judgement(held: Store, line: JudgementLine, trace: str) -> bool:
+    """Within a transaction. What the same judge has said here stays."""
+    if line.words and line.words.name not in {kind.name for kind in held.rules.kinds()}:
+        held.rules.put_kinds([line.words])
+    votes = [replace(vote, id=trace) for vote in line.judgement.votes]
+    return held.judgements.add(replace(line.judgement, id=trace, votes=votes), line.mode, keep_earlier=True)

@@ -7,10 +7,10 @@ from misstep.facts.view import Facts
 _AGREES_WITHIN = 0.3
 
 
-def hit_at(facts: Facts, step: int, timing: Timing, what: str, *, doubtful: bool = False, closing: bool = False) -> Hit:
+def hit_at(facts: Facts, step: int, timing: Timing, what: str, *, doubtful: bool = False) -> Hit:
     """`what` is a sentence, which the time range is put before."""
     explanation = f"{clock(timing.start)} to {clock(timing.end)}: {what}{_beside_the_spans(timing)}"
-    quote = facts.quote_of(step, closing=closing) if facts.messages else ""
+    quote = facts.quote_of(step) if facts.messages else ""
     return Hit(step, quote, explanation, doubtful=doubtful, timing=timing)
 
 

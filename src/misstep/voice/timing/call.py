@@ -1,18 +1,21 @@
-"""A recording with the transcript laid over it."""
+"""A recording with the transcript laid over it, and which of its channels is the agent's."""
 
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import accumulate
+from typing import Literal
 
-from misstep.core.recording import Recording, Stretch
+from misstep.core.recording import Basis, Recording, Stretch
 from misstep.facts.view import Facts
-from misstep.voice.timing.channels import sides_of
 from misstep.voice.timing.lines import Line, read_lines
-from misstep.voice.timing.offsets import Fit, fit_of, place_by_offsets
+from misstep.voice.timing.offsets import Fit, Sides, fit_of, place_by_offsets
 from misstep.voice.timing.order import order_of
 from misstep.voice.timing.utterances import Utterance, utterances_of
+
+_BETTER_SHARE = 0.25
+_BETTER_ORDER = 1.5
 
 
 class VoiceCall:
@@ -117,3 +120,24 @@ def call_in(facts: Facts) -> VoiceCall | None:
 def _call_in(facts: Facts) -> VoiceCall:
     assert facts.trace.recording
     return VoiceCall(facts.trace.recording, read_lines(facts.trace, facts.authors))
+
+
+def sides_of(recording: Recording, agent_channel: int) -> Sides:
+    return {True: recording.channels[agent_channel].speech, False: recording.channels[1 - agent_channel].speech}
+
+
+def agent_channel_of(recording: Recording, lines: Sequence[Line]) -> tuple[Literal[0, 1] | None, Basis | None]:
+    """The transcript must fit clearly better one way round than the other."""
+    if recording.is_mixed or not all(channel.speech for channel in recording.channels):
+        return None, None
+    ways = [sides_of(recording, channel) for channel in (0, 1)]
+    left, right = (fit_of(lines, sides, recording.duration) for sides in ways)
+    if left and right:
+        # Turns alternate, so offsets that are moved by one turn may fit the wrong way round.
+        lead = (left.share - bool(left.shift) * _BETTER_SHARE) - (right.share - bool(right.shift) * _BETTER_SHARE)
+        if abs(lead) >= _BETTER_SHARE and (left if lead > 0 else right).holds:
+            return 0 if lead > 0 else 1, "offsets"
+    one, other = (order_of(lines, sides) for sides in ways)
+    if abs(lead := other.cost - one.cost) >= _BETTER_ORDER and (one if lead > 0 else other).holds:
+        return 0 if lead > 0 else 1, "turn_order"
+    return None, None

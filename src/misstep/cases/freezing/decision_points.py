@@ -16,7 +16,7 @@ _MOST_RECORDED = 60
 _LARGEST_RECORDING = 100_000
 
 
-class Moment(NamedTuple):
+class DecisionPoint(NamedTuple):
     facts: Facts
     finding: Finding
     step: int
@@ -41,14 +41,14 @@ class Sibling(NamedTuple):
     moves: Chat
 
 
-def moments_of(facts: Facts, run: Assessment, root: Diagnosis) -> Iterator[Moment]:
+def decision_points(facts: Facts, run: Assessment, root: Diagnosis) -> Iterator[DecisionPoint]:
     """The root step, or the agent's answer to it where the root is not its own. Then what went wrong after."""
     finding = run.root_finding(root)
     if (step := _decision_for(facts, finding)) is not None:
-        yield Moment(facts, finding, step)
+        yield DecisionPoint(facts, finding, step)
     for later in (each for each in run.findings if each.stands and each.step in root.consequences):
         if facts.authors[later.step] == "agent":
-            yield Moment(facts, later, later.step)
+            yield DecisionPoint(facts, later, later.step)
 
 
 def seen_before(facts: Facts, step: int) -> list[int]:
@@ -72,22 +72,22 @@ def moves_from(facts: Facts, step: int) -> Chat:
     return chat_of(facts, [each for each in facts.steps_by("agent") if each >= step][: LOOKUP_TURNS + 1])
 
 
-def at_the_same_decision(moment: Moment, other: Facts) -> Sibling | None:
+def at_the_same_decision(point: DecisionPoint, other: Facts) -> Sibling | None:
     """It has made the same calls, of which the same ones failed, and heard from the user as often since the last."""
-    wanted = _progress(moment.facts, moment.step)
+    wanted = _progress(point.facts, point.step)
     made = sum(wanted[0].values())
     steps = (step for step in other.steps_by("agent") if len(other.calls_between(0, step)) == made)
     step = next((each for each in steps if _progress(other, each) == wanted), None)
     return None if step is None else Sibling(other.trace.id, moves_from(other, step))
 
 
-def recording_for(moment: Moment, others: Sequence[Facts]) -> list[Recorded]:
-    """The lookups made while the world stood as it did at the moment, the run's own first."""
-    own = _reads_in_state(moment.facts, done := _writes_before(moment.facts, moment.step))
-    calls = sorted(own, key=lambda call: (call.step < moment.step, abs(call.step - moment.step)))
+def recording_for(point: DecisionPoint, others: Sequence[Facts]) -> list[Recorded]:
+    """The lookups made while the world stood as it did at the decision, the run's own first."""
+    own = _reads_in_state(point.facts, done := _writes_before(point.facts, point.step))
+    calls = sorted(own, key=lambda call: (call.step < point.step, abs(call.step - point.step)))
     # A lookup from before a write may be out of date, but is all that there is to go by.
-    calls += (call for other in others if _agrees(moment.facts, other) for call in _reads_in_state(other, done))
-    calls += (call for call in reversed(moment.facts.calls_between(0, moment.step)) if _is_read(call))
+    calls += (call for other in others if _agrees(point.facts, other) for call in _reads_in_state(other, done))
+    calls += (call for call in reversed(point.facts.calls_between(0, point.step)) if _is_read(call))
     found: dict[tuple[str, str], Recorded] = {}
     size = 0
     for call in calls:

@@ -25,11 +25,11 @@ _LONGEST_ERROR = 300
 _CALLERS = (__file__, str(Path(asyncio.__file__).parent))
 
 
-class _Own:
+class _LocalBackend:
     provider, address, is_hosted, ignores_temperature = "", None, False, False
 
 
-class CommandBackend(_Own):
+class CommandBackend(_LocalBackend):
     def __init__(self, command: str, timeout: float) -> None:
         try:
             self._words = shlex.split(command, posix=os.name != "nt")
@@ -48,7 +48,7 @@ class CommandBackend(_Own):
         return _reply(_printed_message(text) or text)
 
     def act(self, turn: Turn) -> dict[str, Any]:
-        text = self._run(_payload_of(turn))
+        text = self._run(_turn_payload(turn))
         if not isinstance(message := _printed_message(text), dict):
             printed = text[:_LONGEST_ERROR] or "nothing"
             raise Failure(f"The command should print one assistant message as JSON, and printed: {printed}")
@@ -73,7 +73,7 @@ class CommandBackend(_Own):
         return printed.decode("utf-8-sig", errors="replace").strip()
 
 
-class FunctionBackend(_Own):
+class FunctionBackend(_LocalBackend):
     def __init__(self, target: str) -> None:
         self.model = target
         self._module, _, self._name = target.rpartition(":")
@@ -98,7 +98,7 @@ class FunctionBackend(_Own):
 
     def act(self, turn: Turn) -> dict[str, Any]:
         # A copy, since an agent often appends to the list that it is given.
-        given = self._call(copy.deepcopy(_payload_of(turn)))
+        given = self._call(copy.deepcopy(_turn_payload(turn)))
         if not isinstance(given, str | dict):
             raise Failure(
                 f"The function should return a text or an assistant message, and returned {type(given).__name__}."
@@ -142,7 +142,7 @@ def _payload(request: Request) -> dict[str, Any]:
     return {"messages": [dict(message) for message in request.messages], "tools": [], "temperature": 0}
 
 
-def _payload_of(turn: Turn) -> dict[str, Any]:
+def _turn_payload(turn: Turn) -> dict[str, Any]:
     return {"messages": turn.messages, "tools": turn.tools, "temperature": turn.temperature}
 
 

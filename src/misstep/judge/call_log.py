@@ -9,7 +9,7 @@ from misstep.llm import Reply, Spend
 from misstep.store import Packer, claimed, transaction
 
 
-class Journal:
+class CallLog:
     def __init__(self, database: sqlite3.Connection, job: int) -> None:
         self._database, self._job, self._packer = database, job, Packer()
 

@@ -13,7 +13,7 @@ from misstep.platforms.client import Json
 _PRECEDENCE: tuple[Verdict, ...] = ("bad_item", "harness_error", "genuine", "label_problem", "unsure")
 
 
-class Meanings:
+class LabelMapping:
     def __init__(self, given: Mapping[str, Mapping[str, str]]) -> None:
         """`given` has, for each metric's id, the verdict that each value stands for."""
         self._verdicts = {

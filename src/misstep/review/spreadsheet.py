@@ -13,9 +13,9 @@ _READ_AS_A_VALUE = re.compile(
 )
 
 
-def as_text(cell: str) -> str:
+def without_formula(cell: str) -> str:
     """
-    >>> as_text("=HYPERLINK(1)"), as_text("a=b")
+    >>> without_formula("=HYPERLINK(1)"), without_formula("a=b")
     ("'=HYPERLINK(1)", 'a=b')
     """
     return f"'{cell}" if _FORMULA.match(cell) else cell

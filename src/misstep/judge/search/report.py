@@ -4,15 +4,18 @@ from collections import Counter
 from typing import Literal
 
 from misstep.judge.search.leads import rule_of
-from misstep.judge.search.records import Lead, LeadReport, Search, SearchReport
+from misstep.judge.search.records import Lead, LeadReport, SearchReport
+from misstep.judge.work import Job
 
 
-def report_of(search: Search, reader: str, scope: str) -> SearchReport:
+def search_report(job: Job) -> SearchReport:
+    search = job.search
+    assert search
     leads = [_lead(lead) for lead in search.leads.values()]
     return SearchReport(
         plan=search.plan,
-        reader=reader,
-        scope=scope,
+        reader=job.readers[0],
+        scope=str(job.scope),
         population=search.population,
         examined=len(search.failed_in),
         drawn=dict(Counter(search.drawn[trace] for trace in search.failed_in)),

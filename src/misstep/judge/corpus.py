@@ -17,7 +17,7 @@ from misstep.scanning import Trial, apply_rules, refresh, tried
 _RUNS_KEPT_IN_MEMORY = 512
 
 
-class StoredCorpus:
+class Corpus:
     def __init__(self, held: Store, scope: Scope, settings: Settings) -> None:
         self._held, self._scope, self._settings = held, scope, settings
         self._facts = lru_cache(_RUNS_KEPT_IN_MEMORY)(lambda trace: Facts(held.find(trace)[0], settings))
@@ -25,6 +25,7 @@ class StoredCorpus:
         self._trials: dict[tuple[str, frozenset[str]], Trial] = {}
 
     def runs(self) -> Mapping[str, Assessment]:
+        """Those in scope, by id."""
         if self._runs is None:
             resolve_where(self._held, self._scope, self._settings)
             self._runs = {run.id: run for run in self._held.assessments(self._scope)}
@@ -34,6 +35,7 @@ class StoredCorpus:
         return self._facts(trace), (self._runs or {}).get(trace) or self._held.find(trace)[1]
 
     def trials(self, expressions: Sequence[str], also_on: Collection[str] = ()) -> list[Trial]:
+        """Over every run in scope, and those named."""
         if not expressions:
             return []
         outside = frozenset(also_on).difference(self.runs())
@@ -55,9 +57,11 @@ class StoredCorpus:
         return self._held.with_notes_masked(each for each in self._held.people.current() if each.trace in self.runs())
 
     def decided(self) -> Collection[str]:
+        """The rules that a person has accepted or dropped. A search leaves them alone."""
         return {rule.name for rule in self._held.rules.all() if rule.status in ("accepted", "dropped")}
 
     def publish(self, rules: Sequence[Rule], kinds: Sequence[Kind]) -> None:
+        """`kinds` are of the modes that have no rule."""
         self._held.rules.keep_kinds(kinds)
         self._held.rules.forget_kinds(rule.name for rule in rules)
         stored, agents = self._held.rules.all(), self._held.groups.agents()
