@@ -11,7 +11,7 @@ from typing import NamedTuple
 from labelled import failed, records, with_outcomes
 
 import misstep
-from misstep.cases.freezing.decision_points import Moment, at_the_same_decision
+from misstep.cases.freezing.decision_points import DecisionPoint, at_the_same_decision
 from misstep.cases.replaying.played import as_chat
 from misstep.core.settings import Settings
 from misstep.facts.view import Facts
@@ -57,7 +57,7 @@ def measure(name: str, *, outcomes: bool = True, hold_out: bool = True, per_mode
             f"refusal {n}": [r] for n, r in enumerate(REFUSALS, 1)
         }
         failing.update(target for target, moves in targets.items() if misstep.grade(case, *moves).outcome == "fail")
-        moment = Moment(facts, None, case.metadata.step)
+        moment = DecisionPoint(facts, None, case.metadata.step)
         others = misstep.convert(held_out[facts.trace.task]) if held_out[facts.trace.task] else ()
         for sibling in filter(None, (at_the_same_decision(moment, Facts(other, Settings())) for other in others)):
             siblings[case.metadata.mode, misstep.grade(case, *sibling.moves).outcome] += 1

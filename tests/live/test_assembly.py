@@ -7,7 +7,7 @@ from opentelemetry.trace import SpanKind
 
 from misstep import convert
 from misstep.core.scope import Scope
-from misstep.formats import otlp
+from misstep.live import assembly
 from misstep.live.inbox import Inbox
 from misstep.scanning.examiner import Examiner
 from tests.builder import false_refund, good_refund, run, say, use, user
@@ -122,8 +122,8 @@ def test_traffic_with_no_agent_in_it_is_counted_and_makes_no_run(live_store):
 
 
 def test_a_fault_in_reading_one_trace_holds_nothing_up(live_store, monkeypatch):
-    live, bad, good, read = live_store(), spans_of(good_refund("B-1")), spans_of(good_refund()), otlp.piece_of
-    monkeypatch.setattr(otlp, "piece_of", lambda own: 1 / 0 if own[0].trace == id_of(bad) else read(own))
+    live, bad, good, read = live_store(), spans_of(good_refund("B-1")), spans_of(good_refund()), assembly.piece_of
+    monkeypatch.setattr(assembly, "piece_of", lambda own: 1 / 0 if own[0].trace == id_of(bad) else read(own))
     live.receive(bad, good)
     live.wait()
     assert [trace.id for trace in stored(live)] == [id_of(good)]

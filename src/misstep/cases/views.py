@@ -8,7 +8,7 @@ from rich.text import Text
 
 from misstep.cases.case import CaseResult, Change, Frozen
 from misstep.core.quotes import readable as readable
-from misstep.core.terminal import clipped, print_fields, print_next, table
+from misstep.core.terminal import print_fields, print_indented, print_next, table
 from misstep.core.text import count, one_line
 from misstep.modes import Probing, Proof, proved
 from misstep.review import percent
@@ -65,13 +65,13 @@ def print_frozen(screen: Console, frozen: Frozen, folder: str) -> None:
             Text.assemble(one_line(slug), (f"  {', '.join(mark for mark, holds in marks.items() if holds)}", "dim"))
         )
         for expected in dict.fromkeys(str(case.expected) for case in own):
-            _print_indented(screen, Text(one_line(expected)))
+            print_indented(screen, Text(one_line(expected)))
     for slug in frozen.uncovered:
         refusals = [each for each in frozen.refusals if each.mode == slug]
         screen.print()
         screen.print(Text.assemble(one_line(slug), ("  no case", "bold yellow")))
         for each in refusals[:1]:
-            _print_indented(screen, Text(one_line(f"{f'In {each.trace}, ' if each.trace else ''}{each.why}.")), lines=3)
+            print_indented(screen, Text(one_line(f"{f'In {each.trace}, ' if each.trace else ''}{each.why}.")), lines=3)
     screen.print()
     if refused := sum(bool(each.trace) for each in frozen.refusals):
         screen.print(Text(f"{count(refused, 'run')} gave no valid case. --verbose says why.", "dim"))
@@ -97,16 +97,11 @@ def print_results(screen: Console, results: Sequence[CaseResult], *, limit: int)
         screen.print()
         screen.print(Text.assemble(one_line(each.case), (f"  {each.result}{', judged' * each.judged}", "dim")))
         for why in why_it_failed(each)[:2]:
-            _print_indented(screen, Text(one_line(why)), lines=3)
+            print_indented(screen, Text(one_line(why)), lines=3)
     if unanswered := sum(one.outcome == "unanswered" for each in results for one in each.tries):
         screen.print()
         advice = "They count as not passed. Add the answer to the case's metadata.recording to let it go on."
         screen.print(Text(f"Tries that ended on a lookup with no recorded answer: {unanswered:,}. {advice}", "yellow"))
-
-
-def _print_indented(screen: Console, text: Text, lines: int = 2) -> None:
-    for line in clipped(screen, text, lines=lines, indent=3):
-        screen.print(line, soft_wrap=True)
 
 
 def print_proof(screen: Console, proof: Proof) -> None:
@@ -145,7 +140,7 @@ def print_probing(screen: Console, report: Probing, options: list[str]) -> None:
         screen.print(Text.assemble((one_line(each.title), "bold"), mark))
         where = f"{count(each.probes, 'probe')}, under {', '.join(each.under)} · {each.trace}"
         for text in (Text(one_line(where), "dim"), Text(f"“{one_line(each.quote)}”", "italic")):
-            screen.print(*clipped(screen, text, indent=3), soft_wrap=True)
+            print_indented(screen, text, lines=1)
     screen.print()
     print_fields(
         screen,

@@ -74,3 +74,8 @@ def print_next(screen: Console, command: list[str], options: list[str]) -> None:
     words = [*verb, *options, "--", last] if last.startswith("-") else [*command, *options]
     line = Text.assemble(("Next: ", "bold"), (one_line(shlex.join(["misstep", *words])), "cyan"))
     screen.print(line, soft_wrap=True)
+
+
+def print_indented(screen: Console, text: Text, lines: int = 2) -> None:
+    for line in clipped(screen, text, lines=lines, indent=3):
+        screen.print(line, soft_wrap=True)

@@ -5,6 +5,8 @@ from typing import Any
 from misstep.core import jsontext
 from misstep.core.trace import Outcome
 
+Json = dict[str, Any]
+
 _OUTCOMES: dict[str, Outcome] = {
     **dict.fromkeys(("pass", "passed", "success", "succeeded", "ok", "true", "1", "1.0"), "pass"),
     **dict.fromkeys(("fail", "failed", "failure", "false", "0", "0.0"), "fail"),
@@ -25,6 +27,16 @@ def section(record: Any, *path: str) -> dict[str, Any]:
     for key in path:
         record = record.get(key) if isinstance(record, dict) else None
     return record if isinstance(record, dict) else {}
+
+
+def sections(value: Any) -> list[dict[str, Any]]:
+    """A list's items as objects. Anything but a list has none."""
+    return [section(item) for item in value] if isinstance(value, list) else []
+
+
+def first_section(value: Any) -> dict[str, Any]:
+    """A list's first item as an object, or an empty one."""
+    return section(value[0]) if isinstance(value, list) and value else {}
 
 
 def as_text(value: Any) -> str | None:

@@ -1,5 +1,7 @@
 """What the templates of the report and of the app may call, as `words`."""
 
+# ruff: noqa: F401
+
 from misstep.core.quotes import readable
 from misstep.core.text import count
 from misstep.modes import (
@@ -33,35 +35,3 @@ from misstep.review import (
     tier_review,
     with_interval,
 )
-
-__all__ = [
-    "CHANGES",
-    "DOUBTS",
-    "NOT_A_RATE",
-    "PRECISION_CAVEAT",
-    "REPRODUCIBILITY",
-    "agreement",
-    "basis_of",
-    "by_status",
-    "change_kind",
-    "count",
-    "decided",
-    "grading",
-    "headline",
-    "impact",
-    "moment",
-    "name_of",
-    "percent",
-    "proved",
-    "readable",
-    "ruling",
-    "said_by",
-    "scale_for",
-    "shift",
-    "silent_runs",
-    "since_fixed",
-    "support",
-    "tier_review",
-    "verdict",
-    "with_interval",
-]

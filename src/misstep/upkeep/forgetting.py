@@ -5,6 +5,8 @@ import shutil
 from contextlib import ExitStack
 from datetime import datetime
 
+from msgspec.structs import replace
+
 from misstep.core.errors import StoreError
 from misstep.core.scope import Scope
 from misstep.core.settings import SettingsSource, settings_from
@@ -40,14 +42,15 @@ def forget(
         needed = Upkeep(held).needed(scope)
         removed = len(needed) - sum(needed.values())
         unfinished = [job for job in JobStore(held).all() if job.is_open and removed]
+        done = Forgotten(
+            forgotten=removed,
+            spared=len(needed) - removed,
+            left=held.size() - removed,
+            readings_ended=len(unfinished),
+            dry_run=dry_run,
+        )
         if dry_run:
-            return Forgotten(
-                forgotten=removed,
-                spared=len(needed) - removed,
-                left=held.size() - removed,
-                readings_ended=len(unfinished),
-                dry_run=True,
-            )
+            return done
         with ExitStack() as claims:
             if not all(claims.enter_context(held.claimed(f"job{job.number}")) for job in unfinished):
                 raise StoreError("a judge or a search is reading the runs now. Let it finish, or stop it.")
@@ -68,10 +71,4 @@ def forget(
         if compact:
             Upkeep(held).compact()
         Upkeep(held).flush()
-        return Forgotten(
-            forgotten=removed,
-            spared=len(needed) - removed,
-            left=held.size(),
-            readings_ended=len(unfinished),
-            dry_run=False,
-        )
+        return replace(done, forgotten=removed, spared=len(needed) - removed, left=held.size())

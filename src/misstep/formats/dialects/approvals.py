@@ -4,7 +4,7 @@ from collections.abc import Container, Iterable
 from typing import Any
 
 from misstep.core.trace import HELD_FOR_APPROVAL, Message
-from misstep.formats.fields import first, section
+from misstep.formats.fields import first, section, sections
 
 APPROVAL_PARTS = ("tool-approval-request", "tool-approval-response")
 APPROVAL_ITEMS = ("mcp_approval_request", "mcp_approval_response")
@@ -14,8 +14,7 @@ ADK_AWAITS_CONFIRMATION = "This tool call requires confirmation"
 
 def awaits_approval(messages: Any) -> bool:
     last = section(messages[-1]) if isinstance(messages, list) and messages else {}
-    listed = first(last, "parts", "content")
-    parts = [section(part) for part in listed] if isinstance(listed, list) else []
+    parts = sections(first(last, "parts", "content"))
     # Pydantic AI answers every call, even the one that ends a run, unless it has deferred it.
     if last.get("kind") == "response":
         return any(part.get("part_kind") == "tool-call" for part in parts)
@@ -31,7 +30,5 @@ def note_held_calls(messages: Iterable[Message], call_ids: Container[str | None]
 
 def held_in(parts: Any) -> list[Any]:
     """The ids of the calls that Vercel's parts say were put to a person."""
-    if not isinstance(parts, list):
-        return []
-    held = [part for part in parts if isinstance(part, dict) and ("approvalId" in part or "approval" in part)]
+    held = [part for part in sections(parts) if "approvalId" in part or "approval" in part]
     return [call_id for part in held if (call_id := (section(part, "toolCall") or part).get("toolCallId"))]

@@ -3,7 +3,7 @@
 from typing import Any
 
 from misstep.formats.dialects.approvals import APPROVAL_ITEMS, APPROVAL_PARTS
-from misstep.formats.fields import first, section
+from misstep.formats.fields import first, first_section, section
 
 Plain = dict[str, Any]
 
@@ -53,8 +53,7 @@ def whole_reply(value: Any) -> list[Any]:
         return []
     if value.get("object") == "response" and isinstance(value.get("output"), list):
         return list(value["output"])
-    options = first(value, "choices", "candidates")
-    option = section(options[0]) if isinstance(options, list) and options else {}
+    option = first_section(first(value, "choices", "candidates"))
     message = section(first(option, "message", "content"))
     ending = {"finish_reason": first(option, "finish_reason", "finishReason"), "usage": value.get("usage")}
     return [message | ending] if "role" in message else []

@@ -4,9 +4,8 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from misstep.core import jsontext
-from misstep.formats.fields import first, section
+from misstep.formats.fields import Json, first, first_section, section, sections
 
-Json = dict[str, Any]
 _ANTHROPIC_DELTAS = ("text", "thinking", "partial_json")
 
 
@@ -16,7 +15,7 @@ def unstreamed(response: Any) -> Any:
     if isinstance(response, str) and response.startswith(("data:", "event:")):
         lines = (line.removeprefix("data:") for line in response.split("\n") if line.startswith("data:"))
         listed = list(filter(None, map(jsontext.loads_or_none, lines)))
-    chunks = [section(chunk) for chunk in listed] if isinstance(listed, list) else []
+    chunks = sections(listed)
     if not chunks:
         return response
     if chunks[0].get("type") == "message_start":
@@ -25,7 +24,11 @@ def unstreamed(response: Any) -> Any:
         return next((chunk["response"] for chunk in reversed(chunks) if "response" in chunk), response)
     if "candidates" in chunks[0]:
         return _gemini_response(chunks)
-    return _chat_completion(chunks) if any("delta" in _first_of(chunk, "choices") for chunk in chunks) else response
+    return (
+        _chat_completion(chunks)
+        if any("delta" in first_section(chunk.get("choices")) for chunk in chunks)
+        else response
+    )
 
 
 class AnthropicBlocks:
@@ -56,17 +59,14 @@ def _anthropic_message(events: list[Json]) -> Json:
     }
 
 
-def _first_of(chunk: Json, key: str) -> Json:
-    listed = chunk.get(key)
-    return section(listed[0]) if isinstance(listed, list) and listed else {}
-
-
 def _joined(pieces: Iterable[Any]) -> str:
     return "".join(piece for piece in pieces if isinstance(piece, str))
 
 
 def _chat_completion(chunks: list[Json]) -> Json:
-    choices = [choice for chunk in chunks if (choice := _first_of(chunk, "choices")) and not choice.get("index")]
+    choices = [
+        choice for chunk in chunks if (choice := first_section(chunk.get("choices"))) and not choice.get("index")
+    ]
     deltas = [section(choice, "delta") for choice in choices]
     pieces: dict[str, list[Json]] = {}
     for call in (section(call) for delta in deltas for call in delta.get("tool_calls") or ()):
@@ -84,10 +84,10 @@ def _chat_completion(chunks: list[Json]) -> Json:
 def _gemini_response(chunks: list[Json]) -> Json:
     parts: list[Json] = []
     for chunk in chunks:
-        for part in map(section, section(_first_of(chunk, "candidates"), "content").get("parts") or ()):
+        for part in map(section, section(first_section(chunk.get("candidates")), "content").get("parts") or ()):
             if parts and parts[-1].get("text") and part.get("text") and parts[-1].get("thought") == part.get("thought"):
                 parts[-1] = parts[-1] | {"text": _joined((parts[-1]["text"], part["text"]))}
             else:
                 parts.append(part)
-    whole = _first_of(chunks[-1], "candidates") | {"content": {"role": "model", "parts": parts}}
+    whole = first_section(chunks[-1].get("candidates")) | {"content": {"role": "model", "parts": parts}}
     return chunks[-1] | {"candidates": [whole]}

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from misstep.formats.dialects.payloads import decoded, sampler_in
-from misstep.formats.fields import as_scores, as_text, first, section
+from misstep.formats.fields import as_scores, as_text, first, section, sections
 from misstep.formats.spans.pool import SpanReader
 from misstep.formats.spans.span import Span, SpanKind, nanoseconds
 from misstep.formats.usage import read_usage
@@ -57,8 +57,7 @@ def _is_observation(value: dict[str, Any]) -> bool:
 
 
 def _scores(holder: dict[str, Any]) -> dict[str, float]:
-    listed = holder.get("scores") if isinstance(holder.get("scores"), list) else None
-    return as_scores({str(score.get("name")): score.get("value") for score in listed or () if isinstance(score, dict)})
+    return as_scores({str(score.get("name")): score.get("value") for score in sections(holder.get("scores"))})
 
 
 def _read_observation(observation: dict[str, Any], trace: str | None) -> Span:

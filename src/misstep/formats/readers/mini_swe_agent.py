@@ -11,7 +11,7 @@ from misstep.core.trace import Message, Trace
 from misstep.formats.dialects.envelopes import whole_reply
 from misstep.formats.dialects.messages import is_message, read_messages
 from misstep.formats.dialects.parts import make_call
-from misstep.formats.fields import as_outcome, as_text, first, section
+from misstep.formats.fields import as_outcome, as_text, first, first_section, section
 from misstep.formats.reader import Context, Found, Reader
 from misstep.formats.record import Record
 from misstep.formats.usage import read_usage
@@ -119,8 +119,7 @@ def _take_extra(message: Message) -> None:
     extra, message.metadata = section(message.metadata, "extra"), {}
     message.time = message.time or read_stamp(extra.get("timestamp"))
     message.usage = read_usage(section(extra, "response", "usage"))
-    choices = section(extra, "response").get("choices") or [None]
-    message.finish_reason = as_text(section(choices[0]).get("finish_reason"))
+    message.finish_reason = as_text(first_section(section(extra, "response").get("choices")).get("finish_reason"))
     if extra.get("interrupt_type") == "FormatError":
         message.mark = "injected"
 

@@ -9,13 +9,12 @@ from misstep.core.trace import Message, Trace
 from misstep.formats.dialects.approvals import held_in, note_held_calls
 from misstep.formats.dialects.messages import read_message, read_messages
 from misstep.formats.dialects.payloads import offered_tools, request_messages, sampler_in
-from misstep.formats.fields import as_text, first, is_true, section
+from misstep.formats.fields import Json, as_text, first, is_true, section, sections
 from misstep.formats.reader import NO_PROMPT, Context, Found, Reader
 from misstep.formats.readers.chat import read_trace
 from misstep.formats.record import Record
 from misstep.formats.usage import read_usage
 
-Json = dict[str, Any]
 _SAID = ("text", "reasoning", "file", "tool-call")
 # A result repeats these from its steps. `usage` is the last step's alone from version 5 on.
 _REPEATED = frozenset(
@@ -94,7 +93,7 @@ def _is_step(value: Any) -> bool:
 
 def _steps_in(value: Any) -> list[Json]:
     steps = (section(value, "result") or section(value)).get("steps")
-    return _listed(steps) if isinstance(steps, list) and steps and _is_step(steps[0]) else []
+    return sections(steps) if isinstance(steps, list) and steps and _is_step(steps[0]) else []
 
 
 def _repeats_steps(messages: Any, steps: list[Json]) -> bool:
@@ -102,7 +101,7 @@ def _repeats_steps(messages: Any, steps: list[Json]) -> bool:
     if not isinstance(messages, list) or not messages:
         return False
     last = section(messages[-1])
-    answered = {section(part).get("toolCallId") for part in _listed(last.get("content"))}
+    answered = {section(part).get("toolCallId") for part in sections(last.get("content"))}
     return last.get("role") == "assistant" or any(call.get("toolCallId") in answered for call in _calls(steps[-1]))
 
 
@@ -122,19 +121,15 @@ def _opening(system: list[Message], prompt: list[Message], sent: Any) -> list[Me
     return system + (prompt or [message for message in requested if message.role != "system"])
 
 
-def _listed(value: Any) -> list[Json]:
-    return [section(item) for item in value] if isinstance(value, list) else []
-
-
 def _calls(step: Json) -> list[Json]:
-    parts = [part for part in _listed(step.get("content")) if part.get("type") == "tool-call"]
-    return parts or [call | {"type": "tool-call"} for call in _listed(step.get("toolCalls"))]
+    parts = [part for part in sections(step.get("content")) if part.get("type") == "tool-call"]
+    return parts or [call | {"type": "tool-call"} for call in sections(step.get("toolCalls"))]
 
 
 def _results(step: Json) -> list[Json]:
     """As the model was shown them where that is known. A thrown error's own JSON is an empty object."""
-    own = [*_listed(step.get("toolResults")), *_listed(step.get("content"))]
-    shown = [part for message in _replied(step) for part in _listed(message.get("content"))]
+    own = [*sections(step.get("toolResults")), *sections(step.get("content"))]
+    shown = [part for message in _replied(step) for part in sections(message.get("content"))]
     found = {
         part.get("toolCallId"): part | {"type": "tool-result"}
         for part in (*map(_error_as_result, own), *shown)
@@ -152,17 +147,17 @@ def _error_as_result(part: Json) -> Json:
 
 def _replied(step: Json) -> list[Json]:
     """The step's own messages. Before version 7, those of the earlier steps come first."""
-    return _listed(section(step, "response").get("messages"))
+    return sections(section(step, "response").get("messages"))
 
 
 def _approved_results(result: Json, step: Json) -> list[Json]:
     """A run that goes on after an approval opens with the results of the calls that were waiting."""
-    opening = _listed(result.get("initialResponseMessages")) or _replied(step)[:1]
+    opening = sections(result.get("initialResponseMessages")) or _replied(step)[:1]
     return [message for message in opening if message.get("role") == "tool"]
 
 
 def _read_step(step: Json) -> list[Message]:
-    parts = [part for part in _listed(step.get("content")) if part.get("type") in _SAID]
+    parts = [part for part in sections(step.get("content")) if part.get("type") in _SAID]
     if not parts:
         parts = [{"type": "text", "text": step["text"]}] if step.get("text") else []
         parts += _calls(step)

@@ -16,7 +16,7 @@ from misstep.core.trace import Message, ToolCall, Trace
 from misstep.formats.dialects.messages import read_message
 from misstep.formats.dialects.parts import make_call, result_text
 from misstep.formats.dialects.tool_schemas import read_tools
-from misstep.formats.fields import as_number, as_outcome, as_text, first, section
+from misstep.formats.fields import Json, as_number, as_outcome, as_text, first, section
 from misstep.formats.reader import Found, Reader
 from misstep.formats.record import Record
 from misstep.formats.usage import read_usage
@@ -29,8 +29,6 @@ _KEPT_OF_SCENARIO = ("tags", "must_call", "forbidden_calls", "requires_tool_use"
 _FILE_NAME = re.compile(r"(.*)(\.json(?:\.\w+)?)", re.DOTALL)
 # Perturbations named `tool_...` act on the server, so their effect is in the results.
 _REWROTE_HISTORY = re.compile(r"perturbation_applied: (?!tool_)")
-
-Json = dict[str, Any]
 
 
 class WindTunnelReader(Reader):

@@ -7,7 +7,7 @@ from rich.console import Console
 from rich.text import Text
 
 from misstep.core.quotes import readable
-from misstep.core.terminal import clipped, print_fields, print_next
+from misstep.core.terminal import print_fields, print_indented, print_next
 from misstep.core.text import count, one_line
 from misstep.judge.results import Estimate
 from misstep.llm import Spend
@@ -37,8 +37,8 @@ def print_judgements(screen: Console, judgements: Sequence[Judgement], options: 
         parts.append((Text(one_line(each.explanation)), 3))
         parts += [(Text.assemble(("Fix: ", "green"), one_line(root.fix)), 2)] if root and not each.question else []
         parts += [(Text(f"Votes: {', '.join(map(_label, each.votes))}", "dim"), 1)] * bool(each.votes)
-        for line in (line for text, lines in parts for line in clipped(screen, text, lines=lines, indent=3)):
-            screen.print(line, soft_wrap=True)
+        for text, lines in parts:
+            print_indented(screen, text, lines)
     screen.print()
     if len(ordered) > _MOST_SHOWN:
         screen.print(Text(f"and {len(ordered) - _MOST_SHOWN:,} more. --json prints them all.", "dim"))

@@ -8,9 +8,7 @@ from misstep.core.errors import InputError
 from misstep.core.trace import Message
 from misstep.formats.dialects.messages import read_message
 from misstep.formats.dialects.parts import make_call, result_text
-from misstep.formats.fields import as_text, first, is_true, section
-
-Json = dict[str, Any]
+from misstep.formats.fields import Json, as_text, first, is_true, section, sections
 
 _ERROR_FLAGS = ("is_error", "tool_result_is_error")
 _XML_FIELDS = ("analysis", "plan", "task_complete")
@@ -18,8 +16,7 @@ _KEYSTROKES = re.compile(r"<keystrokes[^<>]*>")
 
 
 def results_of(step: Any) -> list[Json]:
-    results = section(step, "observation").get("results")
-    return [section(result) for result in results] if isinstance(results, list) else []
+    return sections(section(step, "observation").get("results"))
 
 
 def read_step(step: Json) -> list[Message]:

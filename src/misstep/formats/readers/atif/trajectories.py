@@ -7,10 +7,10 @@ from misstep.core.errors import InputError
 from misstep.core.problem import Problem
 from misstep.core.trace import Message, Trace, digest
 from misstep.formats.dialects.tool_schemas import read_tools
-from misstep.formats.fields import as_text, first, section
+from misstep.formats.fields import Json, as_text, first, section, sections
 from misstep.formats.files import beside
 from misstep.formats.reader import Context, Found, Reader
-from misstep.formats.readers.atif.steps import Json, read_step, results_of
+from misstep.formats.readers.atif.steps import read_step, results_of
 from misstep.formats.readers.atif.trial import add_trial
 from misstep.formats.record import Record
 from misstep.formats.usage import read_usage
@@ -149,8 +149,7 @@ class _Run:
 
 
 def _references(step: Any) -> list[Json]:
-    named = (result.get("subagent_trajectory_ref") for result in results_of(step))
-    return [section(reference) for each in named if isinstance(each, list) for reference in each]
+    return [each for result in results_of(step) for each in sections(result.get("subagent_trajectory_ref"))]
 
 
 def _files_named(file: str, trajectory: Json) -> list[str]:

@@ -4,9 +4,8 @@ import posixpath
 import re
 
 from misstep.core.trace import Trace
-from misstep.formats.fields import as_number, as_numbers, as_outcome, as_text, section
+from misstep.formats.fields import Json, as_number, as_numbers, as_outcome, as_text, section
 from misstep.formats.files import Files, beside
-from misstep.formats.readers.atif.steps import Json
 
 _OWN_TRAJECTORY = re.compile(r"trajectory(?:\.cont-\d+)?\.json(?:\.\w+)?")
 _TRIAL_FOLDERS = ("agent", "user-agent", "verifier", "artifacts", "steps")

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from misstep.core.errors import InputError
-from misstep.formats.fields import as_text, first, section
+from misstep.formats.fields import as_text, first, first_section, section, sections
 from misstep.formats.files import beside
 from misstep.formats.reader import Context, Found, Reader
 from misstep.formats.readers.claude_code.conversation import Conversation
@@ -152,7 +152,7 @@ class ClaudeCodeReader(Reader):
     def _describe_subagent(self, thread: Thread, opening: dict[str, Any]) -> None:
         trace, files = thread.trace, self.context.files
         name = beside(thread.file, f"agent-{trace.id}.meta.json")
-        about = section(next(iter(files.load(name)), None)) if name in files else {}
+        about = first_section(files.load(name)) if name in files else {}
         if kind := about.get("agentType"):
             thread.speaker = f"{kind} {trace.id}"
         if call_id := opening.get("parent_tool_use_id") or about.get("toolUseId"):
@@ -167,7 +167,7 @@ def _session_of(entry: dict[str, Any]) -> str | None:
 
 def _ids_in(entry: dict[str, Any], block_type: str, key: str) -> list[str]:
     content = section(entry, "message").get("content")
-    blocks = [*map(section, content if isinstance(content, list) else ()), section(entry, "event", "content_block")]
+    blocks = [*sections(content), section(entry, "event", "content_block")]
     return [str(block[key]) for block in blocks if block.get("type") == block_type and block.get(key)]
 
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from misstep.formats.fields import as_text, first, section
+from misstep.formats.fields import as_text, first, section, sections
 from misstep.formats.record import Record
 
 _SPOKEN = ("user", "assistant")
@@ -50,5 +50,5 @@ def _line_to_last_message(entries: dict[str, dict[str, Any]]) -> set[str]:
 
 def _is_prompt(entry: dict[str, Any]) -> bool:
     content = section(entry, "message").get("content")
-    has_result = isinstance(content, list) and any(section(block).get("type") == "tool_result" for block in content)
+    has_result = any(block.get("type") == "tool_result" for block in sections(content))
     return entry.get("type") == "user" and not has_result

@@ -2,8 +2,8 @@
 
 import posixpath
 
+from misstep.formats.fields import Json
 from misstep.formats.files import Files, beside
-from misstep.formats.readers.inspect.transcript import Json
 
 
 def parts_of(sample_file: str, files: Files) -> list[str]:

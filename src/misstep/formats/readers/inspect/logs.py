@@ -8,10 +8,10 @@ from misstep.core.errors import InputError
 from misstep.core.times import read_stamp
 from misstep.core.trace import Trace
 from misstep.formats.dialects.tool_schemas import read_tools
-from misstep.formats.fields import as_number, as_outcome, as_text, first, section
+from misstep.formats.fields import Json, as_number, as_outcome, as_text, first, section
 from misstep.formats.reader import Context, Found, Reader
 from misstep.formats.readers.inspect.chunks import assembled, parts_of
-from misstep.formats.readers.inspect.transcript import Json, Transcript
+from misstep.formats.readers.inspect.transcript import Transcript
 from misstep.formats.record import Record
 from misstep.formats.usage import read_usage, total_usage
 

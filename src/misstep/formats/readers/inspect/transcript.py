@@ -9,10 +9,8 @@ from misstep.core.times import read_stamp
 from misstep.core.trace import Message, digest
 from misstep.formats.dialects.messages import read_message
 from misstep.formats.dialects.parts import joined, result_text
-from misstep.formats.fields import as_text, first, section
+from misstep.formats.fields import Json, as_text, first, first_section, section
 from misstep.formats.usage import read_usage
-
-Json = dict[str, Any]
 
 _ATTACHMENT = "attachment://"
 _HANDOFF = "transfer_to_"
@@ -93,7 +91,7 @@ class Transcript:
         return scope.name is None or scope in (self._main or {self._generations[0].scope})
 
     def _generation(self, scope: Scope, event: Json) -> Generation:
-        choice = self._resolved(section(next(iter(section(event, "output").get("choices") or ()), None)))
+        choice = self._resolved(first_section(section(event, "output").get("choices")))
         steps = (self._steps[key] for key in _keys(section(choice, "message")) if key in self._steps)
         return Generation(scope, event, choice, next(steps, None))
 

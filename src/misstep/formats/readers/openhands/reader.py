@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from misstep.core.trace import Trace
-from misstep.formats.fields import as_outcome, as_text, first, section
+from misstep.formats.fields import as_outcome, as_text, first, first_section, section
 from misstep.formats.files import beside
 from misstep.formats.reader import Context, Found, Reader
 from misstep.formats.readers.openhands import v0, v1
@@ -74,7 +74,7 @@ class OpenHandsReader(Reader):
             for kind in self.context.unknown_types.pop(names[0], ()):
                 self.warn(None, f"events of the unknown type {kind} in this folder were passed over")
             if (state := beside(folder, "base_state.json")) in self.context.files:
-                _add_state(trace, section(next(iter(self.context.files.load(state)), None)))
+                _add_state(trace, first_section(self.context.files.load(state)))
             yield Found(trace, 1, names[0])
 
     def _take_loose(self) -> Iterator[Found]:

@@ -5,7 +5,7 @@ from typing import Any
 from misstep.core.trace import Message, ToolCall
 from misstep.formats.dialects.parts import make_call
 from misstep.formats.dialects.tool_schemas import read_tools
-from misstep.formats.fields import as_text, section
+from misstep.formats.fields import as_text, first_section, section
 from misstep.formats.readers.openhands.run import Event, Run, command_output
 from misstep.formats.usage import read_usage
 
@@ -58,7 +58,7 @@ def _add_action(run: Run, event: Event) -> bool:
 def _add_call(run: Run, event: Event, kind: str, args: dict[str, Any]) -> None:
     about = section(event, "tool_call_metadata")
     response = section(about, "model_response")
-    choice = section(next(iter(response.get("choices") or ()), None))
+    choice = first_section(response.get("choices"))
     said = section(choice, "message")
     text = (kind == "finish" and args.get("final_thought")) or (said.get("content") if said else args.get("thought"))
     message = Message(

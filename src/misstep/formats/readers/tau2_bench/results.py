@@ -9,7 +9,7 @@ from misstep.core.times import read_stamp
 from misstep.core.trace import Message, Trace
 from misstep.formats.dialects.messages import read_messages
 from misstep.formats.dialects.tool_schemas import read_tools
-from misstep.formats.fields import as_number, as_text, first, reward_outcome, section
+from misstep.formats.fields import as_number, as_text, first, first_section, reward_outcome, section
 from misstep.formats.files import beside
 from misstep.formats.reader import Context, Found, Reader
 from misstep.formats.readers.tau2_bench.ticks import messages_in
@@ -58,7 +58,7 @@ class Tau2BenchReader(Reader):
         name = beside(self.context.file, "../results.json")
         if name != self._beside[0]:
             is_in_folder = posixpath.basename(posixpath.dirname(self.context.file)) == "simulations"
-            self._beside = name, section(next(iter(self.context.files.load(name) if is_in_folder else ()), None))
+            self._beside = name, first_section(self.context.files.load(name)) if is_in_folder else {}
         return self._beside[1]
 
 

@@ -2,9 +2,8 @@
 
 from typing import Any
 
-from misstep.formats.fields import section
+from misstep.formats.fields import Json, section
 
-Json = dict[str, Any]
 _SIDES = {"user": "user", "agent": "assistant"}
 
 
