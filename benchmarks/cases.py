@@ -57,9 +57,9 @@ def measure(name: str, *, outcomes: bool = True, hold_out: bool = True, per_mode
             f"refusal {n}": [r] for n, r in enumerate(REFUSALS, 1)
         }
         failing.update(target for target, moves in targets.items() if misstep.grade(case, *moves).outcome == "fail")
-        moment = DecisionPoint(facts, None, case.metadata.step)
+        point = DecisionPoint(facts, None, case.metadata.step)
         others = misstep.convert(held_out[facts.trace.task]) if held_out[facts.trace.task] else ()
-        for sibling in filter(None, (at_the_same_decision(moment, Facts(other, Settings())) for other in others)):
+        for sibling in filter(None, (at_the_same_decision(point, Facts(other, Settings())) for other in others)):
             siblings[case.metadata.mode, misstep.grade(case, *sibling.moves).outcome] += 1
     covered = {case.metadata.mode for case in cases}
     return Measured(len(cases), len(top), sum(mode.slug in covered for mode in top), dict(failing), siblings)

@@ -11,7 +11,7 @@ from tests.patterns import always_holds, hazards, package_patterns
 
 # Where the parse tree alone cannot show that a pattern is linear.
 GIVEN_ONLY_SHORT_TEXT = {
-    "review.cells._READ_AS_A_VALUE": "30 characters of an id",
+    "review.spreadsheet._READ_AS_A_VALUE": "30 characters of an id",
     "core.times._NUMBER": "100 characters",
     "core.times._REWRITES": "100 characters",
     "facts.calls.shapes._PARTICULAR": "the opening of a result",
