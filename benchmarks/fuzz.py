@@ -92,15 +92,15 @@ def try_structure(data: bytes) -> None:
 
 def try_request(data: bytes) -> None:
     """The first byte chooses the signal, the encoding and whether the body is compressed."""
-    from misstep.formats import otlp
+    from misstep import formats
 
     choice = data[0] if data else 0
-    body = otlp.unpacked(data[1:], 2**20) if choice & 4 else data[1:]
-    deliveries = otlp.split(body or b"", *REQUESTS[choice & 3]).deliveries
-    if pieces := list(filter(None, (otlp.piece_of([each]) for each in deliveries))):
+    body = formats.unpacked(data[1:], 2**20) if choice & 4 else data[1:]
+    deliveries = formats.split(body or b"", *REQUESTS[choice & 3]).deliveries
+    if pieces := list(filter(None, (formats.piece_of([each]) for each in deliveries))):
         for piece in pieces:
             _ = piece.response, piece.earlier_response, piece.earlier_conversations(), piece.previous_conversation()
-        examine([otlp.run_of(pieces, join_sessions=bool(choice & 8))])
+        examine([formats.run_of(pieces, join_sessions=bool(choice & 8))])
 
 
 def as_lines(records: list[Any]) -> bytes:

@@ -139,7 +139,7 @@ def _commands():
 
 
 def _routes():
-    for route in make_app(Path("store.db"), Settings(), inlets=Receiver(None, print).routes())._app.routes:
+    for route in make_app(Path("store.db"), Settings(), otlp_routes=Receiver(None, print).routes())._app.routes:
         yield from (f"http {method} {route.path}" for method in route.methods)
 
 

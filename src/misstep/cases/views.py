@@ -1,4 +1,4 @@
-"""What `freeze` and `replay` print."""
+"""What `freeze`, `replay`, `prove` and `probe` print."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -8,8 +8,10 @@ from rich.text import Text
 
 from misstep.cases.case import CaseResult, Change, Frozen
 from misstep.core.quotes import readable as readable
-from misstep.core.terminal import clipped, print_next, table
+from misstep.core.terminal import print_fields, print_indented, print_next, table
 from misstep.core.text import count, one_line
+from misstep.modes import Probing, Proof, proved
+from misstep.review import percent
 
 # The worst first, since a mode takes the standing of its worst case.
 _CHANGES: dict[Change, tuple[str, str]] = {
@@ -23,6 +25,12 @@ _CHANGES: dict[Change, tuple[str, str]] = {
 
 
 TARGET_FORMS = "python:module:function, cmd:COMMAND, openai:MODEL or anthropic:MODEL"
+_STYLES = {"proven": "green", "refuted": "red", "inconclusive": "yellow"}
+_STOPS = {
+    "budget": "The budget of calls was reached.",
+    "nothing_new": "The last probes showed nothing new.",
+    "exhausted": "Every perturbation was tried.",
+}
 
 
 def why_it_failed(result: CaseResult) -> list[str]:
@@ -57,13 +65,13 @@ def print_frozen(screen: Console, frozen: Frozen, folder: str) -> None:
             Text.assemble(one_line(slug), (f"  {', '.join(mark for mark, holds in marks.items() if holds)}", "dim"))
         )
         for expected in dict.fromkeys(str(case.expected) for case in own):
-            _print_indented(screen, Text(one_line(expected)))
+            print_indented(screen, Text(one_line(expected)))
     for slug in frozen.uncovered:
         refusals = [each for each in frozen.refusals if each.mode == slug]
         screen.print()
         screen.print(Text.assemble(one_line(slug), ("  no case", "bold yellow")))
         for each in refusals[:1]:
-            _print_indented(screen, Text(one_line(f"{f'In {each.trace}, ' if each.trace else ''}{each.why}.")), lines=3)
+            print_indented(screen, Text(one_line(f"{f'In {each.trace}, ' if each.trace else ''}{each.why}.")), lines=3)
     screen.print()
     if refused := sum(bool(each.trace) for each in frozen.refusals):
         screen.print(Text(f"{count(refused, 'run')} gave no valid case. --verbose says why.", "dim"))
@@ -89,13 +97,61 @@ def print_results(screen: Console, results: Sequence[CaseResult], *, limit: int)
         screen.print()
         screen.print(Text.assemble(one_line(each.case), (f"  {each.result}{', judged' * each.judged}", "dim")))
         for why in why_it_failed(each)[:2]:
-            _print_indented(screen, Text(one_line(why)), lines=3)
+            print_indented(screen, Text(one_line(why)), lines=3)
     if unanswered := sum(one.outcome == "unanswered" for each in results for one in each.tries):
         screen.print()
         advice = "They count as not passed. Add the answer to the case's metadata.recording to let it go on."
         screen.print(Text(f"Tries that ended on a lookup with no recorded answer: {unanswered:,}. {advice}", "yellow"))
 
 
-def _print_indented(screen: Console, text: Text, lines: int = 2) -> None:
-    for line in clipped(screen, text, lines=lines, indent=3):
-        screen.print(line, soft_wrap=True)
+def print_proof(screen: Console, proof: Proof) -> None:
+    about = one_line(f"{proof.target} · {count(proof.calls, 'call')}")
+    screen.print(Text.assemble((proof.mode, "bold"), (f" · {about}", "dim")))
+    grid = table("condition", "failed", "95% interval", "")
+    for arm in (proof.control, *proof.interventions):
+        interval = f"{percent(arm.low)} to {percent(arm.high)}"
+        result = Text(arm.result, _STYLES[arm.result]) if arm.result else Text("control", "dim")
+        grid.add_row(Text(one_line(arm.name)), f"{arm.failures} of {arm.of}", interval, result)
+    screen.print()
+    screen.print(grid)
+    screen.print()
+    smallest = None
+    if small := proof.shrunk:
+        steps = ", ".join(map(str, small.steps))
+        smallest = f"{len(small.steps)} of {count(small.of, 'message')} of {small.trace} still fail: steps {steps}."
+    print_fields(
+        screen,
+        ("Result", Text(proved(proof), _STYLES[proof.result])),
+        ("Suspected", proof.suspected if proof.cause not in (None, proof.suspected) else None),
+        ("Recurs", proof.reproducibility),
+        ("Smallest", smallest),
+    )
+
+
+def print_probing(screen: Console, report: Probing, options: list[str]) -> None:
+    new = sum(each.new for each in report.found)
+    about = f" · {count(report.calls, 'call')}"
+    screen.print(
+        Text.assemble((f"{count(new, 'new cause')} in {count(report.probes, 'probe')}", "bold"), (about, "dim"))
+    )
+    for each in report.found:
+        screen.print()
+        mark = ("  new", "bold red") if each.new else ("  also in recorded runs", "dim")
+        screen.print(Text.assemble((one_line(each.title), "bold"), mark))
+        where = f"{count(each.probes, 'probe')}, under {', '.join(each.under)} · {each.trace}"
+        for text in (Text(one_line(where), "dim"), Text(f"“{one_line(each.quote)}”", "italic")):
+            print_indented(screen, text, lines=1)
+    screen.print()
+    print_fields(
+        screen,
+        ("Stopped", _STOPS[report.stopped]),
+        ("Crashes", f"{len(report.errors):,}. The first: {report.errors[0]}" if report.errors else None),
+        (
+            "Unfinished",
+            f"{report.unfinished:,} ended on a call that the recording lacks." if report.unfinished else None,
+        ),
+        ("Dropped", f"{count(report.dropped_requests, 'unrealistic request')}." if report.dropped_requests else None),
+    )
+    screen.print(Text("These runs are generated. They show what can happen, and enter no rate.", "dim"))
+    if report.found:
+        print_next(screen, ["show", report.found[0].trace], options)

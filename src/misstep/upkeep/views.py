@@ -4,7 +4,7 @@ from rich.console import Console
 
 from misstep.core.terminal import print_fields
 from misstep.core.text import count, printable
-from misstep.upkeep.records import Forgotten, Holdings
+from misstep.upkeep.tables import Forgotten, Holdings
 from misstep.upkeep.transfer.lines import Exported, Imported
 
 
@@ -15,7 +15,7 @@ def print_holdings(screen: Console, held: Holdings) -> None:
         screen,
         ("Store", held.store),
         ("Size", f"{held.bytes / 1e6:,.1f} MB, format {held.format}"),
-        ("RunNames", f"{held.runs:,}, from {days}" if days else "none"),
+        ("Runs", f"{held.runs:,}, from {days}" if days else "none"),
         ("Spared", f"{held.spared:,} of them, kept only for a label or a case" if held.spared else None),
         ("Waiting", f"{count(held.waiting, 'live trace')}, which `misstep serve` analyses" if held.waiting else None),
         ("Sound", count(held.recordings, "recording") if held.recordings else None),

@@ -3,11 +3,11 @@
 from typing import Any
 
 from misstep.formats.dialects.approvals import APPROVAL_ITEMS, APPROVAL_PARTS
-from misstep.formats.fields import first, section
+from misstep.formats.fields import first, first_section, section
 
 Plain = dict[str, Any]
 
-_LANGCHAIN_ROLES = {"human": "user", "ai": "assistant", "system": "system", "tool": "tool", "function": "tool"}
+_LANGCHAIN_TYPES = ("human", "ai", "system", "tool", "function")
 _BOOKKEEPING = (*APPROVAL_ITEMS, "mcp_list_tools", "item_reference", "tool_search_output")
 _HOSTED_INPUTS = ("arguments", "input", "action", "queries", "code", "operation")
 _HOSTED_OUTPUTS = ("error", "output", "results", "outputs", "result")
@@ -53,8 +53,7 @@ def whole_reply(value: Any) -> list[Any]:
         return []
     if value.get("object") == "response" and isinstance(value.get("output"), list):
         return list(value["output"])
-    options = first(value, "choices", "candidates")
-    option = section(options[0]) if isinstance(options, list) and options else {}
+    option = first_section(first(value, "choices", "candidates"))
     message = section(first(option, "message", "content"))
     ending = {"finish_reason": first(option, "finish_reason", "finishReason"), "usage": value.get("usage")}
     return [message | ending] if "role" in message else []
@@ -105,8 +104,8 @@ def _from_langchain(value: Plain) -> Plain | None:
         kind, fields = str(value["id"][-1]), section(value, "kwargs")
     else:
         kind, fields = str(value.get("type")), section(value, "data") or value
-    role = _LANGCHAIN_ROLES.get(kind.lower().removesuffix("chunk").removesuffix("message"))
-    if role is None or "content" not in fields:
+    role = kind.lower().removesuffix("chunk").removesuffix("message")
+    if role not in _LANGCHAIN_TYPES or "content" not in fields:
         return None
     raw, about = section(fields, "additional_kwargs"), section(fields, "response_metadata")
     parsed = [*(fields.get("tool_calls") or ()), *(fields.get("invalid_tool_calls") or ())]

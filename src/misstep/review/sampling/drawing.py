@@ -12,21 +12,22 @@ from typing import get_args
 from msgspec.structs import replace
 
 from misstep.core.errors import InputError, MisstepError, StoreError
+from misstep.core.files import save_text
 from misstep.core.masking.gate import masked
-from misstep.core.saving import save_text
 from misstep.core.scope import Scope
 from misstep.core.settings import Settings, SettingsSource, settings_from
 from misstep.core.times import stamp
 from misstep.core.trace import digest
 from misstep.facts.view import Facts
+from misstep.formats import as_text
 from misstep.modes import Store, Summary, existing_store
 from misstep.review.label_table import has_answers, read_labels
 from misstep.review.labelling import with_slugs
-from misstep.review.pull_tables import PullStore
+from misstep.review.pulls import PullStore
 from misstep.review.rates.grouping import TRAITS, values_by
 from misstep.review.sampling.picking import Candidate, Mix, coverage, pick
 from misstep.review.sampling.records import Draw, Sample, Why
-from misstep.review.sampling.rows import expectation_of, request_of, row_of
+from misstep.review.sampling.rows import request_of, row_of
 from misstep.review.sampling.sheets import TABLES, Entry, blind_sheet, review_table
 from misstep.review.sampling.tables import SampleStore
 from misstep.review.wording import partial_pulls
@@ -59,16 +60,16 @@ def sample(
     _check_files(sheet, table, with_proposals=with_proposals)
     with existing_store(store, scope, chosen) as held:
         if sheet:
-            _spare_labels(Path(sheet), held, chosen)
+            _refuse_to_overwrite_labels(Path(sheet), held, chosen)
         refresh(held, chosen)
-        draw = draw_held(held, scope, size, seed, Mix(*mix or ()), [by] if isinstance(by, str) else by)
+        draw = draw_in(held, scope, size, seed, Mix(*mix or ()), [by] if isinstance(by, str) else by)
         notes = list(partial_pulls(PullStore(held).partial(), set(held.keys(scope))))
         found = [held.find(each.trace) for each in draw.picks]
     runs = [Facts(trace, chosen) for trace, _ in found]
     rows = [row_of(draw, position, runs[position], run) for position, (_, run) in enumerate(found)]
     if sheet:
         entries = [
-            Entry(row, request_of(f), expectation_of(f.trace), f.trace) for row, f in zip(rows, runs, strict=True)
+            Entry(row, request_of(f), as_text(f.trace.expected), f.trace) for row, f in zip(rows, runs, strict=True)
         ]
         ids, safe = [row.trace for row in rows], masked(entries, personal=redact)
         save_text(Path(sheet), blind_sheet(ids, safe, with_proposals=with_proposals))
@@ -87,7 +88,7 @@ def sample(
     return result
 
 
-def draw_held(held: Store, scope: Scope, size: int, seed: int | None, mix: Mix, by: Sequence[str] = ()) -> Draw:
+def draw_in(held: Store, scope: Scope, size: int, seed: int | None, mix: Mix, by: Sequence[str] = ()) -> Draw:
     if size < 1:
         raise MisstepError(f"the size is {size}, and must be at least 1.")
     if not all(isfinite(part) and part >= 0 for part in mix) or not any(mix):
@@ -143,7 +144,7 @@ def _check_files(
         raise MisstepError(f"{table} holds labels, and was left as it is. Name another file.")
 
 
-def _spare_labels(sheet: Path, held: Store, settings: Settings) -> None:
+def _refuse_to_overwrite_labels(sheet: Path, held: Store, settings: Settings) -> None:
     """A sheet that someone has filled in is replaced only once the store has all that it says."""
     if not (sheet.is_file() and has_answers(str(sheet))):
         return
