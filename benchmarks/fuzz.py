@@ -61,7 +61,7 @@ def examine(traces: Any) -> None:
     import msgspec
 
     from misstep.core.settings import Settings
-    from misstep.modes import Analysis
+    from misstep.modes.analysis import Analysis
     from misstep.scanning import examining
 
     for trace in traces:

@@ -86,8 +86,8 @@ __all__ = [
 _HOMES = {
     "cases": "Case CaseResult export_cases freeze grade load_cases probe prove replay",
     "core.errors": "MisstepError",
-    "core.problem": "Problem",
     "core.finding": "AssessedTrace Assessment Diagnosis Finding",
+    "core.problem": "Problem",
     "core.rule": "Rule",
     "core.scope": "Scope",
     "core.trace": "Message Trace",

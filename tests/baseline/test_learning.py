@@ -8,7 +8,8 @@ from misstep.baseline.learning import Baseline
 from misstep.baseline.tables import decoded, encoded
 from misstep.baseline.tasks import by_task
 from misstep.core.settings import Settings
-from misstep.modes import Catalogue, existing_store
+from misstep.modes.catalogue import Catalogue
+from misstep.modes.opening import existing_store
 from misstep.scanning.examining import examine
 from tests.builder import read
 from tests.shop import cancellation, enquiry, with_fault

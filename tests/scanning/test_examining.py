@@ -8,7 +8,7 @@ from misstep.checks.registry import Check
 from misstep.checks.schemas import validator_for
 from misstep.core.hit import Hit
 from misstep.core.settings import ScanSettings, Settings
-from misstep.modes import checks, kinds
+from misstep.modes.catalogue import checks, kinds
 from tests.builder import assessed, call, false_refund, read, result, run, say, use, user
 from tests.checks.twins import TWINS
 

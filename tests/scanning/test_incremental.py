@@ -9,8 +9,8 @@ from misstep.core.scope import Scope
 from misstep.core.settings import Settings
 from misstep.modes import surveying
 from misstep.modes.opening import open_store
-from misstep.scanning import Concluder
 from misstep.scanning import refreshing as refresh
+from misstep.scanning.conclusion import Concluder
 from misstep.scanning.ingest import local, packing
 from misstep.scanning.ingest.writer import ScanWriter
 from misstep.store.database import store_path

@@ -7,6 +7,7 @@ from misstep.cases.folder import read_cases
 from misstep.cases.freezing.command import freeze
 from misstep.cases.freezing.validation import without_secrets
 from misstep.cases.probing.command import probe
+from misstep.cases.probing.records import Probed, Probing
 from misstep.cases.proving.command import prove
 from misstep.cases.replaying.command import grade, load_cases, replay
 from misstep.cases.replaying.running import ReplaySetup, replayed, with_fix
@@ -19,6 +20,8 @@ __all__ = [
     "CaseResult",
     "CaseStore",
     "File",
+    "Probed",
+    "Probing",
     "ReplaySetup",
     "braintrust_row",
     "export_cases",

@@ -7,10 +7,11 @@ from rich.console import Console
 from rich.text import Text
 
 from misstep.cases.case import CaseResult, Change, Frozen
+from misstep.cases.probing.records import Probing
 from misstep.core.quotes import readable as readable
 from misstep.core.terminal import print_fields, print_indented, print_next, table
 from misstep.core.text import count, one_line
-from misstep.modes import Probing, Proof, proved
+from misstep.modes import Proof, proved
 from misstep.review import percent
 
 # The worst first, since a mode takes the standing of its worst case.

@@ -1,6 +1,7 @@
 """Models and coding agents as readers: what they are shown, and what is made of their answers."""
 
 from misstep.judge.agent import cancel_work, dossier_pages, next_work, take_answer
+from misstep.judge.agreement import Concord, Disagreement, PanelReport, Precision, Threshold
 from misstep.judge.discovering import discover_modes
 from misstep.judge.jobs import JobStore
 from misstep.judge.judging import judge_traces
@@ -16,12 +17,17 @@ from misstep.judge.work import AGENT
 __all__ = [
     "AGENT",
     "CommandHints",
+    "Concord",
+    "Disagreement",
     "Discovery",
     "Handout",
     "JobStore",
+    "PanelReport",
     "Plan",
     "PolicyUse",
+    "Precision",
     "Progress",
+    "Threshold",
     "Unreachable",
     "Verdicts",
     "cancel_work",

@@ -6,7 +6,8 @@ from itertools import combinations
 
 from msgspec.structs import replace
 
-from misstep.modes import Concord, Judgement, PanelReport, Threshold
+from misstep.judge.agreement import Concord, PanelReport, Threshold
+from misstep.modes import Judgement
 from misstep.stats import cohens_kappa
 
 PEOPLE = "people"

@@ -7,24 +7,14 @@ from misstep.modes.curation import slug_from
 from misstep.modes.deciding import decide_modes
 from misstep.modes.describe import ModeReader, headings_in, mode_in
 from misstep.modes.diagnosis import diagnose, diagnosed, worst_diagnosis
-from misstep.modes.heading import heading_of
-from misstep.modes.judgement import (
-    Concord,
-    Disagreement,
-    Judgement,
-    PanelReport,
-    Precision,
-    Threshold,
-    YesOrNo,
-    beside_outcome,
-)
+from misstep.modes.judgement import Judgement, YesOrNo, beside_outcome
 from misstep.modes.listing import find_mode, runs_in_scope, survey, survey_held
 from misstep.modes.membership import places_of
 from misstep.modes.mode import Action, Decision, Heading, Mode, SourceCount, Survey
 from misstep.modes.opening import checks_digest, existing_store, open_store, require_mode
 from misstep.modes.opinions import without_opinions, without_people
 from misstep.modes.people import alarm_of, mode_joined
-from misstep.modes.proof import Arm, Cause, Conclusion, Probed, Probing, Proof, Shrunk
+from misstep.modes.proof import Arm, Cause, Conclusion, Proof, Shrunk
 from misstep.modes.search import search_traces
 from misstep.modes.showing import show
 from misstep.modes.summary import Alarm, Summary
@@ -79,19 +69,13 @@ __all__ = [
     "Cause",
     "Checked",
     "Conclusion",
-    "Concord",
     "Decision",
-    "Disagreement",
     "Given",
     "Heading",
     "Judgement",
     "Mode",
     "ModeReader",
     "PackedAnalysis",
-    "PanelReport",
-    "Precision",
-    "Probed",
-    "Probing",
     "Proof",
     "Shrunk",
     "SourceCount",
@@ -99,7 +83,6 @@ __all__ = [
     "Store",
     "Summary",
     "Survey",
-    "Threshold",
     "YesOrNo",
     "add_trends",
     "agreement",
@@ -118,7 +101,6 @@ __all__ = [
     "find_mode",
     "fixes",
     "grading",
-    "heading_of",
     "headings_in",
     "headline",
     "impact",

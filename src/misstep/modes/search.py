@@ -32,8 +32,8 @@ def finder(text: str, held: Store) -> Callable[[int], Evidence | None]:
         raise MisstepError("there is nothing to search for.")
     pattern = re.compile(r"\s+".join(map(re.escape, text.split())), re.IGNORECASE)
     # JSON writes these characters as they are, so most runs can be ruled out without being decoded.
-    clue = max(re.findall(r"[A-Za-z0-9_.-]+", text), key=len, default="").lower().encode()
-    return lambda key: _first(pattern, held.trace(key)) if clue in held.trace_as_json(key).lower() else None
+    longest = max(re.findall(r"[A-Za-z0-9_.-]+", text), key=len, default="").lower().encode()
+    return lambda key: _first(pattern, held.trace(key)) if longest in held.trace_as_json(key).lower() else None
 
 
 def _first(pattern: re.Pattern[str], trace: Trace) -> Evidence | None:

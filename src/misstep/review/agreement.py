@@ -6,7 +6,8 @@ from itertools import combinations
 
 from misstep.core.finding import Assessment
 from misstep.core.label import Label
-from misstep.modes import Disagreement, Judgement, Precision
+from misstep.judge import Disagreement, Precision
+from misstep.modes import Judgement
 from misstep.stats import exact_interval
 
 

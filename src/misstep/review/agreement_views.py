@@ -8,7 +8,8 @@ from rich.text import Text
 
 from misstep.core.terminal import table
 from misstep.core.text import one_line
-from misstep.modes import Concord, Disagreement, PanelReport, Precision, Threshold, verdict
+from misstep.judge import Concord, Disagreement, PanelReport, Precision, Threshold
+from misstep.modes import verdict
 from misstep.review.wording import PRECISION_CAVEAT, percent
 
 _FEW_RUNS = 30

@@ -2,8 +2,8 @@
 
 from misstep.core.scope import Scope
 from misstep.core.settings import SettingsSource, settings_from
-from misstep.judge import concord_of, panel_report
-from misstep.modes import PanelReport, Store, beside_outcome, existing_store
+from misstep.judge import PanelReport, concord_of, panel_report
+from misstep.modes import Store, beside_outcome, existing_store
 from misstep.review.agreement import disagreements, precisions, verdicts_by_pair
 from misstep.store import StorePath
 

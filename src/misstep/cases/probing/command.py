@@ -8,6 +8,7 @@ from itertools import chain
 from misstep.cases.freezing.freezer import Freezer
 from misstep.cases.probing.perturbations import Perturbed, perturbations_of
 from misstep.cases.probing.playing import new_requests, played_on
+from misstep.cases.probing.records import Probed, Probing
 from misstep.cases.replaying.targets import File, helper_model, setup_for, tools_in
 from misstep.core.errors import MisstepError, ModelError, StoreError
 from misstep.core.scope import Scope
@@ -15,7 +16,7 @@ from misstep.core.settings import Settings, SettingsSource, settings_from
 from misstep.core.trace import Trace
 from misstep.facts.view import Facts
 from misstep.llm import Failure, OutOfCalls, TargetOptions
-from misstep.modes import Probed, Probing, Store, existing_store
+from misstep.modes import Store, existing_store
 from misstep.scanning import assess, scan
 from misstep.store import StorePath, store_path
 
