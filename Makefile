@@ -77,10 +77,10 @@ $(PEERS)/.installed: | $(BIN)/python
 $(MODELS)/llama:
 	micromamba create --yes --quiet --prefix $(CURDIR)/$@ --override-channels --channel conda-forge 'llama.cpp=*=cpu*'
 
-# Quantised, since conda-forge's build writes four times as fast from it.
+# Quantised and cut to 4 of its 30 layers, for speed. The tests are of the server, and expect nonsense from the model.
 $(MODELS)/tiny.gguf: | .venv/.dev $(MODELS)/llama
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt gguf ml_dtypes safetensors
 	$(BIN)/python ../shared/tools/tiny_gguf.py $@.f16
-	$(MODELS)/llama/bin/llama-quantize $@.f16 $@.part q8_0 >/dev/null 2>&1
+	$(MODELS)/llama/bin/llama-quantize --prune-layers $$(seq -s, 4 29) $@.f16 $@.part q8_0 >/dev/null 2>&1
 	rm $@.f16
 	mv $@.part $@

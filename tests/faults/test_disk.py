@@ -35,8 +35,8 @@ def run(*arguments, **options):
 
 
 def test_a_full_disk_is_named_and_a_rerun_finishes(reviewed, misstep, rows, monkeypatch):
-    def cramped(connection, path, prepare=database._prepare):
-        prepare(connection, path)
+    def cramped(connection, path, upgrade, prepare=database._prepare):
+        prepare(connection, path, upgrade)
         connection.execute(f"PRAGMA max_page_count = {STORE.stat().st_size // 16384 + 3}")
 
     with monkeypatch.context() as patched:

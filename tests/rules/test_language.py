@@ -82,7 +82,7 @@ def test_a_rule_that_breaks_on_one_run_leaves_a_gap():
 
 
 def test_the_docs_name_every_fact_and_helper(home):
-    page = (ROOT / "docs" / "rules.md").read_text(encoding="utf-8")
+    page = (ROOT / "docs" / "rule-variables.md").read_text(encoding="utf-8")
     view = view_of(facts_of(RUN), [])
     assert [list(view["run"]), set(view["calls"][0]), list(view["replies"][0])] == [
         FIELDS["run"],
@@ -91,7 +91,8 @@ def test_the_docs_name_every_fact_and_helper(home):
     ]
     names = [*(name for each in FIELDS.values() for name in each), *LISTS, *(f"run.{name}" for name in CONCLUSIONS)]
     assert [name for name in (*names, *(h.name for h in HELPERS)) if not re.search(rf"`{name}[`(]", page)] == []
-    (home / "misstep.toml").write_text(re.search(r"```toml\n(.*?)```", page, re.DOTALL)[1])
+    guide = (ROOT / "docs" / "rules.md").read_text(encoding="utf-8")
+    (home / "misstep.toml").write_text(re.search(r"```toml\n(.*?)```", guide, re.DOTALL)[1])
     assert [mode.slug for mode in scan([RUN, RUN]).modes] == ["refund-of-an-undelivered-order"]
 
 

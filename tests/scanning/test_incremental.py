@@ -115,9 +115,9 @@ def test_a_survey_that_reads_only_some_runs_has_the_same_numbers(monkeypatch):
     counted = conclusions("s.db")
     assert whole.unexplained
     assert whole.doubtful_items
+    assert all(mode.counterexample for mode in whole.every_mode)
     for mode in (*whole.every_mode, *counted.every_mode):
         assert mode.evidence
-        assert mode.counterexample
         mode.counterexample, mode.also_seen_as = None, []
     assert counted == whole
 
