@@ -27,7 +27,7 @@ from misstep.scanning.examining import examine
 MISSTEP = Path(sys.executable).with_name("misstep")
 PEERS = Path(os.environ.get("MISSTEP_PEERS", ROOT / ".venv" / "peers")) / "bin" / "python"
 RUNNERS = DATA.parent / "tools" / "peers"
-RUNS, SUBSET = 20_000, 1000
+RUNS, SUBSET = 10_000, 1000
 DECODE = "import sys, msgspec\nfor line in open(sys.argv[1], 'rb'): msgspec.json.decode(line)"
 
 

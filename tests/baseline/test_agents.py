@@ -212,3 +212,11 @@ def test_one_catastrophe_is_shown_beside_a_modes_impact_and_is_not_it(misstep, r
 def test_a_named_agent_that_lists_no_tools_is_one_agent_whichever_it_calls():
     runs = [each | {"tools": []} for each in record_runs()]
     assert len({each.agent_id for each in library.scan(runs).traces}) == 1
+
+
+def test_a_line_added_to_an_agent_with_no_prompt_is_a_version_of_it():
+    def listing(n, *prompt):
+        return run(*prompt, user(f"List folder {n}"), use("bash", "a.txt", cmd=f"ls {n}"), say("a.txt"), id=f"r{n}")
+
+    runs = [listing(n, *[system("Keep each reply brief.")] * (n % 2)) for n in range(12)]
+    assert len({each.agent_id for each in library.scan(runs).traces}) == 1

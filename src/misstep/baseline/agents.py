@@ -144,7 +144,10 @@ def is_same_agent(one: AgentSigns, other: AgentSigns) -> bool:
     ):
         return False
     weight = len(shared) + any(len(name_words(tool)) > 1 for tool in shared if not tool.startswith("("))
-    return weight >= _TOOLS_THAT_TELL or one.prompt == other.prompt or _is_revision(one.prompt, other.prompt)
+    # A line added to no prompt at all is a revision too.
+    shorter, longer = sorted((one.prompt, other.prompt), key=len)
+    has_gained_a_line = bool(shared) and not shorter and longer != _VARIED and not _is_telling(longer)
+    return weight >= _TOOLS_THAT_TELL or shorter == longer or has_gained_a_line or _is_revision(shorter, longer)
 
 
 def _place_the_rest(

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from misstep.core.masking.span import CARD, CARD_CODE, ID_NUMBER, START, Span, span_of
 
 _AS_ZEROS = bytes.maketrans(b"123456789", b"0" * 9)
+_FEWEST_DIGITS = b"0" * 9
 _ALONE = rf"{START}(?<!\d[.,-])(?<![/#])"
 _ENDS = r"(?![A-Za-z0-9_]|[.,/-]\d)"
 _CARD = re.compile(
@@ -32,7 +33,10 @@ _WORDS_BEFORE = 40
 
 
 def numbers_in(text: str) -> Iterator[Span]:
-    digits = text.encode("ascii", "replace").translate(_AS_ZEROS)
+    plain = text.encode("ascii", "replace")
+    if _FEWEST_DIGITS not in plain.translate(_AS_ZEROS, b" -."):
+        return
+    digits = plain.translate(_AS_ZEROS)
     for shape, pattern in _IDS.items():
         for match in pattern.finditer(text) if shape in digits else ():
             yield from [span_of(match, ID_NUMBER)] * _is_unnamed(match)
