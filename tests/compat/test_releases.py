@@ -2,7 +2,10 @@
 
 import json
 import re
+import signal
 import sqlite3
+import subprocess
+import sys
 from contextlib import closing
 from pathlib import Path
 
@@ -36,6 +39,23 @@ def lost(then, now, path=""):
 
 def verdicts(store):
     return {run.id: run.review.verdict for run in library.survey(store=store).traces if run.review}
+
+
+KILLED_MIDWAY = """
+import os, signal, misstep
+from misstep.modes.tables import upgrade
+upgrade.put_matches = lambda _, key, __: key > 50 and os.kill(os.getpid(), signal.SIGKILL)
+misstep.survey(store=%r)
+"""
+
+
+def test_an_upgrade_that_is_killed_loses_nothing():
+    unpack(releases()[0])
+    assert subprocess.run([sys.executable, "-c", KILLED_MIDWAY % str(STORE)]).returncode == -signal.SIGKILL
+    with closing(sqlite3.connect(STORE)) as database:
+        assert database.execute("PRAGMA user_version").fetchone() == (1,)
+    recorded = json.loads(Path("contents.json").read_text(encoding="utf-8"))
+    assert lost(recorded, msgspec.json.decode(msgspec.json.encode(contents()))) == []
 
 
 def test_each_release_has_its_files():
