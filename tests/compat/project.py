@@ -4,7 +4,6 @@ from datetime import UTC, datetime, timedelta
 
 import misstep
 from misstep.core.label import PAGE, QUEUE, Label
-from misstep.core.settings import Settings
 from misstep.demo.runner import record_runs
 from misstep.modes.opening import existing_store
 from misstep.review.labelling import add_labels
@@ -41,7 +40,7 @@ def is_bad(run):
 
 def say(store, source, *labels):
     with existing_store(store) as held:
-        return add_labels(held, labels, Settings(), source)
+        return add_labels(held, labels, source)
 
 
 def take_back(store, label):

@@ -63,7 +63,7 @@ def watch(
                     reader.read(folder.files(), changes)
                 next_look = time.monotonic() + (time.monotonic() - now) * _REST_PER_SECOND_OF_READING
             if keys := [key for batch in iter(classifier.take_new, []) for key in batch]:
-                tell.on_news(_news(held, keys, settings))
+                tell.on_news(_news(held, keys))
             elif not classifier.use_idle_time():
                 time.sleep(_SECONDS_BETWEEN_LOOKS)
 
@@ -125,7 +125,7 @@ class _Reader:
             self._warn(warning)
 
 
-def _news(held: Store, keys: Sequence[int], settings: Settings) -> News:
+def _news(held: Store, keys: Sequence[int]) -> News:
     gained = Counter(slug for key in keys for slug in places_of(held.analysis.assessment(key)))
     is_mode = (slug for slug, _ in gained.most_common() if held.summaries.recurs(slug))
     return News(len(keys), dict(gained.most_common()), [mode_in(held, slug, Scope()) for slug in is_mode])

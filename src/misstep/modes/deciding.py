@@ -53,12 +53,12 @@ def decide_modes(
         seen = len(held.people.curation().decisions)
         decisions = [replace(asked, mode=slug) for slug in dict.fromkeys(slugs) if action != "merge" or slug != into]
         if asked.title:
-            _check_title(held, asked.title, None if action == "split" else slugs[0], chosen)
+            _check_title(held, asked.title, None if action == "split" else slugs[0])
         if action == "split":
             decision, modes, answers = _split(held, decisions[0], chosen)
             return held.review.decide([(decision, modes)], after=seen, split=answers)
         if action == "merge":
-            _check_merge(held, decisions, into or "", chosen)
+            _check_merge(held, decisions, into or "")
         news = [(each, _as_they_stand(held, each)) for each in decisions]
         news = [entry for entry in news if not _changes_nothing(held, entry[0])]
         return held.review.decide(news, after=seen) if news else []
@@ -101,14 +101,14 @@ def _changes_nothing(held: Store, decision: Decision) -> bool:
     return curation.status(slug) == already and curation.destination(slug) == slug
 
 
-def _check_title(held: Store, title: str, own: str | None, settings: Settings) -> None:
+def _check_title(held: Store, title: str, own: str | None) -> None:
     """A label may name a mode by its title."""
     modes = (each for group in headings_in(held, Scope()) for each in group)
     if twin := next((each for each in modes if each.title.casefold() == title.casefold() and each.slug != own), None):
         raise StoreError(f"{twin.slug} already has that title. Choose another, or merge the two.")
 
 
-def _check_merge(held: Store, decisions: Sequence[Decision], into: str, settings: Settings) -> None:
+def _check_merge(held: Store, decisions: Sequence[Decision], into: str) -> None:
     if not decisions:
         raise MisstepError(f"{into} cannot be merged into itself.")
     if held.people.curation().status(into) == "rejected":

@@ -39,12 +39,12 @@ class ModeReader:
     def __init__(self, held: Store, scope: Scope, only: str | None = None) -> None:
         self._held, self._scope, self._only = held, scope, only
         self.kinds, self._curation = Catalogue(held.rules.kinds()), held.people.curation()
-        self.recurring = held.recurring_causes()
+        recurring = held.recurring_causes(only)
         self._agents: dict[str, set[str]] = {}
         self.tallies: dict[str, Counter[Tally]] = {}
         for slug, by_agent in held.counts.tallies(scope, only).items():
             # One agent's one-off does not join another agent's mode.
-            self._agents[slug] = {agent for agent in by_agent if self.recurring.holds(slug, agent)}
+            self._agents[slug] = {agent for agent in by_agent if recurring.holds(slug, agent)}
             self.tallies[slug] = sum((by_agent[agent] for agent in self._agents[slug] or by_agent), Counter())
         self.members = cache(self._members)
         self._clean = cache(lambda agent: self._read(held.counts.clean(scope, agent, _CLEAN_RUNS_READ)))

@@ -23,9 +23,8 @@ def survey_scope(held: Store, scope: Scope, *, with_traces: bool, with_dormant: 
         reader = ModeReader(held, whole)
         listed = reader.headings(with_dormant=with_dormant)
         modes, one_offs, test_faults, rejected = ([reader.mode(each.slug) for each in group] for group in listed)
-        modes = distinguished(
-            modes, reader.members, map(read, held.counts.troubled(whole, _TROUBLED_RUNS_READ)), reader.kinds
-        )
+        troubled = held.counts.troubled(whole, _TROUBLED_RUNS_READ) if modes else []
+        modes = distinguished(modes, reader.members, map(read, troubled), reader.kinds)
         modes, one_offs, test_faults, rejected = (
             [mode for mode in group if scope.mode in (None, mode.slug)]
             for group in (modes, one_offs, test_faults, rejected)

@@ -92,7 +92,7 @@ def pull_coval(
         annotations = {ids[name]: own for name, own in puller.annotations.items() if name in ids}
         pulled.labels = _label(held, annotations, meanings, chosen)
         if pulled.labels or pulled.recordings:
-            pulled.survey = _surveyed_again(held, pulled.survey, chosen)
+            pulled.survey = _surveyed_again(held, pulled.survey)
     pulled.survey.notices += _notes_on_annotations(annotations, labels or {}, meanings)
     return _unless_stopped(pulled, fetched)
 
@@ -188,7 +188,7 @@ def _label(
     for label in (label for trace, own in annotations.items() for label in meanings.labels(trace, own)):
         is_answer = label.trace in drawn and (read_stamp(label.at) or "") >= drawn[label.trace]
         sources.setdefault("Coval, for a sample" if is_answer else "Coval", []).append(label)
-    added = [label for source, own in sources.items() for label in add_labels(held, own, settings, source)]
+    added = [label for source, own in sources.items() for label in add_labels(held, own, source)]
     refresh_store(held, settings)
     return added
 
@@ -208,7 +208,7 @@ def _notes_on_annotations(
     return notes
 
 
-def _surveyed_again(held: Store, earlier: Survey, settings: Settings) -> Survey:
+def _surveyed_again(held: Store, earlier: Survey) -> Survey:
     keys = [key for run in earlier.traces if (key := held.key_of(run.id)) is not None]
     found = survey_scope(held, held.scope_of(keys), with_traces=True)
     of_the_scan = ("problems", "notices", "already_known", "regraded")

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from misstep.core.jsontext import storable
 from misstep.core.label import Label
 from misstep.core.scope import Scope
-from misstep.core.settings import Settings, SettingsSource, settings_from
+from misstep.core.settings import SettingsSource, settings_from
 from misstep.core.text import count
 from misstep.modes import MODES_TAKE, Decision, Store, existing_store, headings_in, mode_joined, slug_from
 from misstep.review.label_table import read_labels
@@ -35,16 +35,16 @@ def import_labels(
         labels = read_labels(os.fspath(path), held.lengths(), reviewer)
         if not labels and on_notice:
             on_notice(f"no row of {path} is filled in. Was it saved?")
-        added = add_labels(held, labels, chosen, storable(str(Path(path).resolve())))
+        added = add_labels(held, labels, storable(str(Path(path).resolve())))
         if on_notice:
-            for notice in _on_what_does_not_count(held, labels, added, chosen):
+            for notice in _on_what_does_not_count(held, labels, added):
                 on_notice(notice)
         refresh(held, chosen)
         return held.with_notes_masked(added)
 
 
-def add_labels(held: Store, labels: Sequence[Label], settings: Settings, source: str) -> list[Label]:
-    named, new_modes = with_slugs(held, labels, settings)
+def add_labels(held: Store, labels: Sequence[Label], source: str) -> list[Label]:
+    named, new_modes = with_slugs(held, labels)
     return held.review.add_labels(named, new_modes, source)
 
 
@@ -54,7 +54,7 @@ def joins_its_mode(held: Store, label: Label) -> bool:
     return bool(mode_joined(label, held.find(label.trace)[1], held.people.curation(), (), is_of_the_test))
 
 
-def with_slugs(held: Store, labels: Sequence[Label], settings: Settings) -> tuple[list[Label], list[Decision]]:
+def with_slugs(held: Store, labels: Sequence[Label]) -> tuple[list[Label], list[Decision]]:
     """A mode is given by its slug or its title, in any case. Any other name starts a new mode."""
     slugs: dict[str, str] = {}
     if any(label.mode for label in labels):
@@ -79,10 +79,8 @@ def with_slugs(held: Store, labels: Sequence[Label], settings: Settings) -> tupl
     return named, new_modes
 
 
-def _on_what_does_not_count(
-    held: Store, given: Sequence[Label], added: Sequence[Label], settings: Settings
-) -> Iterator[str]:
-    last = {(label.trace, label.reviewer): label for label in with_slugs(held, given, settings)[0]}
+def _on_what_does_not_count(held: Store, given: Sequence[Label], added: Sequence[Label]) -> Iterator[str]:
+    last = {(label.trace, label.reviewer): label for label in with_slugs(held, given)[0]}
     in_force = {label.answer for label in held.people.current()}
     if old := [label for label in last.values() if label.answer not in in_force]:
         yield (

@@ -112,7 +112,7 @@ def label(visit: Visit) -> Response:
         # A pass speaks only for the steps that were read.
         if given.verdict == "pass" and visit.number("steps") not in (None, lengths[given.trace]):
             raise MisstepError("this run has changed since you opened it. Reload the page to read the rest.")
-        add_labels(held, [given], visit.settings, QUEUE if visit.text("queue") else PAGE)
+        add_labels(held, [given], QUEUE if visit.text("queue") else PAGE)
         following = _move_on(visit, held, given.trace)
     return visit.go(following) if visit.text("queue") else visit.go_back(address("/trace", id=name))
 

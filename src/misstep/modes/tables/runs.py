@@ -61,9 +61,10 @@ class Store(TraceStore):
         query = "SELECT file, format, count(*) FROM traces WHERE {} GROUP BY 1, 2 ORDER BY 3 DESC, 1"
         return [SourceCount(*row) for row in self.scoping.rows(query, scope)]
 
-    def recurring_causes(self) -> Recurring:
+    def recurring_causes(self, only: str | None = None) -> Recurring:
         """The causes that count as modes, judged on all of an agent's runs so that no filter changes the answer."""
-        rows = set(self.scoping.rows(f"SELECT slug, agent_id FROM {CAUSES} WHERE recurs", Scope()))
+        wanted = "recurs" if only is None else "recurs AND slug = :only"
+        rows = set(self.scoping.rows(f"SELECT slug, agent_id FROM {CAUSES} WHERE {wanted}", Scope(), only=only))
         labelled = self.people.slugs_used() & {slug for slug, _ in rows}
         return Recurring(rows, self.people.curation().slugs | labelled)
 

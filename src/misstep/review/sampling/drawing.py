@@ -15,7 +15,7 @@ from misstep.core.errors import InputError, MisstepError, StoreError
 from misstep.core.files import save_text
 from misstep.core.masking.gate import masked
 from misstep.core.scope import Scope
-from misstep.core.settings import Settings, SettingsSource, settings_from
+from misstep.core.settings import SettingsSource, settings_from
 from misstep.core.times import stamp
 from misstep.core.trace import digest
 from misstep.facts.view import Facts
@@ -60,7 +60,7 @@ def sample(
     _check_files(sheet, table, with_proposals=with_proposals)
     with existing_store(store, scope, chosen) as held:
         if sheet:
-            _refuse_to_overwrite_labels(Path(sheet), held, chosen)
+            _refuse_to_overwrite_labels(Path(sheet), held)
         refresh(held, chosen)
         draw = draw_in(held, scope, size, seed, Mix(*mix or ()), [by] if isinstance(by, str) else by)
         notes = list(partial_pulls(PullStore(held).partial(), set(held.keys(scope))))
@@ -144,12 +144,12 @@ def _check_files(
         raise MisstepError(f"{table} holds labels, and was left as it is. Name another file.")
 
 
-def _refuse_to_overwrite_labels(sheet: Path, held: Store, settings: Settings) -> None:
+def _refuse_to_overwrite_labels(sheet: Path, held: Store) -> None:
     """A sheet that someone has filled in is replaced only once the store has all that it says."""
     if not (sheet.is_file() and has_answers(str(sheet))):
         return
     try:
-        labels, _ = with_slugs(held, read_labels(str(sheet), held.lengths(), _ANYONE), settings)
+        labels, _ = with_slugs(held, read_labels(str(sheet), held.lengths(), _ANYONE))
     except InputError:
         labels = []
     stored = {
