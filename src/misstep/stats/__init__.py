@@ -5,6 +5,7 @@ from misstep.stats.changes import Shares, have_risen
 from misstep.stats.intervals import Design, Interval, difference, exact_interval
 from misstep.stats.logistic import fit_logistic
 from misstep.stats.strata import Flags, Floats, Indices, Strata
+from misstep.stats.threads import one_thread
 
 __all__ = [
     "Design",
@@ -19,4 +20,5 @@ __all__ = [
     "exact_interval",
     "fit_logistic",
     "have_risen",
+    "one_thread",
 ]

@@ -1,14 +1,13 @@
 """Logistic regression with each weight pulled toward zero."""
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
 from misstep.stats.strata import Floats
+from misstep.stats.threads import one_thread
 
 _MOST_ROUNDS = 60
 _CLOSE_ENOUGH = 1e-7
 _BENDS_THE_CURVE = 0.2
-_LIBRARIES = ThreadpoolController()
 
 
 def fit_logistic(features: Floats, failed: Floats, pull: Floats, offset: Floats, shares: Floats) -> Floats:
@@ -17,8 +16,7 @@ def fit_logistic(features: Floats, failed: Floats, pull: Floats, offset: Floats,
     `pull` is the precision of each weight's prior. `offset` is each row's log-odds before the fit, so the result is a
     correction to whatever gave those. `shares` is how much each row counts.
     """
-    # On matrices this small, threads spend longer waiting for each other than working, and change the last digits.
-    with _LIBRARIES.limit(limits=1, user_api="blas"):
+    with one_thread():
         return _fitted(features, failed, pull, offset, shares)
 
 

@@ -9,6 +9,7 @@ import zstandard
 from numpy.typing import NDArray
 
 from misstep.facts.speech.classifier.pieces import UNKNOWN, Pieces
+from misstep.stats import one_thread
 
 MOST_PIECES = 96
 _WINDOWS = np.arange(MOST_PIECES)[:, None] + np.arange(3)
@@ -40,8 +41,9 @@ class Network:
         (features, shift), (hidden, offset), (last, bias) = self._layers
         rows = self._vectors.take([UNKNOWN, *pieces, UNKNOWN], axis=0).astype(np.float32)
         windows = rows.take(_WINDOWS[: len(pieces)], axis=0).reshape(len(pieces), -1)
-        best = np.maximum(windows.dot(features).max(axis=0) + shift, 0)
-        scores: NDArray[np.float32] = np.maximum(best.dot(hidden) + offset, 0).dot(last) + bias
+        with one_thread():
+            best = np.maximum(windows.dot(features).max(axis=0) + shift, 0)
+            scores: NDArray[np.float32] = np.maximum(best.dot(hidden) + offset, 0).dot(last) + bias
         return scores
 
 
