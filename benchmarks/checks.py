@@ -13,7 +13,7 @@ from pathlib import Path
 
 import misstep
 
-SETS = ["dojo", "tau", "tau2", "terminal", "swe"]
+SETS = ["dojo", "tau", "tau2", "terminal", "swe", "fever", "sql"]
 
 
 def share(part: int, whole: int) -> str:
