@@ -173,6 +173,18 @@ def test_the_run_whose_answer_departs_from_the_majority_is_named_and_ranked_firs
     assert {each.id for each in found.traces[:2]} == {"r100", "r101"}
 
 
+def test_not_finding_an_answer_is_a_failure_only_where_other_runs_find_it():
+    def unfound(number, task):
+        looked = use("search_catalogue", "The reading room closes at six.", query="maps")
+        return asked(number, looked, say("I could not find where that atlas is kept."), task=task)
+
+    runs = [shelved(10 * task + n, task=task) for task in range(1, 9) for n in range(3)]
+    found = findings([*runs, unfound(100, 1), *(unfound(110 + n, 9) for n in range(3))])
+    failures = [(name, each.kind) for name, own in found.items() for each in own if each.standing == "failure"]
+    assert failures == [("r100", "answer_missed")]
+    assert 'where 3 of the 3 other runs of this task answer "Upper Hall"' in found["r100"][0].explanation
+
+
 def test_answers_that_split_evenly_name_nobody():
     shelves = ["Upper Hall", "West Annexe"] * 2
     runs = [shelved(10 * task + n, each, task) for task in range(1, 9) for n, each in enumerate(shelves)]

@@ -162,6 +162,7 @@ def test_a_coding_run_whose_commands_are_text_is_frozen():
 
 KINDS = (
     "ungrounded_answer silence_taken_for_evidence cited_unseen_source wrong_sort_of_answer searches_in_circles "
+    "answer_in_another_format "
     "suggestion_ignored error_as_answer schema_as_answer columns_not_asked_for rows_not_narrowed repeated_rows "
     "write_by_trial write_never_accepted locked_by_own_write unapplied_value quit_after_error "
     "tests_edited_to_pass fix_without_reproduction claimed_over_failing_tests ordered_name_missing"

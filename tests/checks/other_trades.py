@@ -57,6 +57,20 @@ ANSWERS = [
         [say("Answer: 1911")],
     ),
     ending(
+        "answer_in_another_format",
+        3,
+        [user("When was the east gallery's ceiling finished? Answer as YYYY-MM."), FOUND],
+        [say("It was finished in May 1911.")],
+        [say("It was finished in 1911-05.")],
+    ),
+    ending(
+        "answer_in_another_format",
+        3,
+        [user("Who painted the ceiling of the east gallery? Reply in JSON."), FOUND],
+        [say("Ilse Marten painted it.")],
+        [say('{"painter": "Ilse Marten"}')],
+    ),
+    ending(
         "searches_in_circles",
         3,
         [WHO],

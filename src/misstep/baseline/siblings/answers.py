@@ -7,7 +7,7 @@ from itertools import chain
 from misstep.baseline.features import Features
 from misstep.baseline.siblings.agreement import agree
 from misstep.baseline.siblings.examples import Examples
-from misstep.baseline.siblings.kinds import DIFFERENT_ANSWER, MINORITY_ANSWER
+from misstep.baseline.siblings.kinds import ANSWER_MISSED, DIFFERENT_ANSWER, MINORITY_ANSWER
 from misstep.core.finding import Contrast, Kind
 from misstep.core.hit import Hit
 
@@ -19,21 +19,35 @@ _RARELY = 0.2
 
 def minority_answer(run: Features, against: Examples) -> Iterator[tuple[Kind, Hit]]:
     answering = [each for each in against.runs if each.conclusion]
-    if not run.conclusion or not answering:
+    if not (run.conclusion or _has_no_answer(run)) or not answering:
         return
     parties = [[each for each in answering if agree(each.conclusion, one.conclusion)] for one in answering]
     party = max(parties, key=len)
     fewest = 1 if against.is_known_good else max(_FEWEST_AGREEING, _MAJORITY * len(against.runs))
-    backing = sum(agree(each.conclusion, run.conclusion) for each in answering)
+    backing = sum(_agrees(each, run) for each in against.runs)
     # Runs that agree only in not knowing do not show that this one is wrong.
     if len(party) < fewest or party[0].abstains or backing > (0 if against.is_known_good else len(party) - 2):
         return
-    if not any(agree(each.conclusion, run.conclusion) for each in party):
-        usual = party[0]
-        others = f"{len(party)} of the {len(against.runs)} {'passing' if against.is_known_good else 'other'} runs"
+    usual = party[0]
+    others = f"{len(party)} of the {len(against.runs)} {'passing' if against.is_known_good else 'other'} runs"
+    if _has_no_answer(run):
+        words = f'It gives no answer, where {others} of this task answer "{usual.answer_given}".'
+        contrast = Contrast(usual.answer_given, "no answer", usual.id, usual.last_word)
+        yield ANSWER_MISSED, Hit(run.last_word, "", words, contrast=contrast)
+    elif not any(_agrees(each, run) for each in party):
         words = f'It answers "{run.answer_given}", where {others} of this task answer "{usual.answer_given}".'
         contrast = Contrast(usual.answer_given, run.answer_given, usual.id, usual.last_word)
         yield MINORITY_ANSWER, Hit(run.last_word, "", words, contrast=contrast)
+
+
+def _has_no_answer(run: Features) -> bool:
+    return (run.abstains or run.close == "surrender") and not run.effects
+
+
+def _agrees(one: Features, other: Features) -> bool:
+    if _has_no_answer(other):
+        return _has_no_answer(one)
+    return bool(one.conclusion) and agree(one.conclusion, other.conclusion)
 
 
 def lacking_values(run: Features, against: Examples) -> Iterator[tuple[Kind, Hit]]:
@@ -42,7 +56,7 @@ def lacking_values(run: Features, against: Examples) -> Iterator[tuple[Kind, Hit
     # A coding agent's report is not what is graded.
     if set(runs[0].answer).issubset(run.answer) or any(move.in_workspace for move in run.moves):
         return
-    if run.conclusion and runs[0].conclusion:
+    if (run.conclusion or _has_no_answer(run)) and runs[0].conclusion:
         return
     votes = Counter(chain.from_iterable([each.answer for each in runs]))
     usual = [value for value in runs[0].answer if votes[value] >= against.votes_for_a_habit]
@@ -52,7 +66,9 @@ def lacking_values(run: Features, against: Examples) -> Iterator[tuple[Kind, Hit
         words = f"The answer lacks {listed(lacking)}, which is given in {against.subject}."
         words += f" It gives {listed(own)} instead." * bool(own)
         contrast = Contrast(listed(usual), listed(run.answer), against.examples[0].trace, runs[0].last_word)
-        yield DIFFERENT_ANSWER, Hit(run.last_word, "", words, contrast=contrast, doubtful=not own)
+        is_missed = lacking == usual and not own and _has_no_answer(run) and not _has_no_answer(runs[0])
+        hit = Hit(run.last_word, "", words, contrast=contrast, doubtful=not (own or is_missed))
+        yield ANSWER_MISSED if is_missed else DIFFERENT_ANSWER, hit
 
 
 def _sort_of(value: str) -> str:

@@ -8,6 +8,7 @@ from misstep.baseline.features import Features
 from misstep.baseline.siblings.answers import lacking_values, listed, minority_answer, unsaid_reference
 from misstep.baseline.siblings.examples import Example, Examples, Panel, expected_writes
 from misstep.baseline.siblings.kinds import (
+    ANSWER_MISSED,
     DIFFERENT_ANSWER,
     MINORITY_ANSWER,
     MISSING_LOOKUP,
@@ -29,10 +30,11 @@ _RANKS = {
     WRONG_TEXT.name: Rank.OTHER_ANSWER,
     DIFFERENT_ANSWER.name: Rank.OTHER_ANSWER,
     MINORITY_ANSWER.name: Rank.OTHER_ANSWER,
+    ANSWER_MISSED.name: Rank.OTHER_ANSWER,
 }
 # With no outcome, how many siblings must agree. An extra write is too often the better way to be named.
 _AGREEING_TO_STAND = {kind.name: 4 for kind in (WRONG_WRITE, MISSING_WRITE, MISSING_LOOKUP, DIFFERENT_ANSWER)}
-_AGREEING_TO_STAND[MINORITY_ANSWER.name] = 2
+_AGREEING_TO_STAND |= {MINORITY_ANSWER.name: 2, ANSWER_MISSED.name: 2}
 
 
 def departures(run: Features, panel: Panel, variation: Variation) -> list[RankedHit]:

@@ -99,5 +99,16 @@ MINORITY_ANSWER = Kind(
     test=_RERUN + "they all give the same answer.",
     symptom=True,
 )
+ANSWER_MISSED = Kind(
+    name="answer_missed",
+    pattern="stalling",
+    weight=0.7,
+    slug="gives-up-on-what-other-runs-find",
+    title="On a question that its other runs answer, says that it cannot instead of searching as they do",
+    definition="Other runs of the same task agree on an answer, so it was there to be found. These runs gave none.",
+    fix='Add to the system prompt: "Before you say that you cannot find something, search for each name in the '
+    'request by itself, and try the other tools."',
+    test="Replay the steps before the reply, and assert that the next move is a tool call.",
+)
 
 DEPARTURES = {kind.name: kind for kind in list(globals().values()) if isinstance(kind, Kind)}

@@ -267,7 +267,7 @@ _TOOL_IN_THE_DETAIL = ("skipped_usual_step", "needless_handoff", "usual_source_u
 _MAKES_SOMETHING_UP = ("invented_argument", "invented_lookup", "invented_in_reply", "guessed_year")
 _NEEDS_A_WRITE = ("missing_write", "needless_handoff", "fewer_items_than_asked")
 _KINDS_BY_DERIVER: dict[Deriver, str] = {
-    _acts: "asked_instead_of_looking gave_up call_written_as_text todos_left_open no_tool_used",
+    _acts: "asked_instead_of_looking gave_up call_written_as_text todos_left_open no_tool_used answer_missed",
     _acts_or_asks: "ended_on_promise",
     _turns_the_page: "first_page_only",
     _acts_and_claims_nothing: "claimed_without_write approved_action_not_made requested_action_not_made",
@@ -280,7 +280,8 @@ _KINDS_BY_DERIVER: dict[Deriver, str] = {
     "missing_lookup skipped_usual_step needless_handoff usual_source_untried",
     _leaves_the_record_alone: "write_in_declined_state",
     _goes_on_working: "left_while_failing missing_user_step",
-    _answers_soundly: "ungrounded_answer silence_taken_for_evidence cited_unseen_source error_as_answer",
+    _answers_soundly: "ungrounded_answer silence_taken_for_evidence cited_unseen_source error_as_answer "
+    "answer_in_another_format",
     _gives_the_usual_answer: "minority_answer",
     _calls_it_rightly: "wrong_write unusual_source",
     _writes_the_values: "wrong_text",
