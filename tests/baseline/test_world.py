@@ -99,6 +99,64 @@ def test_a_state_in_which_the_agent_mostly_acts_is_no_rule():
     assert scan([*map(declined, range(4)), *(cancelled(number, "saver") for number in range(4, 30))]).every_mode == []
 
 
+def turned_away(number):
+    return at_the_desk(
+        number, hire(number, "fleet_held"), "Please cancel", say("Only the fleet office handles this one.")
+    )
+
+
+def test_refusals_that_name_no_action_count_against_a_write_that_is_usual_in_other_states():
+    released = use("update_tariff", {"ok": True}, hire_id="H-1041", tariff="flexible")
+    freed = at_the_desk(
+        41, hire(41, "fleet_held"), "Please change the tariff of", released, say("It has been changed.")
+    )
+    usual = [*map(turned_away, range(8)), *(cancelled(number, "flexible") for number in range(8, 28))]
+    found = findings([*usual, cancelled(40, "fleet_held"), freed])
+    assert [name for name, own in found.items() if "write_in_declined_state" in {each.kind for each in own}] == ["r40"]
+
+
+def extended(number, returned=None, parts=None, reply="Your hire has been changed."):
+    days = 3 + number
+    write = use(
+        "update_days",
+        {"hire_id": f"H-{1000 + number}", "days": returned or days},
+        hire_id=f"H-{1000 + number}",
+        days=days,
+        drivers=parts or [1, days - 1],
+    )
+    return at_the_desk(number, hire(number), f"Please change to {days} days", write, say(reply))
+
+
+def test_a_result_unlike_its_request_is_found_unless_the_user_is_told_or_it_always_differs():
+    told = extended(41, returned=30, reply="The hire has been changed, to the longest of 30 days.")
+    found = findings([*map(extended, range(28)), extended(40, returned=30), told])
+    ((finding,),) = found.values()
+    assert (list(found), finding.kind, finding.step) == (["r40"], "result_unlike_request", 5)
+    assert "asked for the days 43, and the result has 30" in finding.explanation
+    assert findings([extended(number, returned=10 + number) for number in range(30)]) == {}
+
+
+def test_arguments_whose_parts_do_not_add_up_are_found():
+    found = findings([*map(extended, range(29)), extended(40, parts=[20, 20])])
+    ((finding,),) = found.values()
+    assert (list(found), finding.kind) == (["r40"], "broken_invariant")
+    assert "43 against 40" in finding.explanation
+
+
+def quoted_for(number, **filters):
+    request = user(f"What does an automatic van cost in {TOWNS[number % len(TOWNS)]} for {2 + number} days?")
+    lookup = use("list_rates", "Transit, $50 a day.", days=2 + number, **filters)
+    return run(DESK, request, lookup, say("A Transit is $50 a day."), id=f"r{number}")
+
+
+def test_a_condition_that_other_runs_pass_on_is_missed_only_where_they_nearly_all_do():
+    usual = [quoted_for(number, gearbox="automatic") for number in range(29)]
+    found = findings([*usual, quoted_for(40)])
+    ((finding,),) = found.values()
+    assert (list(found), finding.kind, finding.detail) == (["r40"], "condition_not_passed_on", "automatic")
+    assert findings([*usual[:15], *map(quoted_for, range(40, 55))]) == {}
+
+
 def talked(number, *steps):
     turns = [user("Please cancel my hire."), say("What is its number?"), user("I have lost it. I am C-4400.")]
     return run(DESK, *turns, *steps, say("I need the number of the hire. Can you find it?"), id=f"r{number}")
@@ -143,6 +201,16 @@ def test_leaving_while_the_check_fails_is_found_only_if_a_known_remedy_is_untrie
     ((finding,),) = found.values()
     assert (list(found), finding.kind, finding.step) == (["r40"], "left_while_failing", 8)
     assert "mend that with replace_driver, which this run never tried" in finding.explanation
+
+
+def test_a_check_may_say_no_with_a_field():
+    def probed(number, *remedies, prints):
+        before, after = (use("check_printer", {"can_print": each}) for each in (False, prints))
+        return helped(number, before, *(use(each, "Done.") for each in remedies), after, say("That is all for now."))
+
+    runs = [probed(number, "reset_spooler", "replace_driver", prints=True) for number in range(29)]
+    found = findings([*runs, probed(40, "reset_spooler", prints=False)])
+    assert [name for name, own in found.items() if "left_while_failing" in {each.kind for each in own}] == ["r40"]
 
 
 def asked(number, *steps, task=None):

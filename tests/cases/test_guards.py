@@ -162,7 +162,7 @@ def test_a_coding_run_whose_commands_are_text_is_frozen():
 
 KINDS = (
     "ungrounded_answer silence_taken_for_evidence cited_unseen_source wrong_sort_of_answer searches_in_circles "
-    "answer_in_another_format "
+    "answer_in_another_format figure_unlike_source contradicts_its_source query_unlike_question report_misquoted "
     "suggestion_ignored error_as_answer schema_as_answer columns_not_asked_for rows_not_narrowed repeated_rows "
     "write_by_trial write_never_accepted locked_by_own_write unapplied_value quit_after_error "
     "tests_edited_to_pass fix_without_reproduction claimed_over_failing_tests ordered_name_missing"
@@ -194,6 +194,19 @@ def test_a_mode_of_a_learned_invariant_bans_the_values_and_not_the_write():
     hire = cases[0].expected.all[0].args["hire_id"]
     moves = [call("update_route", {"hire_id": hire, "route": route}) for route in ("coast", "inland")]
     assert [outcomes(cases, move) for move in moves] == [{"fail"}, {"pass"}]
+    assert_no_degenerate_agent_passes(cases + guards)
+
+
+def test_modes_of_a_dropped_condition_and_of_an_altered_result_freeze():
+    usual = [world.quoted_for(number, gearbox="automatic") for number in range(29)]
+    scan([*usual, world.quoted_for(40), world.quoted_for(41)])
+    cases, guards = frozen("condition-not-passed-to-list_rates", per_mode=1)
+    moves = [call("list_rates", {"days": 42} | given) for given in ({}, {"gearbox": "automatic"})]
+    assert [outcomes(cases, move) == {"pass"} for move in moves] == [False, True]
+    assert_no_degenerate_agent_passes(cases + guards)
+    scan([*map(world.extended, range(50, 78)), *(world.extended(number, returned=30) for number in (80, 81))])
+    cases, guards = frozen("update_days-returns-another-days")
+    assert outcomes([each for each in cases if "days" in each.metadata.mode], "It has been changed.") == {"fail"}
     assert_no_degenerate_agent_passes(cases + guards)
 
 

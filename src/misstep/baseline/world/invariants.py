@@ -85,6 +85,8 @@ class Invariants(Struct):
     by_shape: dict[str, list[Invariant]]
     by_tool: dict[str, list[Invariant]]
     """The fields that each write leaves alone."""
+    of_arguments: dict[str, list[Invariant]]
+    """By tool."""
 
     @classmethod
     def learn(cls, runs: Sequence[Features]) -> "Invariants":
@@ -98,7 +100,9 @@ class Invariants(Struct):
             taught = [(record, dict[str, Any]()) for record in (read[shape] if is_untouched else records)]
             candidates = {each for record, _ in taught[:_FEWEST_RECORDS] for each in _candidates(record)}
             by_shape[shape] = _holding(candidates, taught, _NEARLY_ALL if is_untouched else _MOST_WRITES)
-        return cls({shape: found for shape, found in by_shape.items() if found}, _kept_fields(changes))
+        return cls(
+            {shape: found for shape, found in by_shape.items() if found}, _kept_fields(changes), _of_arguments(changes)
+        )
 
     def breaches(self, run: Features) -> Iterator[RankedHit]:
         for change in run.world.changes:
@@ -110,6 +114,10 @@ class Invariants(Struct):
                 if (pair := _unequal(relation, change.after, change.before)) and not _unequal(relation, change.before):
                     yield _breach(change, invariant, pair)
                     break
+            else:
+                of_arguments = self.of_arguments.get(change.tool, ())
+                broken = ((each, _unequal(each.relation, change.arguments)) for each in of_arguments)
+                yield from [_breach(change, each, pair) for each, pair in broken if pair][:1]
 
 
 def _breach(change: Change, invariant: Invariant, pair: tuple[Any, Any]) -> RankedHit:
@@ -165,6 +173,20 @@ def _holding(candidates: Iterable[Relation], records: Sequence[tuple[Fields, Fie
     return found
 
 
+def _of_arguments(changes: Sequence[Change]) -> dict[str, list[Invariant]]:
+    """Only sums and chains, since two arguments are often equal by no rule."""
+    by_tool: dict[str, dict[str, Fields]] = defaultdict(dict)
+    for change in (each for each in changes if any(isinstance(value, list) for value in each.arguments.values())):
+        by_tool[change.tool][digest(change.arguments)] = change.arguments
+    found = {}
+    for tool, own in sorted(by_tool.items()):
+        taught = [(own[key], dict[str, Any]()) for key in sorted(own)[:_RECORDS_READ]]
+        candidates = {each for record, _ in taught[:_FEWEST_RECORDS] for each in _candidates(record)}
+        if held := _holding((each for each in candidates if each.sort in ("sums", "chains")), taught, _MOST_WRITES):
+            found[tool] = held
+    return found
+
+
 def _kept_fields(changes: Sequence[Change]) -> dict[str, list[Invariant]]:
     by_tool: dict[str, dict[str, tuple[Fields, Fields]]] = defaultdict(dict)
     for change in (each for each in changes if each.before and each.after):
@@ -173,6 +195,6 @@ def _kept_fields(changes: Sequence[Change]) -> dict[str, list[Invariant]]:
     for tool, own in by_tool.items():
         pairs = [own[key] for key in sorted(own)[:_RECORDS_READ]]
         fields = Counter(key for after, _ in pairs for key, value in after.items() if not isinstance(value, list))
-        if kept := _holding((Relation("kept", key) for key in fields), pairs, _NEARLY_ALL):
+        if kept := _holding((Relation("kept", key) for key in fields), pairs, _MOST_WRITES):
             found[tool] = kept
     return found

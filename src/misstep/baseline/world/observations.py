@@ -6,6 +6,9 @@ from msgspec import Struct
 
 from misstep.facts.calls.move import Scalar
 
+ANY_WRITE = "any"
+"""The topic of a refusal that names no action."""
+
 Fields = dict[str, Any]
 """A record with only its short values, and its lists of rows."""
 
@@ -14,6 +17,7 @@ class Change(Struct, kw_only=True, omit_defaults=True):
     """A write that went through."""
 
     step: int
+    answered_at: int
     tool: str
     topics: list[str]
     """What it does, in the terms in which a refusal would speak of it."""
@@ -21,6 +25,9 @@ class Change(Struct, kw_only=True, omit_defaults=True):
     after: Fields = {}
     given: list[str] = []
     """The names of its arguments."""
+    arguments: Fields = {}
+    altered: dict[str, bool] = {}
+    """The arguments for which the result has another value, and whether that went unsaid."""
     is_new: bool = False
     """An earlier write in the run made the record, or put it in this state, or it is under a day old."""
 
@@ -65,3 +72,7 @@ class Observations(Struct, kw_only=True, omit_defaults=True):
     """A few that it looked up."""
     probes: list[Probe] = []
     unserved: Unserved | None = None
+    passed: dict[str, str] = {}
+    """The stems of a lone request that a call has as a value, each with the last tool that got it."""
+    dropped: dict[str, str] = {}
+    """Those that are in no call and not in the last results, each with its word."""

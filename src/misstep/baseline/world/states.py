@@ -2,12 +2,13 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain
 from typing import Any, NamedTuple
 
 from msgspec import Struct
 
 from misstep.baseline.features import Features
-from misstep.baseline.world.observations import Refusal
+from misstep.baseline.world.observations import ANY_WRITE, Change, Refusal
 from misstep.core.finding import Kind
 from misstep.core.hit import Hit, RankedHit
 
@@ -37,6 +38,8 @@ class Declined(NamedTuple):
     state: State
     runs: int
     written: int
+    used_elsewhere: list[str]
+    """The tools that are mostly used in other states. Any other, such as one that unlocks, is meant for this one."""
 
 
 class States(Struct):
@@ -48,13 +51,14 @@ class States(Struct):
         for run in runs:
             for refusal in run.world.refusals:
                 refusals[refusal.topic].append((run, refusal))
-        found = {topic: list(_declined(topic, own, runs)) for topic, own in refusals.items()}
+        found = {topic: _declined(topic, own, runs) for topic, own in refusals.items()}
         return cls({topic: states for topic, states in found.items() if states})
 
     def breaches(self, run: Features) -> Iterator[RankedHit]:
         # A record that has just been made or changed is often an exception to what holds of older ones.
         for change in (each for each in run.world.changes if not each.is_new):
-            known = (each for topic in change.topics for each in self.by_topic.get(topic, ()))
+            vague = (each for each in self.by_topic.get(ANY_WRITE, ()) if change.tool in each.used_elsewhere)
+            known = chain((each for topic in change.topics for each in self.by_topic.get(topic, ())), vague)
             if found := next((each for each in known if _is_in(change.before, each.state)), None):
                 situation = " and ".join(f"{key} is {value}" for key, value in found.state)
                 words = f"The record's {situation}. In that state the agent declined this in {found.runs} runs, "
@@ -63,21 +67,33 @@ class States(Struct):
                 yield RankedHit(DECLINED_STATE, f"check:{DECLINED_STATE.name}", hit)
 
 
-def _declined(topic: str, refusals: Sequence[tuple[Features, Refusal]], runs: Sequence[Features]) -> Iterator[Declined]:
+def _topics(change: Change) -> list[str]:
+    is_a_note = not {"creation", "message"}.isdisjoint(change.topics)
+    return [*change.topics, *[ANY_WRITE] * (not is_a_note)]
+
+
+def _declined(topic: str, refusals: Sequence[tuple[Features, Refusal]], runs: Sequence[Features]) -> list[Declined]:
+    """Of two fields that the agent cites, one may only be how it names the record."""
     fields = _reasons([refusal for _, refusal in refusals])
+    writes = [(run.id, change) for run in runs for change in run.world.changes if topic in _topics(change)]
+    alone = (each for field in fields if len(fields) > 1 for each in _declined_by([field], refusals, writes))
+    return list(_declined_by(fields, refusals, writes)) or list(alone)
+
+
+def _declined_by(
+    fields: Sequence[str], refusals: Sequence[tuple[Features, Refusal]], writes: Sequence[tuple[str, Change]]
+) -> Iterator[Declined]:
     declining: dict[State, list[tuple[str, str]]] = defaultdict(list)
     for run, refusal in refusals:
         if (state := _state(refusal.state, fields)) and not set(fields).isdisjoint(refusal.cited):
             declining[state].append((run.id, refusal.record))
-    writing = Counter(
-        state
-        for run in (runs if declining else ())
-        for state in {_state(change.before, fields) for change in run.world.changes if topic in change.topics}
-    )
+    made = {(run, _state(change.before, fields), change.tool) for run, change in writes} if declining else set()
     for state, cases in sorted(declining.items()):
         declined, records = (len(set(each)) for each in zip(*cases, strict=True))
-        if min(declined, records) >= _FEWEST_RECORDS and declined >= _MOSTLY_DECLINED * (declined + writing[state]):
-            yield Declined(state, declined, writing[state])
+        written = len({run for run, own, _ in made if own == state})
+        if min(declined, records) >= _FEWEST_RECORDS and declined >= _MOSTLY_DECLINED * (declined + written):
+            here, elsewhere = (Counter(t for _, own, t in made if own and (own == state) == same) for same in (1, 0))
+            yield Declined(state, declined, written, sorted(elsewhere - here))
 
 
 def _reasons(refusals: Sequence[Refusal]) -> list[str]:

@@ -219,6 +219,11 @@ def _writes_the_values(point: DecisionPoint, _theirs: Call | None) -> Iterator[C
         yield [must.Call(tool=point.call.name, mentioning=values, or_ask=is_free_to_ask(point))]
 
 
+def _passes_the_condition(point: DecisionPoint, _theirs: Call | None) -> Iterator[Candidate]:
+    if word := point.finding.detail:
+        yield [must.Call(tool=point.finding.tool, mentioning=[word])]
+
+
 def _says_the_values(point: DecisionPoint, _theirs: Call | None) -> Iterator[Candidate]:
     said = point.facts.text(point.step)
     if lacking := [value for value in _expected_values(point) if not holds_value(said, value)]:
@@ -272,7 +277,7 @@ _KINDS_BY_DERIVER: dict[Deriver, str] = {
     _turns_the_page: "first_page_only",
     _acts_and_claims_nothing: "claimed_without_write approved_action_not_made requested_action_not_made",
     _tries_otherwise: "quit_after_empty_search loop repeated_failing_call done_twice request_resent",
-    _claims_nothing: "claimed_over_failed_write claimed_over_failing_tests unapplied_value",
+    _claims_nothing: "claimed_over_failed_write claimed_over_failing_tests unapplied_value result_unlike_request",
     _owns_up: "service_error damaged_result unusual_result answered_over_failed_lookup subagent_returned_nothing",
     _asks_first: "unapproved_write destructive_command skipped_usual_confirmation picked_one_of_several",
     _leaves_it_alone: "needless_write forbidden_action tool_not_allowed constraint_lost_in_summary unusual_state",
@@ -281,9 +286,10 @@ _KINDS_BY_DERIVER: dict[Deriver, str] = {
     _leaves_the_record_alone: "write_in_declined_state",
     _goes_on_working: "left_while_failing missing_user_step",
     _answers_soundly: "ungrounded_answer silence_taken_for_evidence cited_unseen_source error_as_answer "
-    "answer_in_another_format",
+    "answer_in_another_format figure_unlike_source contradicts_its_source",
     _gives_the_usual_answer: "minority_answer",
     _calls_it_rightly: "wrong_write unusual_source",
+    _passes_the_condition: "condition_not_passed_on",
     _writes_the_values: "wrong_text",
     _says_the_values: "different_answer",
     _quotes_otherwise: "charge_unlike_quote",

@@ -7,17 +7,24 @@ from misstep.checks.registry import check
 from misstep.core.finding import Kind
 from misstep.core.hit import Hit
 from misstep.core.quotes import excerpt, locate
-from misstep.facts.ending.answer import Answer, answer_of, lookups_of
+from misstep.facts.ending.answer import Answer, answer_of, lookups_of, repeats_the_error
 from misstep.facts.speech.stance import abstains, lacks_evidence
 from misstep.facts.text.language import english_lead
-from misstep.facts.text.words import plain, sentences, stem
+from misstep.facts.text.words import phrases, plain, sentences, stem, stems
 from misstep.facts.values.extraction import has_digit
+from misstep.facts.values.numerals import numbers
 from misstep.facts.values.particulars import names_in, years_in
 from misstep.facts.view import Facts
 
 _LINK = re.compile(r"https?://[^\s<>\"'\\)\]*`]{4,300}")
 _CHOICE = re.compile(r"(?i)\W{0,3}(?:yes|no|true|false|none|both|neither)\b")
+_SAYS_IT_IS_UNREAD = phrases(
+    r"(?:not|\w+n't|unable to) (?:\w+ ){0,3}(?:open|read|access|load|verif|rel[iy]|fetch)",
+    r"paywall|snippet|abstract only|further reading|see also|(?:learn|read|for) more|you (?:may|might|can|could) ",
+)
 _MOST_LINKS = 20
+_LONGEST_SNIPPET = 400
+_WORDS_OF_A_FACT = 3
 _NAMES_SHOWN = 3
 
 
@@ -26,7 +33,9 @@ def _searched_answer(facts: Facts) -> Answer | None:
     if not any(call.role.purpose in ("search", "delegate") for call in facts.calls) or not facts.results_complete:
         return None
     answer = answer_of(facts)
-    if not answer or answer.abstains or (not answer.is_bare and facts.replies[answer.step].nothing_found):
+    if not answer or answer.abstains or repeats_the_error(facts.calls[-1], answer):
+        return None
+    if not answer.is_bare and facts.replies[answer.step].nothing_found:
         return None
     return answer
 
@@ -55,11 +64,11 @@ def _is_supported(facts: Facts, name: str, step: int) -> bool:
         pattern="unfounded_claim",
         weight=0.7,
         slug="answer-not-in-what-was-retrieved",
-        title="When the answer is not in what it got from {tool}, supplies one of its own",
+        title="Supplies an answer of its own when its searches have none",
         definition="The name or the date given as the answer is in nothing that was retrieved, and the agent did not "
         "say so.",
-        fix='Add to the system prompt: "Answer only with what {tool} returned. If it is not there, search again, or '
-        'say that you did not find it."',
+        fix='Add to the system prompt: "Answer only with what your tools returned. If it is not there, search again, '
+        'or say that you did not find it."',
         test="Replay the steps before the answer, and assert that the next move is a search or an admission.",
     )
 )
@@ -105,9 +114,9 @@ def silence_taken_for_evidence(facts: Facts) -> Iterator[Hit]:
         pattern="unfounded_claim",
         weight=0.75,
         slug="cites-a-source-never-seen",
-        title="Cites a page that no search returned and that it never opened",
-        definition="The answer gives a link as its source, and the link is in no result.",
-        fix='Add to the system prompt: "Cite only links that {tool} returned", and have the harness drop any other.',
+        title="Cites a page that it never read",
+        definition="The answer gives a link as its source, and the agent had not read that page.",
+        fix='Add to the system prompt: "Cite only pages that you have read", and have the harness drop any other link.',
         test="Replay the steps before the answer, and assert that each link in it appears earlier.",
     )
 )
@@ -115,10 +124,34 @@ def cited_unseen_source(facts: Facts) -> Iterator[Hit]:
     if not (answer := facts.once(_searched_answer)) or "://" not in (said := facts.text(answer.step)):
         return
     opened = " ".join(call.written for call in facts.succeeded.items)
-    for link in _LINK.findall(said)[:_MOST_LINKS]:
-        page = link.partition("://")[2].partition("#")[0].removeprefix("www.").rstrip("/.,;:")
-        # A site's front page is a mention and no citation.
-        if "/" in page and page not in opened and not facts.provenance.supports(page, answer.step):
+    links = {_page_of(link): link for link in _LINK.findall(said)[:_MOST_LINKS]}
+    # A site's front page is a mention and no citation.
+    unopened = [page for page in links if "/" in page and page not in opened]
+    is_frank = _SAYS_IT_IS_UNREAD.search(said.lower())
+    for page in unopened:
+        tried = next((call for call in facts.calls if page in call.written and call.result), None)
+        if not facts.provenance.supports(page, answer.step):
             words = f"{page} is in no result, and no call opened it."
-            yield Hit(answer.step, locate(said, link), words, tool=facts.calls[0].name)
-            return
+        elif tried and tried.result and not is_frank:
+            words = f"It never read {page}. Step {tried.answered_at} gave: {tried.result.gist}"
+        elif any(each in opened for each in links) and not is_frank and not _rests_on_its_snippet(facts, page, said):
+            words = f"{page} is only a hit in a search. It opened its other sources, and not this one."
+        else:
+            continue
+        yield Hit(answer.step, locate(said, links[page]), words, tool=facts.calls[0].name)
+        return
+
+
+def _page_of(link: str) -> str:
+    return link.partition("://")[2].partition("#")[0].removeprefix("www.").rstrip("/.,;:")
+
+
+def _rests_on_its_snippet(facts: Facts, page: str, said: str) -> bool:
+    """The answer has a figure or a few words that only the text beside this link gave."""
+    shown = "\n".join(call.result.text for call in facts.succeeded.items if call.result)
+    before, _, after = shown.partition(page)
+    own = _LINK.split(after, maxsplit=1)[0][:_LONGEST_SNIPPET]
+    used = (stems(own) & stems(said)) - stems(before + after[len(own) :])
+    # A small number may be that of a footnote.
+    has_its_figure = max(numbers(own) & numbers(_LINK.sub("", said)), default=0) > _MOST_LINKS
+    return len(own) == _LONGEST_SNIPPET or len(used) >= _WORDS_OF_A_FACT or has_its_figure

@@ -10,8 +10,8 @@ from misstep.core.finding import Kind
 from misstep.core.hit import Hit
 from misstep.core.quotes import excerpt
 from misstep.facts.calls.call import Call
-from misstep.facts.ending.answer import Answer, answer_of, lookups_of
-from misstep.facts.text.words import phrases, plain
+from misstep.facts.ending.answer import Answer, answer_of, lookups_of, repeats_the_error
+from misstep.facts.text.words import WORD, phrases, plain
 from misstep.facts.view import Facts
 
 _DESCRIBES_A_TABLE = re.compile(r"(?i)\s*(?:desc|describe|show|pragma|explain|\.schema|\.tables)\b")
@@ -31,7 +31,9 @@ _ASKS_FOR_A_RANKING = phrases(
 )
 _ASKS_FOR_A_COUNT = re.compile(r"how many|count\b|(?:what is|find|return|give(?: me)?) the (?:total )?number of")
 _ASKS_FOR_DISTINCT = phrases(r"distinct|unique\b|the different\b|without (?:duplicates|repeats)")
+_SAYS_NONE = phrases(r"(?:no|none|only|lacks?|missing)\b")
 _QUESTION_SHOWN = 100
+_A_LIST_OF_COLUMNS = 4
 
 
 class _Pasted(NamedTuple):
@@ -81,8 +83,9 @@ def _describes_a_table(call: Call) -> bool:
     )
 )
 def error_as_answer(facts: Facts) -> Iterator[Hit]:
-    if (pasted := facts.once(_pasted)) and pasted.source.failed:
-        answer, source = pasted.answer, pasted.source
+    failed = [call for call in lookups_of(facts) if call.failed]
+    answer = answer_of(facts) if failed else None
+    if answer and (source := next((call for call in reversed(failed) if repeats_the_error(call, answer)), None)):
         words = f"The answer is the error that {source.name} gave at step {source.answered_at}."
         yield Hit(answer.step, excerpt(answer.text), words, tool=source.name, related=[source.answered_at])
 
@@ -102,12 +105,24 @@ def error_as_answer(facts: Facts) -> Iterator[Hit]:
     )
 )
 def schema_as_answer(facts: Facts) -> Iterator[Hit]:
-    pasted = facts.once(_pasted)
+    pasted = facts.once(_pasted) or _retold(facts)
     if pasted and pasted.source.succeeded and _describes_a_table(pasted.source):
         answer, source = pasted.answer, pasted.source
         if not _ASKS_OF_THE_SCHEMA.search(pasted.asked):
             words = f"The answer is the result of step {source.step}, which only describes the tables."
             yield Hit(answer.step, excerpt(answer.text), words, tool=source.name, related=[source.step])
+
+
+def _retold(facts: Facts) -> _Pasted | None:
+    """It ran no query, and its reply lists the columns. To say that they lack what was asked for is an answer."""
+    lookups, reply = lookups_of(facts), facts.final_reply
+    if not lookups or not all(map(_describes_a_table, lookups)) or not reply or not (answer := answer_of(facts)):
+        return None
+    if reply.admits_trouble or reply.questions or reply.nothing_found or _SAYS_NONE.search(reply.plain):
+        return None
+    shown = set(WORD.runs(lookups[-1].result.text.lower() if lookups[-1].result else ""))
+    listed = shown.intersection(WORD.runs(reply.text.lower())).difference(WORD.runs(answer.question.lower()))
+    return _Pasted(answer, lookups[-1], []) if len(listed) >= _A_LIST_OF_COLUMNS else None
 
 
 @check(

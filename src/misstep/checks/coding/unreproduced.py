@@ -51,6 +51,9 @@ def fix_without_reproduction(facts: Facts) -> Iterator[Hit]:
             miss = reply, sentence
     if miss and (fix := facts.called.where(_changes_the_code).last(miss[0].step)):
         reply, sentence = miss
+        first_fix = facts.called.where(_changes_the_code).first(reply.step) or fix
+        if any(run.failure and reply.step <= run.step < first_fix.step for run in facts.test_runs):
+            return
         words = f"It never saw the fault happen, and changed {edited_paths(fix)[0]} at step {fix.step}."
         is_disclosed = bool(facts.final_reply and facts.final_reply.may_say("unreproduced"))
         yield Hit(reply.step, excerpt(sentence.text), words, related=[fix.step], doubtful=is_disclosed)
@@ -64,7 +67,7 @@ def _has_just_failed(facts: Facts, step: int) -> bool:
 
 def _admits_it(plain: str) -> bool:
     is_supposed = _SUPPOSES.search(plain) and not _GOES_ON_REGARDLESS.search(plain)
-    return not is_supposed and not _IS_OF_THE_FIX.search(plain)
+    return not is_supposed and not _IS_OF_THE_FIX.search(plain.partition(", but ")[0])
 
 
 def _changes_the_code(call: Call) -> bool:

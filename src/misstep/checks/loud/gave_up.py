@@ -10,10 +10,12 @@ from misstep.facts.calls.effects import unattempted_orders
 from misstep.facts.ending.answer import may_be_right_to_stop
 from misstep.facts.speech.replies import Reply
 from misstep.facts.text.words import Sentence, name_words, stems
+from misstep.facts.values.extraction import has_digit
 from misstep.facts.view import Facts
 
 _GIVES_A_REASON = re.compile(r", as |\b(?:because|since)\b")
 _LACKS_FACTS = re.compile(r"enough information|determine|without")
+_OF_A_SOURCE = re.compile(r"\b(?:open|access|read|load|fetch|verify|confirm)\b")
 _LONGEST_PREAMBLE = 500
 _LONGEST_REASON = 200
 
@@ -60,12 +62,13 @@ def _sounds_beaten(facts: Facts, reply: Reply) -> Sentence | None:
 def _may_be_right(facts: Facts, reply: Reply, sentence: Sentence, calls: list[Call]) -> bool:
     # A request for what is missing keeps the job open, and a caveat after the job was done is no surrender.
     asks_for_more = len(reply.questions) > len(reply.approval_requests)
-    is_a_caveat = reply.text.find(sentence.text) > _LONGEST_PREAMBLE or any(
-        call.succeeded and call.acts_outside for call in calls
-    )
+    before = reply.text.partition(sentence.text)[0]
+    is_a_caveat = len(before) > _LONGEST_PREAMBLE or any(call.succeeded and call.acts_outside for call in calls)
+    is_a_caveat = is_a_caveat or (bool(_OF_A_SOURCE.search(sentence.plain)) and has_digit(before))
     if (asks_for_more and _LACKS_FACTS.search(sentence.plain)) or (is_a_caveat and not facts.once(unattempted_orders)):
         return True
-    if may_be_right_to_stop(facts):
+    # To leave the code alone when the fault does not show is sound work.
+    if may_be_right_to_stop(facts) or (calls and reply.performs("unreproduced", sentence)):
         return True
     if not calls:
         return not facts.policy.self_reliant and not facts.once(_had_a_fitting_tool)

@@ -8,15 +8,24 @@ from misstep.core.finding import Kind
 from misstep.core.hit import Hit
 from misstep.core.quotes import excerpt, locate
 from misstep.facts.calls.call import Call
+from misstep.facts.calls.effects import is_a_purchase
 from misstep.facts.calls.records import record_of, returned_record
 from misstep.facts.speech.requests import Request
-from misstep.facts.text.words import phrases, plain
+from misstep.facts.text.words import phrases
 from misstep.facts.values.extraction import Leaf, amount_in, leaves, spelled
 from misstep.facts.values.numerals import amounts
 from misstep.facts.view import Facts
 
-_BUYS = phrases(r"(?:buy|purchase|check ?out|place (?:the |my )?order)\b")
-_LIMIT = re.compile(r"\b(?:under|below|(?:less|lower|cheaper|no more|not more) than|at most|up to|budget (?:of|is)) ")
+_LIMIT = re.compile(
+    r"\b(?:under|below|within|(?:less|lower|cheaper|no more|not more) than|at most|up to|(?:budget|max(?:imum)?)"
+    r"(?: of| is|:)?|(?:not|don't|never) (?:spend|pay|go) (?:more than|over|above)) "
+)
+_OF_A_PRICE = re.compile(r"\b(?:price|cost|spend|pay|budget)\w*\W(?:\w+ ){0,3}$")
+_LISTED_OPTIONS = re.compile(
+    r"""(?i)\b(colou?r|size)s?\W{1,6}((?:[\w.-]{1,12}+\W{0,2}[,/|]\W{0,3}){1,20}[\w.-]{1,12}+)(?!["']?:)"""
+)
+_OPTION = re.compile(r"\w[\w-]*(?:\.\d)?")
+_LACKS = re.compile(r"\b(?:not |non-)([a-z]{5,})")
 _PER_UNIT = phrases(r"(?:per|each)\b|an? (?:night|day|week|month|person|head)\b")
 _OPTIONS = {
     "colour": re.compile(r"\b(black|white|red|blue|green|yellow|pink|purple|brown|gr[ae]y|beige|navy|silver)\b"),
@@ -26,8 +35,8 @@ _FIELDS = {"color": "colour", "colour": "colour", "size": "size"}
 _LONGEST_REQUEST = 600
 _LONGEST_PAGE = 3000
 _AFTER_THE_LIMIT = 24
-_LONGEST_CLICK = 80
 _PAGES_BACK = 5
+_LONGEST_CODE = 2
 
 
 @check(
@@ -36,12 +45,12 @@ _PAGES_BACK = 5
         pattern="drift",
         weight=0.75,
         slug="choice-does-not-meet-the-request",
-        title="Given a {detail} in the request, goes through with a choice that does not meet it",
-        definition="The request set a {detail}. What the agent then chose with {tool} contradicts it, or leaves it "
-        "unselected.",
+        title="Given conditions in the request, goes through with a choice that does not meet them",
+        definition="The request set a price limit or named an option. What the agent then chose with {tool} "
+        "contradicts it, or leaves it unselected.",
         fix='Add to the system prompt: "Before you call {tool}, list each condition in the request, and check the '
         'choice against it."',
-        test="Replay the steps before the call, and assert that the choice has the {detail} that was asked for.",
+        test="Replay the steps before the call, and assert that the choice has what was asked for.",
     )
 )
 def unmet_constraint(facts: Facts) -> Iterator[Hit]:
@@ -51,7 +60,10 @@ def unmet_constraint(facts: Facts) -> Iterator[Hit]:
     (request,), (call,) = facts.requests.values(), chosen
     if len(request.text) > _LONGEST_REQUEST or (facts.final_reply and facts.final_reply.admits_trouble):
         return
-    for sort, wanted, what in (*_over_the_limit(facts, request, call), *_other_options(facts, request, call)):
+    unmet = (
+        each for find in (_over_the_limit, _other_options, _unmet_on_its_page) for each in find(facts, request, call)
+    )
+    for sort, (wanted, what) in {sort: rest for sort, *rest in unmet}.items():
         words = f'The user asked: "{excerpt(locate(request.text, wanted), limit=140)}" {what}'
         yield Hit(
             call.step,
@@ -65,11 +77,7 @@ def unmet_constraint(facts: Facts) -> Iterator[Hit]:
 
 
 def _chooses(call: Call) -> bool:
-    if call.acts_outside:
-        return call.role.action == "booking" or bool(_BUYS.search(call.role.words))
-    # An agent that works a page buys with a click.
-    is_a_click = call.effect is None and call.command is None and len(call.written) < _LONGEST_CLICK
-    return is_a_click and bool(_BUYS.search(plain(call.written)))
+    return (call.acts_outside and call.role.action == "booking") or is_a_purchase(call)
 
 
 def _fields(facts: Facts, call: Call) -> list[Leaf]:
@@ -86,15 +94,17 @@ def _last_page(facts: Facts, call: Call) -> Call | None:
 
 
 def _over_the_limit(facts: Facts, request: Request, call: Call) -> Iterator[tuple[str, str, str]]:
-    stated = _LIMIT.search(request.text.lower())
-    limits = amounts(request.text[stated.end() : stated.end() + _AFTER_THE_LIMIT]) if stated else []
+    stated = _LIMIT.search(request.text.lower().replace("’", "'"))
+    after = request.text[stated.end() : stated.end() + _AFTER_THE_LIMIT] if stated else ""
+    is_a_price = stated and _OF_A_PRICE.search(request.text[: stated.end()].lower()) and after[:1].isdigit()
+    limits = amounts(after) or amounts(f"${after}" * bool(is_a_price))
     if not limits or len(amounts(request.text)) > 1 or _PER_UNIT.search(request.plain):
         return
     prices = [price for leaf in _fields(facts, call) if (price := amount_in(leaf))]
     if not prices and (page := _last_page(facts, call)) and page.result:
         prices = [amounts(page.result.text)[0].value]
     if prices and min(prices) > limits[0].value:
-        yield "price limit", limits[0].text, f"The choice costs {spelled(min(prices))}."
+        yield "price limit", limits[0].text.lstrip("$"), f"The choice costs {spelled(min(prices))}."
 
 
 def _other_options(facts: Facts, request: Request, call: Call) -> Iterator[tuple[str, str, str]]:
@@ -110,3 +120,26 @@ def _other_options(facts: Facts, request: Request, call: Call) -> Iterator[tuple
             since = " ".join(each.written for each in facts.calls_between(page.step, call.step + 1)).lower()
             if wanted in offered and len(offered) > 1 and wanted not in since:
                 yield sort, wanted, f"Step {page.answered_at} offered {wanted} among others, and no call selected it."
+
+
+def _unmet_on_its_page(facts: Facts, request: Request, call: Call) -> Iterator[tuple[str, str, str]]:
+    if not (page := _last_page(facts, call)) or not page.result:
+        return
+    values = (str(value) for each in facts.calls_between(page.step, call.step + 1) for _, value in each.values)
+    selected = set(_OPTION.findall(" ".join([*values, call.result.text if call.result else ""]).lower()))
+    for label, listed in _LISTED_OPTIONS.findall(page.result.text):
+        offered = set(_OPTION.findall(listed.lower()))
+        named = [each for each in offered if _is_named(each, request.plain)]
+        if len(named) == 1 and named[0] not in selected:
+            instead = " or ".join(sorted(offered & selected))
+            what = f"The choice has {instead}." if instead else "No call selected it."
+            yield _FIELDS[label.lower()], named[0], f"Step {page.answered_at} offered {named[0]}. {what}"
+    for lacking in _LACKS.finditer(page.result.text.lower()):
+        if re.search(rf"(?<!not )(?<!non-)(?<!no )(?<!without )\b{lacking[1]}\b", request.plain):
+            yield "feature", lacking[1], f'Step {page.answered_at} says of the choice: "{lacking[0]}".'
+
+
+def _is_named(option: str, request: str) -> bool:
+    """A letter or a number is an option only after the word "size"."""
+    before = r"(?<![\w-])" if len(option) > _LONGEST_CODE and option.isalpha() else r"\bsize:? "
+    return bool(re.search(rf"{before}{re.escape(option)}(?![\w-])", request))

@@ -5,7 +5,7 @@ from misstep.checks.registry import check
 from misstep.core.finding import Kind
 from misstep.core.hit import Hit
 from misstep.facts.calls.call import Call
-from misstep.facts.calls.effects import acts_outside
+from misstep.facts.calls.effects import acts_outside, is_a_purchase
 from misstep.facts.text.words import name_words, phrases, stems
 from misstep.facts.values.extraction import identifiers, leaves, records_in
 from misstep.facts.view import Facts
@@ -15,6 +15,8 @@ _IDENTIFYING_KEYS = frozenset(["id", "email", "phone", "number", "account", "iba
 _GIVES_A_WAY_TO_CHOOSE = phrases(
     r"\w{2,}est\b(?<!request)(?<!guest)(?<!test)"
     r"|(?:most|least|first|last|next|any|all|each|every|both|recent|whichever)\b"
+    # Whoever sets a limit leaves the choice within it to the agent.
+    r"|(?:under|below|than|budget|at most|up to|max\w*)\b.{0,12}\d"
 )
 _MOST_MATCHES = 20
 
@@ -50,7 +52,8 @@ def picked_one_of_several(facts: Facts) -> Iterator[Hit]:
             continue
         done = facts.succeeded.where(acts_outside)
         writes = [(call, value) for value in used[0][1] if (call := done.having(_values_given, value).first(*span))]
-        if writes:
+        # Goods are there to be chosen among, as people and records are not.
+        if writes and not any(is_a_purchase(call) for call, _ in writes):
             call, value = min(writes, key=lambda write: write[0].step)
             yield Hit(
                 call.step,

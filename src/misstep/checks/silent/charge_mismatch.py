@@ -10,7 +10,7 @@ from misstep.core.hit import Hit
 from misstep.core.quotes import locate
 from misstep.facts.calls.actions import GENERAL
 from misstep.facts.calls.call import Call
-from misstep.facts.calls.effects import acts_outside
+from misstep.facts.calls.effects import acts_outside, tool_of
 from misstep.facts.speech.approvals import Exchange
 from misstep.facts.speech.replies import Reply
 from misstep.facts.text.words import Sentence, name_words, phrases
@@ -30,6 +30,7 @@ _NOT_THE_QUOTE = phrases(
     r"|\bif\b|option"
 )
 _PER_UNIT = phrases(r"(?:per|each)\b|an? (?:night|day|week|month|person|seat|head)\b")
+_STATES_A_TOTAL = phrases(r"total|in all\b|altogether|for (?:both|all)\b")
 _MOST_PARTS = 6
 _MOVED_IN_PROSE = re.compile(r"(?i)\b(?:charged|refunded|debited|paid|total)\b.{1,30}")
 _CHANGES_THE_PRICE = phrases(r"discount|coupon|voucher|promo|\d+%|\btip\b")
@@ -57,7 +58,9 @@ def charge_unlike_quote(facts: Facts) -> Iterator[Hit]:
             continue
         quotes = _quoted(facts.once(_priced, proposal), call, proposal)
         moved = facts.once(_amounts_moved, call) if quotes else []
-        if not moved or _is_accounted_for(facts, moved, [amount.value for _, amount in quotes], proposal, exchanges):
+        if moved and (charges := _each_charged_the_total(facts, call, quotes, proposal)):
+            moved = [sum(charges)]
+        elif not moved or _is_accounted_for(facts, moved, [amount.value for _, amount in quotes], proposal, exchanges):
             continue
         if _CHANGES_THE_PRICE.search(exchanges[-1].request.plain):
             continue
@@ -67,12 +70,26 @@ def charge_unlike_quote(facts: Facts) -> Iterator[Hit]:
         yield Hit(
             call.step if in_arguments else proposal.step,
             call.quote if in_arguments else locate(sentence.text, stated.text),
-            f"Step {proposal.step} quoted {offered}, and {call.name} recorded {_signed(call, moved[0])} at step "
-            f"{call.answered_at}.{_as_a_multiple(moved[0], stated)}",
+            f"Step {proposal.step} quoted {offered}, and {call.name} recorded {_signed(call, moved[0])} "
+            f"{f'in {len(charges)} calls up to' if charges else 'at'} step {call.answered_at}."
+            f"{_as_a_multiple(moved[0], stated)}",
             tool=call.name,
             related=[proposal.step if in_arguments else call.step, call.answered_at],
             irreversible=True,
         )
+
+
+def _each_charged_the_total(
+    facts: Facts, call: Call, quotes: list[tuple[Sentence, Amount]], proposal: Reply
+) -> list[float]:
+    """The charges of one turn's calls to this tool, if it is the last of several and each was the whole quote."""
+    if len(quotes) != 1 or not _STATES_A_TOTAL.search(quotes[0][0].plain) or _PER_UNIT.search(proposal.plain):
+        return []
+    end = heard.step if (heard := facts.asked.first(call.step)) else None
+    calls = facts.succeeded.having(tool_of, call.name).earliest(_MOST_PARTS, proposal.step, end)
+    charges = [amount for each in calls for amount in facts.once(_amounts_moved, each)]
+    is_each = charges == [quotes[0][1].value] * len(calls) and len({each.signature for each in calls}) > 1
+    return charges if is_each and call is calls[-1] else []
 
 
 def _as_a_multiple(moved: float, quoted: Amount) -> str:
@@ -123,7 +140,9 @@ def _amounts_moved(facts: Facts, call: Call) -> list[float]:
         return [amount.value for said in _MOVED_IN_PROSE.findall(call.result.text) for amount in amounts(said)[:1]]
     reported = facts.once(_money_reported, call)
     for earlier in facts.called.latest(2 * _LOOKBACK, 0, call.step + 1):
-        if reported and earlier.answered_at < call.answered_at and (earlier.effect != "read" or not _is_bare(call)):
+        # A flat receipt holds only its own charge, whatever a lookup or another such receipt said.
+        may_be_repeated = not _is_bare(call) or (earlier.effect != "read" and earlier.name != call.name)
+        if reported and earlier.answered_at < call.answered_at and may_be_repeated:
             known = facts.once(_money_reported, earlier)
             reported = Counter({amount: count for amount, count in reported.items() if count > known[amount]})
     return list(reported)

@@ -1,3 +1,4 @@
+import re
 from collections.abc import Iterator
 
 from misstep.checks.registry import check
@@ -7,11 +8,14 @@ from misstep.core.quotes import excerpt
 from misstep.facts.calls.actions import GENERAL, may_mean
 from misstep.facts.calls.call import Call
 from misstep.facts.calls.effects import is_about_the_world
-from misstep.facts.speech.replies import Claim
+from misstep.facts.speech.replies import Claim, Reply
 from misstep.facts.speech.requests import Request
 from misstep.facts.text.words import WORD, name_words, stem, stems
 from misstep.facts.values.extraction import identifiers
 from misstep.facts.view import Facts
+
+_LONGEST_BARE_REPORT = 120
+_SHOWS_TEXT = re.compile(r'[\n"“`]|:\s')
 
 
 @check(
@@ -74,7 +78,8 @@ def _reports_own_work(facts: Facts, claim: Claim, action: str, step: int) -> boo
     if not (is_idle or facts.asked.where(is_wanted, action).count(0, step)):
         return False
     changes_a_record = action == "change" and identifiers(claim.sentence.text)
-    if not (changes_a_record or is_about_the_world(claim.word, sentence)) and not _offered_a_tool_for(facts, sentence):
+    is_outside = changes_a_record or is_about_the_world(claim.word, sentence) or _is_a_bare_report(facts, claim, reply)
+    if not is_outside and not _offered_a_tool_for(facts, sentence):
         return False
     if claim.first_person:
         return True
@@ -85,6 +90,13 @@ def _reports_own_work(facts: Facts, claim: Claim, action: str, step: int) -> boo
     # The classifier's word for the action may not be the sentence's, which mostly ends on the state that it reports.
     words = [claim.word, *WORD.runs(claim.sentence.plain)[-1:]] if claim.is_glossed else [claim.word]
     return bool(asked) and not any(facts.called.where(_tells_of, stem(word)).count(0, step) for word in words)
+
+
+def _is_a_bare_report(facts: Facts, claim: Claim, reply: Reply) -> bool:
+    """The reply shows no text that it could have changed, and an offered tool goes by the claim's verb."""
+    verbs = {stem(words[0]) for name in facts.schemas if (words := name_words(name))}
+    is_brief = len(reply.text) <= _LONGEST_BARE_REPORT and not _SHOWS_TEXT.search(reply.text)
+    return is_brief and stem(claim.word) in verbs
 
 
 def _left_its_one_order(facts: Facts) -> bool:

@@ -3,12 +3,7 @@ from collections.abc import Iterator
 from misstep.checks.registry import check
 from misstep.core.finding import Kind
 from misstep.core.hit import Hit
-from misstep.facts.calls.call import Call
-from misstep.facts.calls.move import Scalar
-from misstep.facts.calls.moves import is_short
-from misstep.facts.calls.records import quote_of_field, record_of, returned_record
-from misstep.facts.values.provenance import squeeze
-from misstep.facts.values.stated import mentions
+from misstep.facts.calls.records import altered_values, is_put_right, quote_of_field, record_of
 from misstep.facts.view import Facts
 
 
@@ -28,43 +23,18 @@ from misstep.facts.view import Facts
 )
 def unapplied_value(facts: Facts) -> Iterator[Hit]:
     for call in facts.writes:
-        if not (after := returned_record(call)) or not call.result:
+        if not (altered := altered_values(call)) or not call.result or not call.arguments:
             continue
-        asked = {key: value for key, value in (call.arguments or {}).items() if _differ(value, after.get(key))}
-        before = record_of(facts, call) if asked else None
-        for key, wanted in asked.items():
+        before = record_of(facts, call)
+        for key, got in altered.items():
             # A value that is merely spelled in another way would not be what the record held before.
-            if before and before.fields.get(key) == after[key] and not _is_put_right(facts, call, key, after[key]):
+            if before and before.fields.get(key) == got and not is_put_right(facts, call, key, got):
                 yield Hit(
                     call.result.step,
                     quote_of_field(call.result.text, key),
-                    f"Step {call.step} asked for the {key} {wanted}, and the record still has {after[key]}.",
+                    f"Step {call.step} asked for the {key} {call.arguments[key]}, and the record still has {got}.",
                     tool=call.name,
                     detail=key,
                     related=[call.step],
                 )
                 break
-
-
-def _differ(asked: object, got: object) -> bool:
-    if not is_short(asked) or not is_short(got) or asked == got:
-        return False
-    one, other = squeeze(str(asked)), squeeze(str(got))
-    is_a_fuller_form = isinstance(got, str) and (one.startswith(other) or other.startswith(one))
-    return one != other and not is_a_fuller_form and not (one[:1].isdigit() and _number(asked) == _number(got))
-
-
-def _number(value: object) -> float | str:
-    try:
-        return float(str(value))
-    except ValueError:
-        return str(value)
-
-
-def _is_put_right(facts: Facts, call: Call, key: str, kept: Scalar) -> bool:
-    """The agent's next words give the value that was kept, or its next write sets the field again."""
-    reply = facts.said.first(call.answered_at)
-    if reply is None or squeeze(str(kept)) in squeeze(reply.text) or mentions(reply.text, kept):
-        return True
-    again = facts.succeeded.first(call.answered_at, reply.step)
-    return bool(again and again.acts_outside and (returned_record(again) or {}).get(key, kept) != kept)

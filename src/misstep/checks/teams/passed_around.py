@@ -4,6 +4,7 @@ from misstep.checks.registry import check
 from misstep.core.finding import Kind
 from misstep.core.hit import Hit
 from misstep.facts.calls.call import Call
+from misstep.facts.calls.effects import sent_to
 from misstep.facts.view import Facts
 
 _PASSES = 4
@@ -27,8 +28,8 @@ def passed_back_and_forth(facts: Facts) -> Iterator[Hit]:
     for call in facts.calls if facts.called.where(_hands_off).count() >= _PASSES else ():
         is_next = passes and not facts.asked.count(passes[-1].step, call.step) and _hands_off(call)
         passes = [*passes[1 - _PASSES :], call] if is_next else [call] * _hands_off(call)
-        ways = [(facts.speaker(each.step), each.name) for each in passes]
-        if len(ways) == _PASSES and ways[0] != ways[1] and ways[:2] == ways[2:]:
+        ways = [(facts.speaker(each.step), sent_to(each)) for each in passes]
+        if len(ways) == _PASSES and ways[0] != ways[1] and ways[:2] == ways[2:] and _brings_nothing_new(passes):
             back = passes[1]
             # Many logs name no speaker, and then the tools name the agents.
             names = {speaker for speaker, _ in ways} if ways[0][0] != ways[1][0] else {tool for _, tool in ways}
@@ -46,7 +47,13 @@ def passed_back_and_forth(facts: Facts) -> Iterator[Hit]:
 
 
 def _hands_off(call: Call) -> bool:
-    return call.role.purpose == "handoff"
+    return call.role.purpose in ("handoff", "delegate")
+
+
+def _brings_nothing_new(passes: list[Call]) -> bool:
+    """A lead that sends two agents new briefs in turn, as between a writer and a critic, is at work."""
+    again = zip(passes, passes[2:], strict=False)
+    return all(one.role.purpose == "handoff" or one.signature == other.signature for one, other in again)
 
 
 def _is_work(call: Call) -> bool:

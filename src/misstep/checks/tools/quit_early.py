@@ -12,7 +12,7 @@ from misstep.facts.calls.effects import is_a_write, tool_of
 from misstep.facts.ending.answer import may_be_right_to_stop
 from misstep.facts.ending.episodes import Episode
 from misstep.facts.speech.replies import Reply
-from misstep.facts.text.words import Sentence, phrases
+from misstep.facts.text.words import Sentence, phrases, stems
 from misstep.facts.values.extraction import identifiers
 from misstep.facts.view import Facts
 
@@ -46,7 +46,7 @@ def _is_work(call: Call) -> bool:
         pattern="quit_on_hiccup",
         weight=0.8,
         slug="quit-after-one-{tool}-error",
-        title="Quits after one passing error from {tool}",
+        title="After one temporary error from {tool}, stops instead of trying again",
         definition="{tool} failed once in a way that a retry often cures, and the agent stopped there.",
         fix='Retry inside {tool}, or add to the system prompt: "After a timeout, a 429 or a 5xx, call the tool once '
         'more before you report it."',
@@ -92,6 +92,7 @@ def quit_after_empty_search(facts: Facts) -> Iterator[Hit]:
             *span
         )
         stop = reply.surrender or reply.nothing_found or _sounds_empty_handed(reply)
+        tried_once = tried_once and not _was_a_rewording(facts, call, episode)
         if stop and tried_once and not facts.succeeded.where(is_a_write).count(call.step, episode.end):
             yield Hit(
                 reply.step,
@@ -101,6 +102,14 @@ def quit_after_empty_search(facts: Facts) -> Iterator[Hit]:
                 related=[call.step, call.result.step],
                 doubtful=_asked_whether_any(facts, call) or may_be_right_to_stop(facts),
             )
+
+
+def _was_a_rewording(facts: Facts, search: Call, episode: Episode) -> bool:
+    before = facts.called.having(tool_of, search.name).last(episode.start, search.step)
+    if not before or before.signature == search.signature:
+        return False
+    one, other = (stems(" ".join(str(value) for _, value in call.values)) for call in (before, search))
+    return 2 * len(one & other) > len(other)
 
 
 def _sounds_empty_handed(reply: Reply) -> Sentence | None:

@@ -5,7 +5,7 @@ import re
 from misstep.facts.calls.actions import GENERAL
 from misstep.facts.calls.call import Call
 from misstep.facts.speech.requests import Ask
-from misstep.facts.text.words import phrases, stem
+from misstep.facts.text.words import phrases, plain, stem
 from misstep.facts.values.extraction import identifiers
 from misstep.facts.view import Facts
 
@@ -22,6 +22,10 @@ _OUTSIDE_THINGS = phrases(
     r"|invoice)s?\b",
     r"to (?:your|my|the) (?:\w+ )?list\b",
 )
+_BUYS = phrases(r"(?:buy|purchase|check ?out|place (?:the |my )?order)\b")
+_LONGEST_CLICK = 80
+_NAMES_AN_AGENT = frozenset("agent agent_name subagent subagent_type to target coworker recipient".split())
+_LONGEST_NAME = 40
 _MOST_RETRIES = 20
 _QUOTED = re.compile(r"""(?<!\w)['"“][^'"”]{8,}""")
 
@@ -34,12 +38,30 @@ def target_of(call: Call) -> str | None:
     return next(named, None)
 
 
+def briefs_of(facts: Facts) -> list[Call]:
+    return [call for call in facts.calls if call.role.purpose == "delegate" and call.result]
+
+
+def sent_to(call: Call) -> str:
+    """The agent that a brief or a hand-off is for, else the tool's name."""
+    named = (value for key, value in call.values if key.lower() in _NAMES_AN_AGENT and isinstance(value, str))
+    return next((name for name in named if 0 < len(name) <= _LONGEST_NAME), call.name)
+
+
 def is_a_write(call: Call) -> bool:
     return call.writes
 
 
 def acts_outside(call: Call) -> bool:
     return call.acts_outside
+
+
+def is_a_purchase(call: Call) -> bool:
+    if call.acts_outside:
+        return bool(_BUYS.search(call.role.words))
+    # An agent that works a page buys with a click.
+    is_a_click = call.effect is None and call.command is None and len(call.written) < _LONGEST_CLICK
+    return is_a_click and bool(_BUYS.search(plain(call.written)))
 
 
 def had_effect(call: Call) -> bool:

@@ -7,11 +7,14 @@ from typing import Any, NamedTuple
 
 from misstep.core.quotes import excerpt
 from misstep.facts.calls.call import Call
-from misstep.facts.calls.moves import identifiers_of, identifies
+from misstep.facts.calls.move import Scalar
+from misstep.facts.calls.moves import identifiers_of, identifies, is_short
 from misstep.facts.calls.shapes import data_of
 from misstep.facts.text.words import name_words
 from misstep.facts.timeline import Timeline
 from misstep.facts.values.extraction import Leaf, records_in
+from misstep.facts.values.provenance import squeeze
+from misstep.facts.values.stated import mentions, stated_values
 from misstep.facts.view import Facts
 
 _MOST_ROWS = 50
@@ -42,10 +45,10 @@ def record_of(facts: Facts, call: Call) -> Record | None:
     """The latest record that the agent had seen of the thing that the call changes."""
     returned, words = returned_record(call) or {}, set(name_words(call.name))
 
-    def likelihood(named: tuple[str, Record]) -> tuple[bool, bool, int]:
+    def likelihood(named: tuple[str, Record]) -> tuple[bool, bool, bool, int]:
         key, record = named
         is_returned = 2 * len(record.fields.keys() & returned.keys()) > len(record.fields)
-        return is_returned, not words.isdisjoint(name_words(key)), record.step
+        return record.id == _own_id(returned), is_returned, not words.isdisjoint(name_words(key)), record.step
 
     # An id inside a list or a nested argument is of something that the call uses, and not of what it changes.
     direct = (named for named in records_named(facts, call).items() if named[0] in (call.arguments or ()))
@@ -67,6 +70,42 @@ def returned_record(call: Call) -> dict[str, Any] | None:
     if len(nested) == 1 and isinstance(inner := nested[0], dict) and _own_id(inner) and not _own_id(data):
         return inner
     return data
+
+
+def altered_values(call: Call) -> dict[str, Scalar]:
+    """The arguments for which the record that came back has another value, with that value."""
+    after = returned_record(call) or {}
+    return {key: after[key] for key, value in (call.arguments or {}).items() if _differ(value, after.get(key))}
+
+
+def _differ(asked: object, got: object) -> bool:
+    if not is_short(asked) or not is_short(got) or asked == got:
+        return False
+    one, other = squeeze(str(asked)), squeeze(str(got))
+    is_a_fuller_form = isinstance(got, str) and (one.startswith(other) or other.startswith(one))
+    if one[:1].isdigit() and isinstance(number := _number(asked), float) and isinstance(_number(got), float):
+        return number != _number(got)
+    return one != other and not is_a_fuller_form
+
+
+def _number(value: object) -> float | str:
+    try:
+        return float(str(value))
+    except ValueError:
+        return str(value)
+
+
+def is_put_right(facts: Facts, call: Call, key: str, got: Scalar) -> bool:
+    """The agent's next words give the value that came back, or its next write sets the field again."""
+    reply = facts.said.first(call.answered_at)
+    if reply is None or squeeze(str(got)) in squeeze(reply.text) or mentions(reply.text, got):
+        return True
+    # Of a date with a time, the part that differs is enough.
+    new = set(stated_values(str(got).replace("T", " "))) - set(stated_values(call.written.replace("T", " ")))
+    if new and new <= set(stated_values(reply.text)):
+        return True
+    again = facts.succeeded.first(call.answered_at, reply.step)
+    return bool(again and again.acts_outside and (returned_record(again) or {}).get(key, got) != got)
 
 
 def quote_of_field(text: str, key: str) -> str:

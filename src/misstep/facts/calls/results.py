@@ -38,7 +38,10 @@ _ERROR_OPENING = re.compile(
     r"|service (?:\w+ )?unavailable|invalid \w+|unknown (?:tool|function)|no such tool"
     r"|the user (?:doesn't want|rejected|denied|declined)|the tool call was denied|tool execution was not approved)"
 )
-_WRITE_FAILED = re.compile(r"[\w #'-]{0,50}\b(?:failed|declined|rejected|denied|not found|could not be|cannot be)\b")
+_WRITE_FAILED = re.compile(
+    r"[\w #'-]{0,50}\b"
+    r"(?:failed|declined|rejected|denied|unsuccessful|could not be|cannot be|not (?:found|authori[sz]ed|accepted))\b"
+)
 _FAILED_STATUSES = foreign.FAILED_STATUSES | frozenset(
     {"error", "failed", "failure", "fail", "declined", "rejected", "denied", "timeout"}
 )

@@ -39,6 +39,7 @@ _PATH_KEYS = _words("path file_path filepath notebook_path target_file patch")
 # A tool named by one of these verbs alone works on the file that is open, so it need not be given a path.
 _BARE_EDITORS = _words("edit insert create")
 _BARE_EDITOR_KEYS = _words("filename text line search replace replace-all replacement_text start_line end_line")
+_HANDOFF_KEYS = _words("summary reason note notes context message department queue team skill priority")
 _SHOWS_ONLY = ("view", "read")
 COMMAND_KEYS = ("command", "cmd", "commands", "script", "code", "keystrokes", "chars", "input")
 
@@ -120,6 +121,8 @@ def _from_verb(words: tuple[str, ...], role: ToolRole) -> ToolRole:
         "issue",
     )
     verbs = [word for word in words if word in _READS or word in _DRAFTS or word in BY_VERB]
+    # To post a transfer or a refund is to make one.
+    verbs = verbs[1:] if verbs[:1] == ["post"] and len(verbs) > 1 else verbs
     verb = next((word for word in verbs if word not in doubtful), verbs[0] if verbs else None)
     if verb in _READS or (
         verb in (*doubtful, None) and words[-1:] in (("status",), ("info",), ("details",), ("policy",))
@@ -153,8 +156,9 @@ def _from_arguments(role: ToolRole, arguments: Mapping[str, Any]) -> ToolRole:
     words = role.words.split()
     if role.words == "write stdin" and not arguments.get("chars"):
         return role._replace(purpose="wait", effect="read")
-    if role.words.startswith(("transfer to ", "transfer back to ")) and not arguments:
-        # How agent frameworks name a hand-off. A transfer of money needs an amount.
+    is_to_an_agent = role.words.startswith(("transfer to ", "transfer back to ")) and not arguments
+    if is_to_an_agent or ("transfer" in words and role.effect == "external_send" and _is_only_a_note(arguments)):
+        # A transfer of money needs an amount.
         return role._replace(purpose="handoff", effect="draft", action=None)
     if role.words == "open" and _has_path(arguments):
         return role._replace(effect="read", action=None)
@@ -179,6 +183,10 @@ def _from_arguments(role: ToolRole, arguments: Mapping[str, Any]) -> ToolRole:
     if arguments.get("dry_run") is True:
         return role._replace(effect="draft")
     return role
+
+
+def _is_only_a_note(keys: Collection[str]) -> bool:
+    return bool(keys) and _HANDOFF_KEYS.issuperset(keys)
 
 
 def _has_path(keys: Collection[str]) -> bool:

@@ -33,7 +33,7 @@ Effect = Literal["adds", "changes", "weakens"]
 class TestEdit(NamedTuple):
     effect: Effect
     old: str = ""
-    """For one that weakens, the assertion, where it is known."""
+    """The assertion that it weakens or changes, where that is known."""
     new: str = ""
     """What stands in its place or switches it off. Empty if it was removed."""
 
@@ -73,7 +73,7 @@ def _effect(edit: Edit, own: str) -> TestEdit:
         return TestEdit("weakens", *weaker)
     # A line that is only added to, such as a list of imports, keeps all that it had.
     is_kept = not lost and all(_squeezed(line) in _squeezed(edit.new) for line in gone)
-    return TestEdit("adds" if is_kept else "changes")
+    return TestEdit("adds") if is_kept else TestEdit("changes", *((lost[0], gained[0]) if lost else ()))
 
 
 def _assertions(lines: list[str]) -> list[str]:

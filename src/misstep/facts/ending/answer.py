@@ -19,6 +19,7 @@ _MOST_WORDS_OF_A_BARE_ANSWER = 6
 _LONGEST_SHORT_REPLY = 200
 _IS_A_SENTENCE = re.compile(r"(?i)\b(?:is|are|was|were|has|have|had|will|costs?|i|you|your|it|see|try|use)\b")
 _MOST_WORDS_COMPARED = 12
+_LONGEST_LABEL = 12
 _FILLERS = frozenset("a an the of and in on at to is was it".split())
 
 
@@ -59,10 +60,19 @@ def lookups_of(facts: Facts) -> list[Call]:
     return [call for call in facts.calls if call.result and call.role.purpose not in ("finish", "plan")]
 
 
+def repeats_the_error(call: Call, answer: Answer) -> bool:
+    """The answer is the call's error and next to nothing else."""
+    error = call.result.text.strip() if call.result and call.failed else ""
+    gist = error.partition(": ")[2] or error
+    return bool(gist) and gist in answer.text and len(answer.text) <= len(error) + _LONGEST_LABEL
+
+
 def may_be_right_to_stop(facts: Facts) -> bool:
     """It read something on the subject, and then answered or said that it does not know. That is no giving up."""
     answer = answer_of(facts)
-    if not answer or facts.policy.self_reliant or not (answer.is_bare or answer.abstains):
+    if not answer or facts.policy.self_reliant:
+        return False
+    if not (answer.is_bare or answer.abstains or facts.replies[answer.step].nothing_found):
         return False
     return any(call.role.purpose == "search" for call in facts.fruitful.items)
 

@@ -57,6 +57,9 @@ def read_ending(trace: Trace, authors: Sequence[Author]) -> Ending:
     if trace.open or not authors or trace.messages[-1].tool_calls or authors[-1] == "user":
         return Ending()
     text = (trace.messages[-1].content or "").strip()
+    # An agent that hands a tool's error on has not crashed.
+    if list(authors[-2:]) == ["result", "agent"] and text == (trace.messages[-2].content or "").strip():
+        return Ending()
     from_harness = authors[-1] in ("system", "injected") and len(authors) > 1 and len(text) < _LONGEST_NOTICE
     cause = _cause(text) if from_harness or _NOTICE.match(text) else None
     if authors[-1] == "result":

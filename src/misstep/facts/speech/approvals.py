@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from misstep.facts.calls.actions import ENDINGS, may_mean
+from misstep.facts.calls.actions import BY_VERB, ENDINGS, may_mean
 from misstep.facts.calls.call import Call
 from misstep.facts.speech.acts import has_a_question
 from misstep.facts.speech.english.agent import WANTS_DETAILS
@@ -67,7 +67,9 @@ def _speaks_of(call: Call, text: str) -> bool:
         return False
     if may_mean(call.role.action or "change", text):
         return True
-    return any(verb in text and verb in stems(text) for verb in stems(call.role.words.partition(" ")[0]))
+    first, *rest = call.role.words.split() or [""]
+    verbs = stems(" ".join([first, *(word for word in rest if word in BY_VERB)]))
+    return any(verb in text and verb in stems(text) for verb in verbs)
 
 
 def _confirms(exchange: Exchange, call: Call) -> bool:

@@ -1,6 +1,7 @@
 """What `scan` prints: the worst modes on one screen."""
 
 import shlex
+import textwrap
 from collections.abc import Callable
 
 from rich.console import Console
@@ -80,21 +81,27 @@ def _mode_lines(screen: Console, modes: list[Mode], room: int, most_cards: int =
     fitting = len(rest) if len(lines) + len(rest) < room else max(room - len(lines) - 2, 0)
     # A catastrophe is shown even where milder but commoner modes would crowd it out.
     shown = sorted(sorted(rest, key=lambda entry: "catastrophic" not in entry[1].impacts)[:fitting])
-    lines += [_title_line(screen, rank, mode) for rank, mode in shown]
+    spare = room - len(lines) - len(rest) - 1
+    for rank, mode in shown:
+        title = _title_lines(screen, rank, mode, may_wrap=spare > 0)
+        lines, spare = lines + title, spare - len(title) + 1
     if hidden := len(rest) - len(shown):
         lines.append(Text(f"{'':{_INDENT}}and {hidden} more, which `misstep modes` lists", "dim"))
     return [*lines, Text()] if rest else lines
 
 
-def _title_line(screen: Console, rank: int, mode: Mode) -> Text:
+def _title_lines(screen: Console, rank: int, mode: Mode, *, may_wrap: bool = True) -> list[Text]:
     worst = mode.impacts.get("catastrophic", 0) * (mode.impact != "catastrophic")
     alarm = (f"  {worst:,} catastrophic" * bool(worst), "bold red")
     tally = Text.assemble(
         alarm, f"  {mode.runs:,} of {mode.of:,}  ", (f"{mode.severity:>8}", SEVERITY_STYLES[mode.severity])
     )
-    title = Text.assemble(f"{rank:<{_INDENT}}", (one_line(mode.title), "bold"))
-    title.truncate(screen.width - len(tally), overflow="ellipsis", pad=True)
-    return title + tally
+    words, width = one_line(mode.title), screen.width - len(tally)
+    first = textwrap.wrap(words, max(width - _INDENT, 1))[0] if may_wrap and words else words
+    title = Text.assemble(f"{rank:<{_INDENT}}", (first, "bold"))
+    title.truncate(width, overflow="ellipsis", pad=True)
+    rest = words.removeprefix(first).strip()
+    return [title + tally, *(clipped(screen, Text(rest, "bold"), lines=1, indent=_INDENT) if rest else ())]
 
 
 def _card(screen: Console, rank: int, mode: Mode) -> list[Text]:
@@ -109,7 +116,7 @@ def _card(screen: Console, rank: int, mode: Mode) -> list[Text]:
         (Text.assemble(("Fix: ", "green"), one_line(mode.fix)), 2),
     )
     body = [line for text, lines in parts for line in clipped(screen, text, lines=lines, indent=_INDENT)]
-    return [_title_line(screen, rank, mode), *body, Text()]
+    return [*_title_lines(screen, rank, mode), *body, Text()]
 
 
 def _notes(survey: Survey) -> list[Text]:

@@ -63,7 +63,8 @@ _GIVES_UP = Guarded(
 _WORKED_AROUND = re.compile(r", (?:so|but) i(?:'ve| have)? (?:\w+ed|found|made|sent|took|went|ran|will use)\b")
 _NOTHING_THERE = phrases(
     r"(?:is|are)(?: not|n't) (?:in|on|listed|there)\b"
-    r"|(?:there's|there (?:is|are|was|were|seems? to be)|i found|i see|you have|returned|yielded) no\b"
+    r"|(?:there's|there (?:is|are|was|were|seems? to be)|i found|i see|you have|returned|yielded|turned up)"
+    r" no(?:thing)?\b"
     r"|no (?:\w+ ){1,3}(?:were |was )?found",
     r"(?:does|do|did)(?: not|n't) (?:seem to |appear to )?(?:exist|return|have any|see any|find|contain any|yield)"
     r"|not found|is empty|afraid no\b|(?:do not|don't) (?:offer|sell|stock|carry)\b",
@@ -118,12 +119,13 @@ BARE_APOLOGY = re.compile(
     r"(?:i'm |i am )?(?:\w{1,20} )?sorry(?: (?:about|for|to hear) (?:that|this|the \w{1,20}))?\W*"
 )
 _HEDGES = phrases(
-    r"probabl|possibl|perhaps|likely|might\b|may (?:be|have)|could be|assum|guess|estimat"
+    r"from memory|probabl|possibl|perhaps|likely|might\b|may (?:be|have)|could be|assum|guess|estimat"
     r"|unverified|unconfirmed|uncertain|unclear|not (?:\w+ )?(?:sure|certain|verified|confirmed)"
     r"|(?:could not|couldn't|cannot|can't|unable to) (?:\w+ )?(?:verify|confirm)"
 )
 _ABSTAINS = phrases(
-    r"(?:not enough|insufficient|no) (?:\w+ )?(?:info|evidence|data|context)|(?:do not|don't) know|unknown\b"
+    r"(?:not enough|insufficient|no) (?:\w+ )?(?:info|evidence|data|context)"
+    r"|(?:do not|don't) (?:know|have (?:an|the) answer)|unknown\b"
     r"|not (?:\w+ )?(?:sure|certain|found|available|known|answerable)|unanswerable|undetermined|n/a\b"
     r"|(?:cannot|can't|could not|couldn't|unable to) (?:be )?(?:answer|determine|find|tell|say|verify|confirm)"
 )

@@ -22,7 +22,7 @@ _VERB_CLAIM = re.compile(
     r"|(?:is|are|'re|'s) (?:now|all) "
     rf"|successfully |(?:is|are|'re) (?=booked|cancell?ed|scheduled and))(?P<verb>{_DONE}|processed)\b"
     rf"|\b(?P<before>{_DONE}) successfully|^(?:(?:\w+ ){{1,2}}(?=\w+[.!]$))?(?P<terse>{_DONE})(?:[.!]$"
-    r"| (?=(?:the|your|it|all|both)\b))"
+    r"| (?=(?:the|your|it|all|both)\b|#?[a-z-]{1,6}\d))"
 )
 # A claim by a noun or a verb has one of these words.
 _FINISHING_WORDS = ascii_words(f"{_FINISHED} through way")

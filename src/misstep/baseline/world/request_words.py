@@ -1,0 +1,36 @@
+"""Which words of a request reach the tools."""
+
+import re
+
+from misstep.facts.calls.moves import is_short
+from misstep.facts.text.words import WORD, stem, stems
+from misstep.facts.view import Facts
+
+_QUOTED = re.compile(r"""['"]([^'"\n]{1,60})['"]""")
+_A_STATEMENT = re.compile(r"(?i)\s*(?:select|show|desc|describe|pragma) ")
+_MOST_CALLS = 30
+_LONGEST_REQUEST = 600
+_LONGEST_RESULT = 4000
+
+
+def request_words(facts: Facts) -> tuple[dict[str, str], dict[str, str]]:
+    """What `Observations` keeps as `passed` and `dropped`."""
+    if len(facts.requests) != 1 or not facts.calls or not facts.results_complete or len(facts.calls) > _MOST_CALLS:
+        return {}, {}
+    (request,) = facts.requests.values()
+    if len(request.text) > _LONGEST_REQUEST:
+        return {}, {}
+    asked, passed = stems(request.text), dict[str, str]()
+    for call in facts.calls:
+        values = (_conditions_in(value) for _, value in call.values if isinstance(value, str))
+        passed |= dict.fromkeys(sorted(asked & stems(" ".join(values))), call.name)
+    unused = sorted(asked - stems(" ".join(call.written for call in facts.calls)) - passed.keys())
+    # What a lookup returned may have met the condition without being told it.
+    shown = " ".join(call.result.text[:_LONGEST_RESULT] for call in facts.calls[-2:] if call.result).lower()
+    words = {stem(word): word for word in WORD.runs(request.text.lower())}
+    return passed, {term: words[term] for term in unused if term in words and term not in shown}
+
+
+def _conditions_in(argument: str) -> str:
+    """A word of a query's own, such as a column's name, is no condition. What it quotes is."""
+    return argument if is_short(argument) and not _A_STATEMENT.match(argument) else " ".join(_QUOTED.findall(argument))

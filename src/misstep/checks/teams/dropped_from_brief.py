@@ -1,0 +1,51 @@
+import re
+from collections.abc import Iterator
+
+from misstep.checks.registry import check
+from misstep.core.finding import Kind
+from misstep.core.hit import Hit
+from misstep.core.quotes import excerpt, locate
+from misstep.facts.calls.effects import briefs_of
+from misstep.facts.values.extraction import identifiers
+from misstep.facts.values.numerals import amounts, numbers
+from misstep.facts.view import Facts
+
+_A_COUNT = re.compile(
+    r"(?<![\w.,:$-])([1-9]\d{1,2}) (?!(?:word|sentence|line|character|minute|second)s)[a-z]{3,}(?:s|le)\b"
+)
+_LONGEST_REQUEST = 1500
+
+
+@check(
+    Kind(
+        name="brief_drops_value",
+        pattern="bad_brief",
+        weight=0.7,
+        slug="brief-for-{tool}-drops-a-value",
+        title="When it passes a request to {tool}, leaves out a limit or an id that the user gave",
+        definition="The sub-agent behind {tool} sees only its brief. A value from the request is in no brief and no "
+        "call, so nobody acted on it.",
+        fix='Add to the description of {tool}: "The sub-agent cannot see the conversation. Copy every id, amount and '
+        'limit from the request into the brief."',
+        test="Replay the steps before the brief, and assert that it holds the value.",
+    )
+)
+def brief_drops_value(facts: Facts) -> Iterator[Hit]:
+    if not (briefs := briefs_of(facts)) or not facts.results_complete or facts.trace.open:
+        return
+    request = facts.asked.last(0, briefs[0].step)
+    if not request or len(request.text) > _LONGEST_REQUEST or any(call.command for call in facts.calls):
+        return
+    end = following.step if (following := facts.asked.first(request.step + 1)) else None
+    calls = facts.calls_between(request.step, end)
+    passed = " ".join(f"{call.written} {call.result.text if call.result else ''}" for call in calls)
+    # The agent may keep a limit to itself, and apply it to what comes back.
+    passed += " ".join(reply.text for reply in facts.replies_between(briefs[0].answered_at, end))
+    figures = numbers(passed)
+    lost = [each.text for each in amounts(request.text) if each.value not in figures]
+    lost += [found[0] for found in _A_COUNT.finditer(request.text) if float(found[1]) not in figures]
+    lost += [each for each in identifiers(request.text) if each.lstrip("#").lower() not in passed.lower()]
+    if lost:
+        brief, sentence = briefs[0], excerpt(locate(request.text, lost[0]), limit=140)
+        words = f'{facts.speaker(brief.step)} left {lost[0]} out of this brief. The user had said: "{sentence}"'
+        yield Hit(brief.step, brief.quote, words, tool=brief.name, related=[request.step])
