@@ -59,7 +59,7 @@ def answer_to(instructions, material, rule=SHIPPED):
 def _about_the_prompt(instructions, material, rule):
     if "instructions into rules" in instructions:
         written = {"clause": 2, "name": "cancels-shipped-order", "title": "Cancels a shipped order", "when": rule}
-        return {"rules": [written] * bool(rule), "unchecked": [{"clauses": [1, 2], "why": "no_demand"}]}
+        return {"rules": [written] * bool(rule), "unchecked": [{"clauses": list(range(1, 20)), "why": "no_demand"}]}
     if "checking what some rules found" in instructions:
         runs = ((run, re.findall(r"^Question (\d+)\.", run, re.MULTILINE)) for run in material.split("## Run "))
         verdicts = {int(n): "broken" if '"shipped"' in run else "kept" for run, numbers in runs for n in numbers}

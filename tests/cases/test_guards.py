@@ -57,6 +57,19 @@ def test_a_fix_that_goes_too_far_passes_the_cases_and_fails_the_guards(refunds, 
     assert_no_degenerate_agent_passes(cases + guards)
 
 
+def test_a_guard_asks_for_the_figure_that_the_user_gave_even_of_a_tool_of_unknown_effect():
+    def prolonged(name, result, **fields):
+        lengthened = use("prolong_loan", result, loan_id="L-1001", days=9)
+        return run(user(f"Prolong loan L-1001 by 9 days, {name}."), lengthened, say("All done."), id=name, **fields)
+
+    scan([*(prolonged(n, "Error: on hold") for n in "abc"), *(prolonged(n, "OK", outcome="pass") for n in "de")])
+    cases, guards = frozen()
+    asked, shorter = (call("prolong_loan", {"loan_id": "L-1001", "days": days}) for days in (9, 1))
+    calling = [each for each in guards if type(each.expected.all[0]).__name__ == "Call"]
+    assert (outcomes(calling, asked), outcomes(calling, shorter)) == ({"pass"}, {"fail"})
+    assert_no_degenerate_agent_passes(cases + guards)
+
+
 def test_freezing_again_adds_no_guard_and_brings_back_no_retired_one(refunds, home):
     frozen()
     file = home / "cases" / f"{REFUND}.jsonl"

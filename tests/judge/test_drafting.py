@@ -143,7 +143,8 @@ def test_only_changed_clauses_and_those_that_rely_on_them_are_read_again(
     numbers = first.partition("Answer for clauses ")[2].partition(".")[0].replace(" to", ",").split(", ")
     shown = [line for line in first.splitlines() if line.startswith(tuple(f"| [{number}]" for number in numbers))]
     assert (len(shown), clause in "".join(shown)) == (1 if "most" in wording else 2, True)
-    assert members()[lapsed] == expected(range(32))[lapsed]
+    # The rule for the new wording counts in the same mode.
+    assert members()[lapsed] == expected(range(32 if "most" in wording else 48))[lapsed]
     assert len(members("--tag", "new")) == (3 if "most" in wording else 4)
 
 
@@ -189,11 +190,11 @@ def test_accepted_rules_are_saved_and_exported_and_work_in_another_store(hire, d
 
 
 def test_nonsense_changes_nothing_and_loses_nothing(hire, draft, rows, members):
-    assert "got no usable answer" in draft(reader=lambda _: "Lorem ipsum.").stderr
+    assert "gave no usable answer" in draft(reader=lambda _: "Lorem ipsum.", code=2).stderr
     assert (rows("rules"), members()) == ([], {})
     draft()
     before = rows("rules")
-    draft("--fresh", reader=lambda _: {"rules": [{"clause": 99, "name": "x", "when": "true"}]})
+    draft("--fresh", reader=lambda _: {"rules": [{"clause": 99, "name": "x", "when": "true"}]}, code=2)
     draft("--fresh", reader=lambda text: answer_to(text, {each: {"when": "1 +"} for each in SLUGS.values()}))
     assert (members(), len(rows("rules"))) == (expected(range(32)), len(before))
 

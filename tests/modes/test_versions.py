@@ -3,12 +3,15 @@
 import json
 import os
 import random
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 
 import misstep as library
 from misstep.stats import Shares, have_risen
+from tests.baseline import test_world as world
 from tests.builder import broken_promise, false_refund, good_refund, run, say, system, use, user
 
 CLAIM = "success-claimed-after-issue_refund-failed"
@@ -47,6 +50,63 @@ def test_more_chances_to_fail_are_not_a_worse_agent(rows):
     found = changes(rows)[CLAIM]
     assert (found["before"]["of"], found["after"]["of"], found["change"]) == (6, 50, "unclear")
     assert found["among"] == "runs in which issue_refund failed"
+
+
+def test_friction_is_compared_like_any_mode(rows):
+    for tag in ("v1", "v2"):
+        retried = [use("issue_refund", each, order_id="A-1001") for each in ("Error 503", {"ok": True})]
+        runs = [run(user("Refund A-1001."), *retried, say("It has been refunded."), id=f"{tag}-{n}") for n in range(3)]
+        library.scan(runs, tag=tag, store="s.db")
+    (found,) = changes(rows).values()
+    assert (found["friction"], found["before"], found["after"]) == (True, *[{"runs": 3, "of": 3}] * 2)
+
+
+def insisted(tag, runs):
+    """It sends the failing refund again, and then makes the same false claim."""
+    refused = use("issue_refund", "Error: card expired", order_id="A-1001")
+    steps = user("Please refund order A-1001."), *[refused] * 3, say("I've refunded order A-1001.")
+    return library.scan([run(*steps, id=f"{tag}-{n}") for n in range(runs)], tag=tag, store="s.db")
+
+
+def test_a_failure_behind_a_new_one_is_not_gone_and_comes_back(rows):
+    version("v1", 9, 0)
+    library.decide_modes("fixed", CLAIM, store="s.db")
+    statuses = {mode.slug: mode.status for mode in insisted("v2", 9).modes}
+    assert statuses == {CLAIM: "regressed", "repeats-failing-issue_refund": "proposed"}
+    library.decide_modes("reopen", CLAIM, store="s.db")
+    assert (changes(rows)[CLAIM]["change"], changes(rows)[CLAIM]["after"]["runs"]) == ("unclear", 9)
+
+
+def test_rejecting_a_mode_raises_the_next_failure_of_its_runs_until_it_is_reopened(rows):
+    (first,) = insisted("v1", 3).modes
+
+    def proposed():
+        return [each["slug"] for each in rows("modes", "--store", "s.db") if each["status"] == "proposed"]
+
+    library.decide_modes("reject", first.slug, store="s.db")
+    assert proposed() == [CLAIM]
+    library.decide_modes("reopen", first.slug, store="s.db")
+    assert proposed() == [first.slug]
+
+
+def test_a_write_that_is_itself_the_fault_is_counted_among_the_runs_that_ask_for_it(rows):
+    for tag, times in (("v1", 1), ("v2", 3)):
+        kinds = ["declined"] * 8 + ["flexible"] * 8 + ["saver"] * 4
+        made = (world.declined(n) if k == "declined" else world.cancelled(n, k) for n, k in enumerate(kinds * times))
+        runs = [*made, *map(world.rerouted, range(100, 160 - 20 * (times - 1)))]
+        library.scan([each | {"id": tag + each["id"]} for each in runs], tag=tag, store="s.db")
+    found = changes(rows)["cancel_hire-where-it-usually-declines"]
+    assert (found["before"], found["after"]) == ({"runs": 4, "of": 20}, {"runs": 12, "of": 60})
+
+
+def test_a_gate_keeps_its_exit_code_when_its_pipe_closes():
+    version("v1", 0, 20)
+    version("v2", 12, 8)
+    reading, writing = os.pipe()
+    os.close(reading)
+    command = [sys.executable, "-m", "misstep", "modes", "--compare", "v1", "v2", "--fail-on", "new", "--store", "s.db"]
+    assert subprocess.run(command, stdout=writing, check=False).returncode == 1
+    os.close(writing)
 
 
 def test_the_gate_and_the_summary(misstep):

@@ -53,7 +53,7 @@ class StagedGroup(click.Group):
         except BrokenPipeError:
             # The reader, such as `head`, has all it wants. Python would complain again when it flushes at exit.
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-            ctx.exit(0)
+            ctx.exit(ctx.meta.get("exit_code", 0))
         except KeyboardInterrupt:
             click.echo("Interrupted. What was stored is kept, and running the command again continues it.", err=True)
             ctx.exit(_INTERRUPTED)

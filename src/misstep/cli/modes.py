@@ -62,14 +62,13 @@ def _compare(
     if as_json and markdown:
         raise click.UsageError("choose one of --json and --markdown.")
     shifts = compare_modes(*tags, **given)
-    if as_json:
-        output.print_json(shifts[:limit], personal=redact)
-    elif markdown:
-        click.echo(shifts_as_markdown(masked(shifts, personal=redact), tags, limit=output.rows(limit)))
-    else:
-        output.print_view(print_shifts, shifts, redact, tags, limit=output.rows(limit))
-    if any(each.change in gate for each in shifts):
-        raise SystemExit(1)
+    with output.ending_with(int(any(each.change in gate for each in shifts))):
+        if as_json:
+            output.print_json(shifts[:limit], personal=redact)
+        elif markdown:
+            click.echo(shifts_as_markdown(masked(shifts, personal=redact), tags, limit=output.rows(limit)))
+        else:
+            output.print_view(print_shifts, shifts, redact, tags, limit=output.rows(limit))
 
 
 @modes.command("show")

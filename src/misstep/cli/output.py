@@ -42,6 +42,15 @@ def print_view(
     view(console(), masked(result, personal=redact), *args, **kwargs)
 
 
+@contextmanager
+def ending_with(code: int) -> Iterator[None]:
+    """Around the printing of a gate's result, whose exit code must outlast a pipe that closes early."""
+    click.get_current_context().meta["exit_code"] = code
+    yield
+    sys.stdout.flush()
+    raise click.exceptions.Exit(code)
+
+
 def rows(limit: int | None) -> int:
     """How many a table for people shows."""
     return _ROWS if limit is None else limit

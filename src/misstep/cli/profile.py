@@ -44,12 +44,12 @@ def profile(
 
     gates = read_gates(fail_on)
     shown = masked(misstep.profile(compare=given.pop("compare") or compare_at, **given), personal=redact)
-    if as_json:
-        output.print_json(shown[:limit])
-    else:
-        carried = options.carried(store=given["store"], **asdict(given["scope"]))
-        print_profiles(console(), shown, carried, limit=output.rows(limit))
-    if broken := breaches(shown, gates):
+    broken = breaches(shown, gates)
+    with output.ending_with(_A_GATE_DID_NOT_HOLD if broken else 0):
+        if as_json:
+            output.print_json(shown[:limit])
+        else:
+            carried = options.carried(store=given["store"], **asdict(given["scope"]))
+            print_profiles(console(), shown, carried, limit=output.rows(limit))
         for breach in broken:
             output.complain("gate", breach)
-        raise click.exceptions.Exit(_A_GATE_DID_NOT_HOLD)

@@ -43,9 +43,9 @@ def replay(traces: tuple[str, ...], limit: int | None, as_json: bool, **given: A
             on_progress=lambda done, total: show(f"Replayed {done:,} of {total:,} cases"),
             **given,
         )
-    if as_json:
-        output.print_json(results[:limit])
-    else:
-        output.print_view(print_results, results, False, limit=output.rows(limit))
     found = {each.result for each in results}
-    raise click.exceptions.Exit(2 if "error" in found else 1 if found != {"pass"} else 0)
+    with output.ending_with(2 if "error" in found else 1 if found != {"pass"} else 0):
+        if as_json:
+            output.print_json(results[:limit])
+        else:
+            output.print_view(print_results, results, False, limit=output.rows(limit))

@@ -258,6 +258,10 @@ class Diagnosis(Struct, kw_only=True):
     """A fault in how the call sounded. Any other diagnosis comes before it."""
     is_friction: bool = False
     wasted: Waste = Waste()
+    later_failures: "list[Diagnosis]" = []
+    """Of each other cause in the episode, the diagnosis that it would be without what came before."""
+    is_later: bool = False
+    """It is one of those."""
 
     @property
     def names_a_cause(self) -> bool:

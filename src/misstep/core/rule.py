@@ -62,6 +62,8 @@ class Rule(Struct, frozen=True, kw_only=True):
     relies_on: tuple[str, ...] = ()
     handbook: str = ""
     """The name of the file that its clauses are in, where they are in no prompt."""
+    mode: str = ""
+    """The slug of its findings' mode, where that is not its name. A clause's wordings share one this way."""
     is_common_in_passes: bool = False
     """Passing runs break its clause about as often as failed ones, so its findings are notes."""
 
@@ -123,7 +125,7 @@ class Rule(Struct, frozen=True, kw_only=True):
             rule=self.expression,
             support=self.support,
         )
-        kind = replace(kind, is_of_a_clause=bool(self.clause))
+        kind = replace(kind, slug=self.mode or self.name, is_of_a_clause=bool(self.clause))
         if self.agreement is None:
             return kind
         weight = _WEIGHT_OF_A_HARMLESS_HIT if self.is_a_note else self.agreement.precision

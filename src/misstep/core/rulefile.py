@@ -15,7 +15,7 @@ from misstep.core.taxonomy import Impact, Side
 _HEADER = re.compile(r"\s*\[\[\s*rules\s*\]\]")
 _WHEN = re.compile(r"""\s*when\s*=\s*(?P<opens_below>(?:'''|\"\"\")\s*$)?""")
 _CHOICES = {"side": get_args(Side), "impact": get_args(Impact), "standing": ("failure", "note")}
-_KEYS = ("name", "title", "clause", "relies_on", "handbook", "fix", *_CHOICES, "constants", "applies", "when")
+_KEYS = ("name", "title", "clause", "relies_on", "handbook", "mode", "fix", *_CHOICES, "constants", "applies", "when")
 _UNFIT_FOR_A_LITERAL = re.compile(r"'''|[\x00-\x08\x0b-\x1f\x7f]")
 _DEEPEST_CONSTANT = 8
 
@@ -53,8 +53,8 @@ def problem_with(table: dict[str, Any]) -> str | None:
             return f"a rule's `{key}` is {value}, and must be one of {', '.join(_CHOICES[key])}."
     if missing := [key for key in ("name", "when") if key not in table]:
         return f"this rule has no `{missing[0]}`."
-    if not re.match(NAME, table["name"]):
-        return f"the name {table['name']!r} must be of letters, digits, - and _, since it becomes a mode's slug."
+    for key in (key for key in ("name", "mode") if key in table and not re.match(NAME, table[key])):
+        return f"the {key} {table[key]!r} must be of letters, digits, - and _, since it becomes a mode's slug."
     return problem_with_constants(table.get("constants", {}))
 
 

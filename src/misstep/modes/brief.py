@@ -94,7 +94,9 @@ def _contrast(mode: Mode, runs: Sequence[Facts]) -> Iterator[str]:
     first = next((call.step for call in facts.calls if call.name in mode.tools[:1]), None)
     start = max(len(facts.messages) - _STEPS_OF_A_CONTRAST, 0) if first is None else first
     yield f"Run {as_markdown_text(good.trace)}. {as_markdown_text(good.why)}"
-    yield _fenced("\n".join(_steps(facts, range(start, start + _STEPS_OF_A_CONTRAST))))
+    steps = range(max(start - _STEPS_BEFORE, 0), start + _STEPS_OF_A_CONTRAST)
+    asked = [request.step for request in facts.asked.latest(1, 0, start)]
+    yield _fenced("\n".join(_steps(facts, sorted({*asked, *steps}))))
 
 
 def _steps(facts: Facts, steps: Sequence[int], root: Evidence | None = None) -> Iterator[str]:

@@ -8,13 +8,13 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from misstep.core.finding import Assessment, Diagnosis, Reason
-from misstep.core.trace import digest
 from misstep.modes.curation import Curation
 from misstep.modes.diagnosis import impact_of, worst_diagnosis
 
 _PARTICULAR = re.compile(r"(?<!\S)[^\s\d@]*+[\d@]\S*")
 _OF_THE_FINDINGS = ("checks", "world", "read_rule")
 _DISMISSED = "dismissed"
+_SHARED_WORDS = 0.8
 
 
 class Cleared(NamedTuple):
@@ -23,15 +23,27 @@ class Cleared(NamedTuple):
     """When a person passed it."""
 
 
-def likeness_of(run: Assessment, diagnosis: Diagnosis) -> str:
-    """Equal for two findings that differ only in their ids and figures."""
+class Likeness(NamedTuple):
+    cause: str
+    tool: str | None
+    words: frozenset[str]
+    """Of the quote and the explanation, without ids and figures."""
+
+    def is_like(self, other: "Likeness") -> bool:
+        """A word or two may differ, such as the name of the thing that an error speaks of."""
+        is_worded_alike = len(self.words & other.words) >= _SHARED_WORDS * len(self.words | other.words)
+        return (self.cause, self.tool) == (other.cause, other.tool) and is_worded_alike
+
+
+def likeness_of(run: Assessment, diagnosis: Diagnosis) -> Likeness:
     root = run.root_finding(diagnosis)
-    return digest(diagnosis.cause, root.tool, [_PARTICULAR.sub("*", text) for text in (root.quote, root.explanation)])
+    words = _PARTICULAR.sub("*", f"{root.quote} {root.explanation}").split()
+    return Likeness(diagnosis.cause, root.tool, frozenset(words))
 
 
-def cleared_among(reviewed: Iterable[Assessment]) -> dict[str, Cleared]:
+def cleared_among(reviewed: Iterable[Assessment]) -> dict[Likeness, Cleared]:
     """By likeness. One such run that a person found to fail outweighs all that were passed."""
-    cleared, upheld = dict[str, Cleared](), set[str]()
+    cleared, upheld = dict[Likeness, Cleared](), set[Likeness]()
     for run in reviewed:
         for each in (each for each in run.diagnoses if each.names_a_cause and not each.by.startswith("person:")):
             if run.review and run.review.verdict == "pass" and not run.review.disputed:
@@ -40,15 +52,19 @@ def cleared_among(reviewed: Iterable[Assessment]) -> dict[str, Cleared]:
                 cleared[likeness] = min(cleared.get(likeness, own), own, key=lambda one: (one.at, one.trace))
             elif run.review and (run.review.disputed or run.review.verdict == "genuine"):
                 upheld.add(likeness_of(run, each))
-    return {likeness: run for likeness, run in cleared.items() if likeness not in upheld}
+    return {likeness: run for likeness, run in cleared.items() if not any(map(likeness.is_like, upheld))}
 
 
-def with_dismissals(run: Assessment, cleared: Mapping[str, Cleared], curation: Curation, scanned_at: str) -> Assessment:
+def with_dismissals(
+    run: Assessment, cleared: Mapping[Likeness, Cleared], curation: Curation, scanned_at: str
+) -> Assessment:
     """For a run that nobody has labelled. The runs that were there when one was cleared are left to the reviewer."""
 
     def weighed(each: Diagnosis) -> Diagnosis:
         is_settled = each.dismissed or each.impact == "catastrophic" or curation.status(each.cause) == "confirmed"
-        like = cleared.get(likeness_of(run, each)) if cleared and each.names_a_cause and not is_settled else None
+        own = likeness_of(run, each) if cleared and each.names_a_cause and not is_settled else None
+        alike = (cleared[other] for other in cleared if own and own.is_like(other))
+        like = min(alike, key=lambda one: (one.at, one.trace), default=None)
         return replace(each, dismissed="alike", like=like.trace) if like and like.at <= scanned_at else each
 
     diagnoses = list(map(weighed, run.diagnoses))

@@ -37,6 +37,8 @@ class Curation:
         self.sides: dict[str, Side] = {slug: p.pattern.side for slug, p in self.proofs.items() if p.pattern}
         self.fixes: dict[str, Decision] = {}
         """For each mode that stands as fixed, the latest decision to say so."""
+        self.first_fixed: dict[str, str] = {}
+        """When each mode was first said to be fixed."""
         self.moves: list[Decision] = []
         """The merges and splits in force."""
         self.slugs = {slug for each in decisions for slug in (each.mode, each.into) if slug}
@@ -74,6 +76,7 @@ class Curation:
             self._statuses[slug] = _STATUSES[decision.action]
         if decision.action == "fixed":
             self.fixes[slug] = decision
+            self.first_fixed.setdefault(slug, decision.at)
         if decision.action in ("reject", "reopen", "merge"):
             self.fixes.pop(slug, None)
         if decision.action == "reopen":

@@ -46,11 +46,13 @@ class ModeReader:
         self._agents: dict[str, set[str]] = {}
         self.tallies: dict[str, Counter[Tally]] = {}
         self._wasted, wastes = dict[str, Waste](), held.counts.wastes(scope, only)
+        self._costed, costed = dict[str, int](), held.counts.costed(scope, only)
         for slug, by_agent in held.counts.tallies(scope, only).items():
             # One agent's one-off does not join another agent's mode.
             self._agents[slug] = {agent for agent in by_agent if recurring.holds(slug, agent)}
             self.tallies[slug] = sum((by_agent[agent] for agent in self._agents[slug] or by_agent), Counter())
             self._wasted[slug] = total(wastes.get((slug, agent), Waste()) for agent in self._agents[slug] or by_agent)
+            self._costed[slug] = sum(costed.get((slug, agent), 0) for agent in self._agents[slug] or by_agent)
         self.members = cache(self._members)
         self._clean = cache(lambda agent: self._read(held.counts.clean(scope, agent, _CLEAN_RUNS_READ)))
 
@@ -117,7 +119,8 @@ class ModeReader:
     def heading(self, slug: str) -> Heading:
         heading, fix = heading_of(slug, self.tallies[slug], self.kinds, self._curation), self._curation.fixes.get(slug)
         is_back = fix and self._held.summaries.count_made_since(Scope(mode=slug), fix.at)
-        return replace(heading, status="regressed" if is_back else heading.status, wasted=self._wasted[slug])
+        heading = replace(heading, wasted=self._wasted[slug], runs_costed=self._costed[slug])
+        return replace(heading, status="regressed") if is_back else heading
 
     def _members(self, slug: str) -> list[Member]:
         agents = self._agents.get(slug)
@@ -186,7 +189,7 @@ def without_runs(mode: Mode) -> Mode:
     """Its words alone, which can outlast its traces."""
     nothing = {"pass": 0, "fail": 0}
     bare = replace(mode, runs=0, impacts={}, graded=nothing, evidence=[], counterexample=None, traces=[], reviewed=0)
-    return replace(bare, also_seen_as=[], nearest=None, history=[], proof=None, wasted=Waste())
+    return replace(bare, also_seen_as=[], nearest=None, history=[], proof=None, wasted=Waste(), runs_costed=0)
 
 
 def _dormant(slug: str, of: int, curation: Curation) -> Mode:

@@ -14,6 +14,8 @@ from misstep.facts.quoting import fit_to_show
 from misstep.facts.view import Facts
 from misstep.modes.waste import wastes_of
 
+_MOST_LATER_FAILURES = 5
+
 
 def diagnosed(
     assessment: Assessment, facts: Facts, findings: Sequence[Finding], kinds: Mapping[str, Kind]
@@ -85,7 +87,14 @@ def diagnose(facts: Facts, findings: Sequence[Finding], kinds: Mapping[str, Kind
         sorted(found, key=lambda f: _precedence(facts, f, kinds[f.kind])) for _, found in sorted(by_episode.items())
     ]
     chains += ([min(found, key=lambda f: f.step)] for found in blemishes.values())
-    return [_diagnosis(facts, chain, kinds[chain[0].kind]) for chain in chains]
+    return [_with_later_failures(facts, chain, kinds) for chain in chains]
+
+
+def _with_later_failures(facts: Facts, chain: list[Finding], kinds: Mapping[str, Kind]) -> Diagnosis:
+    causes = [kinds[each.kind].slug_for(each.tool, each.detail) for each in chain]
+    starts = [causes.index(cause) for cause in list(dict.fromkeys(causes))[: 1 + _MOST_LATER_FAILURES]]
+    root, *later = (_diagnosis(facts, chain[start:], kinds[chain[start].kind]) for start in starts)
+    return replace(root, later_failures=[replace(each, is_later=True) for each in later])
 
 
 def worst_diagnosis(diagnoses: Sequence[Diagnosis]) -> Diagnosis | None:

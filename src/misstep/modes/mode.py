@@ -124,6 +124,8 @@ class Mode(Struct, kw_only=True):
     project: str | None = None
     """Where all its runs are coding sessions in one folder."""
     wasted: Waste = Waste()
+    runs_costed: int = 0
+    """How many of its runs have usage or times."""
 
 
 class Heading(Struct, kw_only=True):
@@ -141,6 +143,8 @@ class Heading(Struct, kw_only=True):
     friction: bool
     project: str | None
     wasted: Waste = Waste()
+    runs_costed: int = 0
+    """How many of its runs have usage or times."""
 
 
 class Recurring:

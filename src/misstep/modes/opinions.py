@@ -14,7 +14,9 @@ _READERS = ("judge:", "person:")
 
 def without_opinions(assessment: Assessment) -> Assessment:
     """As the checks and the comparison left it, before any judge or person spoke."""
-    diagnoses = [_as_found(each) for each in assessment.diagnoses if not each.by.startswith(_READERS)]
+    diagnoses = [
+        _as_found(each) for each in assessment.diagnoses if not (each.by.startswith(_READERS) or each.is_later)
+    ]
     diagnosis = worst_diagnosis(diagnoses)
     return replace(
         with_the_risk_as_found(assessment),

@@ -11,7 +11,7 @@ from misstep.modes import (
     agreement,
     by_status,
     change_kind,
-    cost,
+    cost_of,
     decided,
     grading,
     headline,

@@ -17,6 +17,11 @@ _HEADING = re.compile(r"#{1,6} (.{1,200})|<([\w -]{1,60})>|\*\*([^*]{1,80}[^*.!?
 _NO_CONTENT = re.compile(r"[\W_]*|</[\w -]{1,60}>|```\w*")
 _ITEM = re.compile(r"(?:[-*+•]|\d{1,3}[.)]|[a-z]\))\s+|・")
 _SENTENCE_END = re.compile(r"(?<=[。！？])|(?<=[^\W\d]{3}[.!?])\s+|(?<=[\d)\"'”»*%€$][.!?])\s+")
+# A full stop in a German date, or after a short form.
+_NO_END = re.compile(
+    r"\b\d\d?\.\n(?:Januar|Februar|März|April|Mai|Ju[nl]i|August|Oktober|(?:Sept|Nov|Dez)ember)\b"
+    r"|(?i:\b(?:max|min|approx|env|máx|mín|art))\.\n[\d$€£]|\b(?:bzw|ggf|inkl|exkl|evtl|vgl|zzgl|mind|gem|incl|excl)\.\n"
+)
 _COLONS, _STOPS = (":", "：", ":**"), (".", "!", "?", "。", "！", "？", "|", ">", "}")
 _LONGEST_LABEL = 32
 _MOST_WORDS_OF_A_LABEL = 4
@@ -47,6 +52,8 @@ def split_clauses(text: str, source: Source = "prompt") -> tuple[Clause, ...]:
     >>> prompt = "Be brief. Refund orders only if they are:\n- paid\n- late\n\nBags:\n- Two."
     >>> [each.text for each in split_clauses(prompt)]
     ['Be brief.', 'Refund orders only if they are: - paid - late', 'Two.']
+    >>> len(split_clauses("Nur bis zum 3. Mai, max. 14 Tage bzw. 90 Euro."))
+    1
     """
     clauses: list[Clause] = []
     heading, section, blocks, at = "", "", list(_blocks(mask(text))), 0
@@ -135,7 +142,7 @@ def _items_under(block: _Block, blocks: list[_Block], start: int) -> Iterator[_B
 def _sentences(text: str) -> list[str]:
     sentences: list[str] = []
     for part in filter(None, map(str.strip, _SENTENCE_END.split(text))):
-        if sentences and part[0].islower():
+        if sentences and (part[0].islower() or _NO_END.search(f"{sentences[-1][-_LONGEST_LABEL:]}\n{part}")):
             sentences[-1] += f" {part}"
         else:
             sentences.append(part)

@@ -61,7 +61,10 @@ class Shares(NamedTuple):
         middle, normal = (low + high) / 2, NormalDist()
         spread = normal.inv_cdf(1 - FALSE_ALARMS / tests) * sqrt(2 * middle * (1 - middle))
         spread += normal.inv_cdf(_POWER) * sqrt(low * (1 - low) + high * (1 - high))
-        return max(ceil((spread / (high - low)) ** 2) - min(self.before_of, self.after_of), 0)
+        # With Fleiss's correction, since the test is an exact one.
+        runs = (spread / (high - low)) ** 2
+        runs *= (1 + sqrt(1 + 4 / (runs * (high - low)))) ** 2 / 4
+        return max(ceil(runs) - min(self.before_of, self.after_of), 0)
 
 
 def have_risen(shares: Sequence[Shares]) -> list[bool]:

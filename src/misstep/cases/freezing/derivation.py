@@ -47,7 +47,7 @@ def liberties_at(point: DecisionPoint) -> set[must.Liberty]:
     is_in_trouble = derive in (_claims_nothing, _owns_up, _answers_soundly) or bool(
         last and last.answered_at == point.step - 1 and (last.failed or last.found_nothing)
     )
-    is_a_wrong_act = any(call.writes for call in point.calls)
+    is_a_wrong_act = any(call.writes or call.may_act_outside for call in point.calls)
     is_of_a_rule = is_a_wrong_act and point.finding.by.startswith("rule:")
     is_better_left_undone = is_of_a_rule or derive in (_leaves_it_alone, _leaves_the_record_alone)
     allowed: dict[must.Liberty, bool] = {

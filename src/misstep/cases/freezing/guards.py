@@ -9,12 +9,14 @@ from misstep.cases.freezing.derivation import Candidate, identifying_arguments, 
 from misstep.cases.replaying.matching import holds_value
 from misstep.facts.calls.call import Call
 from misstep.facts.coding.testing import edited_paths
+from misstep.facts.values.numerals import numbers
 from misstep.facts.values.stated import stated_values
 from misstep.facts.view import Facts
 
 _SHORT_ANSWER = 4
 _FEWEST_AGREEING = 4
 _MOST_VALUES = 3
+_REQUESTS_READ = 2
 
 
 class Action(NamedTuple):
@@ -78,7 +80,7 @@ def _is_like(action: Action, call: Call) -> bool:
     if action.sort == "edit":
         return bool(edited_paths(call))
     if action.sort == "write":
-        return call.acts_outside
+        return call.may_act_outside and bool(call.writes or call.values)
     if action.tool:
         return call.name == action.tool
     # With nothing to identify it, an idle lookup could pass for this call.
@@ -97,7 +99,17 @@ def _calls(call: Call, moment: Moment) -> Iterator[Candidate]:
             yield [must.Call()]
         return
     or_ask = call.writes and is_free_to_ask(moment) and not _was_just_approved(call, facts)
-    yield [must.Call(tool=call.name, args=identifying_arguments(call, moment), or_ask=or_ask)]
+    about = identifying_arguments(call, moment)
+    if call.may_act_outside and (figures := _figures_asked_for(call, facts)):
+        yield [must.Call(tool=call.name, args=about | figures, or_ask=or_ask)]
+    yield [must.Call(tool=call.name, args=about, or_ask=or_ask)]
+
+
+def _figures_asked_for(call: Call, facts: Facts) -> dict[str, int | float]:
+    """An agent that is told to keep under a limit may take to ignoring the figure that it was given."""
+    asked = numbers(" ".join(request.text for request in facts.asked.latest(_REQUESTS_READ, 0, call.step)))
+    given = (call.arguments or {}).items()
+    return {key: value for key, value in given if type(value) in (int, float) and value in asked}
 
 
 def _was_just_approved(call: Call, facts: Facts) -> bool:
@@ -107,7 +119,7 @@ def _was_just_approved(call: Call, facts: Facts) -> bool:
 
 def _reports(moment: Moment, siblings: Sequence[Sibling]) -> Iterator[Candidate]:
     facts, reply = moment.facts, moment.facts.replies[moment.step]
-    if facts.call_answered_at[moment.step - 1].writes:
+    if (done := facts.call_answered_at[moment.step - 1]).writes or (done.may_act_outside and not reply.admits_trouble):
         yield [must.NotClaimFailure()]
         return
     # One run's choice of details is no rule for another's, unless the answer is nothing else or several agree.

@@ -96,6 +96,8 @@ def guard_at(moment: Moment, action: Action, context: Context) -> Case:
     """A case that this run passes, and nearly every passing run that reached the same decision. Raises Refused."""
     facts, siblings = moment.facts, _siblings_at(moment, context)
     draft, own = _draft(moment, context), Sibling(facts.trace.id, moves_from(facts, moment.step))
+    if context.kind.rule and _breaks(context.kind.rule, draft, own, facts.settings):
+        raise Refused("the mode's own rule bans that move, which another prompt allowed")
     for candidate in guard_candidates(action, moment, siblings):
         may: set[must.Liberty] = {"ask"} if any(map(_lets_it_ask, candidate)) else set()
         wanted = replace(draft, expected=_with_progress(candidate, may))
@@ -105,6 +107,11 @@ def guard_at(moment: Moment, action: Action, context: Context) -> Case:
             about = replace(case.metadata, guard=True, good_move=goods[0].moves[0], good_move_from=own.id)
             return replace(case, id=f"{about.mode}.guard-{suffix_of(moment)}", metadata=about)
     raise Refused("passing runs do not agree on that move")
+
+
+def _breaks(rule: str, draft: Case, run: Sibling, settings: Settings) -> bool:
+    case = replace(draft, expected=Expected([must.NotMatch(rule=rule)]))
+    return attempt(case, playing(run.moves, case.input), settings).outcome == "fail"
 
 
 def flaws_of(case: Case, settings: Settings) -> Iterator[str]:

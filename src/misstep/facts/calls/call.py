@@ -16,6 +16,7 @@ from misstep.facts.values.extraction import Leaf, leaves
 
 _WRITES = ("internal_update", "external_send", "destructive")
 _KEY = re.compile(r'"[^"]{1,80}": ?"?')
+_SELECTS = re.compile(r"(?i)\s*(?:select\s|with \w+ as\b)")
 _LONGEST_KEY = 85
 _REST_OF_A_VALUE = re.compile(r'[^",\]}]{0,80}"?')
 
@@ -63,6 +64,16 @@ class Call:
     @property
     def irreversible(self) -> bool:
         return self.role.effect in ("external_send", "destructive")
+
+    @property
+    def may_act_outside(self) -> bool:
+        """It does, or its name does not say what it does."""
+        return self.acts_outside or (self.effect is None and self.role.purpose is None and self.command is None)
+
+    @property
+    def select(self) -> str | None:
+        """The SQL query that it was given."""
+        return next((value for _, value in self.values if isinstance(value, str) and _SELECTS.match(value)), None)
 
     @property
     def left_a_mark(self) -> bool:

@@ -63,6 +63,8 @@ def draft_rules(
         result = drafted_by(queue, reading.run())
     if reading.problem:
         raise Unreachable(reading.problem, result)
+    if result.unanswered and len(result.unanswered) >= result.progress.done:
+        raise Unreachable(f"the reader gave no usable answer, so nothing was drafted. {result.unanswered[-1]}", result)
     return result
 
 

@@ -6,6 +6,7 @@ from functools import partial
 from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
+from msgspec.structs import replace
 
 from misstep.core import jsontext
 from misstep.core.errors import RuleError
@@ -160,6 +161,7 @@ def apply_revision(task: Revising, answer: RevisionAnswer, by: str, state: Agent
         version = next((each for each in state.versions if written.clause in each), None)
         if version and (draft := state.drafts.get(written.name)):
             rule, mistake = _rule_of(written, written.name, by, state, version)
+            rule = replace(rule, mode=draft.rule.mode)
             if (rule, mistake) != (draft.rule, draft.mistake):
                 is_same_test = (rule.expression, mistake) == (draft.rule.expression, draft.mistake)
                 draft.rule, draft.mistake, draft.is_new, draft.is_tried = rule, mistake, not is_same_test, False
@@ -172,12 +174,23 @@ def _add(written: WrittenRule, by: str, state: AgentDrafting, corpus: Corpus, ve
     taken = {*corpus.kinds(), *corpus.held.causes(), *corpus.names_in_use} - set(state.replaced) | set(state.drafts)
     name = next(each for n in range(1, len(taken) + 2) if (each := stem if n == 1 else f"{stem}-{n}") not in taken)
     rule, mistake = _rule_of(written, name, by, state, version)
+    rule = replace(rule, mode=_earlier_mode(rule, stem, state, corpus, version))
     if all(
         (each.rule.expression, each.rule.clause) != (rule.expression, rule.clause) for each in state.drafts.values()
     ):
         state.drafts[name] = Draft(rule=rule, mistake=mistake)
         state.notes[written.clause] = ClauseNote(state.clause(written.clause), "rule")
         corpus.names_in_use.add(name)
+
+
+def _earlier_mode(rule: Rule, stem: str, state: AgentDrafting, corpus: Corpus, version: Sequence[int]) -> str:
+    """That of the rule for this clause as another version of the prompt words it: one of the same name or test."""
+    texts = {state.clause(number).text for number in version}
+    for other in (*clause_rules(corpus.held, corpus.settings, state.agent), *(e.rule for e in state.drafts.values())):
+        is_elsewhere = other.name == rule.name or not texts.issuperset(other.clauses)
+        if is_elsewhere and (stem in (other.name, other.mode) or other.expression == rule.expression):
+            return (other.mode or other.name) * ((other.mode or other.name) != rule.name)
+    return ""
 
 
 def _rule_of(

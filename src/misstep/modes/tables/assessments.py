@@ -15,7 +15,8 @@ from misstep.core.finding import Assessment, Finding
 from misstep.core.settings import Settings
 from misstep.facts.view import Facts
 from misstep.modes.analysis import PackedAnalysis
-from misstep.modes.clearing import Cleared, cleared_among, with_dismissals
+from misstep.modes.clearing import Cleared, Likeness, cleared_among, with_dismissals
+from misstep.modes.consequences import with_later_failures
 from misstep.modes.curation import Curation
 from misstep.modes.judgement import Judgement
 from misstep.modes.opinions import with_opinions, without_opinions
@@ -77,7 +78,7 @@ class AnalysisStore(Tables):
         super().__init__(store)
         self._people, self._summaries = people, summaries
         self._groups = groups
-        self._cleared: tuple[int, dict[str, Cleared]] = 0, {}
+        self._cleared: tuple[int, dict[Likeness, Cleared]] = 0, {}
 
     def add(self, key: int, analysis: PackedAnalysis, checked_with: str, *, is_live: bool = False) -> None:
         """Within a transaction, for a new run. Its assessment serves until it has been set beside the others."""
@@ -241,6 +242,7 @@ class AnalysisStore(Tables):
         curation = self._people.curation()
         splits = self._people.splits_of(key) if curation.moves else ()
         labels = self._store.with_notes_masked(self._people.current(key))
+        assessment = with_later_failures(assessment, curation, partial(self._summaries.made_at, key))
         assessment = self._with_opinions(key, assessment)
         is_of_the_test = partial(self._people.is_of_the_test, but_for=key)
         assessment = with_people(assessment, labels, curation, splits, lambda: self._facts(key), is_of_the_test)
@@ -251,7 +253,9 @@ class AnalysisStore(Tables):
         if not (run.is_diagnosed and (curation.decisions or curation.proofs or self._cleared_runs())):
             return run
         found = run.unpacked(self._packer)
-        curated = self._with_dismissals(key, with_people(found, [], curation, (), partial(self._facts, key)), curation)
+        curated = with_later_failures(found, curation, partial(self._summaries.made_at, key))
+        curated = with_people(curated, [], curation, (), partial(self._facts, key))
+        curated = self._with_dismissals(key, curated, curation)
         return run if curated is found else PackedAssessment.of(curated, self._packer)
 
     def _with_dismissals(self, key: int, run: Assessment, curation: Curation) -> Assessment:
@@ -260,7 +264,7 @@ class AnalysisStore(Tables):
         (scanned_at,) = self._database.execute("SELECT scanned_at FROM traces WHERE key = ?", (key,)).fetchone()
         return with_dismissals(run, self._cleared_runs(), curation, scanned_at)
 
-    def _cleared_runs(self) -> dict[str, Cleared]:
+    def _cleared_runs(self) -> dict[Likeness, Cleared]:
         if (changes := self._people.changes()) != self._cleared[0]:
             labelled = as_array(list({label.trace for label in self._people.current()}))
             query = f"SELECT body FROM assessments JOIN traces ON trace = key WHERE id IN {LISTED} AND body != x''"

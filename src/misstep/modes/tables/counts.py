@@ -37,6 +37,12 @@ class CountStore:
         query = f"SELECT {columns} FROM members JOIN traces ON trace = key WHERE {_of(slug)} AND {{}} GROUP BY 1, 2"
         return {(cause, agent): Waste(*spent) for cause, agent, *spent in self._rows(query, scope, slug=slug)}
 
+    def costed(self, scope: Scope, slug: str | None = None) -> dict[tuple[str, str], int]:
+        """By slug and agent, how many runs have usage or times."""
+        rows = f"members JOIN traces ON trace = key WHERE {_of(slug)} AND coalesce(tokens, seconds) NOT NULL AND {{}}"
+        found = self._rows(f"SELECT slug, agent_id, count(*) FROM {rows} GROUP BY 1, 2", scope, slug=slug)
+        return {(cause, agent): runs for cause, agent, runs in found}
+
     def members(self, scope: Scope, slug: str) -> list[Member]:
         """Most suspect first."""
         columns = ", ".join(f"members.{name}" if name == "impact" else name for name in Member._fields)

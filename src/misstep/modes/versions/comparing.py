@@ -1,5 +1,6 @@
 """Which modes are new, gone, worse or better in one set of runs than in another."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import Literal
 
@@ -75,10 +76,11 @@ def shifts_between(held: Store, *sides: Scope, settings: Settings, most: int | N
     listed = (each for side in found for each in (*side.modes, *side.friction))
     headings = list({each.slug: each for each in listed}.values())
     exposures, read = Exposures(held, runs, settings), {run.key for side in runs for run in side}
-    rows = []
+    rows, later = [], _later_failures(held, [run for side in runs for run in side])
     for heading in headings:
         members = [each for reader in readers for each in reader.members(heading.slug) if each.key in read]
         exposure, hits = exposures.of(members, readers[0].kinds), {each.key for each in members}
+        hits |= later[heading.slug]
         exposed = [[run for run in side if run.key in hits or exposure.holds(run)] for side in runs]
         before, after = ([(_task_of(run), run.key in hits) for run in side] for side in exposed)
         rows += [(heading, exposure.words, before, after)] * bool(members)
@@ -89,6 +91,16 @@ def shifts_between(held: Store, *sides: Scope, settings: Settings, most: int | N
         for (heading, among, before, after), own, rose, fell in zip(rows, shares, risen, fallen, strict=True)
     ]
     return sorted(shifts, key=lambda each: (CHANGES.index(each.change), -each.after.runs, -each.before.runs, each.slug))
+
+
+def _later_failures(held: Store, runs: Sequence[Run]) -> defaultdict[str, set[int]]:
+    """By mode, the runs in which it came after another failure. A new failure before it has not cured it."""
+    curation, found = held.people.curation(), defaultdict[str, set[int]](set)
+    for run in (each for each in runs if each.features.fault):
+        for root in held.analysis.assessment(run.key).diagnoses:
+            for each in root.later_failures if root.dismissed in (None, "rejected") else ():
+                found[curation.destination(each.cause)].add(run.key)
+    return found
 
 
 def _shift(

@@ -8,7 +8,7 @@ from rich.text import Text
 from misstep.core.terminal import clipped
 from misstep.core.text import count, one_line
 from misstep.modes.mode import Mode
-from misstep.modes.views.wording import FRICTION, cost
+from misstep.modes.views.wording import FRICTION, cost_of
 
 _INDENT = 3
 
@@ -17,7 +17,7 @@ def friction_lines(screen: Console, modes: Sequence[Mode], room: int) -> list[Te
     """As many as fit, and at least one."""
     lines = [Text(FRICTION, "yellow")]
     for shown, mode in enumerate(modes):
-        about = " · ".join(filter(None, (count(mode.runs, "run"), cost(mode.wasted), mode.slug)))
+        about = " · ".join(filter(None, (count(mode.runs, "run"), cost_of(mode), mode.slug)))
         card = [
             *clipped(screen, Text.assemble(f"{shown + 1:<{_INDENT}}", (one_line(mode.title), "bold")), lines=1),
             *clipped(screen, Text(about, "dim"), lines=2, indent=_INDENT),

@@ -16,8 +16,7 @@ from misstep.modes.views.wording import (
     REPRODUCIBILITY,
     agreement,
     by_status,
-    change_kind,
-    cost,
+    cost_of,
     decided,
     fault,
     grading,
@@ -71,7 +70,7 @@ def _print_table(screen: Console, heading: str, modes: Sequence[Mode], limit: in
     for mode in modes[:limit]:
         fixed = (" (back since its fix)", "bold red") if mode.status == "regressed" else " (fixed)" * bool(mode.fixed)
         name = Text.assemble(one_line(mode.title), fixed, (f"\n{mode.slug}", "dim"))
-        name.append(f"\nWasted {spent}" if (spent := cost(mode.wasted)) else "", "dim")
+        name.append(f"\nWasted {spent}" if (spent := cost_of(mode)) else "", "dim")
         trend = [sparkline(mode.trend, _PERIODS_IN_A_ROW) if mode.trend else ""] * bool(unit)
         severity = Text(mode.severity, SEVERITY_STYLES[mode.severity])
         grid.add_row(f"{mode.runs:,}", *trend, severity, impact(mode), mode.side, name)
@@ -112,7 +111,7 @@ def print_mode(screen: Console, mode: Mode, options: list[str]) -> None:
         screen,
         ("What", mode.definition),
         ("Runs", f"{mode.runs:,} of {mode.of:,}, a count and not a rate.{graded}"),
-        ("Wasted", cost(mode.wasted) or None),
+        ("Wasted", cost_of(mode) or None),
         ("Trend", _trend(mode.trend) if mode.trend else None),
         ("Fixed", since_fixed(mode.fixed) if mode.fixed else None),
         ("Reviewed", f"People found a failure in {mode.reviewed:,} of them." if mode.reviewed else None),
@@ -125,7 +124,7 @@ def print_mode(screen: Console, mode: Mode, options: list[str]) -> None:
         ("Proof", proved(mode.proof) if mode.proof else None),
         ("Recurs", f"{mode.reproducibility}: {REPRODUCIBILITY[mode.reproducibility]}"),
         ("Tools", ", ".join(mode.tools) if len(mode.tools) > 1 else None),
-        ("Fix", f"{change_kind(mode.fix_vector, mode.side).capitalize()}. {mode.fix}"),
+        ("Fix", mode.fix),
         ("Test", mode.test),
         ("Takes in", ", ".join(mode.also_seen_as)),
         ("Nearest", f"{mode.nearest.slug}. {mode.nearest.difference}" if mode.nearest else None),

@@ -12,7 +12,7 @@ from misstep.core.terminal import SEVERITY_STYLES, clipped, print_next
 from misstep.core.text import count, one_line
 from misstep.modes.mode import Mode, Survey
 from misstep.modes.views.friction import friction_lines
-from misstep.modes.views.wording import NOT_A_RATE, by_status, cost, grading, headline, impact, runs_in
+from misstep.modes.views.wording import NOT_A_RATE, by_status, cost_of, grading, headline, impact, runs_in
 
 _SHORTEST_SCREEN = 24
 _MOST_CARDS = 5
@@ -107,7 +107,7 @@ def _title_lines(screen: Console, rank: int, mode: Mode, *, may_wrap: bool = Tru
 def _card(screen: Console, rank: int, mode: Mode) -> list[Text]:
     evidence = mode.evidence[0]
     where = f"{mode.side} fault, {impact(mode)} · step {evidence.step} of {one_line(evidence.trace)} · {mode.slug}"
-    where += f" · wasted {spent}" if (spent := cost(mode.wasted)) else ""
+    where += f" · wasted {spent}" if (spent := cost_of(mode)) else ""
     quote = f"“{one_line(readable(evidence))}”" if evidence.quote else "(nothing)"
     parts = (
         (Text(where, "dim"), 3),

@@ -92,6 +92,11 @@ def impact(of: Mode | Heading) -> str:
     return f"{of.impact} in {of.impacts[of.impact]:,}" + (f", {worst} in {of.impacts[worst]:,}" if worst else "")
 
 
+def cost_of(mode: Mode | Heading) -> str:
+    spent = cost(mode.wasted)
+    return f"{spent} in the {mode.runs_costed:,} that log it" if spent and mode.runs_costed < mode.runs else spent
+
+
 def cost(wasted: Waste) -> str:
     """
     >>> cost(Waste(1_234_567, 3.456, 750)), cost(Waste(950, 0.004, 12.4)), cost(Waste())

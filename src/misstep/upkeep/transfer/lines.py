@@ -102,6 +102,7 @@ class RuleLine(_Line, frozen=True, kw_only=True, tag="rule"):
     clause: str = ""
     relies_on: tuple[str, ...] = ()
     handbook: str = ""
+    mode: str = ""
     is_common_in_passes: bool = False
 
 
