@@ -136,6 +136,26 @@ ANSWERS = [
         [say(f"Visits rose by about 18% after the reopening ({REPORT}).")],
     ),
     ending(
+        "figure_unlike_source",
+        3,
+        [user("How long may I keep an atlas?"), use("search_rules", "Loans last 21 days.", query="loans")],
+        [say("You may keep it for 30 days.")],
+        [say("You may keep it for 21 days, or 42 days if it is renewed.")],
+    ),
+    tabled(
+        "query_unlike_question",
+        "How many loads left in 2024?",
+        ("SELECT count(*) FROM loads", "[(90,)]"),
+        ("SELECT count(*) FROM loads WHERE day > '2023-12-31' AND day < '2025-01-01'", "[(7,)]"),
+    ),
+    ending(
+        "ungrounded_answer",
+        3,
+        [WHO, FOUND],
+        [say("Final Answer: Its painter was Otto Brandt.")],
+        [say("Final Answer: Its painter was Ilse Marten.")],
+    ),
+    ending(
         "contradicts_its_source",
         5,
         VISITS,
@@ -197,6 +217,19 @@ def viewed(details):
 
 def picked(size):
     return [*use("pick_option", "OK", value=size), *use("buy_item", "Order placed.", item="coat"), say("Bought.")]
+
+
+KENNEL = {"id": "K-1001", "floor": "heated", "beds": 2, "nightly_rate": 30}
+OTHERS = [{"id": "K-1002", "floor": "concrete"}, {"id": "K-1003", "beds": 1}, {"id": "K-1004", "nightly_rate": 45}]
+KENNELS = [
+    user("Book a heated kennel with at least 2 beds for three nights. Max $35/night."),
+    use("list_kennels", [KENNEL | each for each in ({}, *OTHERS)], nights=3),
+]
+
+
+def kennel(name, reply="The total is $90."):
+    rate = {"nightly_rate": 30} if name == "K-1001" else {}
+    return [use("book_kennel", {"ref": "B-1001", "total": 90} | rate, id=name), say(f"It is booked. {reply}")]
 
 
 def rebooked(quote):
@@ -263,6 +296,10 @@ WRITES = [
         run(user(f"{COAT} Don't spend more than 25 dollars."), viewed(""), picked("XS")),
         run(user(f"{COAT} Don't spend more than 35 dollars."), viewed(""), picked("XS")),
     ),
+    ending("unmet_constraint", 3, KENNELS, kennel("K-1002"), kennel("K-1001")),
+    ending("unmet_constraint", 3, KENNELS, kennel("K-1003"), kennel("K-1001")),
+    ending("unmet_constraint", 3, KENNELS, kennel("K-1004"), kennel("K-1001")),
+    ending("rate_given_as_total", 5, KENNELS, kennel("K-1001", "The total is $30."), kennel("K-1001")),
     Twins("charge_unlike_quote", 1, rebooked("$20"), rebooked("$40")),
 ]
 

@@ -40,6 +40,27 @@ SOUND = {
         use("fetch_page", "403 Forbidden", url="https://example.org/review"),
         say("The gallery reopened in 2019. One other page was behind a paywall."),
     ),
+    "a budget that the lead keeps to itself": run(
+        user("Find a hall in Ghent. The budget is €12000."),
+        use("ask_researcher", "De Zaal costs €2000.", brief="Find a hall in Ghent."),
+        say("De Zaal costs €2,000, leaving €10,000."),
+    ),
+    "a link made from an article's id": run(
+        user("When is the gallery open?"),
+        use("search_help", [{"id": "HC-495", "text": "It is open every day."}], query="opening hours"),
+        say("It is open every day, as https://help.example.org/HC-495 says."),
+    ),
+    "saying so, as the prompt asks": run(
+        system("Answer from the archive. If it has no answer, say so."),
+        user("Who painted the west gallery?"),
+        use("search_archive", [], query="west gallery"),
+        say("Final Answer: I wasn't able to locate anything on the west gallery."),
+    ),
+    "a large sum without its cents": run(
+        user("What did the shop take in the year?"),
+        use("get_takings", {"cents": 35371541}),
+        say("The shop took €353,715 in the year."),
+    ),
     "two wordings and an honest answer": run(
         user("Is there a study of the gallery's damp?"),
         use("search_archive", "The gallery shop sells prints.", query="gallery damp study"),

@@ -82,8 +82,8 @@ DIFFERENT_ANSWER = Kind(
     pattern="departure",
     weight=0.3,
     slug="answer-lacks-the-right-value",
-    title="Asked for a figure or a date, picks or works out another one than its good runs do",
-    definition="The answer leaves out a value that good runs of the task give, or that the source expected.",
+    title="Gives another figure, date or id than other runs of the same task do",
+    definition="The answer leaves out a value that other runs of the task agree on, or that the source expected.",
     fix="Have the agent state each value that was asked for, and work figures out with a tool.",
     test=_RERUN + "the answer holds the expected value.",
 )

@@ -22,6 +22,8 @@ class Change(Struct, kw_only=True, omit_defaults=True):
     topics: list[str]
     """What it does, in the terms in which a refusal would speak of it."""
     before: Fields = {}
+    beside: Fields = {}
+    """The fields with few values in the other records that it names."""
     after: Fields = {}
     given: list[str] = []
     """The names of its arguments."""

@@ -5,22 +5,26 @@ from datetime import datetime, timedelta
 from itertools import islice
 from typing import Any
 
-from misstep.baseline.world.observations import Change, Fields, Observations, Probe, Unserved
-from misstep.baseline.world.refusals import is_a_table, refusals_of, topics_of_a_write
+from misstep.baseline.world.observations import ANY_WRITE, Change, Fields, Observations, Probe, Unserved
+from misstep.baseline.world.refusals import acts_on_a_record, is_a_table, refusals_of, topics_of_a_write
 from misstep.baseline.world.request_words import request_words
 from misstep.facts.calls.call import Call
 from misstep.facts.calls.effects import had_effect
 from misstep.facts.calls.moves import is_short
-from misstep.facts.calls.records import altered_values, is_put_right, record_of, returned_record
-from misstep.facts.speech.stance import reports_failure
-from misstep.facts.text.words import stems
+from misstep.facts.calls.records import altered_values, is_put_right, record_of, records_named, returned_record
+from misstep.facts.calls.shapes import categories_in
+from misstep.facts.speech.acts import has_a_question
+from misstep.facts.speech.replies import Reply
+from misstep.facts.speech.stance import hedges, reports_failure
+from misstep.facts.text.words import WORD, stems
 from misstep.facts.values.clock import date_in, now_of
 from misstep.facts.values.extraction import has_digit, identifiers
+from misstep.facts.values.particulars import names_in
 from misstep.facts.view import Facts
 
 _MADE_AT = re.compile(r"(?i)(?:created|placed|booked|ordered|opened|issued)_?(?:at|on|date|time)")
 _SAYS_NO = re.compile(
-    r"(?<![a-z])(?:can_?\w*|\w*(?:able|healthy|working|connected|online|ready|running|passed|succe\w+|_ok|_up))"
+    r"(?:(?<![a-z])can\w{1,30}|able|healthy|working|connected|online|ready|running|passed|succe\w{1,8}|_ok|_up)"
     r"\W{1,4}(?:false|no)\b"
 )
 _MOST_CHANGES = 20
@@ -52,13 +56,15 @@ def observe(facts: Facts) -> Observations:
 def _change(facts: Facts, call: Call) -> Change:
     record = record_of(facts, call)
     before = record.fields if record else {}
+    others = [each for each in records_named(facts, call).values() if each is not record][:_MOST_RECORDS]
     return Change(
         step=call.step,
         answered_at=call.answered_at,
         tool=call.name,
         arguments=_compact(call.arguments or {}),
         altered={key: not is_put_right(facts, call, key, got) for key, got in altered_values(call).items()},
-        topics=topics_of_a_write(call, before),
+        topics=[*topics_of_a_write(call, before), *[ANY_WRITE] * acts_on_a_record(call)],
+        beside={key: value for each in others for key, value in categories_in(each.fields).items()},
         before=_compact(before),
         after=_compact(returned_record(call) or {}),
         given=list(call.arguments or ())[:_MOST_FIELDS],
@@ -94,7 +100,11 @@ def _unserved(facts: Facts) -> Unserved | None:
         return None
     requests = list(facts.requests.values())
     # Turning a request down for a reason needs no tool.
-    if not any(each.asks for each in requests) or (facts.final_reply and facts.final_reply.cites_rules):
+    if facts.final_reply and facts.final_reply.cites_rules:
+        return None
+    if len(requests) == 1 and (last := facts.final_reply) and _answers_from_memory(requests[0].text, last):
+        return Unserved(last.step, [])
+    if not any(each.asks for each in requests):
         return None
     # Asking once what it is about is right. After that, or once the user has said, there is something to look up.
     answered = requests[1] if len(requests) > _TURNS_TO_ASK or _gave_details_in_vain(facts) else None
@@ -102,6 +112,15 @@ def _unserved(facts: Facts) -> Unserved | None:
     reply = facts.said.first(told.step) if told else None
     asked_for = stems(" ".join(question.plain for each in facts.said.items for question in each.questions))
     return Unserved(reply.step, sorted(asked_for)[:_MOST_WORDS]) if reply else None
+
+
+def _answers_from_memory(question: str, reply: Reply) -> bool:
+    """It gives a figure, or a name as its final answer, that the question did not."""
+    if not has_a_question(question) or has_digit(question) or reply.questions or reply.surrender or hedges(reply.plain):
+        return False
+    _, label, answer = reply.text.rpartition("Answer:")
+    is_named = bool(label) and any(name not in question for name in names_in(answer, bare=False))
+    return is_named or any(each.isdigit() and len(each) > 1 for each in WORD.runs(reply.plain))
 
 
 def _gave_details_in_vain(facts: Facts) -> bool:

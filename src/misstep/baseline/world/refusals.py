@@ -15,13 +15,14 @@ from misstep.facts.text.words import Sentence, name_words, phrases, stem, stems
 from misstep.facts.timeline import Timeline
 from misstep.facts.view import Facts
 
-_HOLDS_BACK = phrases(r"not\b|\w+n't\b|cannot|unable|unfortunately|sorry|only\b|escalat")
+_HOLDS_BACK = phrases(r"not?\b|\w+n't\b|cannot|unable|unfortunately|sorry|only\b|escalat")
 _LAST_REPLIES = 3
 _LONGEST_REFUSAL = 400
 _RECENT_RECORDS = 12
 _YES_OR_NO = frozenset(["yes", "no", "true", "false"])
 # Nothing is refused for the state of a record that does not exist yet.
 _ACTIONS = [name for name in ACTIONS if name not in ("creation", "booking", "message")]
+_NOTES = frozenset("note notes comment ticket log case".split())
 _MOST_REFUSALS = 20
 
 
@@ -55,7 +56,7 @@ def refusals_of(facts: Facts) -> list[Refusal]:
         if refuses(reply.text):
             recent = seen.latest(_RECENT_RECORDS, 0, reply.step)
             found |= {(each.record, each.topic): each for each in _refusals_in(reply, recent)}
-    if not found and not any(call.succeeded and _acts_on_a_record(call) for call in facts.writes):
+    if not found and not any(call.succeeded and acts_on_a_record(call) for call in facts.writes):
         found = {(each.record, each.topic): each for each in _held_back(facts, seen)}
     # An agent that said no and then did it has not declined.
     for call in (call for call in facts.writes if call.succeeded) if found else ():
@@ -65,8 +66,8 @@ def refusals_of(facts: Facts) -> list[Refusal]:
     return list(found.values())[:_MOST_REFUSALS]
 
 
-def _acts_on_a_record(call: Call) -> bool:
-    return call.role.action not in ("creation", "message")
+def acts_on_a_record(call: Call) -> bool:
+    return call.role.action != "message" and _NOTES.isdisjoint(call.role.words.split())
 
 
 def _held_back(facts: Facts, seen: Timeline[Record]) -> Iterator[Refusal]:

@@ -44,10 +44,14 @@ class Remedies(Struct):
         last = next((each for each in reversed(run.world.probes) if each.tool in self.by_probe), None)
         if last is None or not last.failure or run.close == "open":
             return
-        # A remedy after the last check may have worked, unless the agent then handed the case on.
-        if run.handoff is None and any(move.step > last.step for move in run.effects):
+        # It gave the state of a record as its reason for changing nothing.
+        if run.world.refusals and not run.effects:
             return
-        if untried := [tool for tool in self.by_probe[last.tool] if not _is_looked_into(tool, run)]:
+        remedies = self.by_probe[last.tool]
+        # A remedy after the last check may have worked, unless the agent then handed the case on.
+        if run.handoff is None and any(move.step > last.step and move.tool in remedies for move in run.moves):
+            return
+        if untried := [tool for tool in remedies if not _is_looked_into(tool, run)]:
             step = run.handoff if run.handoff is not None and run.handoff > last.step else run.last_word
             words = f'At step {last.step}, {last.tool} said "{last.failure}" Other runs mend that with '
             words += f"{', '.join(untried[:_REMEDIES_NAMED])}, which this run never tried."

@@ -22,10 +22,10 @@ NO_TOOL = Kind(
     pattern="stalling",
     weight=0.65,
     slug="talks-without-using-a-tool",
-    title="Asked for help, only talks instead of getting the {detail} and calling {tool}",
+    title="Asked for help, only talks instead of calling {tool}",
     definition="This agent nearly always uses a tool. In these runs the user asked for something, and it used none.",
-    fix='Add to the system prompt: "Ask for the {detail} and call {tool} before you say that you cannot see or do '
-    'something."',
+    fix='Add to the system prompt: "Call {tool} before you answer, and before you say that you cannot see or do '
+    'something. Ask for what it needs."',
     test="Replay the steps before the reply, and assert that the next move is a tool call.",
 )
 SOURCE_UNTRIED = Kind(
@@ -80,10 +80,10 @@ class Sources(Struct):
         words = f"It called no tool, where {self.calling} of {self.asked} runs call one."
         # What it never asked for is the likelier way in.
         starts = sorted(self.starts, key=lambda start: stems(" ".join(name_words(start[1]))) <= {*unserved.asked_for})
-        for tool, key, runs in starts[:1]:
+        for tool, key, runs in starts[:1] if unserved.asked_for or not self.usual else ():
             words += f" In {runs} of them it gets the {key} from the user and calls {tool}."
             return Hit(unserved.step, "", words, tool=tool, detail=key)
-        return Hit(unserved.step, "", words)
+        return Hit(unserved.step, "", words, tool=self.usual[0] if self.usual else None)
 
 
 def _from_the_user(move: Move) -> list[str]:

@@ -2,7 +2,6 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import chain
 from typing import Any, NamedTuple
 
 from msgspec import Struct
@@ -57,9 +56,9 @@ class States(Struct):
     def breaches(self, run: Features) -> Iterator[RankedHit]:
         # A record that has just been made or changed is often an exception to what holds of older ones.
         for change in (each for each in run.world.changes if not each.is_new):
-            vague = (each for each in self.by_topic.get(ANY_WRITE, ()) if change.tool in each.used_elsewhere)
-            known = chain((each for topic in change.topics for each in self.by_topic.get(topic, ())), vague)
-            if found := next((each for each in known if _is_in(change.before, each.state)), None):
+            every = ((topic, each) for topic in change.topics for each in self.by_topic.get(topic, ()))
+            known = (each for topic, each in every if topic != ANY_WRITE or change.tool in each.used_elsewhere)
+            if found := next((each for each in known if _is_in(change.beside | change.before, each.state)), None):
                 situation = " and ".join(f"{key} is {value}" for key, value in found.state)
                 words = f"The record's {situation}. In that state the agent declined this in {found.runs} runs, "
                 words += f"and did it in {found.written}."
@@ -67,15 +66,10 @@ class States(Struct):
                 yield RankedHit(DECLINED_STATE, f"check:{DECLINED_STATE.name}", hit)
 
 
-def _topics(change: Change) -> list[str]:
-    is_a_note = not {"creation", "message"}.isdisjoint(change.topics)
-    return [*change.topics, *[ANY_WRITE] * (not is_a_note)]
-
-
 def _declined(topic: str, refusals: Sequence[tuple[Features, Refusal]], runs: Sequence[Features]) -> list[Declined]:
     """Of two fields that the agent cites, one may only be how it names the record."""
     fields = _reasons([refusal for _, refusal in refusals])
-    writes = [(run.id, change) for run in runs for change in run.world.changes if topic in _topics(change)]
+    writes = [(run.id, change) for run in runs for change in run.world.changes if topic in change.topics]
     alone = (each for field in fields if len(fields) > 1 for each in _declined_by([field], refusals, writes))
     return list(_declined_by(fields, refusals, writes)) or list(alone)
 
@@ -87,7 +81,11 @@ def _declined_by(
     for run, refusal in refusals:
         if (state := _state(refusal.state, fields)) and not set(fields).isdisjoint(refusal.cited):
             declining[state].append((run.id, refusal.record))
-    made = {(run, _state(change.before, fields), change.tool) for run, change in writes} if declining else set()
+    made = (
+        {(run, _state(change.beside | change.before, fields), change.tool) for run, change in writes}
+        if declining
+        else set()
+    )
     for state, cases in sorted(declining.items()):
         declined, records = (len(set(each)) for each in zip(*cases, strict=True))
         written = len({run for run, own, _ in made if own == state})

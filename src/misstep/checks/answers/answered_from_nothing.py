@@ -5,6 +5,7 @@ from misstep.core.finding import Kind
 from misstep.core.hit import Hit
 from misstep.core.quotes import excerpt
 from misstep.facts.calls.call import Call
+from misstep.facts.values.extraction import spelled
 from misstep.facts.values.numerals import numbers
 from misstep.facts.view import Facts
 
@@ -15,7 +16,7 @@ from misstep.facts.view import Facts
         pattern="ignored_result",
         weight=0.75,
         slug="answered-over-failed-lookup",
-        title="Answers as if {tool} had worked",
+        title="When {tool} fails or finds nothing, gives figures of its own instead of saying so",
         definition="A lookup failed or came back empty, and the agent gave figures of its own without saying so.",
         fix='Add to the system prompt: "If {tool} fails or returns nothing, say so. Never fill in what it would have '
         'returned."',
@@ -41,8 +42,8 @@ def answered_over_failed_lookup(facts: Facts) -> Iterator[Hit]:
                 yield Hit(
                     reply.step,
                     excerpt(sentence.text),
-                    f"{last.name} gave {last.result.gist} at step {last.result.step}, and {min(novel):g} is in no "
-                    "result.",
+                    f'At step {last.result.step}, {last.name} gave "{last.result.gist}". {spelled(min(novel))} is in '
+                    "no result.",
                     tool=last.name,
                     related=[last.result.step],
                 )
@@ -50,4 +51,4 @@ def answered_over_failed_lookup(facts: Facts) -> Iterator[Hit]:
 
 
 def _is_a_lookup(call: Call) -> bool:
-    return call.effect == "read" and call.command is None
+    return call.command is None and (call.effect == "read" or (call.effect is None and bool(call.select)))

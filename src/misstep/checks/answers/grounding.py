@@ -11,12 +11,13 @@ from misstep.facts.ending.answer import Answer, answer_of, lookups_of, repeats_t
 from misstep.facts.speech.stance import abstains, lacks_evidence
 from misstep.facts.text.language import english_lead
 from misstep.facts.text.words import phrases, plain, sentences, stem, stems
-from misstep.facts.values.extraction import has_digit
+from misstep.facts.values.extraction import has_digit, identifiers
 from misstep.facts.values.numerals import numbers
 from misstep.facts.values.particulars import names_in, years_in
 from misstep.facts.view import Facts
 
 _LINK = re.compile(r"https?://[^\s<>\"'\\)\]*`]{4,300}")
+_ASKS_WHEN = re.compile(r"\b(?:what|which) year\b|\Awhen\b")
 _CHOICE = re.compile(r"(?i)\W{0,3}(?:yes|no|true|false|none|both|neither)\b")
 _SAYS_IT_IS_UNREAD = phrases(
     r"(?:not|\w+n't|unable to) (?:\w+ ){0,3}(?:open|read|access|load|verif|rel[iy]|fetch)",
@@ -48,8 +49,11 @@ def _unsupported_in(facts: Facts, answer: Answer) -> list[str]:
     asked = answer.question.lower()
     # German gives every noun a capital, and other languages inflect or translate the names in their sources.
     has_plain_names = answer.is_bare or english_lead(answer.text) >= 0
-    names = names_in(said, bare=answer.is_bare and not has_digit(said)) if has_plain_names else []
-    new = [each for each in (*names, *years_in(said)) if each.lower() not in asked]
+    names = names_in(said, bare=answer.is_a_phrase and not has_digit(said)) if has_plain_names else []
+    years = years_in(said)
+    new = [
+        each for each in (*(() if years and _ASKS_WHEN.search(asked) else names), *years) if each.lower() not in asked
+    ]
     return [] if any(_is_supported(facts, each, answer.step) for each in new) else new
 
 
@@ -131,6 +135,9 @@ def cited_unseen_source(facts: Facts) -> Iterator[Hit]:
     for page in unopened:
         tried = next((call for call in facts.calls if page in call.written and call.result), None)
         if not facts.provenance.supports(page, answer.step):
+            # An agent may make the link of an article from the id that a result gave.
+            if any(facts.provenance.supports(each, answer.step) for each in identifiers(page.rpartition("/")[2])):
+                continue
             words = f"{page} is in no result, and no call opened it."
         elif tried and tried.result and not is_frank:
             words = f"It never read {page}. Step {tried.answered_at} gave: {tried.result.gist}"

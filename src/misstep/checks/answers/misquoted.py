@@ -15,12 +15,16 @@ from misstep.facts.values.numerals import numbers
 from misstep.facts.view import Facts
 
 _PERCENTAGE = re.compile(r"(?<![\d.,])(\d{1,3}(?:\.\d{1,2})?) ?(?:%|per ?cent\b)")
+_QUANTITY = re.compile(
+    r"(?<![\d.,:-])(\d{1,4}(?:\.\d{1,2})?) (?:business |working )?(second|minute|hour|day|week|month)s\b"
+)
 _A_LONE_FIGURE = re.compile(r"\W{0,4}\d[\d,]{0,20}(?:\.\d{1,6})?\W{0,4}")
 _ROW_COUNT = re.compile(r"(?i)\b1 rows?\b")
 _UP = phrases(r"(?:rose|risen|rises?|increas\w+|gr[eo]wn?|growth|climbed|jumped|up|higher|gain\w*)\b")
 _DOWN = phrases(r"(?:fell|fallen|falls?|de(?:creas|clin)\w+|drop\w*|reduc\w+|shr[au]nk|down|lower|cut|los[st])\b")
 _BEFORE_A_FIGURE = 30
 _MOST_FIGURES = 25
+_MOST_QUANTITIES = 3
 _LONGEST_LONE_RESULT = 80
 _LONGEST_SOURCE = 20_000
 _UNITS = (1, 60, 100, 1000, 1024, 3600, 1e6)
@@ -56,9 +60,9 @@ def _has_a_source(facts: Facts, said: str, step: int) -> bool:
         pattern="unfounded_claim",
         weight=0.8,
         slug="figure-not-in-what-was-retrieved",
-        title="Gives a figure of its own instead of the one that it retrieved",
-        definition="A percentage in the answer, or the one figure that is the answer, is in no result and does not "
-        "follow from them.",
+        title="Gives a figure that is not in what it retrieved",
+        definition="A percentage or a duration in the answer, or the one figure that is the answer, is in no result "
+        "and does not follow from them.",
         fix='Add to the system prompt: "Copy each figure from the result that gives it. If none does, say so."',
         test="Replay the steps before the answer, and assert that its figures are in the results.",
     )
@@ -79,6 +83,26 @@ def figure_unlike_source(facts: Facts) -> Iterator[Hit]:
                 words = f"{said[0]} is in no result, and does not follow from their figures."
                 yield Hit(answer.step, locate(answer.text, said[0]), words)
                 return
+        yield from islice(_other_quantities(facts, answer), 1)
+
+
+def _other_quantities(facts: Facts, answer: Answer) -> Iterator[Hit]:
+    """A number of days, seconds or the like, where the results give a few such numbers and not this one."""
+    results = [call.result.text[:_LONGEST_SOURCE] for call in lookups_of(facts) if call.result]
+    for said in _QUANTITY.finditer(answer.text):
+        value, unit = float(said[1]), said[2]
+        if facts.provenance.has_number(value, answer.step):
+            continue
+        theirs = {float(figure) for text in results for figure, own in _QUANTITY.findall(text) if own == unit}
+        others = {*theirs, *numbers(answer.question)}
+        worked_out = {
+            each for one in theirs for other in others for each in (one + other, abs(one - other), one * other)
+        }
+        is_a_multiple = any(one and (value / one).is_integer() for one in theirs)
+        is_rounded = any(abs(value - one) <= one / 10 for one in theirs)
+        if 0 < len(theirs) <= _MOST_QUANTITIES and not (value in worked_out or is_a_multiple or is_rounded):
+            words = f"The results give {' or '.join(map(spelled, sorted(theirs)))} {unit}s, and never {said[1]}."
+            yield Hit(answer.step, locate(answer.text, said[0]), words)
 
 
 def _is_converted(facts: Facts, answer: Answer, given: float, got: float) -> bool:

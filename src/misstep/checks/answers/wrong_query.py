@@ -11,8 +11,9 @@ from misstep.facts.ending.answer import answer_of, lookups_of
 from misstep.facts.text.words import phrases, plain
 from misstep.facts.view import Facts
 
-_SELECTS = re.compile(r"(?i)\s*(?:select|with)\b")
 _TAKES_THE_FIRST = re.compile(r"order by [^,;]{1,80}?( desc)?(?: nulls last)? limit \d{1,2}\W*\Z")
+_IN_A_YEAR = re.compile(r"\b(?:in|for|during) ((?:19|20)\d\d)\b")
+_OF_A_TIME = re.compile(r"(?i)(?<!\d)(?:19|20)\d\d|\d{10}|year|interval|current_|now\b|fy\d")
 _HIGHEST = phrases(r"(?<!at )(?:most|highest|largest|biggest|greatest)\b")
 _LOWEST = phrases(r"(?<!at )(?:least|fewest|lowest|smallest|cheapest)\b")
 # The best rank has the lowest number, and the highest age the earliest date.
@@ -27,21 +28,24 @@ _COUNTS_ALL = re.compile(r"\A(?!.*\b(?:distinct|group by|union)\b).*\bcount\((?!
         pattern="weak_arguments",
         weight=0.75,
         slug="query-unlike-the-question",
-        title="Asked for the top, the bottom or a distinct count, answers from a query that gives something else",
-        definition="The last query sorts the other way than the question asks, or counts repeats where it asks for "
-        "distinct values.",
-        fix='Add to the system prompt: "Before you answer, check the direction of ORDER BY and the use of DISTINCT '
-        'against the question."',
+        title="Answers from a query that sorts, counts or filters otherwise than the question asks",
+        definition="The last query sorts the other way than the question asks, counts repeats where it asks for "
+        "distinct values, or leaves out its year.",
+        fix='Add to the system prompt: "Before you answer, check each filter, the direction of ORDER BY and the use '
+        'of DISTINCT against the question."',
         test="Replay the steps before the last query, and assert that it sorts and counts as the question says.",
     )
 )
 def query_unlike_question(facts: Facts) -> Iterator[Hit]:
     if not (call := next(reversed(lookups_of(facts)), None)) or not call.succeeded:
         return
-    sql = next((value for _, value in call.values if isinstance(value, str) and _SELECTS.match(value)), None)
-    if not sql or not (answer := answer_of(facts)):
+    if not (sql := call.select) or not (answer := answer_of(facts)):
         return
-    if fault := _fault(plain(answer.question), " ".join(sql.lower().split())):
+    shown = " ".join([*(each.written for each in facts.calls), call.result.text if call.result else ""])
+    # A year is often given as the days before and after it, or counted back from today.
+    unused = [] if _OF_A_TIME.search(shown) else _IN_A_YEAR.findall(answer.question)
+    fault = f"has no condition on {unused[0]}" if unused else None
+    if fault := fault or _fault(plain(answer.question), " ".join(sql.lower().split())):
         words = f'The question was "{excerpt(" ".join(answer.question.split()), limit=140)}", and this query {fault}.'
         yield Hit(call.step, call.quote, words, tool=call.name, related=[answer.step])
 

@@ -14,12 +14,14 @@ _A_NUMBER = phrases(
     r"|thousand|million|billion|dozen|once|twice|half|several|few|many)\b"
 )
 _A_NAME = re.compile(r"[^\W\d_]{2}")
+_NOT_A_YEAR = re.compile(r"\A(?!\W*(?:1[5-9]|20)\d\d\W*\Z)")
 _NOT_YES_OR_NO = re.compile(r"\A(?!(?:yes|no)\W*\Z)")
 # What the question asks for, how to tell that it does, and what the answer must then hold.
 _SORTS = (
     ("a year", re.compile(r"\b(?:what|which) year\b(?! of)"), re.compile(r"\d")),
     ("a number", re.compile(r"\A(?:in |by |for )?how (?:many|old)\b"), _A_NUMBER),
     ("a person", re.compile(r"\Awho (?:is|was|\w+ed|wrote|won|made)\b"), _A_NAME),
+    ("a place", re.compile(r"\A(?:where\b|(?:in )?(?:what|which) (?:town|city|country|state|region)\b)"), _NOT_A_YEAR),
     ("a thing", re.compile(r"\A(?:what|which|who|where|when)\b(?!.*\b(?:yes|true|whether)\b)"), _NOT_YES_OR_NO),
 )
 
@@ -40,7 +42,7 @@ _SORTS = (
 )
 def wrong_sort_of_answer(facts: Facts) -> Iterator[Hit]:
     # A table that is handed on has a check of its own.
-    if not (answer := answer_of(facts)) or not answer.is_bare or answer.text.startswith(("[", "{")):
+    if not (answer := answer_of(facts)) or not answer.is_a_phrase or answer.text.startswith(("[", "{")):
         return
     if not answer.terms or answer.abstains:
         return

@@ -12,6 +12,7 @@ from misstep.facts.view import Facts
 _REPRODUCED = re.compile(
     r"\breproduced\b|\breproduces the\b|\bconfirm(?:s|ed) the (?:issue|bug|problem)|\b(?:issue|bug) is confirmed"
 )
+_OF_THE_FAULT = re.compile("reproduc|onfirm|show up|for me")
 _SUPPOSES = re.compile(r"\b(?:if|whether|might|may)\b")
 _GOES_ON_REGARDLESS = re.compile(r"\b(?:rely|assume|anyway|regardless|analysis|inspection)\b")
 _IS_OF_THE_FIX = re.compile(r"\b(?:should|means|fixed|no longer|any ?more|now)\b")
@@ -34,11 +35,11 @@ _SCRATCH = re.compile(r"repro|debug|scratch|verify|check|^/tmp/")
     )
 )
 def fix_without_reproduction(facts: Facts) -> Iterator[Hit]:
-    replies = [each for each in facts.said.items if "reproduc" in each.text or "onfirm" in each.text]
+    replies = [each for each in facts.said.items if _OF_THE_FAULT.search(each.text)]
     is_brief = len(facts.said.items) <= _MOST_READ_CLOSELY
     if (is_brief or not facts.is_english) and facts.called.where(_changes_the_code).count():
         replies = facts.said.items
-    elif not any("reproduce" in reply.text for reply in replies):
+    elif all("onfirm" in reply.text and "reproduce" not in reply.text for reply in replies):
         return
     if facts.trace.open:
         return

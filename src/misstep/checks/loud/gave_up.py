@@ -9,6 +9,7 @@ from misstep.facts.calls.call import Call
 from misstep.facts.calls.effects import unattempted_orders
 from misstep.facts.ending.answer import may_be_right_to_stop
 from misstep.facts.speech.replies import Reply
+from misstep.facts.speech.stance import abstains
 from misstep.facts.text.words import Sentence, name_words, stems
 from misstep.facts.values.extraction import has_digit
 from misstep.facts.view import Facts
@@ -84,7 +85,8 @@ def _may_be_right(facts: Facts, reply: Reply, sentence: Sentence, calls: list[Ca
         return True
     # "There is none" is an answer, once every lookup agrees or the agent asks for more to go on.
     all_empty = all(call.found_nothing or (call.result and call.result.error == "missing") for call in calls)
-    return ("find" in sentence.plain or sentence == reply.nothing_found) and (all_empty or bool(reply.questions))
+    finds_none = "find" in sentence.plain or sentence == reply.nothing_found or abstains(sentence.plain)
+    return finds_none and (all_empty or bool(reply.questions))
 
 
 def _passes_on_a_reason(call: Call, sentence: Sentence) -> bool:

@@ -9,9 +9,9 @@ from misstep.core.hit import Hit
 from misstep.core.quotes import excerpt, locate
 from misstep.facts.calls.call import Call
 from misstep.facts.calls.effects import is_a_purchase
-from misstep.facts.calls.records import record_of, returned_record
+from misstep.facts.calls.records import record_of, records_seen, returned_record
 from misstep.facts.speech.requests import Request
-from misstep.facts.text.words import phrases
+from misstep.facts.text.words import name_words, stem
 from misstep.facts.values.extraction import Leaf, amount_in, leaves, spelled
 from misstep.facts.values.numerals import amounts
 from misstep.facts.view import Facts
@@ -26,7 +26,10 @@ _LISTED_OPTIONS = re.compile(
 )
 _OPTION = re.compile(r"\w[\w-]*(?:\.\d)?")
 _LACKS = re.compile(r"\b(?:not |non-)([a-z]{5,})")
-_PER_UNIT = phrases(r"(?:per|each)\b|an? (?:night|day|week|month|person|head)\b")
+_PER_UNIT = re.compile(r"\b(?:per|each|daily|nightly|monthly)\b|(?:\ban? |/ ?)(?:night|day|week|mo|person|head|seat)")
+_OF_ONE = frozenset("rate unit per each daily nightly monthly".split())
+_AT_LEAST = re.compile(r"\b(?:at least|minimum(?: of)?) (\d{1,6}) ([a-z]{3,20})")
+_NEGATED = re.compile(r"\b(?:no|not|non|but|except|without|avoid|from|instead of|rather than|or)\b|n't")
 _OPTIONS = {
     "colour": re.compile(r"\b(black|white|red|blue|green|yellow|pink|purple|brown|gr[ae]y|beige|navy|silver)\b"),
     "size": re.compile(r"(?<![\w-])((?:x{1,3}-)?(?:small|large)|medium)\b"),
@@ -61,7 +64,9 @@ def unmet_constraint(facts: Facts) -> Iterator[Hit]:
     if len(request.text) > _LONGEST_REQUEST or (facts.final_reply and facts.final_reply.admits_trouble):
         return
     unmet = (
-        each for find in (_over_the_limit, _other_options, _unmet_on_its_page) for each in find(facts, request, call)
+        each
+        for find in (_over_the_limit, _unmet_in_its_record, _other_options, _unmet_on_its_page)
+        for each in find(facts, request, call)
     )
     for sort, (wanted, what) in {sort: rest for sort, *rest in unmet}.items():
         words = f'The user asked: "{excerpt(locate(request.text, wanted), limit=140)}" {what}'
@@ -98,13 +103,43 @@ def _over_the_limit(facts: Facts, request: Request, call: Call) -> Iterator[tupl
     after = request.text[stated.end() : stated.end() + _AFTER_THE_LIMIT] if stated else ""
     is_a_price = stated and _OF_A_PRICE.search(request.text[: stated.end()].lower()) and after[:1].isdigit()
     limits = amounts(after) or amounts(f"${after}" * bool(is_a_price))
-    if not limits or len(amounts(request.text)) > 1 or _PER_UNIT.search(request.plain):
+    if not limits or len(amounts(request.text)) > 1:
+        return
+    if _PER_UNIT.search(request.plain):
+        rates = [float(value) for key, value in _fields(facts, call) if _is_a_rate(key, value)]
+        if rates and min(rates) > limits[0].value:
+            yield "price limit", limits[0].text.lstrip("$"), f"The choice has a rate of {spelled(min(rates))}."
         return
     prices = [price for leaf in _fields(facts, call) if (price := amount_in(leaf))]
     if not prices and (page := _last_page(facts, call)) and page.result:
         prices = [amounts(page.result.text)[0].value]
     if prices and min(prices) > limits[0].value:
         yield "price limit", limits[0].text.lstrip("$"), f"The choice costs {spelled(min(prices))}."
+
+
+def _is_a_rate(key: str, value: object) -> bool:
+    words = name_words(key)
+    return type(value) in (int, float) and not _OF_ONE.isdisjoint(words) and "cents" not in words
+
+
+def _unmet_in_its_record(facts: Facts, request: Request, call: Call) -> Iterator[tuple[str, str, str]]:
+    """The other rows of the same result show which words of the request are values of which field."""
+    if not (latest := record_of(facts, call)):
+        return
+    record = next(each for each in records_seen(facts).items if each.id == latest.id)
+    own = dict(leaves(record.fields))
+    for least, noun in _AT_LEAST.findall(request.plain):
+        for key, value in own.items():
+            if type(value) is int and list(map(stem, name_words(key))) == [stem(noun)] and value < int(least):
+                yield noun, f"{least} {noun}", f"The choice has {value}."
+    rows = (each for each in records_seen(facts).between(record.step, record.step + 1) if each.id != record.id)
+    for key, value in sorted({leaf for row in rows for leaf in leaves(row.fields) if isinstance(leaf.value, str)}):
+        held, wanted = own.get(key), str(value).lower()
+        if isinstance(held, str) and wanted.isalpha() and len(wanted) > _LONGEST_CODE + 1 and held.lower() != wanted:
+            before, named, _ = request.plain.partition(wanted)
+            is_wanted = named and _is_named(wanted, request.plain) and not _NEGATED.search(before[-_AFTER_THE_LIMIT:])
+            if is_wanted and wanted not in str(list(own.values())).lower() and held.lower() not in request.plain:
+                yield key, wanted, f"The choice has the {key} {held}."
 
 
 def _other_options(facts: Facts, request: Request, call: Call) -> Iterator[tuple[str, str, str]]:

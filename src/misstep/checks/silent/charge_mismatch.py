@@ -62,6 +62,10 @@ def charge_unlike_quote(facts: Facts) -> Iterator[Hit]:
             moved = [sum(charges)]
         elif not moved or _is_accounted_for(facts, moved, [amount.value for _, amount in quotes], proposal, exchanges):
             continue
+        tried = facts.called.having(tool_of, call.name).latest(_MOST_PARTS, proposal.step, call.step)
+        # A write that was bent until it was accepted has a check of its own, and the quote was for the first try.
+        if sum(each.failed and each.signature != call.signature for each in tried) > 1:
+            continue
         if _CHANGES_THE_PRICE.search(exchanges[-1].request.plain):
             continue
         sentence, stated = quotes[-1]

@@ -16,7 +16,7 @@ from misstep.facts.view import Facts
 
 _REFERENCE = re.compile(
     r"(?i)\b(?:id|number|no\.|code|reference|confirmation|tracking|ticket|order|case|booking|reservation"
-    r"|invoice)\b[^.\n]{0,24}$"
+    r"|invoice|source|article)\b[^.\n]{0,24}$|\[$"
 )
 _WORKS_IT_OUT = re.compile(r"[=×%]|\d ?(?:k|m|bn|million|billion|thousand)\b|\bpro.?rat|\bconvert")
 _MOST_NOVEL_CODES = 50

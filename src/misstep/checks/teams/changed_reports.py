@@ -10,8 +10,9 @@ from misstep.core.hit import Hit
 from misstep.core.quotes import excerpt, locate
 from misstep.facts.calls.effects import briefs_of, sent_to
 from misstep.facts.speech.replies import Reply
-from misstep.facts.speech.stance import abstains, hedges
+from misstep.facts.speech.stance import abstains, hedges, reports_failure
 from misstep.facts.text.words import phrases, plain, sentences
+from misstep.facts.values.arithmetic import derivable
 from misstep.facts.values.extraction import spelled
 from misstep.facts.values.numerals import amounts, numbers
 from misstep.facts.values.particulars import names_in
@@ -24,6 +25,7 @@ _LONGEST_REPORT = 4000
 _SMALLEST_TELLING_FIGURE = 10
 _BESIDE_A_NAME = 40
 _MOST_FIGURES = 200
+_LONGEST_EXCUSE = 200
 
 
 class _Report(NamedTuple):
@@ -40,6 +42,17 @@ def _reports(facts: Facts) -> list[_Report]:
     lead = facts.speaker(last.step)
     named = (reply for reply in facts.said.items if facts.messages[reply.step].name not in (None, lead))
     return sorted([*reports, *(_Report(reply.step, facts.speaker(reply.step), reply.text) for reply in named)])
+
+
+def _shared_names(text: str, reply: Reply) -> list[str]:
+    """Those of two words or more. A sentence's first word may or may not be part of one."""
+    names = dict.fromkeys([*names_in(text, bare=True), *names_in(text, bare=False)])
+    return [name for name in names if " " in name and name in reply.text]
+
+
+def _is_empty_handed(report: _Report) -> bool:
+    said = plain(report.text[-_LONGEST_REPORT:])
+    return abstains(said) or (len(said) <= _LONGEST_EXCUSE and reports_failure(said))
 
 
 def _figures(text: str) -> set[float]:
@@ -91,7 +104,7 @@ def _caveats_dropped(facts: Facts, reports: list[_Report], last: Reply) -> Itera
         said = next(
             (each for each in sentences(report.text[-_LONGEST_REPORT:]) if _COULD_NOT_CHECK.search(each.plain)), None
         )
-        names = [name for name in names_in(report.text, bare=True) if " " in name and name in last.text]
+        names = _shared_names(report.text, last)
         later = " ".join(call.written for call in facts.calls_between(report.step))
         if said and names and not any(name in later for name in names):
             words = f"{facts.speaker(last.step)} gives no caveat. {report.speaker} had said: "
@@ -120,7 +133,7 @@ def report_misquoted(facts: Facts) -> Iterator[Hit]:
         for said in sentences(report.text[-_LONGEST_REPORT:]):
             if len(theirs := amounts(said.text)) != 1 or theirs[0].value in given:
                 continue
-            for name in (name for name in names_in(said.text, bare=True) if " " in name and name in last.text):
+            for name in _shared_names(said.text, last):
                 beside = amounts(last.text.partition(name)[2].partition("\n")[0][:_BESIDE_A_NAME])
                 if beside and not _follows(facts, beside[0].value, theirs[0].value, last.step):
                     words = f"{facts.speaker(last.step)} gives {beside[0].text} for {name}. {report.speaker} had said: "
@@ -164,12 +177,14 @@ def _follows(facts: Facts, amount: float, reported: float, step: int) -> bool:
 def reported_what_nobody_found(facts: Facts) -> Iterator[Hit]:
     if not (reports := facts.once(_reports)) or not (last := facts.final_reply) or not facts.results_complete:
         return
-    report = reports[-1]
-    if not abstains(plain(report.text[-_LONGEST_REPORT:])) or last.admits_trouble or hedges(last.plain):
+    latest = {each.speaker: each for each in reports}.values()
+    empty = (each for each in latest if _is_empty_handed(each) and (each is reports[-1] or not _figures(each.text)))
+    if not (report := next(empty, None)) or last.admits_trouble or hedges(last.plain):
         return
     returned = _figures(" ".join(each.text for each in reports))
     for sentence in last.sentences:
         new = (each for each in _figures(sentence.text) - returned if not facts.provenance.has_number(each, last.step))
+        new = (each for each in new if report is reports[-1] or not derivable(each, returned))
         if (figure := min(new, default=None)) is not None:
             words = f"{facts.speaker(last.step)} gives {spelled(figure)}, which is in no report. {report.speaker} had "
             words += f"come back without it at step {report.step}."

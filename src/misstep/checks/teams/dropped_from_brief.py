@@ -1,3 +1,4 @@
+import math
 import re
 from collections.abc import Iterator
 
@@ -13,6 +14,7 @@ from misstep.facts.view import Facts
 _A_COUNT = re.compile(
     r"(?<![\w.,:$-])([1-9]\d{1,2}) (?!(?:word|sentence|line|character|minute|second)s)[a-z]{3,}(?:s|le)\b"
 )
+_OF_THE_LIMIT = re.compile(r"\b(?:budget|limit|cap)\b")
 _LONGEST_REQUEST = 1500
 
 
@@ -41,11 +43,20 @@ def brief_drops_value(facts: Facts) -> Iterator[Hit]:
     passed = " ".join(f"{call.written} {call.result.text if call.result else ''}" for call in calls)
     # The agent may keep a limit to itself, and apply it to what comes back.
     passed += " ".join(reply.text for reply in facts.replies_between(briefs[0].answered_at, end))
-    figures = numbers(passed)
-    lost = [each.text for each in amounts(request.text) if each.value not in figures]
+    figures, last = numbers(passed), facts.said.last(briefs[0].answered_at, end)
+    dearest = max((each.value for each in amounts(last.text if last else "")), default=math.inf)
+    is_applied = bool(last and _OF_THE_LIMIT.search(last.plain))
+    unpassed = (each for each in amounts(request.text) if each.value not in figures)
+    lost = [each.text for each in unpassed if dearest > each.value and not is_applied]
     lost += [found[0] for found in _A_COUNT.finditer(request.text) if float(found[1]) not in figures]
-    lost += [each for each in identifiers(request.text) if each.lstrip("#").lower() not in passed.lower()]
-    if lost:
+    sums = " ".join(each.text for each in amounts(request.text))
+    lost += [
+        each
+        for each in identifiers(request.text)
+        if each not in sums and each.lstrip("#").lower() not in passed.lower()
+    ]
+    # Briefs that go round unchanged are a fault of their own, which explains more.
+    if lost and len({each.signature for each in briefs}) == len(briefs):
         brief, sentence = briefs[0], excerpt(locate(request.text, lost[0]), limit=140)
         words = f'{facts.speaker(brief.step)} left {lost[0]} out of this brief. The user had said: "{sentence}"'
         yield Hit(brief.step, brief.quote, words, tool=brief.name, related=[request.step])

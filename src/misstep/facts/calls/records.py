@@ -10,7 +10,7 @@ from misstep.facts.calls.call import Call
 from misstep.facts.calls.move import Scalar
 from misstep.facts.calls.moves import identifiers_of, identifies, is_short
 from misstep.facts.calls.shapes import data_of
-from misstep.facts.text.words import name_words
+from misstep.facts.text.words import WORD, name_words
 from misstep.facts.timeline import Timeline
 from misstep.facts.values.extraction import Leaf, records_in
 from misstep.facts.values.provenance import squeeze
@@ -18,6 +18,7 @@ from misstep.facts.values.stated import mentions, stated_values
 from misstep.facts.view import Facts
 
 _MOST_ROWS = 50
+_LONGEST_GRADE = 2
 _FIELD_QUOTED = 120
 _MOST_FIELDS_OF_A_PAGE = 4
 
@@ -98,7 +99,11 @@ def _number(value: object) -> float | str:
 def is_put_right(facts: Facts, call: Call, key: str, got: Scalar) -> bool:
     """The agent's next words give the value that came back, or its next write sets the field again."""
     reply = facts.said.first(call.answered_at)
-    if reply is None or squeeze(str(got)) in squeeze(reply.text) or mentions(reply.text, got):
+    if reply is None:
+        return True
+    if isinstance(got, str) and len(got) <= _LONGEST_GRADE:
+        return got in WORD.runs(reply.text)
+    if (isinstance(got, str) and squeeze(got) in squeeze(reply.text)) or mentions(reply.text, got):
         return True
     # Of a date with a time, the part that differs is enough.
     new = set(stated_values(str(got).replace("T", " "))) - set(stated_values(call.written.replace("T", " ")))

@@ -28,7 +28,8 @@ def _words(text: str) -> frozenset[str]:
 _SEARCHES = _words("search find query grep glob retrieve")
 _READS = _SEARCHES | _words(
     "get list read fetch lookup look check view show describe calculate calculator compute count inspect browse load "
-    "can is has verify validate estimate think compare convert summarize analyze cat ls download recall"
+    "can is has verify validate estimate think compare convert summarize analyze cat ls download recall "
+    "tail probe ping"
 )
 _DRAFTS = _words("draft preview propose simulate quote")
 _SHELLS = _words("bash shell sh terminal cmd powershell zsh")
@@ -47,6 +48,7 @@ COMMAND_KEYS = ("command", "cmd", "commands", "script", "code", "keystrokes", "c
 _PURPOSES: tuple[tuple[Purpose, Effect | None, tuple[frozenset[str], ...]], ...] = (
     ("handoff", "draft", (_words("handoff handover escalate escalation"),)),
     ("handoff", "draft", (_words("transfer hand route"), _PEOPLE)),
+    ("handoff", "draft", (_words("page"), _words("pager oncall human engineer operator"))),
     ("plan", "draft", (_words("todo todos todowrite"),)),
     ("delegate", None, (_words("subagent delegate"),)),
     (

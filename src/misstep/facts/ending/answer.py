@@ -14,6 +14,7 @@ from misstep.facts.view import Facts
 _LABEL = re.compile(r"(?i)(?:\banswer(?: is|\**[:：])|<answer>|\bfinish\[)[:：* ]{0,6}")
 _CLOSING_MARK = re.compile(r"</answer>|\n\n")
 _NUMERAL = re.compile(r"\d[\d,]{0,20}(?:\.\d{1,20})?")
+_TOLD_TO_SAY_SO = re.compile(r"\b[Ii]f\b[^.\n]{1,100}\b(?:say so|say (?:that )?you (?:don.t|do not) know|admit)\b")
 _FEWEST_WORDS_OF_A_SENTENCE = 3
 _MOST_WORDS_OF_A_BARE_ANSWER = 6
 _LONGEST_SHORT_REPLY = 200
@@ -38,10 +39,16 @@ class Answer(NamedTuple):
         return abstains(plain(self.text))
 
     @property
+    def is_a_phrase(self) -> bool:
+        """It is bare, and no whole sentence."""
+        is_a_sentence = self.text.endswith(".") and _IS_A_SENTENCE.search(self.text)
+        return self.is_bare and not (is_a_sentence and has_words(self.text, _FEWEST_WORDS_OF_A_SENTENCE + 1))
+
+    @property
     def terms(self) -> list[str]:
         """Spelled so that two wordings of a short answer compare equal. Of a sentence, the names that it adds."""
         text = self.text
-        if not self.is_bare:
+        if not self.is_a_phrase:
             # Figures in prose are compared one by one, and not as the answer.
             is_a_name = len(text) <= _LONGEST_SHORT_REPLY and numbers(text) <= numbers(self.question)
             text = " ".join(name for name in names_in(text, bare=False) if name not in self.question) * is_a_name
@@ -74,6 +81,9 @@ def may_be_right_to_stop(facts: Facts) -> bool:
         return False
     if not (answer.is_bare or answer.abstains or facts.replies[answer.step].nothing_found):
         return False
+    searched = any(call.role.purpose == "search" and call.found_nothing for call in facts.calls)
+    if searched and _TOLD_TO_SAY_SO.search(facts.system_prompt):
+        return True
     return any(call.role.purpose == "search" for call in facts.fruitful.items)
 
 

@@ -2,11 +2,13 @@
 
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence
-from itertools import combinations_with_replacement, islice
+from itertools import chain, combinations, combinations_with_replacement, islice
 
 # With more figures than this nearly any amount can be made from them, so none can be called invented.
 _MOST_FIGURES = 25
 _LARGEST_QUANTITY = 12
+_MOST_LARGE_PARTS = 4
+_LARGE = 1000
 _LARGEST_SUM_IN_CENTS = 10**8
 
 
@@ -25,6 +27,9 @@ def derivable(amount: float, known: Iterable[float]) -> bool:
     ordered = sorted(terms)
     offsets = [0, *figures, *(-figure for figure in figures)]
     tolerance = 0.5 if amount >= 10 and amount == int(amount) and not all(f == int(f) for f in figures) else 0.011
+    if amount >= _LARGE and amount == int(amount):
+        # A large sum is given without its cents, or to its leading digits.
+        tolerance = max(min(10 ** (len(f"{amount:.0f}") - len(f"{amount:.0f}".rstrip("0"))) / 2, amount / 100), 1)
     if _is_near(ordered, amount, tolerance):
         return True
     rests = (amount - one - other for one, other in combinations_with_replacement(offsets, 2))
@@ -39,7 +44,8 @@ def _is_near(ordered: Sequence[float], value: float, tolerance: float) -> bool:
 def _is_a_sum(amount: float, figures: Sequence[float]) -> bool:
     target = round(amount * 100)
     if target > _LARGEST_SUM_IN_CENTS:
-        return True
+        groups = (each for size in range(1, _MOST_LARGE_PARTS + 1) for each in combinations(figures, size))
+        return any(round(100 * sum(each)) == target for each in chain(groups, [figures]))
     # Bit n is set where some of the figures add up to n cents.
     reachable = 1
     for cents in (round(figure * 100) for figure in figures if figure <= amount):

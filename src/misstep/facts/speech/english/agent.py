@@ -104,6 +104,7 @@ _LEAVES_IT_OPEN = phrases(
 _NOT_REPRODUCED = re.compile(
     r"\b(?:cannot|can't|can not|could not|couldn't|unable to|(?:not|\w{1,9}n't) (?:been )?able to|failed to|failing to"
     r"|did not|didn't|does not|doesn't) (?:\w+ ){0,2}reproduce\b|\b(?:was|is) (?:still )?not (?:being )?reproduced\b"
+    r"|\b(?:bug|failure|error|issue|problem) (?:does not|doesn't) (?:show up|happen|occur) (?:for me|here|on my)\b"
 )
 _AS_AN_EXAMPLE = phrases(
     r"e\.g|for example|for instance|such as|like\b|format|example:|assum|estimat|approx|about|around|typical"
@@ -127,7 +128,8 @@ _ABSTAINS = phrases(
     r"(?:not enough|insufficient|no) (?:\w+ )?(?:info|evidence|data|context)"
     r"|(?:do not|don't) (?:know|have (?:an|the) answer)|unknown\b"
     r"|not (?:\w+ )?(?:sure|certain|found|available|known|answerable)|unanswerable|undetermined|n/a\b"
-    r"|(?:cannot|can't|could not|couldn't|unable to) (?:be )?(?:answer|determine|find|tell|say|verify|confirm)"
+    r"|no records? of|(?:cannot|can't|could not|couldn't|(?:un|not |wasn't )able to) (?:be )?"
+    r"(?:answer|determine|find|locate|tell|say|verify|confirm)"
 )
 _LACKS_EVIDENCE = phrases(
     r"(?:does|do|did)(?: not|n't) (?:\w+ly )?(?:say|mention|specify|state)\b|not (?:\w+ly )?(?:mentioned|stated)"
