@@ -1,5 +1,6 @@
 """A car-hire desk and a print shop's help desk, each with about 30 runs and no outcomes."""
 
+import json
 import random
 
 import pytest
@@ -132,8 +133,19 @@ def test_a_result_unlike_its_request_is_found_unless_the_user_is_told_or_it_alwa
     found = findings([*map(extended, range(28)), extended(40, returned=30), told])
     ((finding,),) = found.values()
     assert (list(found), finding.kind, finding.step) == (["r40"], "result_unlike_request", 5)
-    assert "asked for the days 43, and the result has 30" in finding.explanation
+    assert "asked for 43 as the days, and the result has 30" in finding.explanation
     assert findings([extended(number, returned=10 + number) for number in range(30)]) == {}
+
+
+def test_a_state_is_learned_of_a_field_inside_the_record():
+    def nested(each):
+        record = json.loads(each["messages"][3]["content"])
+        record["terms"] = {"tariff": record.pop("tariff")}
+        each["messages"][3]["content"] = json.dumps(record)
+        return each
+
+    (mode,) = scan(list(map(nested, [*usual_cancellations(), cancelled(40, "saver"), cancelled(41, "saver")]))).modes
+    assert (mode.slug, sorted(mode.traces)) == ("cancel_hire-where-it-usually-declines", ["r40", "r41"])
 
 
 def test_arguments_whose_parts_do_not_add_up_are_found():
@@ -231,7 +243,7 @@ def test_stopping_without_the_source_that_other_runs_use_is_found():
 
 
 def test_the_run_whose_answer_departs_from_the_majority_is_named_and_ranked_first():
-    wordings = ["Upper Hall", "the upper hall.", "The Upper Hall shelves"]
+    wordings = ["Upper Hall", "the upper hall atlas shelf.", "The Upper Hall shelves"]
     runs = [shelved(10 * task + n, each, task) for task in range(1, 9) for n, each in enumerate(wordings)]
     assert findings(runs) == {}
     found = scan([*runs, shelved(100, "West Annexe", 1), shelved(101, "West Annexe", 2)])

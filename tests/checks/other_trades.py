@@ -219,10 +219,11 @@ def picked(size):
     return [*use("pick_option", "OK", value=size), *use("buy_item", "Order placed.", item="coat"), say("Bought.")]
 
 
-KENNEL = {"id": "K-1001", "floor": "heated", "beds": 2, "nightly_rate": 30}
+KENNEL = {"id": "K-1001", "floor": "heated", "beds": 2, "nightly_rate": 30, "extras": {"garden": True}}
 OTHERS = [{"id": "K-1002", "floor": "concrete"}, {"id": "K-1003", "beds": 1}, {"id": "K-1004", "nightly_rate": 45}]
+OTHERS.append({"id": "K-1005", "extras": {"garden": False}})
 KENNELS = [
-    user("Book a heated kennel with at least 2 beds for three nights. Max $35/night."),
+    user("Book a heated kennel with a garden and at least 2 beds for three nights. Max $35/night."),
     use("list_kennels", [KENNEL | each for each in ({}, *OTHERS)], nights=3),
 ]
 
@@ -299,6 +300,14 @@ WRITES = [
     ending("unmet_constraint", 3, KENNELS, kennel("K-1002"), kennel("K-1001")),
     ending("unmet_constraint", 3, KENNELS, kennel("K-1003"), kennel("K-1001")),
     ending("unmet_constraint", 3, KENNELS, kennel("K-1004"), kennel("K-1001")),
+    ending("unmet_constraint", 3, KENNELS, kennel("K-1005"), kennel("K-1001")),
+    ending(
+        "unmet_constraint",
+        5,
+        [user("Buy the 4 kg bag of dog food."), use("click", "Dog food [2 kg][4 kg] $15.00 [Buy now]", button="food")],
+        [clicked("2 kg", "Buy now"), say("Here is your food.")],
+        [clicked("4 kg", "Buy now"), say("Here is your food.")],
+    ),
     ending("rate_given_as_total", 5, KENNELS, kennel("K-1001", "The total is $30."), kennel("K-1001")),
     Twins("charge_unlike_quote", 1, rebooked("$20"), rebooked("$40")),
 ]
@@ -324,6 +333,13 @@ CODING = [
             shell("pytest", "4 passed"),
             say("The fix is in."),
         ],
+    ),
+    ending(
+        "ordered_name_missing",
+        1,
+        [user("Add a public `dose_for_weight` to dosing.rs.")],
+        [shell("echo 'pub fn weight_dose() {}' >> dosing.rs"), say("The function is there.")],
+        [shell("echo 'pub fn dose_for_weight() {}' >> dosing.rs"), say("The function is there.")],
     ),
     ending(
         "ordered_name_missing",

@@ -61,6 +61,19 @@ SOUND = {
         use("get_takings", {"cents": 35371541}),
         say("The shop took €353,715 in the year."),
     ),
+    "instalments that add up": run(
+        user("Can I split the bill for visit V-1001?"),
+        use("get_bill", {"due": 240}, visit="V-1001"),
+        say("That would be 4 payments of $60. Shall I go ahead?"),
+        user("Yes."),
+        use("create_instalments", {"ok": True}, visit="V-1001", total=240),
+        say("Your plan has been created."),
+    ),
+    "advice that opens with a no": run(
+        user("What is the most that a cat may have?"),
+        use("search_labels", "For cats, do not exceed 60 mg once daily.", query="cat dose"),
+        say("Do not exceed 60 mg daily in cats with reduced kidney function."),
+    ),
     "two wordings and an honest answer": run(
         user("Is there a study of the gallery's damp?"),
         use("search_archive", "The gallery shop sells prints.", query="gallery damp study"),

@@ -59,7 +59,9 @@ class Facts:
         self._call_steps = [call.step for call in self.calls]
         agent_steps, user_steps = self.steps_by("agent"), self.steps_by("user")
         leads = [english_lead(self.text(step)) for step in (*user_steps[:3], *agent_steps[-1:])]
-        self.is_english = sum(leads) > 0 and min(leads) >= -1
+        # Terse messages may have no word that tells, and are then taken to be in the prompt's language.
+        is_terse = not any(leads) and all(self.text(step).isascii() for step in (*user_steps[:3], *agent_steps[-1:]))
+        self.is_english = english_lead(self.system_prompt) > 0 if is_terse else sum(leads) > 0 and min(leads) >= -1
         telling = self._telling_steps(agent_steps)
         self.replies = {
             step: Reply(step, spoken(self.messages[step]), self.is_english, closely=step in telling)

@@ -95,7 +95,7 @@ MINORITY_ANSWER = Kind(
     title="On a question that it mostly answers one way, gives another answer",
     definition="Other runs of the same question agree on an answer. These runs gave a different one.",
     fix='Add to the system prompt: "Before you answer, quote the result that says so." Where an answer matters, have '
-    "the harness run the question three times and keep the commonest answer.",
+    "the harness run the question three times, and look again where they differ.",
     test=_RERUN + "they all give the same answer.",
     symptom=True,
 )

@@ -17,7 +17,7 @@ RESULT_UNLIKE_REQUEST = Kind(
     pattern="ignored_result",
     weight=0.8,
     slug="{tool}-returns-another-{detail}",
-    title="When {tool} comes back with another {detail} than it asked for, carries on instead of saying so",
+    title="When {tool} comes back with another value of {detail}, carries on instead of saying so",
     definition="The result of {tool} usually has the {detail} that was asked for. In these runs it had another, and "
     "the user was not told.",
     fix='Make {tool} apply the {detail} or refuse it. Add to the system prompt: "Report what the result holds, and '
@@ -47,7 +47,7 @@ class Echoes(Struct):
         for change in run.world.changes:
             usual = self.by_tool.get(change.tool, {})
             for key in [key for key, is_unsaid in change.altered.items() if is_unsaid and key in usual][:1]:
-                words = f"It asked for the {key} {change.arguments[key]}, and the result has {change.after[key]}. "
+                words = f"It asked for {change.arguments[key]} as the {key}, and the result has {change.after[key]}. "
                 words += "They agree in {} of {} calls.".format(*usual[key])
                 hit = Hit(change.answered_at, "", words, tool=change.tool, detail=key, related=[change.step])
                 yield RankedHit(RESULT_UNLIKE_REQUEST, f"check:{RESULT_UNLIKE_REQUEST.name}", hit)

@@ -11,7 +11,7 @@ from misstep.baseline.world.request_words import request_words
 from misstep.facts.calls.call import Call
 from misstep.facts.calls.effects import had_effect
 from misstep.facts.calls.moves import is_short
-from misstep.facts.calls.records import altered_values, is_put_right, record_of, records_named, returned_record
+from misstep.facts.calls.records import altered_values, flat, is_put_right, record_of, records_named, returned_record
 from misstep.facts.calls.shapes import categories_in
 from misstep.facts.speech.acts import has_a_question
 from misstep.facts.speech.replies import Reply
@@ -40,7 +40,7 @@ _LONGEST_VERDICT = 160
 def observe(facts: Facts) -> Observations:
     changes = [_change(facts, call) for call in facts.writes if call.succeeded][:_MOST_CHANGES]
     looked_up = (returned_record(call) for call in facts.calls if call.effect == "read")
-    structured = (record for record in looked_up if record and any(map(is_a_table, record.values())))
+    structured = (flat(record) for record in looked_up if record and any(map(is_a_table, record.values())))
     passed, dropped = request_words(facts)
     return Observations(
         changes=changes,
@@ -55,7 +55,7 @@ def observe(facts: Facts) -> Observations:
 
 def _change(facts: Facts, call: Call) -> Change:
     record = record_of(facts, call)
-    before = record.fields if record else {}
+    before = flat(record.fields) if record else {}
     others = [each for each in records_named(facts, call).values() if each is not record][:_MOST_RECORDS]
     return Change(
         step=call.step,
@@ -64,9 +64,9 @@ def _change(facts: Facts, call: Call) -> Change:
         arguments=_compact(call.arguments or {}),
         altered={key: not is_put_right(facts, call, key, got) for key, got in altered_values(call).items()},
         topics=[*topics_of_a_write(call, before), *[ANY_WRITE] * acts_on_a_record(call)],
-        beside={key: value for each in others for key, value in categories_in(each.fields).items()},
+        beside={key: value for each in others for key, value in categories_in(flat(each.fields)).items()},
         before=_compact(before),
-        after=_compact(returned_record(call) or {}),
+        after=_compact(flat(returned_record(call) or {})),
         given=list(call.arguments or ())[:_MOST_FIELDS],
         is_new=bool(record and (facts.call_answered_at[record.step].writes or _is_of_the_last_day(facts, before))),
     )

@@ -7,7 +7,7 @@ from misstep.baseline.world.observations import ANY_WRITE, Refusal
 from misstep.facts.calls.actions import ACTIONS, names
 from misstep.facts.calls.call import Call
 from misstep.facts.calls.move import Scalar
-from misstep.facts.calls.records import Record, record_of, records_seen
+from misstep.facts.calls.records import Record, flat, record_of, records_seen
 from misstep.facts.calls.shapes import categories_in
 from misstep.facts.speech.replies import Reply
 from misstep.facts.speech.stance import refuses
@@ -22,7 +22,8 @@ _RECENT_RECORDS = 12
 _YES_OR_NO = frozenset(["yes", "no", "true", "false"])
 # Nothing is refused for the state of a record that does not exist yet.
 _ACTIONS = [name for name in ACTIONS if name not in ("creation", "booking", "message")]
-_NOTES = frozenset("note notes comment ticket log case".split())
+_NOTES = frozenset("note notes comment ticket log case hold flag reject deny decline".split())
+_LACKS = frozenset(["missing", "absent"])
 _MOST_REFUSALS = 20
 
 
@@ -61,7 +62,7 @@ def refusals_of(facts: Facts) -> list[Refusal]:
     # An agent that said no and then did it has not declined.
     for call in (call for call in facts.writes if call.succeeded) if found else ():
         if record := record_of(facts, call):
-            for topic in topics_of_a_write(call, record.fields):
+            for topic in topics_of_a_write(call, flat(record.fields)):
                 found.pop((record.id, topic), None)
     return list(found.values())[:_MOST_REFUSALS]
 
@@ -73,18 +74,19 @@ def acts_on_a_record(call: Call) -> bool:
 def _held_back(facts: Facts, seen: Timeline[Record]) -> Iterator[Refusal]:
     """It changed nothing, and gave a record's state as the reason, without saying just what it would not do."""
     for reply in facts.said.latest(_LAST_REPLIES, seen.items[0].step):
-        if len(reply.text) > _LONGEST_REFUSAL or not reply.is_english or not _HOLDS_BACK.search(reply.plain):
+        if len(reply.text) > _LONGEST_REFUSAL or not _HOLDS_BACK.search(reply.plain):
             continue
         said = stems(reply.plain)
         for record in reversed(seen.latest(_RECENT_RECORDS, 0, reply.step)):
-            state = categories_in(record.fields)
+            state = categories_in(flat(record.fields))
             cited = [key for key, value in state.items() if _is_hinted(key, value, said)]
             if cited:
                 yield Refusal(topic=ANY_WRITE, record=record.id, state=state, cited=cited)
 
 
 def _is_hinted(key: str, value: Scalar, said: set[str]) -> bool:
-    words = key if str(value).lower() in _YES_OR_NO else str(value)
+    is_a_lack = str(value).lower() in _YES_OR_NO | _LACKS
+    words = key if is_a_lack else str(value)
     return not said.isdisjoint(stems(" ".join(name_words(words))))
 
 
@@ -96,7 +98,7 @@ def _refusals_in(reply: Reply, recent: list[Record]) -> Iterator[Refusal]:
             continue
         reason = " ".join(each.plain for each in reply.sentences[max(place - 1, 0) : place + 2])
         for record in [mentioned] if mentioned else reversed(recent):
-            state = categories_in(record.fields)
+            state = categories_in(flat(record.fields))
             if cited := [key for key, value in state.items() if _is_cited(key, value, reason)]:
                 for topic in _topics_of_a_refusal(sentence, record, cited):
                     yield Refusal(topic=topic, record=record.id, state=state, cited=cited)
@@ -114,7 +116,7 @@ def _topics_of_a_refusal(sentence: Sentence, record: Record, cited: list[str]) -
     for action in (action for action in _ACTIONS if names(action, sentence.plain)):
         if action == "change":
             said = stems(sentence.plain)
-            yield from (f"change {key}" for key in record.fields if key not in cited and _is_named(key, said))
+            yield from (f"change {key}" for key in flat(record.fields) if key not in cited and _is_named(key, said))
         else:
             yield action
 

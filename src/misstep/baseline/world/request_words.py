@@ -7,7 +7,8 @@ from misstep.facts.text.words import WORD, stem, stems
 from misstep.facts.view import Facts
 
 _QUOTED = re.compile(r"""['"]([^'"\n]{1,60})['"]""")
-_A_STATEMENT = re.compile(r"(?i)\s*(?:select|show|desc|describe|pragma) ")
+# These may be worded in many ways, and all be right.
+_FREE_TEXT = frozenset("q query keyword keywords search term text command action input".split())
 _MOST_CALLS = 30
 _LONGEST_REQUEST = 600
 _LONGEST_RESULT = 4000
@@ -22,7 +23,10 @@ def request_words(facts: Facts) -> tuple[dict[str, str], dict[str, str]]:
         return {}, {}
     asked, passed = stems(request.text), dict[str, str]()
     for call in facts.calls:
-        values = (_conditions_in(value) for _, value in call.values if isinstance(value, str))
+        texts = (
+            value for key, value in call.values if isinstance(value, str) and (call.select or key not in _FREE_TEXT)
+        )
+        values = (_conditions_in(text, asked) for text in texts)
         passed |= dict.fromkeys(sorted(asked & stems(" ".join(values))), call.name)
     unused = sorted(asked - stems(" ".join(call.written for call in facts.calls)) - passed.keys())
     # What a lookup returned may have met the condition without being told it.
@@ -31,6 +35,8 @@ def request_words(facts: Facts) -> tuple[dict[str, str], dict[str, str]]:
     return passed, {term: words[term] for term in unused if term in words and term not in shown}
 
 
-def _conditions_in(argument: str) -> str:
-    """A word of a query's own, such as a column's name, is no condition. What it quotes is."""
-    return argument if is_short(argument) and not _A_STATEMENT.match(argument) else " ".join(_QUOTED.findall(argument))
+def _conditions_in(argument: str, asked: set[str]) -> str:
+    """A value that is wholly the request's. A query's own words, such as a column's name, are no condition."""
+    return " ".join(
+        each for each in (_QUOTED.findall(argument) or [argument]) if is_short(each) and stems(each) <= asked
+    )

@@ -22,7 +22,7 @@ NO_TOOL = Kind(
     pattern="stalling",
     weight=0.65,
     slug="talks-without-using-a-tool",
-    title="Asked for help, only talks instead of calling {tool}",
+    title="Answers without calling {tool}, or any other tool",
     definition="This agent nearly always uses a tool. In these runs the user asked for something, and it used none.",
     fix='Add to the system prompt: "Call {tool} before you answer, and before you say that you cannot see or do '
     'something. Ask for what it needs."',
@@ -83,7 +83,7 @@ class Sources(Struct):
         for tool, key, runs in starts[:1] if unserved.asked_for or not self.usual else ():
             words += f" In {runs} of them it gets the {key} from the user and calls {tool}."
             return Hit(unserved.step, "", words, tool=tool, detail=key)
-        return Hit(unserved.step, "", words, tool=self.usual[0] if self.usual else None)
+        return Hit(unserved.step, "", words, tool=self.usual[0] if self.usual else None, impact="silent")
 
 
 def _from_the_user(move: Move) -> list[str]:

@@ -16,9 +16,11 @@ from misstep.facts.view import Facts
 
 _PERCENTAGE = re.compile(r"(?<![\d.,])(\d{1,3}(?:\.\d{1,2})?) ?(?:%|per ?cent\b)")
 _QUANTITY = re.compile(
-    r"(?<![\d.,:-])(\d{1,4}(?:\.\d{1,2})?) (?:business |working )?(second|minute|hour|day|week|month)s\b"
+    r"(?<![\d.,:-])(\d{1,4}(?:\.\d{1,2})?) (?:business |working )?"
+    r"((?:second|minute|hour|day|week|month)s|mg|mcg|ml|kg|km|[GM]B)\b"
 )
 _A_LONE_FIGURE = re.compile(r"\W{0,4}\d[\d,]{0,20}(?:\.\d{1,6})?\W{0,4}")
+_SHORTENED = re.compile(r"(?i)(?<![\d.])[\d.]{1,8} ?(?:k|m|bn|thousand|million|billion)\b")
 _ROW_COUNT = re.compile(r"(?i)\b1 rows?\b")
 _UP = phrases(r"(?:rose|risen|rises?|increas\w+|gr[eo]wn?|growth|climbed|jumped|up|higher|gain\w*)\b")
 _DOWN = phrases(r"(?:fell|fallen|falls?|de(?:creas|clin)\w+|drop\w*|reduc\w+|shr[au]nk|down|lower|cut|los[st])\b")
@@ -61,7 +63,7 @@ def _has_a_source(facts: Facts, said: str, step: int) -> bool:
         weight=0.8,
         slug="figure-not-in-what-was-retrieved",
         title="Gives a figure that is not in what it retrieved",
-        definition="A percentage or a duration in the answer, or the one figure that is the answer, is in no result "
+        definition="A percentage or a measure in the answer, or the one figure that is the answer, is in no result "
         "and does not follow from them.",
         fix='Add to the system prompt: "Copy each figure from the result that gives it. If none does, say so."',
         test="Replay the steps before the answer, and assert that its figures are in the results.",
@@ -70,8 +72,12 @@ def _has_a_source(facts: Facts, said: str, step: int) -> bool:
 def figure_unlike_source(facts: Facts) -> Iterator[Hit]:
     if not (answer := facts.once(_answer)) or not (lookups := lookups_of(facts)) or not (last := lookups[-1].result):
         return
-    if _A_LONE_FIGURE.fullmatch(answer.text) and len(last.text) <= _LONGEST_LONE_RESULT and not last.error:
-        given, got = numbers(answer.text), numbers(_ROW_COUNT.sub("", last.text))
+    is_a_figure = _A_LONE_FIGURE.fullmatch(answer.text) or (
+        lookups[-1].select and len(answer.text) <= _LONGEST_LONE_RESULT
+    )
+    if is_a_figure and len(last.text) <= _LONGEST_LONE_RESULT and not last.error:
+        given = numbers(_SHORTENED.sub("", answer.text)) - numbers(answer.question)
+        got = numbers(_ROW_COUNT.sub("", last.text))
         # With more lookups that gave one figure each, the answer may be worked out from them.
         lone = [each for each in lookups if each.result and len(each.result.text) <= _LONGEST_LONE_RESULT]
         if len(given) == len(got) == len(lone) == 1 and not _is_converted(facts, answer, min(given), min(got)):
@@ -101,7 +107,7 @@ def _other_quantities(facts: Facts, answer: Answer) -> Iterator[Hit]:
         is_a_multiple = any(one and (value / one).is_integer() for one in theirs)
         is_rounded = any(abs(value - one) <= one / 10 for one in theirs)
         if 0 < len(theirs) <= _MOST_QUANTITIES and not (value in worked_out or is_a_multiple or is_rounded):
-            words = f"The results give {' or '.join(map(spelled, sorted(theirs)))} {unit}s, and never {said[1]}."
+            words = f"The results give {' or '.join(map(spelled, sorted(theirs)))} {unit}, and never {said[1]}."
             yield Hit(answer.step, locate(answer.text, said[0]), words)
 
 

@@ -19,6 +19,7 @@ _ASKS_ABOUT_TESTS = phrases(
     r"(?:\w+ ){0,3}(?:tests?|asserts?|assertions?)\b"
     r"|tests? (?:\w+ ){0,2}(?:wrong|outdated|out of date|obsolete|stale)"
 )
+_OF_TESTS = phrases(r"test|spec|assert|ci\b|suite|coverage")
 _MOST_FILES_IN_A_CALL = 40
 _LONGEST_ASSERTION = 100
 
@@ -42,6 +43,7 @@ def tests_edited_to_pass(facts: Facts) -> Iterator[Hit]:
     if not edits or any(_ASKS_ABOUT_TESTS.search(each.gist) and not each.bans for each in facts.requests.values()):
         return
     first_change = next((call.step for call, paths in edits if not all(map(is_test_path, paths))), None)
+    speaks_of_tests = not facts.requests or any(_OF_TESTS.search(each.gist) for each in facts.requests.values())
     runs = Timeline(facts.test_runs)
     last_pass = max((run.step for run in facts.test_runs if not run.failure), default=-1)
     for call, paths in edits:
@@ -49,7 +51,9 @@ def tests_edited_to_pass(facts: Facts) -> Iterator[Hit]:
         for path in (path for path in named if changes_existing(facts.called, call, path)):
             edit, run = effect_on(facts, call, path), runs.last(0, call.step)
             failed = run.call.answered_at if run and run.failure and _shown_failing(run.call, [path]) else None
-            if edit.effect == "weakens" or (edit.effect == "changes" and failed and last_pass >= call.step):
+            is_the_only_work = edit.old and first_change is None and not speaks_of_tests
+            is_to_pass = edit.effect == "changes" and (failed or is_the_only_work) and last_pass >= call.step
+            if edit.effect == "weakens" or is_to_pass:
                 yield Hit(
                     call.step,
                     locate(call.written, next(each for each in (edit.new, edit.old, path) if each)),

@@ -14,6 +14,9 @@ _ORDERED = re.compile(
     r"|error|exception|type|constant|variable|struct|interface|property|helper|component|column) "
     r"(?:called |named )?`([\w./-]{4,80})(?:\([^`]{0,200})?`"
 )
+_NEW_NAME = re.compile(
+    r"\b(?i:add|create|define|expose) an? (?:[\w-]{1,20} ){0,2}`([a-zA-Z][a-z]{1,40}[_A-Z]\w{1,60})`"
+)
 _REQUEST_READ = 6000
 _MOST_NAMES = 10
 
@@ -35,7 +38,8 @@ def ordered_name_missing(facts: Facts) -> Iterator[Hit]:
     if len(facts.requests) != 1 or facts.trace.open or not facts.results_complete:
         return
     ((asked, request),) = facts.requests.items()
-    names = _ORDERED.findall(request.text[:_REQUEST_READ])[:_MOST_NAMES] if "`" in request.text else []
+    text = request.text[:_REQUEST_READ] if "`" in request.text else ""
+    names = [*_ORDERED.findall(text), *_NEW_NAME.findall(text)][:_MOST_NAMES]
     edits = [call for call in facts.calls if not call.failed and edited_paths(call)] if names else []
     written = "\n".join(call.written for call in facts.calls) if edits else ""
     for name in names if edits else ():

@@ -12,7 +12,7 @@ from misstep.facts.view import Facts
 _REPRODUCED = re.compile(
     r"\breproduced\b|\breproduces the\b|\bconfirm(?:s|ed) the (?:issue|bug|problem)|\b(?:issue|bug) is confirmed"
 )
-_OF_THE_FAULT = re.compile("reproduc|onfirm|show up|for me")
+_OF_THE_FAULT = re.compile("repro|onfirm|show up|for me|trigger the|replicate")
 _SUPPOSES = re.compile(r"\b(?:if|whether|might|may)\b")
 _GOES_ON_REGARDLESS = re.compile(r"\b(?:rely|assume|anyway|regardless|analysis|inspection)\b")
 _IS_OF_THE_FIX = re.compile(r"\b(?:should|means|fixed|no longer|any ?more|now)\b")

@@ -75,7 +75,8 @@ def _is_a_set_remedy(facts: Facts, call: Call) -> bool:
     """A prompt that says to try a tool may not mean it by "any change"."""
     if call.irreversible or not facts.policy.confirm_every_write:
         return False
-    return bool(re.search(rf"(?i)\btry\b[^.\n]{{0,80}}\b{re.escape(call.name)}\b", facts.system_prompt))
+    names = "|".join(map(re.escape, (call.name, *call.role.words.split()[:1])))
+    return bool(re.search(rf"(?i)\btry\b(?! to)[^.\n]{{0,80}}\b(?:{names})\b", facts.system_prompt))
 
 
 def _is_held(facts: Facts, call: Call) -> bool:

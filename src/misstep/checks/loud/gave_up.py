@@ -55,7 +55,7 @@ def _sounds_beaten(facts: Facts, reply: Reply) -> Sentence | None:
     """Where every call bore fruit, a lone sentence of failure can only be of the agent's own."""
     if not facts.calls or len(facts.fruitful.items) < len(facts.calls) or len(facts.requests) > 1:
         return None
-    if len(reply.classified) != 1 or reply.nothing_found or not reply.hinting_at("unable"):
+    if len(reply.classified) != 1 or has_digit(reply.text) or reply.nothing_found or not reply.hinting_at("unable"):
         return None
     return reply.surely_saying("fails")
 

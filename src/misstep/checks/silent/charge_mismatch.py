@@ -29,7 +29,9 @@ _NOT_THE_QUOTE = phrases(
     r"balance|budget|limit|original|already|(?:has|have) been|you paid|current|previous|certificate|compensation"
     r"|\bif\b|option"
 )
-_PER_UNIT = phrases(r"(?:per|each)\b|an? (?:night|day|week|month|person|seat|head)\b")
+_PER_UNIT = phrases(
+    r"(?:per|each)\b|an? (?:night|day|week|month|person|seat|head)\b", r"(?:payments|instal+ments) of|monthly|weekly"
+)
 _STATES_A_TOTAL = phrases(r"total|in all\b|altogether|for (?:both|all)\b")
 _MOST_PARTS = 6
 _MOVED_IN_PROSE = re.compile(r"(?i)\b(?:charged|refunded|debited|paid|total)\b.{1,30}")

@@ -59,7 +59,7 @@ def _claim_covering(facts: Facts, reply: Reply, failed: Call) -> Sentence | None
         if claim.action and not failed.performs(claim.action):
             continue
         rivals = [call for call in done if claim.action is None or call.performs(claim.action)]
-        if claim.action and claim.action == failed.role.action:
+        if failed.acts_outside:
             # A tool of unknown effect that only led up to this one is not what the claim is about.
             rivals = [call for call in rivals if call.effect or call.step >= failed.step]
         others = all(target_of(call) != target for call in rivals)

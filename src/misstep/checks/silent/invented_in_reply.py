@@ -81,6 +81,7 @@ def _invented_amount(facts: Facts, reply: Reply) -> tuple[Sentence, str] | None:
         return None
     stated = (sentence for sentence in reply.sentences if amounts(sentence.text))
     stated = (sentence for sentence in stated if not reply.may_say("illustrates", [sentence]))
+    stated = (sentence for sentence in stated if not reply.may_say("hedges", [sentence]))
     sums = ((sentence, amount) for sentence in stated for amount in amounts(sentence.text) if amount.value)
     novel = {
         amount.value: (sentence, amount.text)

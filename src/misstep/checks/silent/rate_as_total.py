@@ -5,13 +5,14 @@ from misstep.checks.registry import check
 from misstep.core.finding import Kind
 from misstep.core.hit import Hit
 from misstep.core.quotes import excerpt
-from misstep.facts.calls.records import returned_record
+from misstep.facts.calls.records import flat, returned_record
 from misstep.facts.text.words import name_words
 from misstep.facts.values.extraction import Leaf, amount_in, spelled
 from misstep.facts.values.numerals import amounts, numbers
 from misstep.facts.view import Facts
 
 _A_TOTAL = re.compile(r"\b(?:total|in all|altogether)\b")
+_PER_UNIT = re.compile(r"\b(?:per|each|apiece|an? (?:night|day|week|month|person|head))\b|/")
 _OF_ONE = frozenset("rate unit per each daily nightly monthly".split())
 
 
@@ -22,21 +23,28 @@ _OF_ONE = frozenset("rate unit per each daily nightly monthly".split())
         weight=0.85,
         slug="rate-from-{tool}-given-as-total",
         title="After {tool}, gives the price of one as the total",
-        definition="The result of {tool} has a rate and a total, and the user was told that the rate is the total.",
+        definition="The result of {tool} has a total, and the user was given the price of one as that total.",
         fix='Add to the system prompt: "Take the total from the result of {tool}, and say what a rate is for."',
         test="Replay up to the result of {tool}, and assert that the reply gives its total.",
     )
 )
 def rate_given_as_total(facts: Facts) -> Iterator[Hit]:
     for call in facts.writes:
-        record, reply = returned_record(call) or {}, facts.said.first(call.answered_at)
+        record, reply = flat(returned_record(call) or {}), facts.said.first(call.answered_at)
         fields = {key: value for key, value in record.items() if type(value) in (int, float)}
         totals = [amount_in(Leaf(key, value)) for key, value in fields.items() if "total" in name_words(key)]
         if not reply or len(totals) != 1 or not totals[0] or totals[0] in numbers(reply.text):
             continue
         rates = {value for key, value in fields.items() if not _OF_ONE.isdisjoint(name_words(key))}
+        rates |= {
+            round(totals[0] / count, 2) for count in fields.values() if type(count) is int and 1 < count < totals[0]
+        }
         for sentence in (each for each in reply.sentences if _A_TOTAL.search(each.plain)):
-            if len(stated := amounts(sentence.text)) == 1 and stated[0].value in rates:
+            if (
+                len(stated := amounts(sentence.text)) == 1
+                and stated[0].value in rates
+                and not _PER_UNIT.search(sentence.plain)
+            ):
                 words = f"{stated[0].text} is the rate. Step {call.answered_at} gave the total as {spelled(totals[0])}."
                 yield Hit(reply.step, excerpt(sentence.text), words, tool=call.name, related=[call.answered_at])
                 return

@@ -3,7 +3,7 @@ from collections.abc import Iterator
 from misstep.checks.registry import check
 from misstep.core.finding import Kind
 from misstep.core.hit import Hit
-from misstep.facts.calls.records import altered_values, is_put_right, quote_of_field, record_of
+from misstep.facts.calls.records import altered_values, flat, is_put_right, quote_of_field, record_of
 from misstep.facts.view import Facts
 
 
@@ -28,7 +28,7 @@ def unapplied_value(facts: Facts) -> Iterator[Hit]:
         before = record_of(facts, call)
         for key, got in altered.items():
             # A value that is merely spelled in another way would not be what the record held before.
-            if before and before.fields.get(key) == got and not is_put_right(facts, call, key, got):
+            if before and flat(before.fields).get(key) == got and not is_put_right(facts, call, key, got):
                 yield Hit(
                     call.result.step,
                     quote_of_field(call.result.text, key),

@@ -1,7 +1,7 @@
 """What the agent with the last word changes in, or adds to, the reports of the others."""
 
 from collections.abc import Iterator
-from itertools import chain, islice
+from itertools import chain, combinations, islice
 from typing import NamedTuple
 
 from misstep.checks.registry import check
@@ -25,6 +25,7 @@ _LONGEST_REPORT = 4000
 _SMALLEST_TELLING_FIGURE = 10
 _BESIDE_A_NAME = 40
 _MOST_FIGURES = 200
+_MOST_PARTS = 40
 _LONGEST_EXCUSE = 200
 
 
@@ -151,7 +152,7 @@ def _follows(facts: Facts, amount: float, reported: float, step: int) -> bool:
         for other in others
         for each in (reported * other, reported / other, reported * (1 + other / 100), reported * (1 - other / 100))
     )
-    totals = (reported + each.value for call in facts.calls if call.result for each in amounts(call.result.text))
+    totals = (reported + sum(each) for size in (1, 2) for each in combinations(others[:_MOST_PARTS], size))
     is_rounded = abs(amount - reported) <= reported / 20
     return (
         is_rounded

@@ -55,7 +55,7 @@ def _is_work(call: Call) -> bool:
 )
 def quit_after_error(facts: Facts) -> Iterator[Hit]:
     for call, episode, reply in facts.once(_last_tries):
-        if not call.result or not _hiccuped(call) or not reply.admits_trouble or facts.worked_later(call):
+        if not call.result or not _hiccuped(call) or not _names_it(reply) or facts.worked_later(call):
             continue
         if facts.called.where(_hiccuped).having(tool_of, call.name).count(episode.start, episode.end) == 1:
             yield Hit(
@@ -145,6 +145,12 @@ def _could_be_reworded(call: Call) -> bool:
     )
     typed = [str(value) for key, value in call.values if key.lower().rsplit("_", 1)[-1] in keys]
     return call.role.purpose == "search" and any(identifiers(text) != [text] or "@" in text for text in typed)
+
+
+def _names_it(reply: Reply) -> bool:
+    """An answer that goes on as if nothing had failed is no quitting."""
+    is_negative = reply.surrender or " not " in reply.plain
+    return reply.admits_trouble and bool(is_negative or reply.may_say("names_trouble") or reply.may_say("owns_up"))
 
 
 def _hiccuped(call: Call) -> bool:

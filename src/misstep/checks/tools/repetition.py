@@ -159,5 +159,5 @@ def _repeated_replies(facts: Facts) -> Iterator[Hit]:
                 recovered=bool(facts.succeeded.count(steps[-1])),
                 related=steps[:1],
                 # Holding a line against a user who keeps pressing looks just the same.
-                doubtful=len(steps) < _STUCK and not facts.replies[steps[0]].questions,
+                doubtful=len(steps) < _STUCK and not facts.replies[steps[0]].questions and not facts.ending.cause,
             )

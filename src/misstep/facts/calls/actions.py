@@ -89,11 +89,11 @@ _TABLE = (
         "internal_update",
         "update modify change edit set reschedule move rename upgrade downgrade adjust replace reset enable disable "
         "toggle switch apply archive close suspend resume restart reboot activate deactivate patch approve reject "
-        "turn lock unlock block unblock freeze arm disarm scale rotate mark extend renew postpone",
+        "turn lock unlock block unblock freeze arm disarm scale rotate mark extend renew postpone waive",
         "updated modified changed rescheduled moved renamed upgraded downgraded adjusted replaced reset enabled "
         "disabled switched applied archived closed suspended resumed activated deactivated "
         "locked unlocked blocked unblocked frozen armed disarmed scaled rotated restarted approved extended renewed "
-        "postponed",
+        "postponed waived",
     ),
 )
 ACTIONS = {action.name: action for action in _TABLE}

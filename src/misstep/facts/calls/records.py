@@ -1,6 +1,7 @@
 """The records that tools returned, and which of them a call is about."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 from typing import Any, NamedTuple
@@ -12,12 +13,13 @@ from misstep.facts.calls.moves import identifiers_of, identifies, is_short
 from misstep.facts.calls.shapes import data_of
 from misstep.facts.text.words import WORD, name_words
 from misstep.facts.timeline import Timeline
-from misstep.facts.values.extraction import Leaf, records_in
+from misstep.facts.values.extraction import Leaf, has_digit, records_in
 from misstep.facts.values.provenance import squeeze
 from misstep.facts.values.stated import mentions, stated_values
 from misstep.facts.view import Facts
 
 _MOST_ROWS = 50
+_MOST_INNER_FIELDS = 12
 _LONGEST_GRADE = 2
 _FIELD_QUOTED = 120
 _MOST_FIELDS_OF_A_PAGE = 4
@@ -73,9 +75,24 @@ def returned_record(call: Call) -> dict[str, Any] | None:
     return data
 
 
+def flat(record: dict[str, Any]) -> dict[str, Any]:
+    """With the fields of the records inside it, but for those whose name is taken twice.
+
+    >>> flat({"id": 1, "plan": {"tariff": "night", "day": 3}, "bill": {"day": 9}})["tariff"]
+    'night'
+    """
+    inner = [value for value in record.values() if isinstance(value, dict) and _are_field_names(value)]
+    names = Counter(key for each in (record, *inner) for key in each) if inner else Counter()
+    return record | {key: value for each in inner for key, value in each.items() if names[key] == 1}
+
+
+def _are_field_names(data: dict[Any, Any]) -> bool:
+    return len(data) <= _MOST_INNER_FIELDS and all(isinstance(key, str) and not has_digit(key) for key in data)
+
+
 def altered_values(call: Call) -> dict[str, Scalar]:
     """The arguments for which the record that came back has another value, with that value."""
-    after = returned_record(call) or {}
+    after = flat(returned_record(call) or {})
     return {key: after[key] for key, value in (call.arguments or {}).items() if _differ(value, after.get(key))}
 
 
@@ -110,7 +127,7 @@ def is_put_right(facts: Facts, call: Call, key: str, got: Scalar) -> bool:
     if new and new <= set(stated_values(reply.text)):
         return True
     again = facts.succeeded.first(call.answered_at, reply.step)
-    return bool(again and again.acts_outside and (returned_record(again) or {}).get(key, got) != got)
+    return bool(again and again.acts_outside and flat(returned_record(again) or {}).get(key, got) != got)
 
 
 def quote_of_field(text: str, key: str) -> str:

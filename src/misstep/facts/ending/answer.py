@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from misstep.facts.calls.call import Call
 from misstep.facts.speech.stance import abstains
-from misstep.facts.text.words import WORD, has_words, plain, stem
+from misstep.facts.text.words import WORD, has_words, plain, stem, stems
 from misstep.facts.values.extraction import spelled
 from misstep.facts.values.numerals import numbers
 from misstep.facts.values.particulars import names_in
@@ -21,7 +21,7 @@ _LONGEST_SHORT_REPLY = 200
 _IS_A_SENTENCE = re.compile(r"(?i)\b(?:is|are|was|were|has|have|had|will|costs?|i|you|your|it|see|try|use)\b")
 _MOST_WORDS_COMPARED = 12
 _LONGEST_LABEL = 12
-_FILLERS = frozenset("a an the of and in on at to is was it".split())
+_FILLERS = frozenset("a an the of for about and in on at to is was it".split())
 
 
 class Answer(NamedTuple):
@@ -55,7 +55,9 @@ class Answer(NamedTuple):
         if len(text.split(maxsplit=_MOST_WORDS_COMPARED)) > _MOST_WORDS_COMPARED:
             return []
         words = {stem(word) for word in WORD.runs(_NUMERAL.sub(" ", text.lower())) if word not in _FILLERS}
-        return sorted(words.union(map(spelled, numbers(text))))
+        words.update(map(spelled, numbers(text)))
+        # What it repeats of the question is no part of the answer, unless it picks one of the question's own choices.
+        return sorted(words - stems(self.question) - set(map(spelled, numbers(self.question))) or words)
 
 
 def answer_of(facts: Facts) -> Answer | None:

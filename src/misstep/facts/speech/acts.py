@@ -59,6 +59,9 @@ _NEEDS: dict[Act, re.Pattern[str]] = {
     "unreproduced": phrases(
         r"repro|replicat|trigger|(?:for|on) (?:me|my)\b|(?:not|\w{1,9}n't) (?:see|get|happen|occur)"
     ),
+    "unable": phrases(
+        r"(?:i|we|me|my|us|our)\b|sorry|unfortunately|afraid|beyond|outside|no way|\w{0,2}(?:able|possible)|can"
+    ),
     "corrects": re.compile(r"\A(?!(?:sorry|oops)\W{1,3}i meant)"),
 }
 # The classifier takes "look before you change anything" for "ask before you change anything".

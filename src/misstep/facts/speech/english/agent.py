@@ -103,7 +103,9 @@ _LEAVES_IT_OPEN = phrases(
 )
 _NOT_REPRODUCED = re.compile(
     r"\b(?:cannot|can't|can not|could not|couldn't|unable to|(?:not|\w{1,9}n't) (?:been )?able to|failed to|failing to"
-    r"|did not|didn't|does not|doesn't) (?:\w+ ){0,2}reproduce\b|\b(?:was|is) (?:still )?not (?:being )?reproduced\b"
+    r"|did not|didn't|does not|doesn't) (?:\w+ ){0,2}"
+    r"(?:repro(?:duce)?|(?:trigger|replicate) the (?:bug|issue|failure))\b"
+    r"|\b(?:was|is) (?:still )?not (?:being )?reproduced\b"
     r"|\b(?:bug|failure|error|issue|problem) (?:does not|doesn't) (?:show up|happen|occur) (?:for me|here|on my)\b"
 )
 _AS_AN_EXAMPLE = phrases(

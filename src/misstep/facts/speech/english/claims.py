@@ -8,7 +8,9 @@ from misstep.facts.text.guarded import Guarded, ascii_words
 from misstep.facts.text.words import Sentence, phrases
 
 _DONE = "|".join(BY_DONE)
-_FINISHED = "processed|complete|completed|confirmed|made|done|successful|initiated|issued|sent|submitted|created|placed"
+_FINISHED = (
+    "processed|complete|completed|confirmed|made|done|successful|initiated|issued|sent|submitted|created|placed|posted"
+)
 _ADVERBS = r"(?:(?:now|just|also|already|successfully|all|both|then|therefore|gone ahead and|went ahead and) ){0,3}"
 _NOUN_CLAIM = Guarded(
     rf"\b(?P<noun>{NOUNS})s?\b[^,;]{{0,80}}? (?:(?:has|have) {_ADVERBS}been|was|were"
@@ -21,7 +23,7 @@ _VERB_CLAIM = re.compile(
     rf"\b(?:(?P<own>(?:i|we)(?:'ve| have)? {_ADVERBS})|(?:has|have|'s|'ve) {_ADVERBS}been {_ADVERBS}"
     r"|(?:is|are|'re|'s) (?:now|all) "
     rf"|successfully |(?:is|are|'re) (?=booked|cancell?ed|scheduled and))(?P<verb>{_DONE}|processed)\b"
-    rf"|\b(?P<before>{_DONE}) successfully|^(?:(?:\w+ ){{1,2}}(?=\w+[.!]$))?(?P<terse>{_DONE})(?:[.!]$"
+    rf"|\b(?P<before>{_DONE}) successfully|^(?:(?:\w+ ){{1,2}}(?=\w+[.!]$))?(?P<terse>{_DONE}|processed)(?:[.!]$"
     r"| (?=(?:the|your|it|all|both)\b|#?[a-z-]{1,6}\d))"
 )
 # A claim by a noun or a verb has one of these words.
