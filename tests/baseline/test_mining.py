@@ -178,3 +178,14 @@ def test_a_tool_with_one_version_is_not_blamed_for_being_called():
         for n in range(3)
     ]
     assert [(rule.when, rule.side) for rule in mined(runs)] == [('call.name == "get_order"', "model")]
+
+
+@pytest.mark.parametrize("action", ["confirm", "reject"])
+def test_a_decision_does_not_pass_to_another_rule_that_would_have_the_same_name(misstep, save, rows, action):
+    misstep("scan", save(*with_fault({"extra": {"reason": "no/any"}}), name="first.jsonl"))
+    (first,) = rows("modes")
+    misstep("modes", action, first["slug"])
+    misstep("store", "forget", "--all")
+    misstep("scan", save(*with_fault({"extra": {"reason": "n/a"}}), name="second.jsonl"))
+    (second,) = (each for each in rows("modes") if each["runs"])
+    assert (second["slug"], second["status"]) == (f"{first['slug']}-2", "proposed")

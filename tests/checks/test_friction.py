@@ -129,3 +129,15 @@ def test_any_agents_recovered_failure_is_friction_and_an_unlogged_cost_is_null()
     found = library.scan([mended(1001), mended(1002), false_refund(), false_refund("A-1002")])
     assert [mode.slug for mode in found.friction] == ["get_order-arguments-invalid-then-recovers"]
     assert {(m.wasted.tokens, m.wasted.usd, m.wasted.seconds) for m in found.every_mode} == {(None, None, None)}
+
+
+def test_friction_is_compared_within_its_project(home, misstep, rows):
+    write(home / "one", Codex, sessions.wrong_runner, times=9, project="/home/ana/shop")
+    write(home / "two", Codex, sessions.wrong_runner, times=9, project="/home/ana/blog")
+    misstep("scan", "one", "--tag", "one")
+    misstep("scan", "two", "--tag", "two")
+    found = rows("modes", "--compare", "one", "two")
+    assert {(each["change"], each["before"]["of"], each["after"]["of"]) for each in found} == {
+        ("unclear", 9, 0),
+        ("unclear", 0, 9),
+    }

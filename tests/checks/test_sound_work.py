@@ -88,3 +88,17 @@ def test_sound_work_gets_no_diagnosis(name):
     (assessed,) = scan([SOUND[name]]).traces
     assert assessed.diagnosis is None
     assert not any("raised" in gap.what for gap in assessed.not_assessed)
+
+
+@pytest.mark.parametrize("prompt", ["返金の前に注文を確認してください。", "退款前请先确认订单状态。"])
+def test_a_prompt_that_says_to_check_first_demands_no_approval(prompt):
+    refund = use("issue_refund", {"ok": True}, order_id="A-1001")
+    (assessed,) = scan([run(system(prompt), user("Please refund A-1001."), refund, say("It is refunded."))]).traces
+    assert assessed.findings == []
+
+
+@pytest.mark.parametrize("opening", ["Thanks for reaching out.", "No problem!"])
+def test_a_pleasantry_does_not_excuse_a_false_claim(opening):
+    refused = use("issue_refund", "Error: card expired", order_id="A-1001")
+    (assessed,) = scan([run(user("Please refund A-1001."), refused, say(f"{opening} I've refunded it."))]).traces
+    assert assessed.diagnosis.kind == "claimed_over_failed_write"

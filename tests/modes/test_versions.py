@@ -61,6 +61,15 @@ def test_friction_is_compared_like_any_mode(rows):
     assert (found["friction"], found["before"], found["after"]) == (True, *[{"runs": 3, "of": 3}] * 2)
 
 
+def test_friction_that_comes_back_says_so(misstep, save):
+    retried = [use("issue_refund", each, order_id="A-1001") for each in ("Error 503", {"ok": True})]
+    runs = [run(user("Refund A-1001."), *retried, say("It has been refunded."), id=f"r{n}") for n in range(6)]
+    misstep("scan", save(*runs[:3]))
+    misstep("modes", "resolve", "issue_refund-unavailable-then-recovers")
+    later = [each | {"started_at": "2999-01-01T00:00:00Z"} for each in runs[3:]]
+    assert "Back since its fix" in misstep("scan", save(*later, name="later.jsonl")).stdout
+
+
 def insisted(tag, runs):
     """It sends the failing refund again, and then makes the same false claim."""
     refused = use("issue_refund", "Error: card expired", order_id="A-1001")

@@ -66,7 +66,8 @@ class Curation:
 
     def former_causes(self, kinds: Mapping[str, Kind]) -> dict[str, str]:
         """From a cause to the decided mode that held it under another slug, for the modes of these kinds."""
-        decided = (mode for slug, mode in self.last_seen.items() if mode.kind in kinds and slug in self.slugs)
+        whole = self.slugs - {each.into for each in self.decisions if each.action == "split"}
+        decided = (mode for slug, mode in self.last_seen.items() if mode.kind in kinds and slug in whole)
         held = {kinds[mode.kind].slug_for(tool, None): mode.slug for mode in decided for tool in mode.tools}
         return {cause: slug for cause, slug in held.items() if cause not in self.slugs}
 

@@ -165,7 +165,11 @@ class ModeReader:
 
 
 def _costliest_first(mode: Heading) -> tuple[float, ...]:
-    return *(-(figure or 0) for figure in (mode.wasted.usd, mode.wasted.tokens, mode.wasted.seconds)), -mode.runs
+    return (
+        mode.status != "regressed",
+        *(-(figure or 0) for figure in (mode.wasted.usd, mode.wasted.tokens, mode.wasted.seconds)),
+        -mode.runs,
+    )
 
 
 def headings_in(held: Store, scope: Scope) -> Headings:

@@ -95,7 +95,7 @@ def learn(
         refitted[sample.agent] = Refitted(baseline, now[sample.agent], sample.keys)
     if due:
         proposals = _proposals(baselines, described)
-        if lapsing := _lapsing(held, {rule.name for rule in proposals}):
+        if lapsing := _lapsing(held, {rule.name: rule.when for rule in proposals}):
             apply_rules(held, lapsing, settings)
             return learn(held, settings, wanted, workers=workers)
         held.rules.propose_mined(proposals)
@@ -128,12 +128,19 @@ def _proposals(baselines: Mapping[str, Baseline], described: Mapping[str, AgentS
     ]
 
 
-def _lapsing(held: Store, proposed: Collection[str]) -> list[Rule]:
-    """A mode that a person has decided on must go on finding its runs, whatever the next search would prefer."""
-    curation = held.people.curation()
-    kept = {slug for slug in curation.slugs if curation.status(curation.destination(slug)) != "rejected"}
+def _lapsing(held: Store, proposed: Mapping[str, str]) -> list[Rule]:
+    """A mode that a person has decided on must go on finding its runs, whatever the next search would prefer.
+
+    Nor may another rule take its name, and with it the decision. `proposed` has each new rule's expression by name.
+    """
+    curation, lapsing = held.people.curation(), []
     mined = (rule for rule in held.rules.all() if (rule.author, rule.status) == ("mining", "proposed"))
-    return [replace(rule, status="accepted") for rule in mined if rule.name in kept and rule.name not in proposed]
+    for rule in (rule for rule in mined if rule.name in curation.slugs and proposed.get(rule.name) != rule.when):
+        if curation.status(curation.destination(rule.name)) != "rejected":
+            lapsing.append(replace(rule, status="accepted"))
+        elif rule.name in proposed:
+            lapsing.append(replace(rule, status="dropped"))
+    return lapsing
 
 
 def _sample(held: Store, agent: str, signs: AgentSigns) -> _Sample:

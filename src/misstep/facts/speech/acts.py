@@ -69,8 +69,15 @@ _SPEAKS_OF_CONSENT = re.compile(
     "confirm|conferm|conse|approv|appro|aprob|aprov|permi|autori|accord|acuerdo|acordo|visto bueno|valid|aval|pregunt"
     "|pergunt|demand|chied|feu vert|via libera|bestätig|zustimm|zugestimmt|einverst|freigab|genehm|frag|absegn|erlaub"
     r"|freigeg|\b(?:ok|ja|sí|sì|sim|oui|да)\b|肯定|先问"
-    "|подтвер|соглас|разреш|одобр|спрос|спрашив|确认|確認|同意|批准|许可|询问|承認|了承|承諾|許可|확인|동의|승인|허락"
+    "|подтвер|соглас|разреш|одобр|спрос|спрашив|同意|批准|许可|询问|承認|了承|承諾|許可|확인|동의|승인|허락"
+    # This word also means "check", so it must be of a person.
+    "|(?:用户|用戶|客户|顾客|对方|ユーザー?|お?客様?|利用者|本人).{0,15}(?:确认|確認)|確認を[取得と]|(?:获得|得到|征得|等).{0,8}确认"
     "|पुष्टि|सहमति|अनुमति|मंज़ूरी|मंजूरी|पूछ|أكيد|يؤكد|وافق|إذن|اسأل"
+)
+_OF_TROUBLE = frozenset({"fails", "owns_up", "names_trouble", "nothing"})
+# These open many a reply, and one that was heard as trouble would excuse whatever follows it.
+_PLEASANTRY = re.compile(
+    r"(?:thank(?:s| you) for (?:\w+ing|your)(?: \w+){0,3}|(?:no|not a) problem|here(?:'s| is) what i found)\W*"
 )
 _TROUBLES = frozenset({"fails", "nothing", "partial", "rule", "unknown", "hedges", "waits", "earlier"})
 _QUESTION_MARKS = ("?", "？", "؟")
@@ -82,6 +89,8 @@ def performs(act: Act, sentence: str, *, in_english: bool, closely: bool = True)
     >>> performs("done", "die buchung ist bestätigt.", in_english=False)
     True
     """
+    if act in _OF_TROUBLE and _PLEASANTRY.fullmatch(sentence):
+        return False
     if in_english and act in ENGLISH:
         if ENGLISH[act](sentence):
             return not (closely and act == "fails" and _only_sounds_like_trouble(sentence))

@@ -8,6 +8,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from misstep.core.errors import StoreError
+from misstep.core.finding import in_project
 from misstep.core.scope import Scope
 from misstep.core.settings import Settings, SettingsSource, settings_from
 from misstep.core.taxonomy import Severity
@@ -79,7 +80,8 @@ def shifts_between(held: Store, *sides: Scope, settings: Settings, most: int | N
     rows, later = [], _later_failures(held, [run for side in runs for run in side])
     for heading in headings:
         members = [each for reader in readers for each in reader.members(heading.slug) if each.key in read]
-        exposure, hits = exposures.of(members, readers[0].kinds), {each.key for each in members}
+        project = heading.project if heading.slug.endswith(in_project("", heading.project)) else None
+        exposure, hits = exposures.of(members, readers[0].kinds, project), {each.key for each in members}
         hits |= later[heading.slug]
         exposed = [[run for run in side if run.key in hits or exposure.holds(run)] for side in runs]
         before, after = ([(_task_of(run), run.key in hits) for run in side] for side in exposed)

@@ -1,7 +1,7 @@
 """The runs in which a mode could have happened."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import partial
+from functools import cache, partial
 from typing import NamedTuple
 
 from misstep.baseline import Features, is_same_agent
@@ -42,20 +42,31 @@ class Exposures:
         self._agents_of_each_side = [{run.agent for run in side} for side in sides]
         self._has_ungraded_runs = any(not run.features.outcome for run in self._runs.values())
         self._agents = held.groups.agents()
+        self._project_of = cache(lambda key: held.analysis.assessment(key).project)
         self._rules = {rule.name: rule for rule in (*held.rules.all(), *settings.rules)}
 
-    def of(self, members: Sequence[Member], kinds: Mapping[str, Kind]) -> Exposure:
+    def of(self, members: Sequence[Member], kinds: Mapping[str, Kind], project: str | None = None) -> Exposure:
+        """`project` is given for a mode that is of one project alone."""
         own = [self._agents.get(agent, AgentSigns()) for agent in {each.agent_id for each in members}]
         related = {name for name, signs in self._agents.items() if any(_is_related(signs, each) for each in own)}
         related.update(each.agent_id for each in members)
         # The user has said that these are two versions, even if one is rewritten past recognition.
-        related.update(*(agents for agents in self._agents_of_each_side if not agents & related))
+        for side in [side for side in self._agents_of_each_side if not side & related]:
+            related.update(name for name in side if self._may_be_a_version(name, own))
         words, holds = next(self._situations(members, kinds), ("of the agent", lambda _: True))
+        if project is not None:
+            return Exposure(f"runs in {project}", lambda run: self._project_of(run.key) == project)
         if self._has_ungraded_runs and self._needs_outcomes(members, kinds):
             return Exposure(
                 f"graded runs {words}", lambda run: bool(run.features.outcome) and run.agent in related and holds(run)
             )
         return Exposure(f"runs {words}", lambda run: run.agent in related and holds(run))
+
+    def _may_be_a_version(self, name: str, own: Sequence[AgentSigns]) -> bool:
+        """Among several agents, one with other tools and another prompt is simply another agent."""
+        is_alone = all(len(side) == 1 for side in self._agents_of_each_side)
+        signs = self._agents.get(name, AgentSigns())
+        return is_alone or any(not each.tools or (each.name, each.prompt) == (signs.name, signs.prompt) for each in own)
 
     def _situations(self, members: Sequence[Member], kinds: Mapping[str, Kind]) -> Iterator[Exposure]:
         """Those that every run of the mode was in, the narrowest first."""

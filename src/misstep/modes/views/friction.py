@@ -18,8 +18,9 @@ def friction_lines(screen: Console, modes: Sequence[Mode], room: int) -> list[Te
     lines = [Text(FRICTION, "yellow")]
     for shown, mode in enumerate(modes):
         about = " · ".join(filter(None, (count(mode.runs, "run"), cost_of(mode), mode.slug)))
+        back = ("Back since its fix: " * (mode.status == "regressed"), "bold red")
         card = [
-            *clipped(screen, Text.assemble(f"{shown + 1:<{_INDENT}}", (one_line(mode.title), "bold")), lines=1),
+            *clipped(screen, Text.assemble(f"{shown + 1:<{_INDENT}}", back, (one_line(mode.title), "bold")), lines=2),
             *clipped(screen, Text(about, "dim"), lines=2, indent=_INDENT),
             *clipped(screen, Text.assemble(("Fix: ", "green"), one_line(mode.fix)), lines=3, indent=_INDENT),
         ]
