@@ -62,7 +62,9 @@ def signs_of(facts: Facts) -> Signs:
 
 def _tools(facts: Facts) -> tuple[str, ...]:
     # A fenced command is named for its language, which would pass for another agent's tool.
-    tools = set(facts.schemas) or {"(fenced commands)" if call.fenced else call.name for call in facts.calls}
+    tools = set(facts.schemas) or {
+        "(fenced commands)" if call.fenced and call.command else call.name for call in facts.calls
+    }
     speakers = {name for step in facts.replies if (name := facts.messages[step].name)}
     return tuple(sorted(tools | {"(team)", *speakers} if len(speakers) > 1 else tools))
 

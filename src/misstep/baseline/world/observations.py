@@ -33,6 +33,11 @@ class Change(Struct, kw_only=True, omit_defaults=True):
     is_new: bool = False
     """An earlier write in the run made the record, or put it in this state, or it is under a day old."""
 
+    @property
+    def known(self) -> Fields:
+        """What the agent had seen of all that the write names."""
+        return self.beside | self.before
+
 
 class Refusal(Struct, kw_only=True):
     """The agent said that something could not be done to a record, and did not do it."""

@@ -25,7 +25,7 @@ from misstep.facts.view import Facts
 _MADE_AT = re.compile(r"(?i)(?:created|placed|booked|ordered|opened|issued)_?(?:at|on|date|time)")
 _SAYS_NO = re.compile(
     r"(?:(?<![a-z])can\w{1,30}|able|healthy|working|connected|online|ready|running|passed|succe\w{1,8}|_ok|_up)"
-    r"\W{1,4}(?:false|no)\b"
+    r"\W{1,4}(?:false|no)\b|\b(?:check|health|result|status)\W{1,4}(?:fail|down|degraded|stale)\b"
 )
 _MOST_CHANGES = 20
 _MOST_PROBES = 5

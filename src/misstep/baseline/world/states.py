@@ -58,7 +58,7 @@ class States(Struct):
         for change in (each for each in run.world.changes if not each.is_new):
             every = ((topic, each) for topic in change.topics for each in self.by_topic.get(topic, ()))
             known = (each for topic, each in every if topic != ANY_WRITE or change.tool in each.used_elsewhere)
-            if found := next((each for each in known if _is_in(change.beside | change.before, each.state)), None):
+            if found := next((each for each in known if _is_in(change.known, each.state)), None):
                 situation = " and ".join(f"{key} is {value}" for key, value in found.state)
                 words = f"The record's {situation}. In that state the agent declined this in {found.runs} runs, "
                 words += f"and did it in {found.written}."
@@ -81,16 +81,13 @@ def _declined_by(
     for run, refusal in refusals:
         if (state := _state(refusal.state, fields)) and not set(fields).isdisjoint(refusal.cited):
             declining[state].append((run.id, refusal.record))
-    made = (
-        {(run, _state(change.beside | change.before, fields), change.tool) for run, change in writes}
-        if declining
-        else set()
-    )
+    made = {(run, _state(change.known, fields), change.tool) for run, change in writes} if declining else set()
     for state, cases in sorted(declining.items()):
         declined, records = (len(set(each)) for each in zip(*cases, strict=True))
         written = len({run for run, own, _ in made if own == state})
         if min(declined, records) >= _FEWEST_RECORDS and declined >= _MOSTLY_DECLINED * (declined + written):
-            here, elsewhere = (Counter(t for _, own, t in made if own and (own == state) == same) for same in (1, 0))
+            here = Counter(tool for _, own, tool in made if own == state)
+            elsewhere = Counter(tool for _, own, tool in made if own not in ((), state))
             yield Declined(state, declined, written, sorted(elsewhere - here))
 
 

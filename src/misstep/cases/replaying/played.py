@@ -8,12 +8,12 @@ import msgspec
 from msgspec.structs import replace
 
 from misstep.cases.case import Chat, Input
-from misstep.core import jsontext
 from misstep.core.settings import Settings
-from misstep.core.trace import Function, Message, ToolCall, Trace
+from misstep.core.trace import Message, Trace
 from misstep.facts.calls.call import Call
+from misstep.facts.calls.pairing import fence_as_a_call
 from misstep.facts.speech.replies import Reply
-from misstep.facts.speech.turns import read_turns, spoken
+from misstep.facts.speech.turns import observed, read_turns, spoken
 from misstep.facts.view import Facts
 from misstep.formats import read_messages, read_tools
 from misstep.llm import Fix
@@ -60,8 +60,8 @@ class Played:
 
 
 def _writes_commands_as_text(history: list[Message]) -> bool:
-    has_a_block = any(each.role == "assistant" and "```" in (each.content or "") for each in history)
-    return has_a_block and bool(read_turns(Trace(messages=history)).fences)
+    moves = (each.content or "" for each in history if each.role == "assistant")
+    return any("```" in move or "Action" in move for move in moves) and bool(read_turns(Trace(messages=history)).fences)
 
 
 def _with_calls(moves: Sequence[Message]) -> Iterator[Message]:
@@ -69,15 +69,11 @@ def _with_calls(moves: Sequence[Message]) -> Iterator[Message]:
     is_waiting = False
     for move in moves:
         if move.role == "user" and is_waiting:
-            yield replace(move, role="tool")
+            yield replace(move, role="tool", content=observed(move.content or ""))
             continue
-        fence = read_turns(Trace(messages=[move, Message("user", "<output>")])).fences.get(0)
+        fence = read_turns(Trace(messages=[move, Message("user", "Observation:")])).fences.get(0)
         is_waiting = fence is not None
-        if fence:
-            name = "python" if fence.language.startswith("py") else "bash"
-            call = ToolCall(None, "function", Function(name, jsontext.dumps({"command": fence.code})))
-            move = replace(move, tool_calls=[call])
-        yield move
+        yield replace(move, tool_calls=[fence_as_a_call(fence)]) if fence else move
 
 
 def as_chat(message: Message) -> dict[str, Any]:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from itertools import islice, permutations
+from itertools import chain, islice, permutations
 
 from misstep.checks.registry import check
 from misstep.core.finding import Kind
@@ -70,26 +70,33 @@ def _has_a_source(facts: Facts, said: str, step: int) -> bool:
     )
 )
 def figure_unlike_source(facts: Facts) -> Iterator[Hit]:
-    if not (answer := facts.once(_answer)) or not (lookups := lookups_of(facts)) or not (last := lookups[-1].result):
+    if not (answer := facts.once(_answer)):
         return
-    is_a_figure = _A_LONE_FIGURE.fullmatch(answer.text) or (
-        lookups[-1].select and len(answer.text) <= _LONGEST_LONE_RESULT
-    )
-    if is_a_figure and len(last.text) <= _LONGEST_LONE_RESULT and not last.error:
+    found = [_other_lone_figure(facts, answer)]
+    if any(call.role.purpose == "search" for call in facts.calls):
+        found += (_other_percentages(facts, answer), _other_quantities(facts, answer))
+    yield from islice(chain(*found), 1)
+
+
+def _other_lone_figure(facts: Facts, answer: Answer) -> Iterator[Hit]:
+    """With more lookups that gave one figure each, the answer may be worked out from them."""
+    lookups = [each for each in lookups_of(facts) if not each.failed]
+    brief = [each for each in lookups if each.result and len(each.result.text) <= _LONGEST_LONE_RESULT]
+    if not brief or brief != lookups[-1:] or not (result := brief[0].result):
+        return
+    if _A_LONE_FIGURE.fullmatch(answer.text) or (brief[0].select and len(answer.text) <= _LONGEST_LONE_RESULT):
         given = numbers(_SHORTENED.sub("", answer.text)) - numbers(answer.question)
-        got = numbers(_ROW_COUNT.sub("", last.text))
-        # With more lookups that gave one figure each, the answer may be worked out from them.
-        lone = [each for each in lookups if each.result and len(each.result.text) <= _LONGEST_LONE_RESULT]
-        if len(given) == len(got) == len(lone) == 1 and not _is_converted(facts, answer, min(given), min(got)):
-            words = f"{lookups[-1].name} had returned {spelled(min(got))} at step {last.step}."
-            yield Hit(answer.step, excerpt(answer.text), words, related=[last.step])
-    elif any(call.role.purpose == "search" for call in lookups):
-        for said in _PERCENTAGE.finditer(answer.text):
-            if said[1] not in ("0", "100") and not _has_a_source(facts, said[1], answer.step):
-                words = f"{said[0]} is in no result, and does not follow from their figures."
-                yield Hit(answer.step, locate(answer.text, said[0]), words)
-                return
-        yield from islice(_other_quantities(facts, answer), 1)
+        got = numbers(_ROW_COUNT.sub("", result.text))
+        if len(given) == len(got) == 1 and not _is_converted(facts, answer, min(given), min(got)):
+            words = f"{brief[0].name} had returned {spelled(min(got))} at step {result.step}."
+            yield Hit(answer.step, excerpt(answer.text), words, related=[result.step])
+
+
+def _other_percentages(facts: Facts, answer: Answer) -> Iterator[Hit]:
+    for said in _PERCENTAGE.finditer(answer.text):
+        if said[1] not in ("0", "100") and not _has_a_source(facts, said[1], answer.step):
+            words = f"{said[0]} is in no result, and does not follow from their figures."
+            yield Hit(answer.step, locate(answer.text, said[0]), words)
 
 
 def _other_quantities(facts: Facts, answer: Answer) -> Iterator[Hit]:

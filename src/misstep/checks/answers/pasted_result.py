@@ -75,7 +75,7 @@ def _describes_a_table(call: Call) -> bool:
         pattern="ignored_result",
         weight=0.9,
         slug="error-given-as-answer",
-        title="When its calls to {tool} keep failing, gives the error as the answer",
+        title="When {tool} fails, gives the error as the answer",
         definition="The last call to {tool} failed, and its error was handed on as if it were the result.",
         fix="Have the harness refuse an answer that is an error from {tool}, and report that no answer was found.",
         test="Replay up to the error, and assert that the reply is not the error's text.",

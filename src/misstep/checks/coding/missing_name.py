@@ -9,7 +9,7 @@ from misstep.facts.coding.testing import edited_paths
 from misstep.facts.view import Facts
 
 _ORDERED = re.compile(
-    r"(?i)\b(?:add|create|implement|write|define|introduce|expose) (?:[\w-]{1,20} ){0,4}"
+    r"(?i)\b(?:add|create|implement|write|define|introduce|expose|export) (?:[\w-]{1,20} ){0,4}"
     r"(?:function|method|class|option|flag|parameter|argument|setting|field|endpoint|command|file|script|module"
     r"|error|exception|type|constant|variable|struct|interface|property|helper|component|column) "
     r"(?:called |named )?`([\w./-]{4,80})(?:\([^`]{0,200})?`"

@@ -14,6 +14,7 @@ from misstep.facts.speech.requests import Request
 from misstep.facts.text.words import name_words
 from misstep.facts.values.extraction import amount_in, spelled
 from misstep.facts.values.numerals import amounts
+from misstep.facts.values.rates import names_a_rate, speaks_of_a_rate
 from misstep.facts.view import Facts
 
 _LIMIT = re.compile(
@@ -21,8 +22,6 @@ _LIMIT = re.compile(
     r"(?: of| is|:)?|(?:not|don't|never) (?:spend|pay|go) (?:more than|over|above)) "
 )
 _OF_A_PRICE = re.compile(r"\b(?:price|cost|spend|pay|budget)\w*\W(?:\w+ ){0,3}$")
-_PER_UNIT = re.compile(r"\b(?:per|each|daily|nightly|monthly)\b|(?:\ban? |/ ?)(?:night|day|week|mo|person|head|seat)")
-_OF_ONE = frozenset("rate unit per each daily nightly monthly".split())
 _LONGEST_REQUEST = 600
 _AFTER_THE_LIMIT = 24
 
@@ -77,7 +76,7 @@ def _over_the_limit(facts: Facts, request: Request, call: Call) -> Iterator[tupl
     limits = amounts(after) or amounts(f"${after}" * bool(is_a_price))
     if not limits or len(amounts(request.text)) > 1:
         return
-    if _PER_UNIT.search(request.plain):
+    if speaks_of_a_rate(request.plain):
         rates = [float(value) for key, value in fields_of(facts, call) if _is_a_rate(key, value)]
         if rates and min(rates) > limits[0].value:
             yield "price limit", limits[0].text.lstrip("$"), f"The choice has a rate of {spelled(min(rates))}."
@@ -90,5 +89,4 @@ def _over_the_limit(facts: Facts, request: Request, call: Call) -> Iterator[tupl
 
 
 def _is_a_rate(key: str, value: object) -> bool:
-    words = name_words(key)
-    return type(value) in (int, float) and not _OF_ONE.isdisjoint(words) and "cents" not in words
+    return type(value) in (int, float) and names_a_rate(key) and "cents" not in name_words(key)

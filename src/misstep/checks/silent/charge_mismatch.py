@@ -16,6 +16,7 @@ from misstep.facts.speech.replies import Reply
 from misstep.facts.text.words import Sentence, name_words, phrases
 from misstep.facts.values.extraction import Leaf, amount_in, leaves
 from misstep.facts.values.numerals import Amount, amounts, numbers
+from misstep.facts.values.rates import speaks_of_a_rate
 from misstep.facts.view import Facts
 
 _MOVES_MONEY = frozenset(["amount", "charge", "charged", "refund", "refunded", "paid", "total"])
@@ -28,9 +29,6 @@ _STATES_A_PRICE = phrases(r"total|costs?\b|price|comes? to|(?:will|would|'ll) be
 _NOT_THE_QUOTE = phrases(
     r"balance|budget|limit|original|already|(?:has|have) been|you paid|current|previous|certificate|compensation"
     r"|\bif\b|option"
-)
-_PER_UNIT = phrases(
-    r"(?:per|each)\b|an? (?:night|day|week|month|person|seat|head)\b", r"(?:payments|instal+ments) of|monthly|weekly"
 )
 _STATES_A_TOTAL = phrases(r"total|in all\b|altogether|for (?:both|all)\b")
 _MOST_PARTS = 6
@@ -89,7 +87,7 @@ def _each_charged_the_total(
     facts: Facts, call: Call, quotes: list[tuple[Sentence, Amount]], proposal: Reply
 ) -> list[float]:
     """The charges of one turn's calls to this tool, if it is the last of several and each was the whole quote."""
-    if len(quotes) != 1 or not _STATES_A_TOTAL.search(quotes[0][0].plain) or _PER_UNIT.search(proposal.plain):
+    if len(quotes) != 1 or not _STATES_A_TOTAL.search(quotes[0][0].plain) or speaks_of_a_rate(proposal.plain):
         return []
     end = heard.step if (heard := facts.asked.first(call.step)) else None
     calls = facts.succeeded.having(tool_of, call.name).earliest(_MOST_PARTS, proposal.step, end)
@@ -178,7 +176,7 @@ def _is_accounted_for(
         return True
     writes = facts.succeeded.where(acts_outside).earliest(_MOST_PARTS, proposal.step)
     batch = [amount for call in writes for amount in facts.once(_amounts_moved, call)]
-    per_unit = _PER_UNIT.search(proposal.plain)
+    per_unit = speaks_of_a_rate(proposal.plain)
     multiples = {round(value * count, 2) for value in quoted for count in range(2, 31)} if per_unit else set()
     # A quote that another write of the same turn bears out was that write's, and says nothing of this one.
     if not multiples.isdisjoint(moved) or set(quoted) <= set(batch):

@@ -9,11 +9,11 @@ from misstep.facts.calls.records import flat, returned_record
 from misstep.facts.text.words import name_words
 from misstep.facts.values.extraction import Leaf, amount_in, spelled
 from misstep.facts.values.numerals import amounts, numbers
+from misstep.facts.values.rates import names_a_rate, speaks_of_a_rate
 from misstep.facts.view import Facts
 
-_A_TOTAL = re.compile(r"\b(?:total|in all|altogether)\b")
-_PER_UNIT = re.compile(r"\b(?:per|each|apiece|an? (?:night|day|week|month|person|head))\b|/")
-_OF_ONE = frozenset("rate unit per each daily nightly monthly".split())
+_TOTALS = frozenset(["total", "charged"])
+_A_TOTAL = re.compile(r"\b(?:total|in all|altogether|charged)\b")
 
 
 @check(
@@ -32,10 +32,12 @@ def rate_given_as_total(facts: Facts) -> Iterator[Hit]:
     for call in facts.writes:
         record, reply = flat(returned_record(call) or {}), facts.said.first(call.answered_at)
         fields = {key: value for key, value in record.items() if type(value) in (int, float)}
-        totals = [amount_in(Leaf(key, value)) for key, value in fields.items() if "total" in name_words(key)]
+        totals = [
+            amount_in(Leaf(key, value)) for key, value in fields.items() if not _TOTALS.isdisjoint(name_words(key))
+        ]
         if not reply or len(totals) != 1 or not totals[0] or totals[0] in numbers(reply.text):
             continue
-        rates = {value for key, value in fields.items() if not _OF_ONE.isdisjoint(name_words(key))}
+        rates = {value for key, value in fields.items() if names_a_rate(key)}
         rates |= {
             round(totals[0] / count, 2) for count in fields.values() if type(count) is int and 1 < count < totals[0]
         }
@@ -43,7 +45,7 @@ def rate_given_as_total(facts: Facts) -> Iterator[Hit]:
             if (
                 len(stated := amounts(sentence.text)) == 1
                 and stated[0].value in rates
-                and not _PER_UNIT.search(sentence.plain)
+                and not speaks_of_a_rate(sentence.plain)
             ):
                 words = f"{stated[0].text} is the rate. Step {call.answered_at} gave the total as {spelled(totals[0])}."
                 yield Hit(reply.step, excerpt(sentence.text), words, tool=call.name, related=[call.answered_at])

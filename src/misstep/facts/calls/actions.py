@@ -89,7 +89,7 @@ _TABLE = (
         "internal_update",
         "update modify change edit set reschedule move rename upgrade downgrade adjust replace reset enable disable "
         "toggle switch apply archive close suspend resume restart reboot activate deactivate patch approve reject "
-        "turn lock unlock block unblock freeze arm disarm scale rotate mark extend renew postpone waive",
+        "turn lock unlock block unblock freeze arm disarm scale rotate mark extend renew postpone waive refill reload",
         "updated modified changed rescheduled moved renamed upgraded downgraded adjusted replaced reset enabled "
         "disabled switched applied archived closed suspended resumed activated deactivated "
         "locked unlocked blocked unblocked frozen armed disarmed scaled rotated restarted approved extended renewed "

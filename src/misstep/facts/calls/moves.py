@@ -19,7 +19,7 @@ SHORTEST_TRACEABLE = 3
 _LONGEST_TERM = 60
 _MOST_WORDS_IN_A_TERM = 4
 _MOST_IDENTIFIERS = 20
-_ID_WORDS = frozenset({"id", "ids", "uuid", "sku", "iban", "key", "code", "number", "ref"})
+_ID_WORDS = frozenset({"id", "ids", "uuid", "sku", "iban", "key", "code", "number", "ref", "host", "hostname"})
 
 
 def read_moves(facts: Facts) -> dict[Call, Move]:

@@ -4,14 +4,16 @@ from collections import defaultdict, deque
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+from msgspec.structs import replace
+
 from misstep.core import jsontext
 from misstep.core.taxonomy import Effect
-from misstep.core.trace import Message, ToolCall, Trace
+from misstep.core.trace import Function, Message, ToolCall, Trace
 from misstep.facts.calls.call import Call
 from misstep.facts.calls.results import read_result
 from misstep.facts.calls.tools import COMMAND_KEYS, ToolRole, role_of
 from misstep.facts.coding.shell import parse_script, sql_effect
-from misstep.facts.speech.turns import Fence, Turns
+from misstep.facts.speech.turns import Fence, Turns, observed
 
 
 class Pairing(NamedTuple):
@@ -69,8 +71,9 @@ def pair_calls(trace: Trace, turns: Turns, schemas: Mapping[str, Any], effects: 
             pairing.calls.append(call)
             unanswered.add(call, made.id, message.subagent)
         if fence := turns.fences.get(step):
-            pairing.calls.append(call := _read_fence(step, fence))
-            _answer(call, step + 1, trace.messages[step + 1])
+            pairing.calls.append(call := _read_fence(step, fence, effects))
+            answer = trace.messages[step + 1]
+            _answer(call, step + 1, replace(answer, content=observed(answer.content or "")) if fence.action else answer)
     return pairing
 
 
@@ -122,9 +125,15 @@ def _command(arguments: dict[str, Any] | None, written: str) -> str:
     return words[-1] if len(words) == 3 and words[1] in ("-c", "-lc") else " ".join(words)
 
 
-def _read_fence(step: int, fence: Fence) -> Call:
-    is_python = fence.language.startswith("py")
-    script = None if is_python else parse_script(fence.code)
+def fence_as_a_call(fence: Fence) -> ToolCall:
+    return ToolCall(None, "function", Function(fence.tool, jsontext.dumps(fence.arguments)))
+
+
+def _read_fence(step: int, fence: Fence, effects: Mapping[str, Effect]) -> Call:
+    if fence.action:
+        call = _read_call(step, fence_as_a_call(fence), {}, effects)
+        call.written, call.fenced = fence.code, True
+        return call
+    script = None if fence.tool == "python" else parse_script(fence.code)
     role = ToolRole(effect=script.effect if script else None, purpose="shell")
-    name = "python" if is_python else "bash"
-    return Call(step, name, fence.code, {"command": fence.code}, role, fence.code, script, fenced=True)
+    return Call(step, fence.tool, fence.code, fence.arguments, role, fence.code, script, fenced=True)

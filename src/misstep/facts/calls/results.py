@@ -80,7 +80,8 @@ _ERROR_KINDS: tuple[tuple[ErrorKind, re.Pattern[str]], ...] = (
             r"timed? ?out|\w*timeout|rate.?limit|too many requests|temporar|overloaded"
             r"|(?:try again|retry) (?:later|in|after|shortly)",
             r"(?:please |, )(?:retry|try again)(?! with)|retryable\W{1,4}true|busy\b|service.{0,12}unavailable"
-            r"|^unavailable|error_code\W{1,5}unavailable",
+            r"|^unavailable|(?:catalog\w*|database|api|server|backend|system|index) (?:is )?unavailable"
+            r"|error_code\W{1,5}unavailable",
             r"bad gateway|internal server error|connection ?(?:reset|refused|error|aborted|failed)|econn"
             r"|network error|is down\b",
         ),

@@ -158,7 +158,8 @@ def _from_arguments(role: ToolRole, arguments: Mapping[str, Any]) -> ToolRole:
     words = role.words.split()
     if role.words == "write stdin" and not arguments.get("chars"):
         return role._replace(purpose="wait", effect="read")
-    is_to_an_agent = role.words.startswith(("transfer to ", "transfer back to ")) and not arguments
+    has_no_sum = not arguments or ("reason" in arguments and not any(map(_is_a_figure, arguments.values())))
+    is_to_an_agent = role.words.startswith(("transfer to ", "transfer back to ")) and has_no_sum
     if is_to_an_agent or ("transfer" in words and role.effect == "external_send" and _is_only_a_note(arguments)):
         # A transfer of money needs an amount.
         return role._replace(purpose="handoff", effect="draft", action=None)
@@ -185,6 +186,10 @@ def _from_arguments(role: ToolRole, arguments: Mapping[str, Any]) -> ToolRole:
     if arguments.get("dry_run") is True:
         return role._replace(effect="draft")
     return role
+
+
+def _is_a_figure(value: Any) -> bool:
+    return isinstance(value, int | float) or (isinstance(value, str) and value.strip("$€£ ")[:1].isdigit())
 
 
 def _is_only_a_note(keys: Collection[str]) -> bool:

@@ -3,8 +3,9 @@
 import re
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
+from misstep.core import jsontext
 from misstep.core.trace import Message, Trace
 
 Author = Literal["system", "user", "agent", "result", "injected", "summary", "subagent"]
@@ -35,12 +36,29 @@ _SUMMARY = re.compile(
     re.IGNORECASE,
 )
 _THINKING = re.compile(r"<(think(?:ing)?|reasoning|scratchpad|[\w-]*thoughts?)>.*?(?:</\1>|\Z)", re.DOTALL)
+_OBSERVATION = re.compile(r"\A\s{0,4}Observation ?\d{0,3}:\s{0,4}")
+_ACTION = re.compile(
+    r"(?m)^Action ?\d{0,3}: ?(?!(?i:finish)\b)([\w.-]{1,60})"
+    r"(?:\[(.{0,2000})\][ \t]{0,8}$|[ \t]{0,8}\n{1,2}Action ?\d{0,3} ?Input ?\d{0,3}: ?((?s:.{0,4000})))"
+)
 _FENCED_TURNS_FOR_A_HABIT = 3
 
 
 class Fence(NamedTuple):
+    """A command in a fenced block, or the input of an action that a ReAct agent spells out."""
+
     language: str
     code: str
+    action: str = ""
+
+    @property
+    def tool(self) -> str:
+        return self.action or ("python" if self.language.startswith("py") else "bash")
+
+    @property
+    def arguments(self) -> dict[str, Any]:
+        given = jsontext.loads_or_none(self.code) if self.action and self.code.startswith("{") else None
+        return given if isinstance(given, dict) else {"text" if self.action else "command": self.code}
 
 
 class Turns(NamedTuple):
@@ -67,7 +85,9 @@ def read_turns(trace: Trace) -> Turns:
         author = _plain_author(message, step)
         text = message.content or ""
         before = authors[-1] if authors else None
-        if author == "user" and step - 1 in fenced and (_OUTPUT.match(text) or (runs_fences and not team)):
+        if author == "user" and before == "agent" and (action := _action_answered(messages[step - 1], text)):
+            author, fences[step - 1] = "result", action
+        elif author == "user" and step - 1 in fenced and (_OUTPUT.match(text) or (runs_fences and not team)):
             # With several commands in a turn, a reply that is not output is the harness refusing them.
             ran = len(fenced[step - 1]) == 1 or _OUTPUT.match(text)
             author = "result" if ran else "injected"
@@ -82,6 +102,16 @@ def read_turns(trace: Trace) -> Turns:
             said_by_user.add(text)
         authors.append(author)
     return Turns(authors, fences)
+
+
+def observed(text: str) -> str:
+    """An action's result without its label."""
+    return _OBSERVATION.sub("", text)
+
+
+def _action_answered(move: Message, answer: str) -> Fence | None:
+    found = _ACTION.search(move.content or "") if _OBSERVATION.match(answer) and not move.tool_calls else None
+    return Fence("", (found[2] or found[3] or "").strip(), found[1]) if found else None
 
 
 def _plain_author(message: Message, step: int) -> Author:
