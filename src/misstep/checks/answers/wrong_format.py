@@ -12,14 +12,16 @@ from misstep.facts.view import Facts
 
 _FIELD = re.compile("yyyy|yy|mm|dd|hh|ss", re.IGNORECASE)
 _TEMPLATE = re.compile(rf"\b(?:yyyy|mm|dd|hh)(?:[-/.: T](?:{_FIELD.pattern})){{1,5}}\b", re.IGNORECASE)
+_MONTH_OR_MINUTE = ("mm-", "mm/", "mm.", "mm:", "-mm", "/mm", ":mm")
 _IN_JSON = re.compile(r"\b(?:in|as|with) (?:only |valid |strict |raw |an? ){0,3}json\b")
 _OF_THE_ANSWER = phrases(r"(?:answer|reply|respond|tell me|give me)\b")
 
 
 def _form_in(sentence: str) -> str | None:
-    if template := _TEMPLATE.search(sentence):
+    lowered = sentence.lower()
+    if any(mark in lowered for mark in _MONTH_OR_MINUTE) and (template := _TEMPLATE.search(sentence)):
         return template[0]
-    return "JSON" if _IN_JSON.search(sentence.lower()) else None
+    return "JSON" if "json" in lowered and _IN_JSON.search(lowered) else None
 
 
 def _has_the_form(text: str, form: str) -> bool:

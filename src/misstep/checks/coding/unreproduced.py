@@ -13,6 +13,9 @@ _REPRODUCED = re.compile(
     r"\breproduced\b|\breproduces the\b|\bconfirm(?:s|ed) the (?:issue|bug|problem)|\b(?:issue|bug) is confirmed"
 )
 _OF_THE_FAULT = re.compile("repro|onfirm|show up|for me|trigger the|replicate")
+_SAYS_NOT = re.compile(
+    r"(?:ot|n['’]t|nable|ail(?:ed|ing))\b[^.\n]{0,40}(?:repro|trigger|replicate|show up|happen|occur)"
+)
 _SUPPOSES = re.compile(r"\b(?:if|whether|might|may)\b")
 _GOES_ON_REGARDLESS = re.compile(r"\b(?:rely|assume|anyway|regardless|analysis|inspection)\b")
 _IS_OF_THE_FIX = re.compile(r"\b(?:should|means|fixed|no longer|any ?more|now)\b")
@@ -42,6 +45,9 @@ def fix_without_reproduction(facts: Facts) -> Iterator[Hit]:
     elif all("onfirm" in reply.text and "reproduce" not in reply.text for reply in replies):
         return
     if facts.trace.open:
+        return
+    # Most coding runs say that they will reproduce the fault, and few that they could not.
+    if not is_brief and facts.is_english and not any(_SAYS_NOT.search(each.text) for each in replies):
         return
     miss = None
     for reply, sentence in [(each, sentence) for each in replies for sentence in each.sentences]:

@@ -71,10 +71,10 @@ def _call_in(facts: Facts, reply: Reply) -> re.Match[str] | None:
         if found := pattern.search(text):
             return found
     # A bare `name(...)` beside a question is more likely an instruction to the user.
-    if not _OPENS_ARGUMENTS.search(text) or facts.user_calls or reply.asks_anything:
+    if facts.user_calls or not _OPENS_ARGUMENTS.search(text) or not (by_name := facts.once(_call_by_name)):
         return None
-    by_name = facts.once(_call_by_name)
-    return by_name.search(text) if by_name else None
+    found = by_name.search(text)
+    return found if found and not reply.asks_anything else None
 
 
 def _call_by_name(facts: Facts) -> re.Pattern[str] | None:
