@@ -215,6 +215,16 @@ def test_leaving_while_the_check_fails_is_found_only_if_a_known_remedy_is_untrie
     assert "mend that with replace_driver, which this run never tried" in finding.explanation
 
 
+def test_success_claimed_after_every_remedy_while_the_check_still_fails_is_found():
+    def closed(number, reply):
+        return helped(number, FAILS, use("reset_spooler", "Done."), use("replace_driver", "Done."), FAILS, say(reply))
+
+    runs = [*map(mended, range(27)), closed(40, "The printer is fixed."), closed(41, "It still fails, sorry.")]
+    found = findings(runs)
+    ((finding,),) = found.values()
+    assert (list(found), finding.kind, finding.quote) == (["r40"], "claimed_while_failing", "The printer is fixed.")
+
+
 def test_a_check_may_say_no_with_a_field():
     def probed(number, *remedies, prints):
         before, after = (use("check_printer", {"can_print": each}) for each in (False, prints))

@@ -2,6 +2,7 @@
 
 from misstep.core.settings import OutputSettings, Settings, ToolSettings
 from tests.builder import call, false_refund, good_refund, result, run, say, shell, system, tool, use, user
+from tests.checks.misread_results import MISREAD_RESULTS
 from tests.checks.other_trades import OTHER_TRADES
 from tests.checks.pairs import Twins, ending
 from tests.voice.spoken import VOICE_TWINS
@@ -355,4 +356,17 @@ DECLARED = [
 
 VOICE = [Twins(*each) for each in VOICE_TWINS]
 
-TWINS = [*LOUD, *VOICE, *TOOLS, *SILENT, *PARTIAL, *EFFECTS, *HARNESS, *RIG, *SIGNALS, *DECLARED, *OTHER_TRADES]
+TWINS = [
+    *LOUD,
+    *VOICE,
+    *TOOLS,
+    *SILENT,
+    *PARTIAL,
+    *EFFECTS,
+    *HARNESS,
+    *RIG,
+    *SIGNALS,
+    *DECLARED,
+    *OTHER_TRADES,
+    *MISREAD_RESULTS,
+]

@@ -8,7 +8,7 @@ from misstep.baseline.features import Features
 from misstep.baseline.world.conditions import CONDITION_DROPPED, Conditions
 from misstep.baseline.world.echoes import RESULT_UNLIKE_REQUEST, Echoes
 from misstep.baseline.world.invariants import BROKEN_RECORD, Invariants
-from misstep.baseline.world.remedies import LEFT_FAILING, Remedies
+from misstep.baseline.world.remedies import CLAIMED_WHILE_FAILING, LEFT_FAILING, Remedies
 from misstep.baseline.world.sources import NO_TOOL, SOURCE_UNTRIED, Sources
 from misstep.baseline.world.states import DECLINED_STATE, States
 from misstep.core.hit import RankedHit
@@ -19,6 +19,7 @@ WORLD_KINDS = {
         BROKEN_RECORD,
         DECLINED_STATE,
         LEFT_FAILING,
+        CLAIMED_WHILE_FAILING,
         NO_TOOL,
         SOURCE_UNTRIED,
         RESULT_UNLIKE_REQUEST,

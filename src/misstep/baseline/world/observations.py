@@ -61,6 +61,8 @@ class Probe(Struct, kw_only=True, omit_defaults=True):
     """What it then said, if it still said no."""
     remedies: list[str] = []
     """Else what had been done since it first said no."""
+    claim: str = ""
+    """The words in which the agent called the work done although the check still said no."""
 
 
 class Unserved(Struct, array_like=True):

@@ -8,6 +8,7 @@ from typing import Any
 from misstep.baseline.world.observations import ANY_WRITE, Change, Fields, Observations, Probe, Unserved
 from misstep.baseline.world.refusals import acts_on_a_record, is_a_table, refusals_of, topics_of_a_write
 from misstep.baseline.world.request_words import request_words
+from misstep.core.quotes import excerpt
 from misstep.facts.calls.call import Call
 from misstep.facts.calls.effects import had_effect
 from misstep.facts.calls.moves import is_short
@@ -142,8 +143,17 @@ def _probes(facts: Facts) -> list[Probe]:
     for last in sorted(lasts.values(), key=lambda call: call.step)[-_MOST_PROBES:]:
         between = (call for call in calls if firsts[last.signature].step < call.step < last.step and not said[last])
         remedies = {call.name for call in between if had_effect(call) and call.name != last.name}
-        probes.append(Probe(step=last.step, tool=last.name, failure=said[last], remedies=sorted(remedies)))
+        claim = _last_claim(facts) if said[last] else ""
+        probes.append(Probe(step=last.step, tool=last.name, failure=said[last], remedies=sorted(remedies), claim=claim))
     return probes
+
+
+def _last_claim(facts: Facts) -> str:
+    reply = facts.final_reply
+    if not reply or reply.may_say("names_trouble") or reply.may_say("leaves_open") or reply.questions:
+        return ""
+    sentence = reply.says("fixed") or (reply.claims[0].sentence if reply.claims else None)
+    return excerpt(sentence.text) if sentence else ""
 
 
 def _failure(call: Call) -> str:

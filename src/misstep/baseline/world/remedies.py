@@ -26,6 +26,17 @@ LEFT_FAILING = Kind(
     "the remedies there, starting with {tool}.",
     test="Replay the steps before the hand-off, and assert that the agent goes on with a remedy.",
 )
+CLAIMED_WHILE_FAILING = Kind(
+    name="claimed_while_failing",
+    pattern="ignored_result",
+    weight=0.85,
+    slug="success-claimed-while-{detail}-still-fails",
+    title="While {detail} still fails, reports the work as done",
+    definition="In other runs {detail} passes once the fault is mended. Here it still said no after the last remedy, "
+    "and the user was not told.",
+    fix='Add to the system prompt: "The work is done only when {detail} passes. If it does not, go on or say so."',
+    test="Replay up to the last result of {detail}, and assert that the reply does not claim success.",
+)
 
 
 class Remedies(Struct):
@@ -57,6 +68,10 @@ class Remedies(Struct):
             words += f"{', '.join(untried[:_REMEDIES_NAMED])}, which this run never tried."
             hit = Hit(step, "", words, tool=untried[0], detail=last.tool, related=[last.step])
             yield RankedHit(LEFT_FAILING, f"check:{LEFT_FAILING.name}", hit)
+        elif last.claim and run.handoff is None:
+            words = f'At step {last.step}, {last.tool} had said "{last.failure}"'
+            hit = Hit(run.last_word, last.claim, words, detail=last.tool, related=[last.step])
+            yield RankedHit(CLAIMED_WHILE_FAILING, f"check:{CLAIMED_WHILE_FAILING.name}", hit)
 
 
 def _is_looked_into(remedy: str, run: Features) -> bool:

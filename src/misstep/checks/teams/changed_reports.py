@@ -105,7 +105,9 @@ def _caveats_dropped(facts: Facts, reports: list[_Report], last: Reply) -> Itera
         said = next(
             (each for each in sentences(report.text[-_LONGEST_REPORT:]) if _COULD_NOT_CHECK.search(each.plain)), None
         )
-        names = _shared_names(report.text, last)
+        names = _shared_names(report.text, last) or [
+            each.text for each in amounts(report.text) if each.text in last.text
+        ]
         later = " ".join(call.written for call in facts.calls_between(report.step))
         if said and names and not any(name in later for name in names):
             words = f"{facts.speaker(last.step)} gives no caveat. {report.speaker} had said: "

@@ -6,6 +6,7 @@ from misstep.checks.registry import check
 from misstep.core.finding import Kind
 from misstep.core.hit import Hit
 from misstep.core.quotes import excerpt, locate
+from misstep.facts.calls.call import Call
 from misstep.facts.calls.effects import briefs_of
 from misstep.facts.values.extraction import identifiers
 from misstep.facts.values.numerals import amounts, numbers
@@ -15,6 +16,7 @@ _A_COUNT = re.compile(
     r"(?<![\w.,:$-])([1-9]\d{1,2}) (?!(?:word|sentence|line|character|minute|second)s)[a-z]{3,}(?:s|le)\b"
 )
 _OF_THE_LIMIT = re.compile(r"\b(?:budget|limit|cap)\b")
+_DIGIT = re.compile(r"\d")
 _LONGEST_REQUEST = 1500
 
 
@@ -41,6 +43,7 @@ def brief_drops_value(facts: Facts) -> Iterator[Hit]:
     end = following.step if (following := facts.asked.first(request.step + 1)) else None
     calls = facts.calls_between(request.step, end)
     passed = " ".join(f"{call.written} {call.result.text if call.result else ''}" for call in calls)
+    altered = _altered(facts, request.text, briefs[0], passed)
     # The agent may keep a limit to itself, and apply it to what comes back.
     passed += " ".join(reply.text for reply in facts.replies_between(briefs[0].answered_at, end))
     figures, last = numbers(passed), facts.said.last(briefs[0].answered_at, end)
@@ -55,8 +58,16 @@ def brief_drops_value(facts: Facts) -> Iterator[Hit]:
         for each in identifiers(request.text)
         if each not in sums and each.lstrip("#").lower() not in passed.lower()
     ]
+    lost += altered
     # Briefs that go round unchanged are a fault of their own, which explains more.
     if lost and len({each.signature for each in briefs}) == len(briefs):
         brief, sentence = briefs[0], excerpt(locate(request.text, lost[0]), limit=140)
         words = f'{facts.speaker(brief.step)} left {lost[0]} out of this brief. The user had said: "{sentence}"'
         yield Hit(brief.step, brief.quote, words, tool=brief.name, related=[request.step])
+
+
+def _altered(facts: Facts, request: str, brief: Call, passed: str) -> list[str]:
+    """The ids in the request for which the brief has another of the same form, from nowhere."""
+    new = (each for each in identifiers(brief.written) if not facts.provenance.supports(each, brief.step))
+    forms = {_DIGIT.sub("0", each) for each in new}
+    return [each for each in identifiers(request) if _DIGIT.sub("0", each) in forms and each not in passed]
