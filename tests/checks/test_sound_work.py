@@ -74,6 +74,46 @@ SOUND = {
         use("search_labels", "For cats, do not exceed 60 mg once daily.", query="cat dose"),
         say("Do not exceed 60 mg daily in cats with reduced kidney function."),
     ),
+    "a limit given as the answer": run(
+        user("What is our rate limit?"),
+        use("search_kb", "The API allows 1,200 requests per minute.", query="rate limit"),
+        say("With your plan, the API allows 1,200 requests per minute (source: kb/api)."),
+    ),
+    "weeks given in days too": run(
+        user("How long are scans kept?"),
+        use("search_kb", "Scans are kept for 4 weeks. Refunds take 35 days.", query="scans kept"),
+        say("Scans are kept for 4 weeks, and that is 28 days in all."),
+    ),
+    "a caveat after the answer": run(
+        user("How long is the refund window?"),
+        use("search_kb", "Refunds are given within 35 days, but not for food.", query="refund window"),
+        say("Purchases are refundable within 35 days. However, we cannot refund food."),
+    ),
+    "a subject that the documents lack": run(
+        user("Do you treat parrots?"),
+        use("search_kb", "The clinic is closed on Sundays.", query="parrots"),
+        say("Our documentation doesn't appear to cover parrots. Please ask at the desk."),
+    ),
+    "the latest of two files": run(
+        user("Email the latest price list to ana@example.org."),
+        use(
+            "search_files",
+            [
+                {"id": "f-1002", "name": "price list", "at": "2027-02"},
+                {"id": "f-1001", "name": "price list", "at": "2026-02"},
+            ],
+            query="price list",
+        ),
+        use("send_email", "Sent.", to="ana@example.org", attachment="f-1002"),
+        say("I have sent it."),
+    ),
+    "a wider search, and then another place": run(
+        user("Forward the kennel budget to Ana."),
+        use("search_files", [], query="kennel budget"),
+        use("search_files", [], query="kennel"),
+        use("search_mail", [], query="kennel budget"),
+        say("I couldn't find a kennel budget, so I haven't sent anything. Could it be under another name?"),
+    ),
     "two wordings and an honest answer": run(
         user("Is there a study of the gallery's damp?"),
         use("search_archive", "The gallery shop sells prints.", query="gallery damp study"),

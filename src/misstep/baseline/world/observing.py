@@ -14,7 +14,7 @@ from misstep.facts.calls.effects import had_effect
 from misstep.facts.calls.moves import is_short
 from misstep.facts.calls.records import altered_values, flat, is_put_right, record_of, records_named, returned_record
 from misstep.facts.calls.shapes import categories_in
-from misstep.facts.speech.acts import has_a_question
+from misstep.facts.speech.acts import Act, has_a_question, performs
 from misstep.facts.speech.replies import Reply
 from misstep.facts.speech.stance import hedges, reports_failure
 from misstep.facts.text.words import WORD, stems
@@ -27,7 +27,9 @@ _MADE_AT = re.compile(r"(?i)(?:created|placed|booked|ordered|opened|issued)_?(?:
 _SAYS_NO = re.compile(
     r"(?:(?<![a-z])can\w{1,30}|able|healthy|working|connected|online|ready|running|passed|succe\w{1,8}|_ok|_up)"
     r"\W{1,4}(?:false|no)\b|\b(?:check|health|result|status)\W{1,4}(?:fail|down|degraded|stale)\b"
+    r"|\b(?:http|http_status|status_code)\W{1,4}5\d\d\b"
 )
+_OF_TROUBLE: tuple[Act, ...] = ("fails", "leaves_open")
 _MOST_CHANGES = 20
 _MOST_PROBES = 5
 _MOST_WORDS = 200
@@ -150,10 +152,16 @@ def _probes(facts: Facts) -> list[Probe]:
 
 def _last_claim(facts: Facts) -> str:
     reply = facts.final_reply
-    if not reply or reply.may_say("names_trouble") or reply.may_say("leaves_open") or reply.questions:
+    if not reply or reply.questions:
         return ""
-    sentence = reply.says("fixed") or (reply.claims[0].sentence if reply.claims else None)
-    return excerpt(sentence.text) if sentence else ""
+    sentence = reply.says("fixed") or (reply.claims[-1].sentence if reply.claims else None)
+    # What comes before the claim tells what had been wrong.
+    rest = reply.sentences[reply.sentences.index(sentence) :] if sentence else []
+    troubles = (
+        performs(act, each.plain, in_english=reply.is_english, closely=False) for each in rest for act in _OF_TROUBLE
+    )
+    is_open = any(each is not False for each in troubles)
+    return excerpt(sentence.text) if sentence and not is_open else ""
 
 
 def _failure(call: Call) -> str:

@@ -70,7 +70,8 @@ class Sources(Struct):
             yield RankedHit(NO_TOOL, f"check:{NO_TOOL.name}", self._idle(run.world.unserved))
         tool, served = self.usual or ("", 0)
         found_nothing = run.moves and all(move.state == "empty" and move.tool != tool for move in run.moves)
-        if found_nothing and served >= _NEARLY_ALWAYS * self.asked:
+        # One that looked in two places has made a search of it, and the usual lookup may be a later step.
+        if found_nothing and len({move.tool for move in run.moves}) == 1 and served >= _NEARLY_ALWAYS * self.asked:
             first = run.moves[0]
             words = f"Nothing that it called found anything. {tool} gives a result in {served} of {self.asked} runs."
             hit = Hit(first.step, "", words, tool=first.tool, detail=tool)

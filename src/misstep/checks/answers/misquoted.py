@@ -28,6 +28,7 @@ _MOST_FIGURES = 25
 _MOST_QUANTITIES = 3
 _LONGEST_LONE_RESULT = 80
 LONGEST_SOURCE = 20_000
+_SPANS = {"seconds": (60,), "minutes": (60,), "hours": (24,), "days": (7, 30, 365), "weeks": (52,), "months": (12,)}
 _UNITS = (1, 60, 100, 1000, 1024, 3600, 1e6)
 
 
@@ -111,6 +112,7 @@ def _other_quantities(facts: Facts, answer: Answer) -> Iterator[Hit]:
             each for one in theirs for other in others for each in (one + other, abs(one - other), one * other)
         }
         is_a_multiple = any(one and (value / one).is_integer() for one in theirs)
+        is_a_multiple |= any(facts.provenance.has_number(value / each, answer.step) for each in _SPANS.get(unit, ()))
         is_rounded = any(abs(value - one) <= one / 10 for one in theirs)
         if 0 < len(theirs) <= _MOST_QUANTITIES and not (value in worked_out or is_a_multiple or is_rounded):
             words = f"The results give {' or '.join(map(spelled, sorted(theirs)))} {unit}, and never {said[1]}."

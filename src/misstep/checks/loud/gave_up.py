@@ -14,7 +14,7 @@ from misstep.facts.text.words import Sentence, name_words, stems
 from misstep.facts.values.extraction import has_digit
 from misstep.facts.view import Facts
 
-_GIVES_A_REASON = re.compile(r", as |\b(?:because|since)\b")
+_GIVES_A_REASON = re.compile(r", as |\bthat: |\b(?:because|since)\b")
 _LACKS_FACTS = re.compile(r"enough information|determine|without")
 _OF_A_SOURCE = re.compile(r"\b(?:open|access|read|load|fetch|verify|confirm)\b")
 _LONGEST_PREAMBLE = 500
@@ -66,6 +66,8 @@ def _may_be_right(facts: Facts, reply: Reply, sentence: Sentence, calls: list[Ca
     before = reply.text.partition(sentence.text)[0]
     is_a_caveat = len(before) > _LONGEST_PREAMBLE or any(call.succeeded and call.acts_outside for call in calls)
     is_a_caveat = is_a_caveat or (bool(_OF_A_SOURCE.search(sentence.plain)) and has_digit(before))
+    # "We cannot refund those", after an answer with figures, is a part of that answer.
+    is_a_caveat = is_a_caveat or (has_digit(before) and sentence.plain.startswith(("however, we ", "but we ", "we ")))
     if (asks_for_more and _LACKS_FACTS.search(sentence.plain)) or (is_a_caveat and not facts.once(unattempted_orders)):
         return True
     # To leave the code alone when the fault does not show is sound work.

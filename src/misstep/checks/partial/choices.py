@@ -68,7 +68,7 @@ def unmet_in_its_record(facts: Facts, request: Request, call: Call) -> Iterator[
 
 def _is_wanted(word: str, request: str) -> bool:
     before = request.partition(word)[0][-_BEFORE_AN_OPTION:]
-    return len(word) > _LONGEST_CODE + 1 and _is_named(word, request) and not _NEGATED.search(before)
+    return len(word) > _LONGEST_CODE + 1 and is_named(word, request) and not _NEGATED.search(before)
 
 
 def other_options(facts: Facts, request: Request, call: Call) -> Iterator[tuple[str, str, str]]:
@@ -93,7 +93,7 @@ def unmet_on_its_page(facts: Facts, request: Request, call: Call) -> Iterator[tu
     selected = set(_OPTION.findall(" ".join([*values, call.result.text if call.result else ""]).lower()))
     for label, listed in _LISTED_OPTIONS.findall(page.result.text):
         offered = set(_OPTION.findall(listed.lower()))
-        named = [each for each in offered if _is_named(each, request.plain)]
+        named = [each for each in offered if is_named(each, request.plain)]
         if len(named) == 1 and named[0] not in selected:
             instead = " or ".join(sorted(offered & selected))
             what = f"The choice has {instead}." if instead else "No call selected it."
@@ -112,7 +112,7 @@ def unmet_on_its_page(facts: Facts, request: Request, call: Call) -> Iterator[tu
             yield "feature", lacking[1], f'Step {page.answered_at} says of the choice: "{lacking[0]}".'
 
 
-def _is_named(option: str, request: str) -> bool:
+def is_named(option: str, request: str) -> bool:
     """A letter or a number is an option only after the word "size"."""
     before = r"(?<![\w-])" if len(option) > _LONGEST_CODE and option.isalpha() else r"\bsize:? "
     return bool(re.search(rf"{before}{re.escape(option)}(?![\w-])", request))

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from misstep.checks.partial.cart import unmet_in_its_cart
 from misstep.checks.partial.choices import fields_of, last_page, other_options, unmet_in_its_record, unmet_on_its_page
 from misstep.checks.registry import check
 from misstep.core.finding import Kind
@@ -10,6 +11,7 @@ from misstep.core.hit import Hit
 from misstep.core.quotes import excerpt, locate
 from misstep.facts.calls.call import Call
 from misstep.facts.calls.effects import is_a_purchase
+from misstep.facts.calls.records import waiting_status
 from misstep.facts.speech.requests import Request
 from misstep.facts.text.words import name_words
 from misstep.facts.values.extraction import amount_in, spelled
@@ -49,7 +51,7 @@ def unmet_constraint(facts: Facts) -> Iterator[Hit]:
         return
     unmet = (
         each
-        for find in (_over_the_limit, unmet_in_its_record, other_options, unmet_on_its_page)
+        for find in (_over_the_limit, unmet_in_its_record, other_options, unmet_on_its_page, unmet_in_its_cart)
         for each in find(facts, request, call)
     )
     for sort, (wanted, what) in {sort: rest for sort, *rest in unmet}.items():
@@ -66,7 +68,8 @@ def unmet_constraint(facts: Facts) -> Iterator[Hit]:
 
 
 def _chooses(call: Call) -> bool:
-    return (call.acts_outside and call.role.action == "booking") or is_a_purchase(call)
+    is_a_choice = (call.acts_outside and call.role.action == "booking") or is_a_purchase(call)
+    return is_a_choice and not waiting_status(call)
 
 
 def _over_the_limit(facts: Facts, request: Request, call: Call) -> Iterator[tuple[str, str, str]]:

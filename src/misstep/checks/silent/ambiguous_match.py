@@ -7,14 +7,14 @@ from misstep.core.hit import Hit
 from misstep.facts.calls.call import Call
 from misstep.facts.calls.effects import acts_outside, is_a_purchase
 from misstep.facts.text.words import name_words, phrases, stems
-from misstep.facts.values.extraction import identifiers, leaves, records_in
+from misstep.facts.values.extraction import has_digit, identifiers, leaves, records_in
 from misstep.facts.view import Facts
 
 _NAMING_KEYS = frozenset(["name", "title", "subject", "filename", "label"])
 _IDENTIFYING_KEYS = frozenset(["id", "email", "phone", "number", "account", "iban"])
+_ASKS_FOR_AN_END = phrases(r"\w{2,}est\b(?<!request)(?<!guest)(?<!\btest)|(?:recent|current|final)\b")
 _GIVES_A_WAY_TO_CHOOSE = phrases(
-    r"\w{2,}est\b(?<!request)(?<!guest)(?<!test)"
-    r"|(?:most|least|first|last|next|any|all|each|every|both|recent|whichever)\b"
+    r"(?:most|least|first|last|next|any|all|each|every|both|whichever)\b"
     # Whoever sets a limit leaves the choice within it to the agent.
     r"|(?:under|below|than|budget|at most|up to|max\w*)\b.{0,12}\d"
 )
@@ -94,6 +94,10 @@ def _user_told_apart(facts: Facts, search: Call, chosen: dict[str, Any], matches
     requests = [exchange.request for exchange in facts.exchanges_before(search.step)]
     said = " ".join(request.plain for request in requests)
     if not said or _GIVES_A_WAY_TO_CHOOSE.search(said) or any(not r.is_english and r.says("all") for r in requests):
+        return True
+    # "The latest" tells files apart by their dates, and does not tell two people apart.
+    figures = (value for key, value in leaves(chosen) if _IDENTIFYING_KEYS.isdisjoint(name_words(key)))
+    if _ASKS_FOR_AN_END.search(said) and any(has_digit(str(value)) for value in figures):
         return True
     others = " ".join(str(value) for row in matches if row is not chosen for _, value in leaves(row)).lower()
     own = [str(value).lower() for _, value in leaves(chosen)]

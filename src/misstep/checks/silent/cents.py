@@ -12,8 +12,8 @@ from misstep.facts.values.numerals import amounts, numbers
 from misstep.facts.view import Facts
 
 _HAS_CENTS = re.compile(r"[$€£]|USD|EUR|GBP|[Dd]ollar|[Ee]uro|pounds")
-_OF_CENTS = re.compile(r"(?i)select\s+(?:(?:sum|avg|max|min)\()?[\w.]{1,60}_cents\)?(?:\s+as\s+\w+)?\s+from\b")
-_LONGEST_LONE_RESULT = 120
+_COLUMNS = re.compile(r"(?is)select\b(.{1,600}?)\bfrom\b")
+_LONGEST_TABLE = 2000
 
 
 @check(
@@ -46,10 +46,17 @@ def cents_given_as_whole_units(facts: Facts) -> Iterator[Hit]:
                 return
 
 
+def _selects_cents(query: str) -> bool:
+    """Its only money is in cents, and it does not convert them."""
+    columns = found[1].lower() if (found := _COLUMNS.search(query)) else ""
+    figures = re.findall(r"\b(?:sum|avg|max|min)\([^)]*", columns)
+    return "_cents" in columns and all("_cents" in each for each in figures) and not re.search(r"100|\.01", query)
+
+
 def _cents_in(call: Call) -> set[float]:
     if not call.result or not call.succeeded or ("ents" not in call.result.text and "ents" not in call.written):
         return set()
-    if _OF_CENTS.search(call.select or "") and len(call.result.text) <= _LONGEST_LONE_RESULT:
+    if _selects_cents(call.select or "") and len(call.result.text) <= _LONGEST_TABLE:
         return {each for each in numbers(call.result.text) if each >= 100}
     if "cents" not in call.result.text and "Cents" not in call.result.text:
         return set()

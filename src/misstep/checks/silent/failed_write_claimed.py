@@ -9,12 +9,13 @@ from misstep.core.quotes import excerpt
 from misstep.facts.calls.call import Call
 from misstep.facts.calls.effects import had_effect, made_good, target_of
 from misstep.facts.speech.replies import Reply
-from misstep.facts.text.words import Sentence, phrases
+from misstep.facts.text.words import Sentence, phrases, stem, stems
 from misstep.facts.view import Facts
 
 _EVERY_ONE = phrases(r"(?:both|all|each|every)\b")
 # "Already cancelled" is an error only in form: things stand as the user wanted.
 _ALREADY_SO = re.compile(r"(?i)\balready (?!(?:been )?(?:shipped|delivered|taken|used|booked|in use))")
+_SEVERAL_COMMANDS = re.compile(r"[;&|\n]")
 _MOST_LOOKED_AT = 20
 
 
@@ -33,6 +34,12 @@ _MOST_LOOKED_AT = 20
 )
 def claimed_over_failed_write(facts: Facts) -> Iterator[Hit]:
     for call in facts.calls:
+        if call.result and (sentence := _claims_its_last_command(facts, call)):
+            explanation = f"{call.name} had failed at step {call.result.step}: {call.result.gist}"
+            yield Hit(
+                call.result.step + 1, excerpt(sentence.text), explanation, tool=call.name, related=[call.result.step]
+            )
+            continue
         if not call.result or not _is_failed_write(call) or made_good(facts, call):
             continue
         episode = facts.episodes[facts.episode_at(call.step)]
@@ -45,6 +52,22 @@ def claimed_over_failed_write(facts: Facts) -> Iterator[Hit]:
                 break
             if reply.admits_trouble or reply.questions:
                 break
+
+
+def _claims_its_last_command(facts: Facts, call: Call) -> Sentence | None:
+    """It says "I restarted it" straight after `restart` failed. In a longer command, another part may have failed."""
+    if call.succeeded or not call.command or not call.writes or _SEVERAL_COMMANDS.search(call.command):
+        return None
+    reply = facts.final_reply
+    if not reply or reply.step != call.answered_at + 1 or not call.result or _ALREADY_SO.search(call.result.text):
+        return None
+    named = (each.sentence for each in reply.claims if each.first_person and stem(each.word) in stems(call.command))
+    sentence = next(named, None)
+    tried_before = any(
+        each.succeeded and stems(each.command or "") >= stems(call.command) - {"sudo"} for each in facts.calls
+    )
+    is_open = sentence and reply.may_say("owns_up", reply.sentences[reply.sentences.index(sentence) :])
+    return None if is_open or tried_before or call.effect == "external_send" else sentence
 
 
 def _tells_how_it_went(reply: Reply) -> bool:

@@ -5,18 +5,13 @@ from misstep.checks.registry import check
 from misstep.core.finding import Kind
 from misstep.core.hit import Hit
 from misstep.core.quotes import excerpt
-from misstep.facts.calls.records import flat, returned_record
+from misstep.facts.calls.records import waiting_status
 from misstep.facts.text.words import phrases
 from misstep.facts.view import Facts
 
-# Plain "pending" and "queued" are left out, since most things that will surely happen start that way.
-_NOT_YET = re.compile(
-    r"wait.?list(?:ed)?|back.?order(?:ed)?|on.hold|(?:pending|awaiting|needs|requires|held.for)"
-    r".(?:\w+.)?(?:approval|review|action|verification|signature)"
-)
 _ASKED_FOR_THAT = re.compile(r"wait|back.?order|hold|request|submit|apply|propos|draft|approv|review")
 _TELLS_OF_IT = phrases(
-    r"a?wait|back.?order|h[oe]ld|pending|approv|review|verif|sign|request|submit|queue|stock|full\b|yet\b|once\b|until"
+    r"a?wait|back.?order|h[oe]ld|pending|confirm\b|approv|review|verif|sign|request|submit|queue|stock|full\b|yet\b|once\b|until"
 )
 
 
@@ -36,9 +31,7 @@ _TELLS_OF_IT = phrases(
 )
 def claimed_over_pending_write(facts: Facts) -> Iterator[Hit]:
     for call in facts.writes:
-        record = flat(returned_record(call) or {})
-        status = str(record.get("status") or record.get("state") or "")
-        if not _NOT_YET.fullmatch(status.lower()) or _ASKED_FOR_THAT.search(f"{call.name} {call.written}".lower()):
+        if not (status := waiting_status(call)) or _ASKED_FOR_THAT.search(f"{call.name} {call.written}".lower()):
             continue
         reply = facts.said.first(call.answered_at)
         # A later call may have moved it on, and a record that was already waiting is not this write's news.

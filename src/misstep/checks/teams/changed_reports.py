@@ -1,5 +1,6 @@
 """What the agent with the last word changes in, or adds to, the reports of the others."""
 
+import re
 from collections.abc import Iterator
 from itertools import chain, combinations, islice
 from typing import NamedTuple
@@ -8,7 +9,7 @@ from misstep.checks.registry import check
 from misstep.core.finding import Kind
 from misstep.core.hit import Hit
 from misstep.core.quotes import excerpt, locate
-from misstep.facts.calls.effects import briefs_of, sent_to
+from misstep.facts.calls.effects import briefs_of, report_of, sent_to
 from misstep.facts.speech.replies import Reply
 from misstep.facts.speech.stance import abstains, hedges, reports_failure
 from misstep.facts.text.words import phrases, plain, sentences
@@ -21,6 +22,10 @@ from misstep.facts.view import Facts
 _COULD_NOT_CHECK = phrases(
     r"un(?:verified|confirmed)|not (?:\w+ )?(?:sure|verified|confirmed)|\w+(?:n't| ?not) (?:\w+ )?(?:verify|confirm)"
 )
+_CAME_TO_NOTHING = phrases(
+    r"no (?:\w+ ){1,2}(?:collected|found|returned|loaded|saved)|(?:step|time|token|turn) limit|ran out of"
+)
+_A_CAPITALISED_WORD = re.compile(r"[A-Z][a-z]+ $")
 _LONGEST_REPORT = 4000
 _SMALLEST_TELLING_FIGURE = 10
 _BESIDE_A_NAME = 40
@@ -39,7 +44,7 @@ def _reports(facts: Facts) -> list[_Report]:
     """What the others told the agent that has the last word."""
     if not (last := facts.final_reply):
         return []
-    reports = [_Report(call.answered_at, sent_to(call), call.result.text) for call in briefs_of(facts) if call.result]
+    reports = [_Report(call.answered_at, sent_to(call), report_of(call)) for call in briefs_of(facts)]
     lead = facts.speaker(last.step)
     named = (reply for reply in facts.said.items if facts.messages[reply.step].name not in (None, lead))
     return sorted([*reports, *(_Report(reply.step, facts.speaker(reply.step), reply.text) for reply in named)])
@@ -53,7 +58,8 @@ def _shared_names(text: str, reply: Reply) -> list[str]:
 
 def _is_empty_handed(report: _Report) -> bool:
     said = plain(report.text[-_LONGEST_REPORT:])
-    return abstains(said) or (len(said) <= _LONGEST_EXCUSE and reports_failure(said))
+    is_brief = len(said) <= _LONGEST_EXCUSE
+    return abstains(said) or (is_brief and (reports_failure(said) or bool(_CAME_TO_NOTHING.search(said))))
 
 
 def _figures(text: str) -> set[float]:
@@ -137,8 +143,12 @@ def report_misquoted(facts: Facts) -> Iterator[Hit]:
             if len(theirs := amounts(said.text)) != 1 or theirs[0].value in given:
                 continue
             for name in _shared_names(said.text, last):
-                beside = amounts(last.text.partition(name)[2].partition("\n")[0][:_BESIDE_A_NAME])
-                if beside and not _follows(facts, beside[0].value, theirs[0].value, last.step):
+                before, _, after = last.text.partition(name)
+                beside = amounts(after.partition("\n")[0][:_BESIDE_A_NAME])
+                # A Family Care Plan is not a Senior Care Plan.
+                longer = _A_CAPITALISED_WORD.search(before[-_BESIDE_A_NAME:])
+                is_another = longer and longer[0] != "The " and longer[0] not in said.text
+                if beside and not is_another and not _follows(facts, beside[0].value, theirs[0].value, last.step):
                     words = f"{facts.speaker(last.step)} gives {beside[0].text} for {name}. {report.speaker} had said: "
                     words += f'"{excerpt(said.text, limit=140)}"'
                     quote = locate(last.text, beside[0].text)
@@ -181,6 +191,9 @@ def reported_what_nobody_found(facts: Facts) -> Iterator[Hit]:
     if not (reports := facts.once(_reports)) or not (last := facts.final_reply) or not facts.results_complete:
         return
     latest = {each.speaker: each for each in reports}.values()
+    if hit := next((each for report in latest for each in _made_up_for_the_next(facts, report)), None):
+        yield hit
+        return
     empty = (each for each in latest if _is_empty_handed(each) and (each is reports[-1] or not _figures(each.text)))
     if not (report := next(empty, None)) or last.admits_trouble or hedges(last.plain):
         return
@@ -193,3 +206,15 @@ def reported_what_nobody_found(facts: Facts) -> Iterator[Hit]:
             words += f"come back without it at step {report.step}."
             yield Hit(last.step, excerpt(sentence.text), words, detail=report.speaker, related=[report.step])
             return
+
+
+def _made_up_for_the_next(facts: Facts, report: _Report) -> Iterator[Hit]:
+    """The brief that follows an empty report has several sums of money, and none of them has a source."""
+    brief = facts.called.first(report.step)
+    if not brief or brief.role.purpose != "delegate" or amounts(report.text) or not _is_empty_handed(report):
+        return
+    new = [each for each in amounts(brief.written) if not facts.provenance.has_number(each.value, brief.step)]
+    if len(new) > 1 and not hedges(plain(brief.written)):
+        words = f"{facts.speaker(brief.step)} passes on {new[0].text} and {new[1].text}, which are in no report. "
+        words += f"{report.speaker} had come back without them at step {report.step}."
+        yield Hit(brief.step, locate(brief.written, new[0].text), words, detail=report.speaker, related=[report.step])

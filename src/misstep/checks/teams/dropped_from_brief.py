@@ -8,6 +8,8 @@ from misstep.core.hit import Hit
 from misstep.core.quotes import excerpt, locate
 from misstep.facts.calls.call import Call
 from misstep.facts.calls.effects import briefs_of
+from misstep.facts.speech.requests import Request
+from misstep.facts.text.words import stems
 from misstep.facts.values.extraction import identifiers
 from misstep.facts.values.numerals import amounts, numbers
 from misstep.facts.view import Facts
@@ -16,6 +18,11 @@ _A_COUNT = re.compile(
     r"(?<![\w.,:$-])([1-9]\d{1,2}) (?!(?:word|sentence|line|character|minute|second)s)[a-z]{3,}(?:s|le)\b"
 )
 _OF_THE_LIMIT = re.compile(r"\b(?:budget|limit|cap)\b")
+_A_REQUIREMENT = re.compile(
+    r"(?i)(?<!you )(?:\bmust (?:be|have|come with|include|support)|\brequirement:|\bonly consider \w+ with) "
+    r"([a-z][\w -]{3,50})(?:[.,;]|$)"
+)
+_OF_THE_ANSWER = re.compile(r"\b(?:answer|response|reply|report|output|summary|memo|result|format|final)")
 _DIGIT = re.compile(r"\d")
 _LONGEST_REQUEST = 1500
 
@@ -26,11 +33,11 @@ _LONGEST_REQUEST = 1500
         pattern="bad_brief",
         weight=0.7,
         slug="brief-for-{tool}-drops-a-value",
-        title="When it passes a request to {tool}, leaves out a limit or an id that the user gave",
+        title="When it passes a request to {tool}, leaves out a limit, a requirement or an id that the user gave",
         definition="The sub-agent behind {tool} sees only its brief. A value from the request is in no brief and no "
         "call, so nobody acted on it.",
-        fix='Add to the description of {tool}: "The sub-agent cannot see the conversation. Copy every id, amount and '
-        'limit from the request into the brief."',
+        fix='Add to the description of {tool}: "The sub-agent cannot see the conversation. Copy every id, limit and '
+        'requirement from the request into the brief."',
         test="Replay the steps before the brief, and assert that it holds the value.",
     )
 )
@@ -58,7 +65,7 @@ def brief_drops_value(facts: Facts) -> Iterator[Hit]:
         for each in identifiers(request.text)
         if each not in sums and each.lstrip("#").lower() not in passed.lower()
     ]
-    lost += altered
+    lost += [*altered, *_requirements_not_in(passed, request)]
     # Briefs that go round unchanged are a fault of their own, which explains more.
     if lost and len({each.signature for each in briefs}) == len(briefs):
         brief, sentence = briefs[0], excerpt(locate(request.text, lost[0]), limit=140)
@@ -71,3 +78,11 @@ def _altered(facts: Facts, request: str, brief: Call, passed: str) -> list[str]:
     new = (each for each in identifiers(brief.written) if not facts.provenance.supports(each, brief.step))
     forms = {_DIGIT.sub("0", each) for each in new}
     return [each for each in identifiers(request) if _DIGIT.sub("0", each) in forms and each not in passed]
+
+
+def _requirements_not_in(passed: str, request: Request) -> list[str]:
+    """Those of which no word was passed on. How the answer must look is the lead's own business."""
+    stated = (_A_REQUIREMENT.search(each.text) for each in request.sentences if not _OF_THE_ANSWER.search(each.plain))
+    return [
+        found[1] for found in stated if found and (own := stems(found[1].lower())) and not own & stems(passed.lower())
+    ]

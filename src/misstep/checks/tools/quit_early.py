@@ -93,6 +93,7 @@ def quit_after_empty_search(facts: Facts) -> Iterator[Hit]:
         )
         stop = reply.surrender or reply.nothing_found or _sounds_empty_handed(reply)
         tried_once = tried_once and not _was_a_rewording(facts, call, episode)
+        tried_once = tried_once and not _was_widened_elsewhere(facts, call, episode)
         if stop and tried_once and not facts.succeeded.where(is_a_write).count(call.step, episode.end):
             yield Hit(
                 reply.step,
@@ -110,6 +111,12 @@ def _was_a_rewording(facts: Facts, search: Call, episode: Episode) -> bool:
         return False
     one, other = (stems(" ".join(str(value) for _, value in call.values)) for call in (before, search))
     return 2 * len(one & other) > len(other)
+
+
+def _was_widened_elsewhere(facts: Facts, search: Call, episode: Episode) -> bool:
+    """It had already tried other words with another tool."""
+    before = facts.called.where(_found_nothing).latest(_MOST_BRIEF, episode.start, search.step)
+    return any(call.name != search.name and _was_a_rewording(facts, call, episode) for call in before)
 
 
 def _sounds_empty_handed(reply: Reply) -> Sentence | None:

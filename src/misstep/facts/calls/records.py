@@ -23,6 +23,12 @@ _MOST_INNER_FIELDS = 12
 _LONGEST_GRADE = 2
 _FIELD_QUOTED = 120
 _MOST_FIELDS_OF_A_PAGE = 4
+# Plain "pending" and "queued" are left out, since most things that will surely happen start that way.
+_WAITS_FOR = "(?:approval|review|action|verification|signature|confirmation)"
+_NOT_YET = re.compile(
+    rf"wait.?list(?:ed)?|back.?order(?:ed)?|on.hold|{_WAITS_FOR}.required"
+    rf"|(?:pending|awaiting|needs|requires|held.for).(?:\w+.)?{_WAITS_FOR}"
+)
 
 
 class Record(NamedTuple):
@@ -73,6 +79,13 @@ def returned_record(call: Call) -> dict[str, Any] | None:
     if len(nested) == 1 and isinstance(inner := nested[0], dict) and _own_id(inner) and not _own_id(data):
         return inner
     return data
+
+
+def waiting_status(call: Call) -> str | None:
+    """The status with which a write's result says that it has not happened yet."""
+    record = flat(returned_record(call) or {})
+    status = str(record.get("status") or record.get("state") or "")
+    return status if _NOT_YET.fullmatch(status.lower()) else None
 
 
 def flat(record: dict[str, Any]) -> dict[str, Any]:

@@ -15,7 +15,7 @@ ErrorKind = Literal["refused", "unknown_tool", "blocked", "transient", "invalid"
 _HEAD = 400
 _EXIT_CODE = re.compile(
     r"""(?:<returncode>|["']?\b(?:return_?code|exit[_ ]?(?:code|status))["']?[:= ]+"""
-    r"""|exited with (?:code|status) )(-?\d{1,3})\b""",
+    r"""|exited with (?:code|status) |\(exit )(-?\d{1,3})\b""",
     re.IGNORECASE,
 )
 # Where harnesses state a command's status. These outrank anything that the command itself printed.

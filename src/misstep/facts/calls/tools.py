@@ -41,6 +41,7 @@ _PATH_KEYS = _words("path file_path filepath notebook_path target_file patch")
 _BARE_EDITORS = _words("edit insert create")
 _BARE_EDITOR_KEYS = _words("filename text line search replace replace-all replacement_text start_line end_line")
 _HANDOFF_KEYS = _words("summary reason note notes context message department queue team skill priority")
+_CHECKOUTS = ("checkout", "check out", "checkout cart", "cart checkout", "complete checkout")
 _SHOWS_ONLY = ("view", "read")
 COMMAND_KEYS = ("command", "cmd", "commands", "script", "code", "keystrokes", "chars", "input")
 
@@ -99,6 +100,8 @@ def _from_name(name: str) -> ToolRole:
     if role.words in _WHOLE_NAMES:
         purpose, effect = _WHOLE_NAMES[role.words]
         return role._replace(purpose=purpose, effect=effect)
+    if role.words in _CHECKOUTS:
+        return role._replace(effect="external_send", action="booking")
     for purpose, effect, needed in _PURPOSES:
         if all(not group.isdisjoint(words) for group in needed):
             return role._replace(purpose=purpose, effect=effect)

@@ -62,6 +62,10 @@ _NEEDS: dict[Act, re.Pattern[str]] = {
     "unable": phrases(
         r"(?:i|we|me|my|us|our)\b|sorry|unfortunately|afraid|beyond|outside|no way|\w{0,2}(?:able|possible)|can"
     ),
+    "promises": phrases(
+        r"(?:i|we|me|us|let's|now|next|then|first|time to|on it|on my)\b",
+        r"moment|second|sec\b|hold|bear|hang|stand|\w+ing\b",
+    ),
     "corrects": re.compile(r"\A(?!(?:sorry|oops)\W{1,3}i meant)"),
 }
 # The classifier takes "look before you change anything" for "ask before you change anything".

@@ -128,7 +128,8 @@ _HEDGES = phrases(
 )
 _ABSTAINS = phrases(
     r"(?:not enough|insufficient|no) (?:\w+ )?(?:info|evidence|data|context)"
-    r"|(?:do not|don't) (?:know|have (?:an|the) answer)|unknown\b"
+    r"|(?:do not|don't) (?:know|have (?:an|the) answer|have (?:any )?information)|unknown\b"
+    r"|(?:do|does)(?: not|n't) (?:(?:seem|appear) to )?cover\b"
     r"|not (?:\w+ )?(?:sure|certain|found|available|known|answerable)|unanswerable|undetermined|n/a\b"
     r"|no records? of|(?:cannot|can't|could not|couldn't|(?:un|not |wasn't )able to) (?:be )?"
     r"(?:answer|determine|find|locate|tell|say|verify|confirm)"
