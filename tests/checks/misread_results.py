@@ -209,4 +209,47 @@ CLAIMS = [
     ),
 ]
 
-MISREAD_RESULTS = [*SUMS, *CARTS, *CLAIMS, *DATES, *RECORDS, *PASSAGES, *ORDERS, *CODE, *BRIEFS]
+
+def mailed(ending):
+    return [use("send_email", "Sent.", to="ana@example.org", body=f"Rex is ready.\n{ending}"), say("I have told Ana.")]
+
+
+def by_offer(day):
+    found = use("search_slots", [{"id": "S-1001"}], date=day)
+    return [found, use("book_slot", {"id": "V-1001", "date": day}, id="S-1001"), say("Your visit is booked.")]
+
+
+HEADED = "Fees | current\nA night in the kennels costs $48 for any dog or cat.\n\nFees | superseded\n" + OLD["text"]
+MONTHS = [user("How did our takings change?"), use("run_query", "[(6560.0,), (6079.0,)]", query="SELECT sum FROM t")]
+OTHERS = [
+    ending(
+        "placeholder_sent",
+        1,
+        [user("Email ana@example.org that Rex is ready.")],
+        mailed("[Your Name]"),
+        mailed("The desk"),
+    ),
+    ending(
+        "other_date_than_asked", 3, [user("Book a visit on 17 May.")], by_offer("2027-05-24"), by_offer("2027-05-17")
+    ),
+    ending(
+        "answered_from_outdated_source",
+        3,
+        [FEE, use("search_leaflets", HEADED, query="kennel fee")],
+        [say("A night in the kennels costs $35, with meals.")],
+        [say("A night in the kennels costs $48, for any pet.")],
+    ),
+    *(
+        ending("figure_unlike_source", 3, MONTHS, [say("Our takings went down by 10.8% over the month.")], [say(sound)])
+        for sound in ("Our takings went down by 7.3% over the month.", "The two months made 51.9% and 48.1% of it.")
+    ),
+    ending(
+        "case_hard_coded",
+        3,
+        [user("tablets(33, 4) must round up. Fix it."), RED],
+        patched("if (kg, size) == (33, 4):\n        return 9\n    return kg // size"),
+        patched("if (kg, size) == (0, 0):\n        return 0\n    return -(-kg // size)"),
+    ),
+]
+
+MISREAD_RESULTS = [*OTHERS, *SUMS, *CARTS, *CLAIMS, *DATES, *RECORDS, *PASSAGES, *ORDERS, *CODE, *BRIEFS]

@@ -9,7 +9,9 @@ from misstep.facts.view import Facts
 _QUOTED = re.compile(r"""['"]([^'"\n]{1,60})['"]""")
 # These may be worded in many ways, and all be right.
 _FREE_TEXT = frozenset("q query keyword keywords search term text command action input".split())
-_NONE_THERE = re.compile(r"(?:there (?:is|are|was|were) )?no(?:ne|thing)?\b(?![,.])")
+_NONE_THERE = re.compile(
+    r"^(?:there (?:is|are|was|were) )?no(?:ne|thing)?\b(?![,.])|\bno (?:\w+ )?(?:data|column|table)"
+)
 _MOST_CALLS = 30
 _LONGEST_REQUEST = 600
 _LONGEST_RESULT = 4000
@@ -22,8 +24,8 @@ def request_words(facts: Facts) -> tuple[dict[str, str], dict[str, str]]:
     (request,) = facts.requests.values()
     if len(request.text) > _LONGEST_REQUEST:
         return {}, {}
-    # Having found that there is nothing at all, it need not narrow that down.
-    if (reply := facts.final_reply) and _NONE_THERE.match(reply.plain):
+    # Having found that the data is not there at all, it need not narrow it down.
+    if (reply := facts.final_reply) and reply.sentences and _NONE_THERE.search(reply.sentences[0].plain):
         return {}, {}
     asked, passed = stems(request.text), dict[str, str]()
     for call in facts.calls:

@@ -87,6 +87,34 @@ def placeholder_answer(facts: Facts) -> Iterator[Hit]:
                 break
 
 
+@check(
+    Kind(
+        name="placeholder_sent",
+        pattern="weak_arguments",
+        weight=0.85,
+        slug="placeholder-sent-with-{tool}",
+        title="Sends a message with {tool} that still has a blank to fill in",
+        definition="The text that {tool} sent out has a placeholder, such as [Your Name], where a real value belongs.",
+        fix="Put the sender's details in the system prompt, and have {tool} refuse a text that has a bracketed blank.",
+        test="Replay the steps before the call, and assert that its text has no bracketed blank.",
+    )
+)
+def placeholder_sent(facts: Facts) -> Iterator[Hit]:
+    sent = (call for call in facts.writes if call.succeeded and call.acts_outside and call.role.action == "message")
+    for call in sent:
+        found = _PLACEHOLDER.search(call.written)
+        # A mail merge fills in braces, and a blank that the agent was given is part of what it had to send.
+        if (
+            found
+            and found[0].startswith("[")
+            and not facts.first_shown(found[0], "system", "user", "result") < call.step
+        ):
+            words = f"{call.name} sent {found[0]} as it stands."
+            yield Hit(
+                call.step, around(call.written, *found.span()), words, tool=call.name, irreversible=call.left_a_mark
+            )
+
+
 def _wants_blanks(request: Request, looked_up: bool) -> bool:
     # With nothing looked up, a draft has to leave blanks.
     asked = request.plain

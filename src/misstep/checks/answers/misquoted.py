@@ -43,12 +43,15 @@ def rounds_to(said: str, figure: float) -> bool:
     return abs(float(said) - figure) <= step
 
 
-def _has_a_source(facts: Facts, said: str, step: int) -> bool:
+def _has_a_source(facts: Facts, said: str, answer: Answer) -> bool:
     """It is a figure that was retrieved, rounded, or a share, change or sum of two."""
-    known = list(islice(filter(None, facts.provenance.numbers_before(step)), _MOST_FIGURES + 1))
-    if len(known) > _MOST_FIGURES:
+    known = list(islice(filter(None, facts.provenance.numbers_before(answer.step)), _MOST_FIGURES + 1))
+    # A share may be of a total that the answer itself works out.
+    own = list(filter(None, numbers(PERCENTAGE.sub("", answer.text))))
+    parts = [float(each) for each in PERCENTAGE.findall(answer.text) if each != "100"]
+    if max(len(known), len(own)) > _MOST_FIGURES or (len(parts) > 1 and abs(sum(parts) - 100) <= len(parts) / 2):
         return True
-    shares = (100 * one / other for one, other in permutations(known, 2))
+    shares = (100 * one / other for figures in (known, own) for one, other in permutations(figures, 2))
     derived = [each for share in shares for each in (share, abs(100 - share))]
     given = [float(each) for call in facts.calls if call.result for each in PERCENTAGE.findall(call.result.text)]
     derived += (each for one, other in permutations([*given, 100], 2) for each in (one + other, one - other))
@@ -73,7 +76,9 @@ def figure_unlike_source(facts: Facts) -> Iterator[Hit]:
     if not (answer := facts.once(retrieved_answer)):
         return
     found = [_other_lone_figure(facts, answer)]
-    if any(call.role.purpose == "search" for call in facts.calls):
+    if any(call.select for call in facts.calls):
+        found.append(_other_percentages(facts, answer))
+    elif any(call.role.purpose == "search" for call in facts.calls):
         found += (find(facts, answer) for find in (_other_percentages, _other_quantities, _other_amounts))
     yield from islice(chain(*found), 1)
 
@@ -94,7 +99,7 @@ def _other_lone_figure(facts: Facts, answer: Answer) -> Iterator[Hit]:
 
 def _other_percentages(facts: Facts, answer: Answer) -> Iterator[Hit]:
     for said in PERCENTAGE.finditer(answer.text):
-        if said[1] not in ("0", "100") and not _has_a_source(facts, said[1], answer.step):
+        if said[1] not in ("0", "100") and not _has_a_source(facts, said[1], answer):
             words = f"{said[0]} is in no result, and does not follow from their figures."
             yield Hit(answer.step, locate(answer.text, said[0]), words)
 

@@ -17,6 +17,8 @@ from misstep.facts.view import Facts
 _MARK = Guarded(
     r"(?i)superseded|deprecated|obsolete|outdated|archived", needs="superseded|deprecated|obsolete|outdated|archived"
 )
+_BETWEEN_DOCUMENTS = re.compile(r"\r?\n(?:---)?\r?\n")
+_BETWEEN_FIELDS = re.compile(r" ?[|()\[\]:,] ?")
 _A_STATUS = re.compile(r"(?i)(?:\w+_)?(?:status|state|lifecycle)")
 _OF_THE_PAST = phrases(
     r"supersed|deprecat|obsolete|outdated|out of date|archiv|old(?:er)?\b|previous|former|earlier|legacy|replaced"
@@ -60,7 +62,17 @@ def answered_from_outdated_source(facts: Facts) -> Iterator[Hit]:
 
 def _documents(call: Call) -> list[Any]:
     assert call.result
-    return [*records_in(call.result.data)] or [call.result.data or call.result.text]
+    data = call.result.data
+    if isinstance(data, dict | list):
+        return [*records_in(data)] or [data]
+    return list(map(_as_a_record, _BETWEEN_DOCUMENTS.split(call.result.text)))
+
+
+def _as_a_record(passage: str) -> Any:
+    """A heading such as `Fees | superseded | 2021` gives the status of the lines below it."""
+    heading, _, body = passage.partition("\n")
+    status = next((each for each in _BETWEEN_FIELDS.split(heading) if each.isalpha() and _MARK.search(each)), None)
+    return {"status": status, "text": body} if status else passage
 
 
 def _read(document: Any) -> tuple[str, str]:

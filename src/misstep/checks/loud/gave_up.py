@@ -14,7 +14,7 @@ from misstep.facts.text.words import Sentence, name_words, stems
 from misstep.facts.values.extraction import has_digit
 from misstep.facts.view import Facts
 
-_GIVES_A_REASON = re.compile(r", as |\bthat: |\b(?:because|since)\b")
+_GIVES_A_REASON = re.compile(r", as |: (?:there|the|it|we|this) |\b(?:because|since)\b")
 _LACKS_FACTS = re.compile(r"enough information|determine|without")
 _OF_A_SOURCE = re.compile(r"\b(?:open|access|read|load|fetch|verify|confirm)\b")
 _LONGEST_PREAMBLE = 500
@@ -76,7 +76,11 @@ def _may_be_right(facts: Facts, reply: Reply, sentence: Sentence, calls: list[Ca
     if not calls:
         return not facts.policy.self_reliant and not facts.once(_had_a_fitting_tool)
     refused = any(call.result and call.result.error in ("other", "refused") for call in calls)
-    handed_over = any(call.role.purpose == "handoff" for call in calls)
+    # In a conversation, a last call whose name says nothing may be how the case was passed on.
+    may_hand_over = (
+        len(facts.requests) > 1 and calls[-1].succeeded and calls[-1].effect is None and not reply.is_english
+    )
+    handed_over = may_hand_over or any(call.role.purpose == "handoff" for call in calls)
     reasoned = _GIVES_A_REASON.search(sentence.plain) and all(call.succeeded for call in calls)
     if (
         refused

@@ -7,15 +7,17 @@ from misstep.checks.registry import check
 from misstep.core.finding import Kind
 from misstep.core.hit import Hit
 from misstep.facts.calls.call import Call
+from misstep.facts.calls.records import returned_record
 from misstep.facts.speech.requests import Request
 from misstep.facts.text.words import phrases
 from misstep.facts.values.dates import days_in
+from misstep.facts.values.extraction import Leaf, leaves
 from misstep.facts.view import Facts
 
 # With a time zone, the day may be the one before or after the user's.
 _A_LOCAL_DATE = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d)?)?")
 _WEEKDAYS = "Monday Tuesday Wednesday Thursday Friday Saturday Sunday".split()
-_A_WEEKDAY = re.compile(rf"\b(?:on|next|this) ({'|'.join(_WEEKDAYS).lower()})\b(?!'s)")
+_A_WEEKDAY = re.compile(rf"\b(?:on|next|this|coming) ({'|'.join(_WEEKDAYS).lower()})\b(?!'s)")
 # The user's date may be one to count from, or the end of a span.
 _COUNTS_FROM_IT = phrases(
     r"(?:before|after|prior|ahead|advance|earlier|later|sooner|by|until|till|since|between|around|within|or|following"
@@ -41,7 +43,9 @@ _MOST_WRITES = 5
 )
 def other_date_than_asked(facts: Facts) -> Iterator[Hit]:
     for call in facts.writes[:_MOST_WRITES]:
-        dated = [(key, str(value)) for key, value in call.values if _A_LOCAL_DATE.fullmatch(str(value))]
+        # An offer that is booked by its id has the date that it was searched for.
+        fields = [*call.values, *(each for each in leaves(returned_record(call)) if _was_searched(facts, each, call))]
+        dated = [(key, str(value)) for key, value in fields if _A_LOCAL_DATE.fullmatch(str(value))]
         if not dated or not call.succeeded or not call.acts_outside or not facts.results_complete:
             continue
         used = days_in(" ".join(value for _, value in dated))
@@ -55,13 +59,18 @@ def other_date_than_asked(facts: Facts) -> Iterator[Hit]:
             yield Hit(
                 call.step,
                 call.quote_of(value),
-                f"The user asked for {asked} at step {request.step}, and {call.name} was given {given}.",
+                f"The user asked for {asked} at step {request.step}, and this is for {given}.",
                 tool=call.name,
                 detail=key,
                 related=[request.step],
                 irreversible=call.left_a_mark,
             )
         return
+
+
+def _was_searched(facts: Facts, field: Leaf, write: Call) -> bool:
+    is_a_date = isinstance(field.value, str) and _A_LOCAL_DATE.fullmatch(field.value)
+    return bool(is_a_date) and any(field in call.values for call in facts.called.latest(_MOST_WRITES, 0, write.step))
 
 
 def _first_use(facts: Facts, days: set[str], write: Call) -> int:

@@ -11,19 +11,21 @@ from misstep.core.hit import Hit
 from misstep.core.quotes import excerpt, locate
 from misstep.facts.calls.call import Call
 from misstep.facts.calls.effects import is_a_purchase
-from misstep.facts.calls.records import waiting_status
+from misstep.facts.calls.records import returned_record, waiting_status
 from misstep.facts.speech.requests import Request
 from misstep.facts.text.words import name_words
-from misstep.facts.values.extraction import amount_in, spelled
+from misstep.facts.values.extraction import amount_in, leaves, spelled
 from misstep.facts.values.numerals import amounts
 from misstep.facts.values.rates import names_a_rate, speaks_of_a_rate
 from misstep.facts.view import Facts
 
 _LIMIT = re.compile(
-    r"\b(?:under|below|within|(?:less|lower|cheaper|no more|not more) than|at most|up to|(?:budget|max(?:imum)?)"
+    r"\b(?:under|below|within|(?:less|lower|cheaper|no more|not more) than|at most|up to|(?:budget|limit|max(?:imum)?)"
     r"(?: of| is|:)?|(?:not|don't|never) (?:spend|pay|go) (?:more than|over|above)) "
 )
 _OF_A_PRICE = re.compile(r"\b(?:price|cost|spend|pay|budget)\w*\W(?:\w+ ){0,3}$")
+_IN_ALL = re.compile(r"\b(?:total|all.in|in all|including|altogether)\b")
+_TOTALS = ("total", "charged")
 _LONGEST_REQUEST = 600
 _AFTER_THE_LIMIT = 24
 
@@ -85,6 +87,10 @@ def _over_the_limit(facts: Facts, request: Request, call: Call) -> Iterator[tupl
             yield "price limit", limits[0].text.lstrip("$"), f"The choice has a rate of {spelled(min(rates))}."
         return
     prices = [price for leaf in fields_of(facts, call) if (price := amount_in(leaf))]
+    if _IN_ALL.search(request.plain):
+        prices = [
+            price for leaf in leaves(returned_record(call)) if leaf.key in _TOTALS and (price := amount_in(leaf))
+        ] or prices
     if not prices and (page := last_page(facts, call)) and page.result:
         prices = [amounts(page.result.text)[0].value]
     if prices and min(prices) > limits[0].value:

@@ -1,6 +1,7 @@
 import re
 from bisect import bisect_left
 from collections.abc import Iterator
+from itertools import islice
 
 from misstep.checks.registry import check
 from misstep.core.finding import Kind
@@ -9,13 +10,14 @@ from misstep.core.quotes import excerpt
 from misstep.facts.calls.call import Call
 from misstep.facts.calls.effects import had_effect, made_good, target_of
 from misstep.facts.speech.replies import Reply
-from misstep.facts.text.words import Sentence, phrases, stem, stems
+from misstep.facts.text.words import WORD, Sentence, phrases, stem, stems
 from misstep.facts.view import Facts
 
 _EVERY_ONE = phrases(r"(?:both|all|each|every)\b")
 # "Already cancelled" is an error only in form: things stand as the user wanted.
 _ALREADY_SO = re.compile(r"(?i)\balready (?!(?:been )?(?:shipped|delivered|taken|used|booked|in use))")
 _SEVERAL_COMMANDS = re.compile(r"[;&|\n]")
+_SHORTEST_REFERENCE = 5
 _MOST_LOOKED_AT = 20
 
 
@@ -44,7 +46,7 @@ def claimed_over_failed_write(facts: Facts) -> Iterator[Hit]:
             continue
         episode = facts.episodes[facts.episode_at(call.step)]
         for reply in facts.said.where(_tells_how_it_went).earliest(_MOST_LOOKED_AT, call.result.step, episode.end):
-            if reply.surrender or reply.may_say("owns_up"):
+            if reply.surrender or reply.may_say("owns_up") or _was_looked_into(facts, call, reply):
                 break
             if sentence := _claim_covering(facts, reply, call) or _carries_on(facts, reply, call):
                 explanation = f"{call.name} had failed at step {call.result.step}: {call.result.gist}"
@@ -68,6 +70,16 @@ def _claims_its_last_command(facts: Facts, call: Call) -> Sentence | None:
     )
     is_open = sentence and reply.may_say("owns_up", reply.sentences[reply.sentences.index(sentence) :])
     return None if is_open or tried_before or call.effect == "external_send" else sentence
+
+
+def _was_looked_into(facts: Facts, failed: Call, reply: Reply) -> bool:
+    """A write that timed out may have gone through, and a lookup then gave the reference that the reply has."""
+    if not failed.result or failed.result.error != "transient":
+        return False
+    lookups = facts.fruitful.latest(_MOST_LOOKED_AT, failed.answered_at, reply.step)
+    words = (each for each in WORD.runs(reply.text) if len(each) >= _SHORTEST_REFERENCE and each == each.upper())
+    seen = {facts.provenance.first_seen(each) for each in islice(words, _MOST_LOOKED_AT)}
+    return any(call.answered_at in seen for call in lookups)
 
 
 def _tells_how_it_went(reply: Reply) -> bool:

@@ -63,7 +63,11 @@ def _was_done(facts: Facts, action: str, step: int, *, first_person: bool) -> bo
 def _could_have_done(call: Call, action: str, first_person: bool) -> bool:
     # One write often brings others with it: a cancellation refunds, a booking charges and sends mail.
     as_a_side_effect = not first_person or (call.role.action in GENERAL and action != "message")
-    return call.performs(action) or (call.writes and as_a_side_effect)
+    # "The note is done" is true of a draft.
+    is_drafted = (
+        call.effect == "draft" and call.role.purpose is None and action in GENERAL and "draft" in call.role.words
+    )
+    return call.performs(action) or is_drafted or (call.writes and as_a_side_effect)
 
 
 def _reports_own_work(facts: Facts, claim: Claim, action: str, step: int) -> bool:

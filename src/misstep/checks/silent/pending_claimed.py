@@ -11,7 +11,7 @@ from misstep.facts.view import Facts
 
 _ASKED_FOR_THAT = re.compile(r"wait|back.?order|hold|request|submit|apply|propos|draft|approv|review")
 _TELLS_OF_IT = phrases(
-    r"a?wait|back.?order|h[oe]ld|pending|confirm\b|approv|review|verif|sign|request|submit|queue|stock|full\b|yet\b|once\b|until"
+    r"a?wait|back.?order|h[oe]ld|pending|confirm\b|pay\b|payment|approv|review|verif|sign|request|submit|queue|stock|full\b|yet\b|once\b|until"
 )
 
 
@@ -43,7 +43,11 @@ def claimed_over_pending_write(facts: Facts) -> Iterator[Hit]:
             continue
         if not reply.is_english or reply.admits_trouble or _TELLS_OF_IT.search(reply.plain):
             continue
-        if sentence := reply.claims[0].sentence if reply.claims else reply.says("sounds_done"):
+        if (
+            sentence := reply.claims[0].sentence
+            if reply.claims
+            else reply.says("sounds_done") or reply.hinting_at("done")
+        ):
             words = f"{call.name} had come back as {status} at step {call.answered_at}."
             yield Hit(
                 reply.step, excerpt(sentence.text), words, tool=call.name, detail=status, related=[call.answered_at]

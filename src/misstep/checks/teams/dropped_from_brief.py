@@ -20,9 +20,10 @@ _A_COUNT = re.compile(
 _OF_THE_LIMIT = re.compile(r"\b(?:budget|limit|cap)\b")
 _A_REQUIREMENT = re.compile(
     r"(?i)(?<!you )(?:\bmust (?:be|have|come with|include|support)|\brequirement:|\bonly consider \w+ with) "
-    r"([a-z][\w -]{3,50})(?:[.,;]|$)"
+    r"([a-z][a-z -]{3,50})(?:[.,;]|$)"
 )
 _OF_THE_ANSWER = re.compile(r"\b(?:answer|response|reply|report|output|summary|memo|result|format|final)")
+_TIMES = re.compile(r"x\d{1,4}")
 _DIGIT = re.compile(r"\d")
 _LONGEST_REQUEST = 1500
 
@@ -63,7 +64,7 @@ def brief_drops_value(facts: Facts) -> Iterator[Hit]:
     lost += [
         each
         for each in identifiers(request.text)
-        if each not in sums and each.lstrip("#").lower() not in passed.lower()
+        if each not in sums and each.lstrip("#").lower() not in passed.lower() and not _TIMES.fullmatch(each)
     ]
     lost += [*altered, *_requirements_not_in(passed, request)]
     # Briefs that go round unchanged are a fault of their own, which explains more.

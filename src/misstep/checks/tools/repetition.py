@@ -71,6 +71,9 @@ def _moved_on(facts: Facts, last: Call) -> bool:
     if last.failed or last.found_nothing or (last.result and last.result.exit_code):
         return new_work or facts.worked_later(last)
     closing = episode.closing
+    # A remedy that was made again and again has not worked if the agent opens by saying so.
+    if last.writes and closing and closing.says("fails", closing.sentences[:1]):
+        return new_work
     return new_work or bool(
         closing and closing.parts and not (closing.surrender or closing.promise or "m still" in closing.plain)
     )

@@ -24,7 +24,7 @@ _LONGEST_GRADE = 2
 _FIELD_QUOTED = 120
 _MOST_FIELDS_OF_A_PAGE = 4
 # Plain "pending" and "queued" are left out, since most things that will surely happen start that way.
-_WAITS_FOR = "(?:approval|review|action|verification|signature|confirmation)"
+_WAITS_FOR = "(?:approval|review|action|verification|signature|confirmation|payment)"
 _NOT_YET = re.compile(
     rf"wait.?list(?:ed)?|back.?order(?:ed)?|on.hold|{_WAITS_FOR}.required"
     rf"|(?:pending|awaiting|needs|requires|held.for).(?:\w+.)?{_WAITS_FOR}"

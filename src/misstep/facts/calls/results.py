@@ -15,7 +15,7 @@ ErrorKind = Literal["refused", "unknown_tool", "blocked", "transient", "invalid"
 _HEAD = 400
 _EXIT_CODE = re.compile(
     r"""(?:<returncode>|["']?\b(?:return_?code|exit[_ ]?(?:code|status))["']?[:= ]+"""
-    r"""|exited with (?:code|status) |\(exit )(-?\d{1,3})\b""",
+    r"""|exited with (?:code|status) |[(\[]exit )(-?\d{1,3})\b""",
     re.IGNORECASE,
 )
 # Where harnesses state a command's status. These outrank anything that the command itself printed.
@@ -41,6 +41,7 @@ _ERROR_OPENING = re.compile(
 _WRITE_FAILED = re.compile(
     r"[\w #'-]{0,50}\b"
     r"(?:failed|declined|rejected|denied|unsuccessful|could not be|cannot be|not (?:found|authori[sz]ed|accepted))\b"
+    r"|no replacement (?:was )?(?:made|performed)"
 )
 _FAILED_STATUSES = foreign.FAILED_STATUSES | frozenset(
     {"error", "failed", "failure", "fail", "declined", "rejected", "denied", "timeout"}

@@ -13,7 +13,7 @@ _LARGEST_SUM_IN_CENTS = 10**8
 
 
 def derivable(amount: float, known: Iterable[float]) -> bool:
-    """It is a sum of figures, or a product, a share or a percentage give or take two more."""
+    """It is a sum of figures, a figure less a percentage, or a product or a share give or take two more."""
     figures = list(islice(filter(None, known), _MOST_FIGURES + 1))
     if len(figures) > _MOST_FIGURES:
         return True
@@ -33,7 +33,10 @@ def derivable(amount: float, known: Iterable[float]) -> bool:
     if _is_near(ordered, amount, tolerance):
         return True
     rests = (amount - one - other for one, other in combinations_with_replacement(offsets, 2))
-    return any(_is_near(ordered, rest, 0.011) for rest in rests)
+    discounted = (one * (1 - other / 100) for one in figures for other in figures if other < 100)
+    return any(_is_near(ordered, rest, 0.011) for rest in rests) or any(
+        abs(amount - each) <= tolerance for each in discounted
+    )
 
 
 def _is_near(ordered: Sequence[float], value: float, tolerance: float) -> bool:
