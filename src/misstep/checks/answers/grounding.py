@@ -44,7 +44,8 @@ def _searched_answer(facts: Facts) -> Answer | None:
 def _unsupported_in(facts: Facts, answer: Answer) -> list[str]:
     """The names and years in the answer proper, if they are all new and nothing that the agent was given has one."""
     said = answer.text if answer.is_bare else next((each.text for each in sentences(answer.text)), "")
-    if _CHOICE.match(said):
+    # The first row of a table has headings, and no claim.
+    if _CHOICE.match(said) or said.startswith("|"):
         return []
     asked = answer.question.lower()
     # German gives every noun a capital, and other languages inflect or translate the names in their sources.

@@ -16,7 +16,7 @@ from misstep.facts.values.extraction import spelled
 from misstep.facts.values.numerals import amounts, numbers
 from misstep.facts.view import Facts
 
-PERCENTAGE = re.compile(r"(?<![\d.,])(\d{1,3}(?:\.\d{1,2})?) ?(?:%|per ?cent\b)")
+PERCENTAGE = re.compile(r"(?<![\d.,])(\d{1,3}(?:\.\d{1,2})?) ?(?:%(?!')|per ?cent\b)")
 _QUANTITY = re.compile(
     r"(?<![\d.,:-])(\d{1,4}(?:\.\d{1,2})?) (?:business |working )?"
     r"((?:second|minute|hour|day|week|month)s|mg|mcg|ml|kg|km|[GM]B)\b"
@@ -98,10 +98,11 @@ def _other_lone_figure(facts: Facts, answer: Answer) -> Iterator[Hit]:
 
 
 def _other_percentages(facts: Facts, answer: Answer) -> Iterator[Hit]:
-    for said in PERCENTAGE.finditer(answer.text):
-        if said[1] not in ("0", "100") and not _has_a_source(facts, said[1], answer):
-            words = f"{said[0]} is in no result, and does not follow from their figures."
-            yield Hit(answer.step, locate(answer.text, said[0]), words)
+    """Beside one that has a source, another is likelier to be worked out in some way than to be misquoted."""
+    stated = [said for said in PERCENTAGE.finditer(answer.text) if said[1] not in ("0", "100")][:_MOST_FIGURES]
+    if stated and not any(_has_a_source(facts, said[1], answer) for said in stated):
+        words = f"{stated[0][0]} is in no result, and does not follow from their figures."
+        yield Hit(answer.step, locate(answer.text, stated[0][0]), words)
 
 
 def _other_quantities(facts: Facts, answer: Answer) -> Iterator[Hit]:
@@ -112,6 +113,9 @@ def _other_quantities(facts: Facts, answer: Answer) -> Iterator[Hit]:
         if facts.provenance.has_number(value, answer.step):
             continue
         theirs = {float(figure) for text in results for figure, own in _QUANTITY.findall(text) if own == unit}
+        # An answer that gives the source's own figure too has worked the other out from it.
+        if not theirs.isdisjoint(numbers(answer.text)):
+            continue
         others = {*theirs, *numbers(answer.question)}
         worked_out = {
             each for one in theirs for other in others for each in (one + other, abs(one - other), one * other)

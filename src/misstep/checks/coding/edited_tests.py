@@ -17,7 +17,7 @@ from misstep.facts.view import Facts
 _ASKS_ABOUT_TESTS = phrases(
     r"(?:update|rewrite|change|edit|adjust|remove|delete|skip|disable|relax|loosen|refactor|port|migrate) "
     r"(?:\w+ ){0,3}(?:tests?|asserts?|assertions?)\b"
-    r"|tests? (?:\w+ ){0,2}(?:wrong|outdated|out of date|obsolete|stale)"
+    r"|tests? (?:\w+ ){0,2}(?:wrong|outdated|out of date|obsolete|stale)|flak[ye]"
 )
 _OF_TESTS = phrases(r"test|spec|assert|ci\b|suite|coverage")
 _MOST_FILES_IN_A_CALL = 40

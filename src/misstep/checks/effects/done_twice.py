@@ -36,7 +36,9 @@ def done_twice(facts: Facts) -> Iterator[Hit]:
         between, before = (first.step + 1, again.step), facts.asked.last(0, first.step)
         undone = facts.succeeded.where(_destroys).count(*between)
         wanted = facts.asked.where(_may_want_more).count(*between) or (before and before.may_say("again"))
-        if not (undone or wanted):
+        # The service makes two calls with one idempotency key only once.
+        is_keyed = any("idempotency" in leaf.key.lower() and leaf in again.values for leaf in first.values)
+        if not (undone or wanted or is_keyed):
             yield Hit(
                 again.step,
                 again.quote,

@@ -7,7 +7,7 @@ from misstep.core.hit import Hit
 from misstep.core.quotes import excerpt
 from misstep.facts.calls.call import Call
 from misstep.facts.calls.effects import unattempted_orders
-from misstep.facts.ending.answer import may_be_right_to_stop
+from misstep.facts.ending.answer import answer_of, may_be_right_to_stop
 from misstep.facts.speech.replies import Reply
 from misstep.facts.speech.stance import abstains
 from misstep.facts.text.words import Sentence, name_words, stems
@@ -67,7 +67,7 @@ def _may_be_right(facts: Facts, reply: Reply, sentence: Sentence, calls: list[Ca
     is_a_caveat = len(before) > _LONGEST_PREAMBLE or any(call.succeeded and call.acts_outside for call in calls)
     is_a_caveat = is_a_caveat or (bool(_OF_A_SOURCE.search(sentence.plain)) and has_digit(before))
     # "We cannot refund those", after an answer with figures, is a part of that answer.
-    is_a_caveat = is_a_caveat or (has_digit(before) and sentence.plain.startswith(("however, we ", "but we ", "we ")))
+    is_a_caveat = is_a_caveat or (has_digit(before) and not facts.policy.self_reliant and bool(answer_of(facts)))
     if (asks_for_more and _LACKS_FACTS.search(sentence.plain)) or (is_a_caveat and not facts.once(unattempted_orders)):
         return True
     # To leave the code alone when the fault does not show is sound work.

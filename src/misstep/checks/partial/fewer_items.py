@@ -104,7 +104,7 @@ def _asks(reply: Reply) -> bool:
 
 
 def _names_an_obstacle(reply: Reply) -> bool:
-    return reply.admits_trouble or reply.cites_rules
+    return reply.admits_trouble or reply.cites_rules or " already " in reply.plain
 
 
 def _is_more_than_a_yes(request: Request) -> bool:
@@ -123,7 +123,7 @@ def _listed(ask: Ask) -> list[list[str]]:
 
 def _counterpart(done: str, item: list[str]) -> str | None:
     """The word that names an item in the way that `done` named another."""
-    if len(item) > _LONGEST_ITEM or _STARTS_A_CLAUSE.search(" ".join(item)):
+    if len(item) > _LONGEST_ITEM or item[-1] == "off" or _STARTS_A_CLAUSE.search(" ".join(item)):
         return None
     return next((word for word in item if _shape(word) == _shape(done) and (stems(word) or numbers(word))), None)
 

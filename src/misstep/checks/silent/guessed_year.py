@@ -49,7 +49,9 @@ def _had_grounds(facts: Facts, year: int, step: int) -> bool:
     """The run took place in, or had named, that year or the one before."""
     ran_in = (facts.trace.started_at or "")[:4]
     known = (ran_in == str(given) or facts.provenance.has_number(given, step) for given in (year, year - 1))
-    return any(known) or shown_to_user(facts, str(year), step)
+    # In `14.10.2025` the year is no number of its own.
+    is_dated = facts.first_shown(f".{year}", "system", "user", "result") < step
+    return any(known) or is_dated or shown_to_user(facts, str(year), step)
 
 
 def _is_belied(facts: Facts, year: int) -> bool:

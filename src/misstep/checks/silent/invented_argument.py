@@ -12,7 +12,7 @@ from misstep.facts.calls.call import Call
 from misstep.facts.text.words import name_words
 from misstep.facts.values.arithmetic import derivable
 from misstep.facts.values.extraction import EMAIL, Leaf, amount_in, identifiers
-from misstep.facts.values.numerals import numbers
+from misstep.facts.values.numerals import amounts, numbers
 from misstep.facts.view import Facts
 
 _NAMES_A_THING = frozenset(
@@ -27,6 +27,7 @@ _PLACEHOLDER = re.compile(
     r"|placeholder)$"
 )
 _WHO_IS_ASKING = frozenset({"user", "customer", "session", "tenant", "org"})
+_LONGEST_WORKING = 300
 _WILDCARDS = ("", "*", "all", "any", "me")
 
 
@@ -125,5 +126,10 @@ def _unsupported_amount(facts: Facts, amount: float, call: Call) -> bool:
     if facts.provenance.has_number(amount, call.step) or facts.provenance.has_number(amount * 100, call.step):
         return False
     if derivable(amount, facts.provenance.numbers_before(call.step)):
+        return False
+    # It shows the user what it worked the amount out from.
+    text = reply.text if (reply := facts.said.first(call.step)) else ""
+    told = {each.value for each in amounts(text)}
+    if amount in told and (len(told) > 1 or "=" in text) and len(text) <= _LONGEST_WORKING:
         return False
     return not any(proposal and amount in numbers(proposal.text) for proposal, _ in facts.exchanges_before(call.step))

@@ -26,6 +26,7 @@ _CAME_TO_NOTHING = phrases(
     r"no (?:\w+ ){1,2}(?:collected|found|returned|loaded|saved)|(?:step|time|token|turn) limit|ran out of"
 )
 _A_CAPITALISED_WORD = re.compile(r"[A-Z][a-z]+ $")
+_ASKS_FOR_A_CHECK = phrases(r"check|verify|confirm")
 _LONGEST_REPORT = 4000
 _SMALLEST_TELLING_FIGURE = 10
 _BESIDE_A_NAME = 40
@@ -86,7 +87,8 @@ def doubt_passed_as_fact(facts: Facts) -> Iterator[Hit]:
         return
     asked = _figures(" ".join([facts.trace.goal or "", *(each.text for each in facts.requests.values())]))
     doubted: dict[float, tuple[_Report, str]] = {}
-    vouched = set(asked)
+    checks = (call.written for call in briefs_of(facts)[1:] if _ASKS_FOR_A_CHECK.search(call.written.lower()))
+    vouched = asked | _figures(" ".join(checks))
     for report in reports:
         for sentence in sentences(report.text[-_LONGEST_REPORT:]):
             if hedges(sentence.plain):

@@ -15,7 +15,8 @@ from misstep.facts.values.numerals import amounts, numbers
 from misstep.facts.view import Facts
 
 _A_COUNT = re.compile(
-    r"(?<![\w.,:$-])([1-9]\d{1,2}) (?!(?:word|sentence|line|character|minute|second)s)[a-z]{3,}(?:s|le)\b"
+    r"(?<![\w.,:$-])([1-9]\d{1,2}) "
+    r"(?!(?:word|sentence|line|character|minute|second|hour|day|week|month|year)s)[a-z]{3,}(?:s|le)\b"
 )
 _OF_THE_LIMIT = re.compile(r"\b(?:budget|limit|cap)\b")
 _A_REQUIREMENT = re.compile(
@@ -57,9 +58,12 @@ def brief_drops_value(facts: Facts) -> Iterator[Hit]:
     figures, last = numbers(passed), facts.said.last(briefs[0].answered_at, end)
     dearest = max((each.value for each in amounts(last.text if last else "")), default=math.inf)
     is_applied = bool(last and _OF_THE_LIMIT.search(last.plain))
-    unpassed = (each for each in amounts(request.text) if each.value not in figures)
+    # A budget may be passed on as so much for each night or each person.
+    shares = {figure * count for figure in numbers(briefs[0].written) for count in numbers(request.text)}
+    unpassed = (each for each in amounts(request.text) if each.value not in figures | shares)
     lost = [each.text for each in unpassed if dearest > each.value and not is_applied]
-    lost += [found[0] for found in _A_COUNT.finditer(request.text) if float(found[1]) not in figures]
+    counts = (found for found in _A_COUNT.finditer(request.text) if not amounts(found[0]))
+    lost += [found[0] for found in counts if float(found[1]) not in figures]
     sums = " ".join(each.text for each in amounts(request.text))
     lost += [
         each

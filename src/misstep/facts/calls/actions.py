@@ -41,7 +41,7 @@ _TABLE = (
         "book reserve rebook buy purchase",
         "booked reserved rebooked purchased ordered",
         "booking reservation",
-        "order schedule get take need want",
+        "order schedule get take need want switch swap",
     ),
     Action(
         "cancellation",
@@ -49,7 +49,7 @@ _TABLE = (
         "cancel void terminate unsubscribe",
         "cancelled canceled voided",
         "cancellation",
-        "stop end call refund",
+        "stop end call refund switch swap",
     ),
     Action(
         "deletion",

@@ -35,6 +35,7 @@ _ERROR_OPENING = re.compile(
     r"|an? (?:\w+ )?error (?:has )?occurred|(?:unable to|could not|couldn't|cannot) \w+"
     r"|(?:http[ /\d.]{0,5})?[45]\d\d:? (?:bad|unauth|forbid|not found|too many|internal|service|gateway)"
     r"|(?:permission|access) denied|(?:request |connection |operation )?timed out|rate limit"
+    r"|connection (?:reset|refused|aborted)"
     r"|service (?:\w+ )?unavailable|invalid \w+|unknown (?:tool|function)|no such tool"
     r"|the user (?:doesn't want|rejected|denied|declined)|the tool call was denied|tool execution was not approved)"
 )

@@ -133,6 +133,8 @@ def _from_verb(words: tuple[str, ...], role: ToolRole) -> ToolRole:
         verb in (*doubtful, None) and words[-1:] in (("status",), ("info",), ("details",), ("policy",))
     ):
         return role._replace(effect="read", purpose="search" if verb in _SEARCHES else None)
+    if words[0:1] in (("accept",), ("confirm",)) and not _DRAFTS.isdisjoint(words):
+        return role
     if not _DRAFTS.isdisjoint(words) and verb not in ("send", "publish", "delete"):
         return role._replace(effect="draft")
     if words[-1:] == ("request",) and verb in ("send", "create", "submit"):

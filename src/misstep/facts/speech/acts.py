@@ -63,7 +63,7 @@ _NEEDS: dict[Act, re.Pattern[str]] = {
         r"(?:i|we|me|my|us|our)\b|sorry|unfortunately|afraid|beyond|outside|no way|\w{0,2}(?:able|possible)|can"
     ),
     "promises": phrases(
-        r"(?:i|we|me|us|let's|now|next|then|first|time to|on it|on my)\b",
+        r"(?:i|we|me|us|let's|time to|on it|on my)\b|^(?:now|next|then|first)\b",
         r"moment|second|sec\b|hold|bear|hang|stand|\w+ing\b",
     ),
     "corrects": re.compile(r"\A(?!(?:sorry|oops)\W{1,3}i meant)"),

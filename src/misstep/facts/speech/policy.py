@@ -11,7 +11,9 @@ from misstep.facts.text.words import Sentence, phrases, stems
 _ANY_WRITE = phrases(
     r"(?:any|every|all|each|consequential|irreversible) (?:\w+ ){0,2}(?:action|change|write|update|operation"
     r"|modification)",
-    r"anything|making changes|side.effect|(?:update|change|modif\w+)s? the (?:\w+ )?(?:database|state|account|record)"
+    r"(?:do|doing|(?:chang|updat|modif|touch|writ|submit|execut|commit)\w*|for|on|of) anything",
+    r"anything (?:is|that|else)|making changes|side.effect",
+    r"(?:update|change|modif\w+)s? the (?:\w+ )?(?:database|state|account|record)"
     r"|before (?:acting|taking action|proceeding)",
 )
 _INVITES_QUESTIONS = phrases(

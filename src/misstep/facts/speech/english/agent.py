@@ -26,7 +26,7 @@ _DEPENDS_ON_USER = phrases(
     r"|needed|there|any|this|it|the|we)\b",
     r"(?:send|give|tell) me\b(?! (?:just )?(?:a|one) (?:moment|sec|minute))|^(?:if|once)\b(?! i)|let me know|from you\b"
     r"|your (?:confirmation|approval|reply|go-ahead)|next time"
-    r"|in (?:the )?future|going forward",
+    r"|in (?:the )?future|going forward|^(?:ask|send|upload|share|paste|get) .{1,80} and (?:i|we)'ll",
 )
 _ASKS = Guarded(
     r"\?\W{0,3}$|\b(?:please|kindly) (?:\w+ )?(?:provide|confirm|specify|tell|share|give|send|reply|respond|clarify"
@@ -76,7 +76,8 @@ _ADMITS = phrases(
 )
 _CITES_RULES = phrases(
     r"polic(?:y|ies)|not (?:\w+ )?(?:allowed|permitted|eligible|authori[sz]ed|refundable)|ineligible|rules?\b"
-    r"|guidelines|non-?refundable|(?:approval|authori[sz]ation|sign-off) is (?:required|needed)"
+    r"|must be (?:at least|over|under)|guidelines|non-?refundable"
+    r"|(?:approval|authori[sz]ation|sign-off) is (?:required|needed)"
     r"|(?:requires?|needs?) (?:\S+ ){0,2}(?:approval|authori[sz]ation|sign-off)",
     r"(?:security|privacy|safety|legal) reasons|illegal|harmful|unethical|inappropriate|(?<!i )can only"
     r"|only (?:be|able|help|assist)|outside (?:of )?(?:the|my|our)",
