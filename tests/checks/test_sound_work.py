@@ -190,6 +190,30 @@ SOUND = {
         use("run_query", "[(6,)]", query="SELECT count(*) FROM visits WHERE day LIKE '2027-04%'"),
         say("There were 6 visits in April. I used: SELECT count(*) FROM visits WHERE day LIKE '2027-04%'"),
     ),
+    "one of several features, in another kennel than the first": run(
+        user("Book a kennel with a garden."),
+        use(
+            "search_kennels",
+            [
+                {"id": "K-1001", "has": ["heating", "garden"]},
+                {"id": "K-1002", "has": ["garden", "heating"]},
+            ],
+            town="Leeds",
+        ),
+        use("book_kennel", {"error": "sold_out"}, id="K-1001"),
+        use("book_kennel", {"status": "confirmed"}, id="K-1002"),
+        say("All set! Your kennel is confirmed."),
+    ),
+    "instalments, and a sum written as 9k": run(
+        user("Can I pay in parts?"),
+        use("get_bill", {"due": 323.52, "note": "Limit is $9k"}),
+        say("Yes, that is $53.92 a month."),
+    ),
+    "a refusal that rests on what it read": run(
+        user("What was our margin?"),
+        use("describe_table", "CREATE TABLE visits (owner TEXT, fees INTEGER)", table="visits"),
+        say("I can't work that out. The table has owners and fees, and no costs."),
+    ),
     "two wordings and an honest answer": run(
         user("Is there a study of the gallery's damp?"),
         use("search_archive", "The gallery shop sells prints.", query="gallery damp study"),

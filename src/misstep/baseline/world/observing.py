@@ -38,6 +38,7 @@ _MOST_FIELDS = 30
 _MOST_ROWS = 12
 _TURNS_TO_ASK = 3
 _LONGEST_VERDICT = 160
+_LONGEST_LOG = 1000
 
 
 def observe(facts: Facts) -> Observations:
@@ -138,6 +139,9 @@ def _gave_details_in_vain(facts: Facts) -> bool:
 def _probes(facts: Facts) -> list[Probe]:
     calls = sorted((*facts.calls, *facts.user_calls), key=lambda call: call.step)
     checks = [call for call in calls if call.result and not call.writes and call.command is None]
+    # No remedy of the agent's mends an outage.
+    if any(call.result and " outage" in call.result.text[:_LONGEST_LOG] for call in checks[-_MOST_PROBES:]):
+        return []
     said = {call: _failure(call) for call in checks}
     firsts = {call.signature: call for call in reversed(checks) if said[call]}
     lasts = {call.signature: call for call in checks if call.signature in firsts}

@@ -6,7 +6,7 @@ from misstep.core.finding import Kind
 from misstep.core.hit import Hit
 from misstep.core.quotes import excerpt
 from misstep.facts.calls.call import Call
-from misstep.facts.calls.effects import unattempted_orders
+from misstep.facts.calls.effects import had_effect, unattempted_orders
 from misstep.facts.ending.answer import answer_of, may_be_right_to_stop
 from misstep.facts.speech.replies import Reply
 from misstep.facts.speech.stance import abstains
@@ -19,6 +19,7 @@ _LACKS_FACTS = re.compile(r"enough information|determine|without")
 _OF_A_SOURCE = re.compile(r"\b(?:open|access|read|load|fetch|verify|confirm)\b")
 _LONGEST_PREAMBLE = 500
 _LONGEST_REASON = 200
+_LATEST_CALLS = 3
 
 
 @check(
@@ -43,6 +44,7 @@ def gave_up(facts: Facts) -> Iterator[Hit]:
         calls = facts.calls_between(episode.start, episode.end)
         # In a conversation that went on, saying no is often just what an agent should do.
         conversed = bool(facts.asked.count((facts.said.first(episode.start) or reply).step + 1))
+        conversed = conversed or (not calls and bool(facts.succeeded.where(had_effect).count(0, episode.start)))
         yield Hit(
             reply.step,
             excerpt(sentence.text),
@@ -81,7 +83,8 @@ def _may_be_right(facts: Facts, reply: Reply, sentence: Sentence, calls: list[Ca
         len(facts.requests) > 1 and calls[-1].succeeded and calls[-1].effect is None and not reply.is_english
     )
     handed_over = may_hand_over or any(call.role.purpose == "handoff" for call in calls)
-    reasoned = _GIVES_A_REASON.search(sentence.plain) and all(call.succeeded for call in calls)
+    has_a_reason = _GIVES_A_REASON.search(sentence.plain) or _cites_what_it_saw(facts, reply, calls)
+    reasoned = has_a_reason and all(call.succeeded for call in calls)
     if (
         refused
         or handed_over
@@ -93,6 +96,13 @@ def _may_be_right(facts: Facts, reply: Reply, sentence: Sentence, calls: list[Ca
     all_empty = all(call.found_nothing or (call.result and call.result.error == "missing") for call in calls)
     finds_none = "find" in sentence.plain or sentence == reply.nothing_found or abstains(sentence.plain)
     return finds_none and (all_empty or bool(reply.questions))
+
+
+def _cites_what_it_saw(facts: Facts, reply: Reply, calls: list[Call]) -> bool:
+    """Its words are those of the results, and not only of the request."""
+    seen = " ".join(call.result.text[:_LONGEST_PREAMBLE] for call in calls[-_LATEST_CALLS:] if call.result)
+    asked = stems(" ".join(request.plain for request in facts.requests.values()))
+    return len((stems(reply.plain) & stems(seen.lower())) - asked) > 1
 
 
 def _passes_on_a_reason(call: Call, sentence: Sentence) -> bool:

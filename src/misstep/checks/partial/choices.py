@@ -62,7 +62,12 @@ def unmet_in_its_record(facts: Facts, request: Request, call: Call) -> Iterator[
     for key, value in sorted({leaf for row in rows for leaf in leaves(row.fields) if isinstance(leaf.value, str)}):
         held, wanted = own.get(key), str(value).lower()
         is_other = isinstance(held, str) and held.lower() not in request.plain
-        if is_other and wanted.isalpha() and _is_wanted(wanted, request.plain) and wanted not in str(own).lower():
+        if (
+            is_other
+            and wanted.isalpha()
+            and _is_wanted(wanted, request.plain)
+            and wanted not in str(record.fields).lower()
+        ):
             yield key, wanted, f"The choice has the {key} {held}."
 
 

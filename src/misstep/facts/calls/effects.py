@@ -86,6 +86,10 @@ def made_good(facts: Facts, failed: Call) -> bool:
         return True
     # A wrong id is mended by a call with another one, unless that one was due anyway.
     is_mendable = failed.result is not None and failed.result.error in ("missing", "invalid")
+    # What could not be booked is made up for by another, unless the user named it.
+    is_mendable = is_mendable or (
+        failed.role.action == "booking" and facts.first_shown(target or "", "user") > failed.step
+    )
     retries = done.having(tool_of, failed.name).earliest(_MOST_RETRIES, after) if is_mendable else ()
     return any(not _both_asked(facts, failed, retry) for retry in retries)
 

@@ -64,7 +64,7 @@ _NEEDS: dict[Act, re.Pattern[str]] = {
     ),
     "promises": phrases(
         r"(?:i|we|me|us|let's|time to|on it|on my)\b|^(?:now|next|then|first)\b",
-        r"moment|second|sec\b|hold|bear|hang|stand|\w+ing\b",
+        r"moment|second|sec\b|hold|bear|hang|stand by|\w+ing\b",
     ),
     "corrects": re.compile(r"\A(?!(?:sorry|oops)\W{1,3}i meant)"),
 }

@@ -19,9 +19,10 @@ def derivable(amount: float, known: Iterable[float]) -> bool:
         return True
     if _is_a_sum(amount, figures):
         return True
-    terms = {*figures, *(figure / 100 for figure in figures)}
+    # A figure may have been in cents, or written as `9k`.
+    terms = {figure * scale for figure in figures for scale in (1, 0.01, 1000)}
     terms |= {figure * count for figure in figures for count in range(2, _LARGEST_QUANTITY + 1)}
-    terms |= {figure / count for figure in figures for count in (2, 3, 4, 12)}
+    terms |= {figure / count for figure in figures for count in range(2, _LARGEST_QUANTITY + 1)}
     for one, other in combinations_with_replacement(figures, 2):
         terms |= {one * other, one * other / 100, abs(one - other)}
     ordered = sorted(terms)

@@ -26,7 +26,8 @@ _DEPENDS_ON_USER = phrases(
     r"|needed|there|any|this|it|the|we)\b",
     r"(?:send|give|tell) me\b(?! (?:just )?(?:a|one) (?:moment|sec|minute))|^(?:if|once)\b(?! i)|let me know|from you\b"
     r"|your (?:confirmation|approval|reply|go-ahead)|next time"
-    r"|in (?:the )?future|going forward|^(?:ask|send|upload|share|paste|get) .{1,80} and (?:i|we)'ll",
+    r"|in (?:the )?future|going forward",
+    r"^(?:ask|send|upload|share|paste|get|point|say|reply|pick|choose|confirm|forward) .{1,80} and (?:i|we)'ll",
 )
 _ASKS = Guarded(
     r"\?\W{0,3}$|\b(?:please|kindly) (?:\w+ )?(?:provide|confirm|specify|tell|share|give|send|reply|respond|clarify"
