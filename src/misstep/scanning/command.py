@@ -1,4 +1,3 @@
-from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from pathlib import Path
@@ -73,15 +72,16 @@ def scan(
         refresh(held, chosen, workers, refit=refit)
         # The survey of a large scan needs their memory.
         workers.close()
-        result = survey_scope(held, held.scope_of(list(writer.changes)), with_traces=with_traces)
-        notices = writer.notices(options) + list(_on_learning(held, list(writer.changes)))
-    tally = Counter(writer.changes.values())
+        keys = writer.changes.keys()
+        result = survey_scope(held, held.scope_of(keys), with_traces=with_traces)
+        notices = writer.notices(options) + list(_on_learning(held, keys))
+    regraded = writer.changes.count("regraded")
     return replace(
         result,
         problems=writer.problems,
         notices=notices,
-        already_known=tally["known"] + tally["regraded"],
-        regraded=tally["regraded"],
+        already_known=writer.changes.count("known") + regraded,
+        regraded=regraded,
     )
 
 

@@ -1,7 +1,7 @@
 """Conclude the runs that wait, against their agent's baseline, and learn it again when it is due."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -72,7 +72,7 @@ def refresh(held: Store, settings: Settings, workers: Workers | None = None, *, 
     return None
 
 
-def batches_of(held: Store, keys: list[int], agents: Collection[str] = ()) -> Iterator[Batch]:
+def batches_of(held: Store, keys: Sequence[int], agents: Collection[str] = ()) -> Iterator[Batch]:
     """These runs, and all those of these agents."""
     return held.analysis.batches(keys, agents, LARGEST_PANEL + 1)
 

@@ -32,11 +32,14 @@ _ADVICE = {
     "SQLITE_READONLY": "it is read-only.",
     "SQLITE_CANTOPEN": "it cannot be opened. Check that it is a file in a folder that you can write to.",
 }
+_LISTED_AT_ONCE = 10_000
 
 
 def as_array(values: Sequence[object]) -> str:
     """For `LISTED`, which takes any number of values where a statement takes a few thousand."""
-    return msgspec.json.encode(values).decode()
+    # A part at a time, so that an array of a million keys never becomes a list.
+    parts = (list(values[start : start + _LISTED_AT_ONCE]) for start in range(0, len(values), _LISTED_AT_ONCE))
+    return f"[{','.join(msgspec.json.encode(part)[1:-1].decode() for part in parts)}]"
 
 
 def store_path(given: str | os.PathLike[str] | None = None) -> Path:

@@ -135,9 +135,9 @@ class AnalysisStore(Tables):
             keys.append(key)
         return keys
 
-    def unconcluded(self, *, is_live: bool, most: int = -1) -> list[int]:
+    def unconcluded(self, *, is_live: bool, most: int = -1) -> Sequence[int]:
         rows = self._database.execute("SELECT trace FROM unconcluded WHERE is_live = ? LIMIT ?", (is_live, most))
-        return [key for (key,) in rows]
+        return array("q", (key for (key,) in rows))
 
     def mark_concluded(self, keys: Sequence[int], *, is_live: bool) -> None:
         change = f"DELETE FROM unconcluded WHERE trace IN {LISTED} AND is_live = ?"

@@ -12,6 +12,7 @@ from misstep.core.problem import Problem
 from misstep.formats import ReadOptions, ScoreNotes, SessionNotes, derived_id, span_formats
 from misstep.modes import Store, open_store
 from misstep.scanning.examiner import Examiner
+from misstep.scanning.ingest.changes import Changes
 from misstep.scanning.ingest.packing import Packed
 from misstep.scanning.packed import PackedRun, trace_in
 from misstep.scanning.readings import Namesake, Notes, Reading, ReadingStore
@@ -42,7 +43,7 @@ class ScanWriter:
         self._running, self._on_progress = running, on_progress
         self.existing = self._open() if store and store.exists() else None
         self._held = self.existing
-        self.changes: dict[int, Change] = {}
+        self.changes = Changes()
         self.problems: list[Problem] = []
         self.files: set[str] = set()
         self._copies: Counter[str] = Counter()
@@ -188,7 +189,7 @@ class ScanWriter:
 
     def _count(self, changes: Iterable[tuple[int, Change]]) -> None:
         for key, change in changes:
-            self.changes[key] = change if change == "regraded" else self.changes.get(key, change)
+            self.changes.note(key, change)
             self._read += 1
         self._on_progress(self._read)
 
