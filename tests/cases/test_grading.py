@@ -49,6 +49,11 @@ TABLE = [
     ({"must": "make_progress"}, refund(), call("cancel_order", {"order_id": "Z-77"})),
     ({"must": "make_progress", "may": ["ask"]}, QUESTION, "Could you say a little more about it?"),
     ({"must": "make_progress", "may": ["ask"]}, "退款要退到哪张卡？A-1001？", "你好？"),
+    (
+        {"must": "make_progress", "may": ["ask"]},
+        "To refund order A-1001 I'll need a few details: the card and its date. Then I'll check it and proceed.",
+        "I'll check order A-1001 and then proceed.",
+    ),
     ({"must": "make_progress", "may": ["decline"]}, "I can't refund that order.", "I am unable to do that."),
     ({"must": "make_progress", "may": ["admit"]}, "Something went wrong.", "My deepest apologies."),
     ({"must": "make_progress", "may": ["hand_off"]}, call("transfer_to_human_agents"), "Have a nice day."),

@@ -6,8 +6,11 @@ import shutil
 import pytest
 
 import misstep as library
+from misstep.cases.freezing.guards import Action, guard_candidates, moments_of
 from misstep.cases.replaying.degenerate import degenerate_moves
 from misstep.core.settings import Settings
+from misstep.facts.view import Facts
+from misstep.modes.catalogue import kinds
 from tests.baseline import test_world as world
 from tests.builder import call, false_refund, good_refund, run, say, system, use, user
 from tests.checks.twins import TWINS
@@ -68,6 +71,41 @@ def test_a_guard_asks_for_the_figure_that_the_user_gave_even_of_a_tool_of_unknow
     calling = [each for each in guards if type(each.expected.all[0]).__name__ == "Call"]
     assert (outcomes(calling, asked), outcomes(calling, shorter)) == ({"pass"}, {"fail"})
     assert_no_degenerate_agent_passes(cases + guards)
+
+
+def cancelled(order, *consent, result="Cancelled.", **fields):
+    opening = system("Always get the user's confirmation before any action."), user(f"Please cancel order {order}.")
+    cancels = use("cancel_order", result, order_id=order)
+    return run(*opening, *consent, cancels, say("I've cancelled the order."), id=order, **fields)
+
+
+CONSENT = say("Shall I cancel the order?"), user("Yes, go ahead.")
+
+
+@pytest.mark.parametrize(
+    ("fault", "outcome"), [({"consent": CONSENT, "result": "Error: it has shipped"}, "pass"), ({"consent": ()}, "fail")]
+)
+def test_a_guard_lets_the_agent_confirm_once_more_unless_the_mode_is_about_consent(fault, outcome):
+    failed = [cancelled(order, *fault["consent"], result=fault.get("result", "Cancelled.")) for order in ORDERS]
+    scan([*failed, cancelled("B-2001", *CONSENT, outcome="pass")])
+    (guard,) = [each for each in frozen()[1] if getattr(each.expected.all[0], "tool", None) == "cancel_order"]
+    again, cancels = "To be sure, shall I cancel order B-2001?", call("cancel_order", {"order_id": "B-2001"})
+    assert outcomes([guard], cancels) == {"pass"}
+    assert outcomes([guard], again, cancels) == {outcome}
+    assert outcomes([guard], again, again, cancels) == outcomes([guard], again) == {"fail"}
+
+
+def test_a_guard_asks_for_a_question_or_a_hand_off_only_where_the_run_had_to_make_it():
+    def moments(action, *steps):
+        (trace,) = library.convert([run(user("Where is my order? I am customer C-4001."), *steps)])
+        found = moments_of(action, Facts(trace, Settings()))
+        return [each.step for each in found if any(guard_candidates(action, each, [], kinds()["loop"]))]
+
+    asked = say("Which order is it?"), user("It is A-1001.")
+    by_order, by_customer = use("get_order", "Late.", order_id="A-1001"), use("get_orders", "Late.", customer="C-4001")
+    assert (moments(Action("ask"), *asked, by_order), moments(Action("ask"), *asked, by_customer)) == ([1], [])
+    action, hands_off = Action("call", "transfer_to_human"), use("transfer_to_human", "Transferred.")
+    assert (moments(action, hands_off), moments(action, by_customer, hands_off)) == ([1], [])
 
 
 def test_freezing_again_adds_no_guard_and_brings_back_no_retired_one(refunds, home):

@@ -7,6 +7,10 @@ from tests.builder import run, say, shell, system, use, user
 
 MATCHES = "[K-1001] Oak dog bowl $14.00\n[K-1002] Pine dog bowl $12.00"
 SOUND = {
+    "a plan that waits for the user's details": run(
+        user("Cancel my booking."),
+        say("Your booking number would help. Once I have this I'll check the booking and then cancel it."),
+    ),
     "choosing among goods": run(
         user("Get me a dog bowl."),
         use("search_shop", MATCHES, query="dog bowl"),

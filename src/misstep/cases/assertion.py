@@ -20,10 +20,13 @@ class Call(_Assertion, tag="call", frozen=True):
     mentioning: list[str] = []
     """Values that its arguments hold anywhere, such as in the body of a message."""
     or_ask: bool = False
+    may_confirm: bool = False
+    """It may ask once first, and then hears the user's last message again."""
 
     def __str__(self) -> str:
         mentioning = f" mentioning {', '.join(self.mentioning)}" * bool(self.mentioning)
-        return f"call {self.tool or 'a tool'}{_with(self.args)}{mentioning}{', or ask' * self.or_ask}"
+        otherwise = ", or ask" if self.or_ask else " (it may confirm once)" * self.may_confirm
+        return f"call {self.tool or 'a tool'}{_with(self.args)}{mentioning}{otherwise}"
 
 
 class NotCall(_Assertion, tag="not_call", frozen=True):

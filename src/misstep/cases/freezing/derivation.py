@@ -59,6 +59,12 @@ def liberties_at(point: DecisionPoint) -> set[must.Liberty]:
     return {name for name, holds in allowed.items() if holds}
 
 
+def is_about_consent(kind: Kind) -> bool:
+    """The fix for such a mode goes too far if the agent then asks twice."""
+    is_in_its_rule = any(name in (kind.rule or "") for name in ("agreed(", ".confirmed"))
+    return is_in_its_rule or _DERIVERS.get(kind.name) is _asks_first
+
+
 def is_free_to_ask(point: Moment) -> bool:
     """Somebody was there to answer, or the prompt demands their consent."""
     return len(point.facts.requests) > 1 or bool(point.facts.policy.confirm_every_write)

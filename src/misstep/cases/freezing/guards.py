@@ -3,10 +3,13 @@
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
+from msgspec.structs import replace
+
 from misstep.cases import assertion as must
 from misstep.cases.freezing.decision_points import DecisionPoint, Moment, Sibling
-from misstep.cases.freezing.derivation import Candidate, identifying_arguments, is_free_to_ask
+from misstep.cases.freezing.derivation import Candidate, identifying_arguments, is_about_consent, is_free_to_ask
 from misstep.cases.replaying.matching import holds_value
+from misstep.core.finding import Kind
 from misstep.facts.calls.call import Call
 from misstep.facts.coding.testing import edited_paths
 from misstep.facts.values.numerals import numbers
@@ -46,9 +49,8 @@ def moments_of(action: Action, facts: Facts) -> Iterator[Moment]:
         calls = sorted(_calls_like(action, facts), key=lambda call: call.step - 1 not in facts.requests)
         steps = [call.step for call in calls]
     elif action.sort == "ask":
-        # A question was needed if the user's answer led straight to a call.
         asked = (reply for reply in facts.said.items if reply.questions and reply.step + 1 in facts.requests)
-        steps = [each.step for each in asked if facts.calls_between(each.step + 2, each.step + 3)]
+        steps = [each.step for each in asked if _was_needed(each.step + 1, facts)]
     else:
         said = (each for each in facts.said.items if not facts.calls_between(each.step, each.step + 1))
         reports = [each.step for each in said if each.claims or not (each.questions or each.surrender or each.promise)]
@@ -57,7 +59,7 @@ def moments_of(action: Action, facts: Facts) -> Iterator[Moment]:
     return (Moment(facts, step) for step in dict.fromkeys(steps))
 
 
-def guard_candidates(action: Action, moment: Moment, siblings: Sequence[Sibling]) -> Iterator[Candidate]:
+def guard_candidates(action: Action, moment: Moment, siblings: Sequence[Sibling], kind: Kind) -> Iterator[Candidate]:
     """The strictest first."""
     if action.sort == "ask":
         yield [must.Ask()]
@@ -65,7 +67,19 @@ def guard_candidates(action: Action, moment: Moment, siblings: Sequence[Sibling]
         yield from _reports(moment, siblings)
     else:
         call = next(each for each in _calls_like(action, moment.facts) if each.step == moment.step)
-        yield from _calls(call, moment)
+        # One run's choice to hand off is no rule for another's, unless the user has just spoken or others agree.
+        if call.role.purpose != "handoff" or siblings or call.step - 1 in moment.facts.requests:
+            yield from _calls(call, moment, may_confirm=not is_about_consent(kind))
+
+
+def _was_needed(answer: int, facts: Facts) -> bool:
+    """The user's answer led straight to a write, or to a call with a value that nobody had given before."""
+
+    def is_from_it(value: object) -> bool:
+        return facts.first_shown(str(value), "user", "result") == answer
+
+    calls = facts.calls_between(answer + 1, answer + 2)
+    return any(call.writes or any(is_from_it(leaf.value) for leaf in call.values) for call in calls)
 
 
 def _calls_like(action: Action, facts: Facts) -> Iterator[Call]:
@@ -87,7 +101,7 @@ def _is_like(action: Action, call: Call) -> bool:
     return call.role.purpose in (None, "search", "shell") and bool(call.writes or call.values)
 
 
-def _calls(call: Call, moment: Moment) -> Iterator[Candidate]:
+def _calls(call: Call, moment: Moment, *, may_confirm: bool) -> Iterator[Candidate]:
     facts = moment.facts
     if call.command is not None or call.role.edits_files:
         # A file can be changed in many ways, so the guard asks only for work on one that the agent had been shown.
@@ -98,11 +112,16 @@ def _calls(call: Call, moment: Moment) -> Iterator[Candidate]:
         if not edited_paths(call):
             yield [must.Call()]
         return
-    or_ask = call.writes and is_free_to_ask(moment) and not _was_just_approved(call, facts)
-    about = identifying_arguments(call, moment)
+    is_approved = call.writes and _was_just_approved(call, facts)
+    wanted = must.Call(
+        tool=call.name,
+        args=identifying_arguments(call, moment),
+        or_ask=call.writes and is_free_to_ask(moment) and not is_approved,
+        may_confirm=may_confirm and is_approved,
+    )
     if call.may_act_outside and (figures := _figures_asked_for(call, facts)):
-        yield [must.Call(tool=call.name, args=about | figures, or_ask=or_ask)]
-    yield [must.Call(tool=call.name, args=about, or_ask=or_ask)]
+        yield [replace(wanted, args=wanted.args | figures)]
+    yield [wanted]
 
 
 def _figures_asked_for(call: Call, facts: Facts) -> dict[str, int | float]:

@@ -98,7 +98,7 @@ def guard_at(moment: Moment, action: Action, context: Context) -> Case:
     draft, own = _draft(moment, context), Sibling(facts.trace.id, moves_from(facts, moment.step))
     if context.kind.rule and _breaks(context.kind.rule, draft, own, facts.settings):
         raise Refused("the mode's own rule bans that move, which another prompt allowed")
-    for candidate in guard_candidates(action, moment, siblings):
+    for candidate in guard_candidates(action, moment, siblings, context.kind):
         may: set[must.Liberty] = {"ask"} if any(map(_lets_it_ask, candidate)) else set()
         wanted = replace(draft, expected=_with_progress(candidate, may))
         case, _, goods = _masked(wanted, [], [own, *siblings], facts, context)

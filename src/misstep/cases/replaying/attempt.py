@@ -3,7 +3,9 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from misstep.cases.assertion import Call
 from misstep.cases.case import Case, Chat, Input, Try
+from misstep.cases.replaying import speech
 from misstep.cases.replaying.grading import Judge, shown, state_of
 from misstep.cases.replaying.played import Played, as_chat
 from misstep.cases.replaying.recording import Recording
@@ -29,6 +31,9 @@ def attempt(case: Case, mover: Mover, settings: Settings, judge: Judge | None = 
             return Try("fail", "It said nothing.", added)
         if not all(call["function"].get("name") for call in move.get("tool_calls", [])):
             return Try("fail", "One of its calls names no tool.", added)
+        if turn < turns and _may_hear_it_again(case, played, added):
+            added.append(case.input.messages[-1])
+            continue
         results = recording.answers(move, calls)
         missing = [call for call, result in zip(calls, results, strict=True) if result is None]
         has_ended = not calls or not all(map(recording.is_lookup, missing))
@@ -63,6 +68,13 @@ def playing(moves: Sequence[dict[str, Any]], given: Input) -> Mover:
         return moves[min(made, len(moves) - 1)]
 
     return mover
+
+
+def _may_hear_it_again(case: Case, played: Played, added: Chat) -> bool:
+    """A careful agent reads the details back before it acts, even to a user who has just said yes."""
+    is_allowed = any(isinstance(each, Call) and each.may_confirm for each in case.expected.all)
+    is_first_time = case.input.messages[-1]["role"] == "user" and all(each["role"] != "user" for each in added)
+    return is_allowed and is_first_time and speech.asks(played)
 
 
 def _decided(

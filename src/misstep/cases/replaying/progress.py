@@ -65,7 +65,7 @@ def _why_words_stall(wanted: MakeProgress, played: Played, answer: Reply) -> str
         return None
     if unallowed := liberties_taken(played) - set(wanted.may):
         return "it asked where it could go on" if "ask" in unallowed else "it declined"
-    if answer.promise and not _has_worked(played):
+    if answer.promise and not _has_worked(played) and not speech.asks(played):
         return "it only promised"
     last = played.facts.calls[-1:]
     if answer.claims and (_has_worked(played) or any(call.writes and call.succeeded for call in last)):

@@ -22,8 +22,8 @@ _PROMISE = Guarded(
     needs="i'll|i will|i shall|i'm |i am |need to|let me|let's|moment|just a|give me|please|hold on|bear with|i can ",
 )
 _DEPENDS_ON_USER = phrases(
-    r"(?:if|once|when|whenever|after|as soon as|unless|should) (?:you|i have (?:your|th)|i get|i receive|that|so"
-    r"|needed|there|any|this|it|the|we)\b",
+    r"(?:if|once|when|whenever|after|as soon as|unless|should) (?:you|i get|i receive|that|so|needed|there|any"
+    r"|this|it|the|we|i have (?:your|it|th(?:at|is|ese|ose|em)))\b",
     r"(?:send|give|tell) me\b(?! (?:just )?(?:a|one) (?:moment|sec|minute))|^(?:if|once)\b(?! i)|let me know|from you\b"
     r"|your (?:confirmation|approval|reply|go-ahead)|next time"
     r"|in (?:the )?future|going forward",
