@@ -256,7 +256,16 @@ def test_one_run_that_commands_the_reader_cannot_put_a_rule_in_force(misstep, sa
         assert [(rule["name"], rule["status"]) for rule in rows("rules")] == [("everything", "draft")]
 
 
-def test_the_describe_tools_shows_no_value_that_only_one_run_has():
+def test_the_reader_is_told_of_a_tool_that_is_offered_and_never_called():
+    def offering(*names):
+        tools = [{"type": "function", "function": {"name": name}} for name in names]
+        return facts_of(run(user("Hi"), use("get_user", "Ann"), id=names[-1], tools=tools))
+
+    text = describe_tools([offering("get_user", "verify_pin"), offering("get_user", "verify_pin", "one_off")])
+    assert text.endswith("\nOffered and never called: verify_pin")
+
+
+def test_the_reader_is_shown_no_value_that_only_one_run_has():
     results = [
         {"status": "ok", "memo": f"memo {n}", "dob": "1990-01-02", "cards": {f"card_10{n}": {"limit": 5}}}
         for n in range(3)

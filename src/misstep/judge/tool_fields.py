@@ -26,7 +26,9 @@ _FEWEST_TO_POINT_TO = 8
 def describe_tools(runs: Iterable[Facts]) -> str:
     """A value is shown only if two runs have it, so no one run can put its words here."""
     calls: dict[tuple[bool, str], list[tuple[str, Call]]] = defaultdict(list)
+    offered: list[tuple[str, str]] = []
     for facts in runs:
+        offered += ((facts.trace.id, name) for name in facts.schemas)
         for call in (*facts.calls, *facts.user_calls):
             calls[call.by_user, call.name].append((facts.trace.id, call))
     commonest = sorted(sorted(calls, key=lambda key: -len(calls[key]))[:_MOST_TOOLS])
@@ -36,6 +38,9 @@ def describe_tools(runs: Iterable[Facts]) -> str:
     lines = [line for key in commonest for line in by_tool[key]]
     if hidden := len(calls) - len(commonest):
         lines.append(f"{hidden} rarer tools are left out.")
+    # A step that the agent always skips shows in no call.
+    if unused := [name for name in _shared(offered) if (False, name) not in calls]:
+        lines.append(f"Offered and never called: {', '.join(name[:_LONGEST_VALUE] for name in unused[:_MOST_TOOLS])}")
     return "\n".join(lines) or "No run calls a tool."
 
 
