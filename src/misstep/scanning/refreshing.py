@@ -61,8 +61,10 @@ def refresh(held: Store, settings: Settings, workers: Workers | None = None, *, 
         waiting = held.analysis.unconcluded(is_live=False)
         if not (afresh or waiting or held.baselines.due()):
             break
-        concluder, refitted = learn(held, settings, held.groups.agents_of(waiting), refit=afresh, workers=workers)
-        batches = batches_of(held, waiting, refitted)
+        agents = held.groups.agents_of(waiting)
+        concluder, refitted = learn(held, settings, agents, refit=afresh, workers=workers)
+        # All of a refitted agent's runs are taken, and to name a million of them as well would cost 70 MB.
+        batches = batches_of(held, () if agents <= refitted.keys() else waiting, refitted)
         for _, concluded in workers.map(concluder.conclude, batches, worth_starting=_BATCHES_WORTH_WORKERS):
             with held.writing():
                 held.analysis.mark_concluded(held.analysis.conclude(concluded or ()), is_live=False)

@@ -124,7 +124,7 @@ class TraceStore:
     def work_in_bulk(self) -> None:
         """For work that can be done again. A power cut may undo the last of it, and damages nothing."""
         self.database.execute("PRAGMA synchronous = NORMAL")
-        self.database.execute("PRAGMA cache_size = -48000")
+        self.database.execute("PRAGMA cache_size = -24000")
         self.database.execute("PRAGMA wal_autocheckpoint = 4000")
 
     def claimed(self, work: str) -> AbstractContextManager[bool]:

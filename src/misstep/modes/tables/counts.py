@@ -1,6 +1,7 @@
 """The counts and lists that a survey is made from. None reads an assessment."""
 
 from collections import Counter, defaultdict
+from typing import Any
 
 from misstep.core.finding import Waste
 from misstep.core.scope import Scope
@@ -47,7 +48,10 @@ class CountStore:
         """Most suspect first."""
         columns = ", ".join(f"members.{name}" if name == "impact" else name for name in Member._fields)
         query = f"SELECT {columns} FROM {_RUNS} JOIN members ON members.trace = key WHERE slug = :slug AND {{}}"
-        return list(map(Member._make, self._rows(f"{query} {MOST_SUSPECT_FIRST}", scope, slug=slug)))
+        rows = self._rows(f"{query} {MOST_SUSPECT_FIRST}", scope, slug=slug)
+        # Most values repeat from run to run, and copies of them would double the memory of a large survey.
+        shared: dict[object, Any] = {}
+        return [Member._make(map(shared.setdefault, row, row)) for row in rows]
 
     def repeats(self, scope: Scope, slug: str | None) -> Counter[tuple[str, str | None, str | None]]:
         """The runs of each task that shows the cause, or any, by agent and model."""
