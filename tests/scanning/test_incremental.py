@@ -107,6 +107,13 @@ def test_a_large_store_waits_for_a_tenth_more_before_it_refits_and_says_so(monke
     assert (add(*range(100, 113)).notices, len(concluded)) == ([], 135)
 
 
+def test_a_small_agent_in_a_large_store_waits_too(monkeypatch):
+    monkeypatch.setattr(tables, "_FEWEST_RUNS_TO_WAIT", 100)
+    scan([*with_fault({"extra": {"force": True}}), *(false_refund(f"A-{n}", agent="small") for n in range(1000, 1030))])
+    (notice,) = scan([false_refund("A-2000", agent="small")]).notices
+    assert "are as learned at 30 runs, before the last 1" in notice
+
+
 def test_a_survey_that_reads_only_some_runs_has_the_same_numbers(monkeypatch):
     scan([*runs(3), *with_fault({"extra": {"force": True}}, others_fail=0.3)])
     whole = conclusions("s.db")

@@ -1,4 +1,5 @@
 import gzip
+import operator
 import os
 import sys
 from pathlib import Path
@@ -73,3 +74,15 @@ def test_files_whose_names_differ_only_in_bytes_that_are_not_utf_8_are_all_read(
     for number, name in enumerate((b"logs/caf\xe8.jsonl", b"logs/caf\xe9.jsonl")):
         save(runs()[number]["messages"], name=os.fsdecode(name))
     assert misstep.scan("logs").counts.runs == len(list(misstep.convert("logs"))) == 2
+
+
+def test_workers_that_are_restarted_go_on_in_new_processes():
+    def pids(workers):
+        return {pid for _, pid in workers.map(operator.call, [os.getpid] * 8, worth_starting=2)}
+
+    with processes.Workers(2) as workers:
+        before = pids(workers)
+        workers.restart()
+        after = pids(workers)
+    assert after
+    assert after.isdisjoint({*before, os.getpid()})

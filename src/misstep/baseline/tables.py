@@ -12,7 +12,7 @@ from misstep.core.code import code_digest
 from misstep.store import LISTED, Tables, TraceStore, as_array
 
 GROWTH_BEFORE_A_REFIT = 0.1
-# Below this a refit takes seconds, and the conclusions may as well be exact.
+# In a smaller store a refit takes seconds, and the conclusions may as well be exact.
 _FEWEST_RUNS_TO_WAIT = 5000
 
 
@@ -66,12 +66,13 @@ class BaselineStore(Tables):
     def due(self, now: Mapping[str, Revision] | None = None, *, for_labels: bool = True) -> set[str]:
         """The agents that must be learned again, and those that have gone."""
         learned, now = self.learned_at(), now or self.now()
+        is_large = sum(each.runs for each in learned.values()) >= _FEWEST_RUNS_TO_WAIT
 
         def is_stale(agent: str) -> bool:
             old, new = learned[agent], now[agent]
             if (old.code, old.changed) != (new.code, new.changed) or (for_labels and old.labels != new.labels):
                 return True
-            may_wait = old.runs * GROWTH_BEFORE_A_REFIT if old.runs >= _FEWEST_RUNS_TO_WAIT else 0
+            may_wait = old.runs * GROWTH_BEFORE_A_REFIT if is_large else 0
             return max(self._groups.added_since(agent, old.added), old.runs - new.runs) > may_wait
 
         return (learned.keys() ^ now.keys()) | set(filter(is_stale, learned.keys() & now.keys()))

@@ -76,6 +76,11 @@ class Workers:
                 pass
         self._processes.clear()
 
+    def restart(self) -> None:
+        """Frees what the processes have cached. New ones start when there is work that is worth them."""
+        self.close()
+        self._threads, self._own, self._is_closed = ThreadPoolExecutor(self._most, "worker"), local(), False
+
     def map(
         self,
         job: Callable[[Any], R],

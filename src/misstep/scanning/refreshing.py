@@ -23,6 +23,7 @@ _LEARNED_FROM = 4000
 _LEARNED_FROM_ONE_TASK = 1000
 _BATCHES_WORTH_WORKERS = 25
 _AGENTS_WORTH_WORKERS = 25
+_RUNS_WORTH_A_RESTART = 20_000
 _ATTEMPTS = 3
 
 
@@ -61,6 +62,8 @@ def refresh(held: Store, settings: Settings, workers: Workers | None = None, *, 
         waiting = held.analysis.unconcluded(is_live=False)
         if not (afresh or waiting or held.baselines.due()):
             break
+        if len(waiting) >= _RUNS_WORTH_A_RESTART:
+            workers.restart()
         agents = held.groups.agents_of(waiting)
         concluder, refitted = learn(held, settings, agents, refit=afresh, workers=workers)
         # All of a refitted agent's runs are taken, and to name a million of them as well would cost 70 MB.
