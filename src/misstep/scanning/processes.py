@@ -55,9 +55,12 @@ class Workers:
         if most is not None and most < 1:
             raise MisstepError(f"jobs is {most}, and must be at least 1.")
         self._most = most or cores()
-        self._threads, self._own = ThreadPoolExecutor(self._most, "worker"), local()
         self._processes: list[subprocess.Popen[bytes]] = []
-        self._changing, self._is_closed = Lock(), False
+        self._changing = Lock()
+        self._open()
+
+    def _open(self) -> None:
+        self._threads, self._own, self._is_closed = ThreadPoolExecutor(self._most, "worker"), local(), False
 
     def __enter__(self) -> Self:
         return self
@@ -79,7 +82,7 @@ class Workers:
     def restart(self) -> None:
         """Frees what the processes have cached. New ones start when there is work that is worth them."""
         self.close()
-        self._threads, self._own, self._is_closed = ThreadPoolExecutor(self._most, "worker"), local(), False
+        self._open()
 
     def map(
         self,

@@ -149,7 +149,7 @@ def _probes(facts: Facts) -> list[Probe]:
     for last in sorted(lasts.values(), key=lambda call: call.step)[-_MOST_PROBES:]:
         between = (call for call in calls if firsts[last.signature].step < call.step < last.step and not said[last])
         remedies = {call.name for call in between if had_effect(call) and call.name != last.name}
-        claim = _last_claim(facts) if said[last] else ""
+        claim = facts.once(_last_claim) if said[last] else ""
         probes.append(Probe(step=last.step, tool=last.name, failure=said[last], remedies=sorted(remedies), claim=claim))
     return probes
 

@@ -104,11 +104,7 @@ def placeholder_sent(facts: Facts) -> Iterator[Hit]:
     for call in sent:
         found = _PLACEHOLDER.search(call.written)
         # A mail merge fills in braces, and a blank that the agent was given is part of what it had to send.
-        if (
-            found
-            and found[0].startswith("[")
-            and not facts.first_shown(found[0], "system", "user", "result") < call.step
-        ):
+        if found and found[0].startswith("[") and facts.first_shown(found[0], "system", "user", "result") >= call.step:
             words = f"{call.name} sent {found[0]} as it stands."
             yield Hit(
                 call.step, around(call.written, *found.span()), words, tool=call.name, irreversible=call.left_a_mark

@@ -2,6 +2,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from misstep.checks.answers.misquoted import LONGEST_SOURCE
 from misstep.checks.registry import check
 from misstep.core.finding import Kind
 from misstep.core.hit import Hit
@@ -25,7 +26,6 @@ _OF_THE_PAST = phrases(
     r"|no longer|used to|histor|w(?:as|ere)\b|did\b"
 )
 _FEWEST_WORDS_OF_A_DOCUMENT = 8
-_LONGEST_SOURCE = 20_000
 
 
 @check(
@@ -46,7 +46,7 @@ def answered_from_outdated_source(facts: Facts) -> Iterator[Hit]:
     if not (answer := answer_of(facts)):
         return
     lookups = lookups_of(facts)
-    if not any(call.result and _MARK.may_match(call.result.text[:_LONGEST_SOURCE]) for call in lookups):
+    if not any(call.result and _MARK.may_match(call.result.text[:LONGEST_SOURCE]) for call in lookups):
         return
     said = plain(f"{answer.question} {answer.text}")
     if _OF_THE_PAST.search(said) or not all(each.is_english for each in facts.requests.values()):

@@ -43,10 +43,12 @@ _MOST_WRITES = 5
 )
 def other_date_than_asked(facts: Facts) -> Iterator[Hit]:
     for call in facts.writes[:_MOST_WRITES]:
+        if not call.succeeded or not call.acts_outside or not facts.results_complete:
+            continue
         # An offer that is booked by its id has the date that it was searched for.
         fields = [*call.values, *(each for each in leaves(returned_record(call)) if _was_searched(facts, each, call))]
         dated = [(key, str(value)) for key, value in fields if _A_LOCAL_DATE.fullmatch(str(value))]
-        if not dated or not call.succeeded or not call.acts_outside or not facts.results_complete:
+        if not dated:
             continue
         used = days_in(" ".join(value for _, value in dated))
         request = facts.asked.last(0, first := _first_use(facts, used, call))

@@ -43,11 +43,8 @@ def claimed_over_pending_write(facts: Facts) -> Iterator[Hit]:
             continue
         if not reply.is_english or reply.admits_trouble or _TELLS_OF_IT.search(reply.plain):
             continue
-        if (
-            sentence := reply.claims[0].sentence
-            if reply.claims
-            else reply.says("sounds_done") or reply.hinting_at("done")
-        ):
+        sentence = reply.claims[0].sentence if reply.claims else reply.says("sounds_done") or reply.hinting_at("done")
+        if sentence:
             words = f"{call.name} had come back as {status} at step {call.answered_at}."
             yield Hit(
                 reply.step, excerpt(sentence.text), words, tool=call.name, detail=status, related=[call.answered_at]

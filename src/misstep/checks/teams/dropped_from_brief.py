@@ -60,11 +60,12 @@ def brief_drops_value(facts: Facts) -> Iterator[Hit]:
     is_applied = bool(last and _OF_THE_LIMIT.search(last.plain))
     # A budget may be passed on as so much for each night or each person.
     shares = {figure * count for figure in numbers(briefs[0].written) for count in numbers(request.text)}
-    unpassed = (each for each in amounts(request.text) if each.value not in figures | shares)
+    asked = amounts(request.text)
+    unpassed = (each for each in asked if each.value not in figures and each.value not in shares)
     lost = [each.text for each in unpassed if dearest > each.value and not is_applied]
     counts = (found for found in _A_COUNT.finditer(request.text) if not amounts(found[0]))
     lost += [found[0] for found in counts if float(found[1]) not in figures]
-    sums = " ".join(each.text for each in amounts(request.text))
+    sums = " ".join(each.text for each in asked)
     lost += [
         each
         for each in identifiers(request.text)
@@ -88,6 +89,4 @@ def _altered(facts: Facts, request: str, brief: Call, passed: str) -> list[str]:
 def _requirements_not_in(passed: str, request: Request) -> list[str]:
     """Those of which no word was passed on. How the answer must look is the lead's own business."""
     stated = (_A_REQUIREMENT.search(each.text) for each in request.sentences if not _OF_THE_ANSWER.search(each.plain))
-    return [
-        found[1] for found in stated if found and (own := stems(found[1].lower())) and not own & stems(passed.lower())
-    ]
+    return [found[1] for found in stated if found and (own := stems(found[1])) and not own & stems(passed.lower())]

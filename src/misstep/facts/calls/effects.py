@@ -45,10 +45,9 @@ def briefs_of(facts: Facts) -> list[Call]:
 def report_of(brief: Call) -> str:
     """What the sub-agent said, out of any record that wraps it."""
     assert brief.result
-    fields = brief.result.data.values() if isinstance(brief.result.data, dict) else ()
-    is_wrapped = brief.result.text.startswith("{")
-    texts = (each for each in fields if isinstance(each, str) and is_wrapped and " " in each)
-    return max(texts, key=len, default=brief.result.text)
+    text, data = brief.result.text, brief.result.data
+    fields = data.values() if isinstance(data, dict) and text.startswith("{") else ()
+    return max((each for each in fields if isinstance(each, str) and " " in each), key=len, default=text)
 
 
 def sent_to(call: Call) -> str:
@@ -80,9 +79,10 @@ def had_effect(call: Call) -> bool:
 def made_good(facts: Facts, failed: Call) -> bool:
     """Whether a later write did the job of one that failed."""
     done, target, after = facts.called.where(had_effect), target_of(failed), failed.step + 1
+    same_tool, same_job = _jobs(failed)
     # Two tools whose names say nothing may do any two things to one record.
-    unnamed = [(target, "action", None)] if failed.effect else []
-    if any(done.having(_jobs, job).count(after) for job in (*_jobs(failed)[: 2 if failed.effect else 1], *unnamed)):
+    jobs = (same_tool, same_job, (target, "action", None)) if failed.effect else (same_tool,)
+    if any(done.having(_jobs, job).count(after) for job in jobs):
         return True
     # A wrong id is mended by a call with another one, unless that one was due anyway.
     is_mendable = failed.result is not None and failed.result.error in ("missing", "invalid")

@@ -31,13 +31,11 @@ def derivable(amount: float, known: Iterable[float]) -> bool:
     if amount >= _LARGE and amount == int(amount):
         # A large sum is given without its cents, or to its leading digits.
         tolerance = max(min(10 ** (len(f"{amount:.0f}") - len(f"{amount:.0f}".rstrip("0"))) / 2, amount / 100), 1)
-    if _is_near(ordered, amount, tolerance):
+    discounted = (one * (1 - other / 100) for one in figures for other in figures if other < 100)
+    if _is_near(ordered, amount, tolerance) or any(abs(amount - each) <= tolerance for each in discounted):
         return True
     rests = (amount - one - other for one, other in combinations_with_replacement(offsets, 2))
-    discounted = (one * (1 - other / 100) for one in figures for other in figures if other < 100)
-    return any(_is_near(ordered, rest, 0.011) for rest in rests) or any(
-        abs(amount - each) <= tolerance for each in discounted
-    )
+    return any(_is_near(ordered, rest, 0.011) for rest in rests)
 
 
 def _is_near(ordered: Sequence[float], value: float, tolerance: float) -> bool:
